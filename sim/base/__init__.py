@@ -1,0 +1,1 @@
+"""What every stage needs: errors, limits, typed input, files and progress."""

@@ -1,0 +1,31 @@
+"""Names for the arrays that the stages pass around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+def frozen(values: Any, dtype: Any = None) -> Array:
+    """A contiguous read-only array. numba compiles anew for writable ones, so tables never are."""
+    array = np.ascontiguousarray(values, dtype).view()
+    array.flags.writeable = False
+    return array
+
+
+def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
+    """Where each distinct row first occurs, and for every row which of those it equals."""
+    key = np.zeros(len(columns[0]), np.int64)
+    for column in columns if len(key) else ():
+        lowest = int(column.min())
+        span = int(column.max()) - lowest + 1
+        if (int(key.max()) + 1) * span >= 2**62:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * span + (column.astype(np.int64) - lowest)
+    _, first, which = np.unique(key, return_index=True, return_inverse=True)
+    return first, which

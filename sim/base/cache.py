@@ -1,0 +1,71 @@
+"""Solutions kept on disk. The cache only ever saves time: any trouble with it means recomputing."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from sim.base.errors import InputError
+from sim.base.files import read_arrays, write_arrays
+from sim.base.progress import notice
+
+_LARGEST_ENTRY = 2**27
+_STAGES_THAT_FILL_IT = ("rulebook", "throws", "policy", "solver")
+_bypassed = ContextVar("cache_bypassed", default=False)
+
+
+def folder() -> Path:
+    return Path(os.environ.get("DICE10000_CACHE") or platformdirs.user_cache_dir("dice10000"))
+
+
+@contextmanager
+def bypassed(bypass: bool = True) -> Iterator[None]:
+    """Neither read nor write the disk cache inside this block."""
+    token = _bypassed.set(bypass or _bypassed.get())
+    try:
+        yield
+    finally:
+        _bypassed.reset(token)
+
+
+def is_bypassed() -> bool:
+    return _bypassed.get()
+
+
+def cached(kind: str, key: object, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Named arrays from the cache, or computed and stored. Processes may share the folder."""
+    if is_bypassed():
+        return compute()
+    digest = hashlib.sha256(f"{_code_digest()} {key!r}".encode()).hexdigest()[:32]
+    path = folder() / f"{kind}-{digest}.npz"
+    with suppress(InputError):
+        stored = read_arrays(path)
+        if str(stored.pop("digest", "")) == digest:
+            return stored
+    arrays = compute()
+    if sum(getattr(array, "nbytes", 0) for array in arrays.values()) <= _LARGEST_ENTRY:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_arrays(path, {**arrays, "digest": digest})
+        except OSError as error:
+            _say_unwritable(path.parent, error.strerror)
+    return arrays
+
+
+@cache
+def _say_unwritable(place: Path, why: str) -> None:
+    notice(f"cannot write the cache in {place} ({why}); set DICE10000_CACHE to keep solutions")
+
+
+@cache
+def _code_digest() -> str:
+    """Entries are tied to the code that made them, so a corrected solver never meets old ones."""
+    package = Path(__file__).parent.parent
+    files = sorted(file for name in _STAGES_THAT_FILL_IT for file in (package / name).glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -1,0 +1,54 @@
+"""The errors that users see."""
+
+import traceback
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause."""
+
+
+class IllegalMove(InputError):
+    """A move that the rules do not allow."""
+
+
+class BotError(InputError):
+    """A bot that cannot be loaded or played."""
+
+    def __init__(self, bot: str, problem: str) -> None:
+        super().__init__(bot, problem)
+        self.bot, self.problem = bot, problem
+
+    def __str__(self) -> str:
+        return f"{self.bot} {self.problem}"
+
+
+class RunError(RuntimeError):
+    """A run that failed although its input was good."""
+
+
+def bot_raised(bot: str, error: BaseException, when: str) -> BotError:
+    """Describe an exception from a user's code, with the line of theirs that caused it."""
+    if isinstance(error, SystemExit):
+        problem = f"tried to exit {when}"
+    elif isinstance(error, EOFError):
+        problem = f"asked for input {when}"
+    else:
+        detail = error.msg if isinstance(error, SyntaxError) else str(error)
+        problem = f"raised {type(error).__name__} {when}" + (f": {detail}" if detail else "")
+    return BotError(bot, problem + _users_line(error))
+
+
+def _users_line(error: BaseException) -> str:
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"\n  {error.filename}, line {error.lineno}: {(error.text or '').strip()}"
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if _PACKAGE not in Path(frame.filename).parents
+    ]
+    # Deeper frames in other files belong to libraries that the bot called.
+    theirs = [frame for frame in frames if frame.filename == frames[0].filename]
+    return "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])

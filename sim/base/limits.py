@@ -1,0 +1,31 @@
+"""The stated limits. Input past one is refused before any memory is taken."""
+
+from sim.base.errors import InputError
+
+MAX_POINTS = 1_000_000
+MAX_PLAYERS = 12
+MAX_BOTS = 20_000
+MAX_TABLES = 1_000_000
+MAX_GAMES = 10**12
+MAX_GAMES_IN_MEMORY = 50_000_000
+MAX_TURNS = 1_000_000
+MAX_JOBS = 1024
+MAX_SEED = 2**64 - 1
+MAX_RULES_BYTES = 100_000
+MAX_BOT_BYTES = 10_000_000
+MAX_SAVED_BYTES = 2**31
+MAX_SOLVED_STATES = 50 * 10**9
+
+DEFAULT_MAX_TURNS = 10_000
+
+
+def require_memory(needed: float, purpose: str) -> None:
+    """Refuse work that would not fit in the memory that is free."""
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise InputError(
+            f"{purpose} needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} "
+            "GiB is free; lower the target, or use scores with a larger common divisor"
+        )

@@ -1,0 +1,1 @@
+"""One game in plain Python, and the dice that it is played with."""

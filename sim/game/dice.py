@@ -1,0 +1,61 @@
+"""The dice of one game, which depend on nothing but (seed, table, game).
+
+The generator is SplitMix64 (Steele, Lea and Flood). One 64-bit number makes one throw: the high
+word of its product with 6**dice, read in base 6. No throw is favoured by more than 3 parts in
+10**15. The kernels in `sim.simulator.dice` are the same arithmetic.
+"""
+
+import secrets
+
+from sim.base import typed
+from sim.base.limits import MAX_SEED
+from sim.throws.scoring import Dice
+
+STREAM_VERSION = 1
+"""Saved runs record it. Any change to the dice or the seating needs a new one."""
+
+GAMMA = 0x9E3779B97F4A7C15
+MIX_1 = 0xBF58476D1CE4E5B9
+MIX_2 = 0x94D049BB133111EB
+DICE_BRANCH, SEAT_BRANCH = 0, 1
+_WORD = 2**64 - 1
+
+
+def chosen_seed(seed: object) -> int:
+    """The user's seed, or a fresh one."""
+    return secrets.randbelow(2**32) if seed is None else typed.whole(seed, "seed", 0, MAX_SEED)
+
+
+def branch(key: int, number: int) -> int:
+    """Output `number` of the generator seeded with `key`, itself fit to seed another."""
+    z = (key + (number + 1) * GAMMA) & _WORD
+    z = ((z ^ z >> 30) * MIX_1) & _WORD
+    z = ((z ^ z >> 27) * MIX_2) & _WORD
+    return z ^ z >> 31
+
+
+def table_key(seed: int, table: int) -> int:
+    return branch(branch(seed, 0), table)
+
+
+class DiceStream:
+    """The throws of one game. Tables and games count from 0 here."""
+
+    def __init__(self, seed: int, table: int = 0, game: int = 0) -> None:
+        self._key = branch(branch(table_key(seed, table), DICE_BRANCH), game)
+        self._thrown = 0
+
+    def __call__(self, dice: int) -> Dice:
+        roll = branch(self._key, self._thrown) * 6**dice >> 64
+        self._thrown += 1
+        return tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))
+
+
+def seating(seed: int, table: int, game: int, players: int) -> list[int]:
+    """Who sits in each seat. Every `players` games are the rotations of one drawn order."""
+    key = branch(branch(table_key(seed, table), SEAT_BRANCH), game // players)
+    order = list(range(players))
+    for place in range(players - 1, 1, -1):
+        other = 1 + (branch(key, place) * place >> 64)
+        order[place], order[other] = order[other], order[place]
+    return order[game % players :] + order[: game % players]

@@ -1,0 +1,66 @@
+"""Moves, and the record of what happened in a game."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sim.base import typed
+from sim.throws.scoring import Dice
+
+
+@dataclass(frozen=True)
+class Move:
+    """Dice to keep, and then whether to bank or to throw on."""
+
+    keep: Dice
+    bank: bool
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.keep, tuple) and self.keep == tuple(sorted(self.keep))):
+            object.__setattr__(self, "keep", typed.faces(self.keep))
+
+    @property
+    def action(self) -> str:
+        return "bank" if self.bank else "roll"
+
+    def __str__(self) -> str:
+        return f"keep {typed.spell(self.keep)} and {self.action}"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One throw and what came of it. `total` and `score` are as they stood afterwards."""
+
+    turn: int
+    player: int
+    dice: Dice
+    keep: Dice
+    action: str
+    """roll, bank, farkle, penalty (a farkle that costs points), wipe or six alike."""
+    total: int
+    score: int
+
+
+_OUTCOMES = {
+    "roll": "keeps {keep} ({total:,}) and rolls on",
+    "bank": "keeps {keep} and banks {total:,}: now on {score:,}",
+    "farkle": "a farkle",
+    "penalty": "a third farkle in a row: now on {score:,}",
+    "wipe": "four 2s, a wipe: now on {score:,}",
+    "six alike": "six alike win at once",
+}
+
+
+def outcome(step: Step) -> str:
+    """What came of a throw, in words."""
+    words = _OUTCOMES[step.action]
+    return words.format(keep=typed.spell(step.keep), total=step.total, score=step.score)
+
+
+def transcript(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
+    """A game's throws, one to a line, under a heading for each turn."""
+    lines = []
+    for before, step in zip([None, *steps], steps, strict=False):
+        if before is None or before.turn != step.turn:
+            lines.append(f"Turn {step.turn}: {names[step.player]}")
+        lines.append(f"  {typed.spell(step.dice):<11}  {outcome(step)}")
+    return lines

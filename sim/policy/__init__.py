@@ -1,0 +1,1 @@
+"""Bots, and the policies that turn any of them into moves for kernels."""

@@ -1,0 +1,204 @@
+"""The kinds of bot, and the decorators that make them. Nothing here needs numba."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from sim.base import typed
+from sim.base.errors import BotError, InputError, RunError, bot_raised
+from sim.policy import parameters
+from sim.policy.fingerprint import fingerprint
+from sim.policy.turn import Turn
+from sim.rulebook.ruleset import Rules
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from sim.policy.policy import Policy
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Bot:
+    """Anything that can sit at a table. Calling a bot gives a copy with those parameters."""
+
+    def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
+        if not callable(function):
+            raise InputError(f"a bot is made from a function, not from {function!r}")
+        self._function = function
+        self._given: dict[str, Any] = {}
+        self._label: str | None = None
+        self.name: str = name or str(getattr(function, "__name__", type(function).__name__))
+        self.aliases: tuple[str, ...] = ()
+        self.file: Path | None = None
+        self.built_in = False
+        self.__doc__ = inspect.cleandoc(function.__doc__ or "")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Self:
+        return self.bound(args, list(kwargs.items()))
+
+    def __repr__(self) -> str:
+        return f"<bot {self.label}>"
+
+    @property
+    def declared(self) -> parameters.Parameters:
+        return parameters.declared(self._function)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's value."""
+        return {name: p.default for name, p in self.declared.items()} | self._given
+
+    @property
+    def label(self) -> str:
+        """The name in results: `threshold:350`."""
+        if self._label is not None:
+            return self._label
+        leading = list(self._given) == list(self.declared)[: len(self._given)]
+        values = [f"{v}" if leading else f"{name}={v}" for name, v in self._given.items()]
+        return f"{self.name}:{','.join(values)}" if values else self.name
+
+    def bound(self, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]) -> Self:
+        given = self._given | parameters.bind(self.name, self.declared, by_position, by_name)
+        bot = copy.copy(self)
+        bot._given = {name: given[name] for name in self.declared if name in given}
+        bot._label = None
+        return bot
+
+    def named(self, label: str) -> Self:
+        """A copy that goes by another name in results."""
+        bot = copy.copy(self)
+        bot._label = label
+        return bot
+
+    def identity(self) -> object:
+        """All that the bot's play depends on."""
+        return self._function, self.parameters
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.identity())
+
+    def ready(self, rules: Rules) -> Bot:
+        """The bot that really plays under these rules."""
+        for name, value in self.parameters.items():
+            if value is parameters.REQUIRED:
+                raise BotError(self.label, f"needs a value for {name}, which has no default")
+        return self
+
+    def policy(self, rules: Rules, players: int) -> Policy:
+        """How a ready bot decides, in the form that kernels and exact methods use."""
+        raise BotError(
+            self.label,
+            "is a player, which may remember or use chance, so there is no exact answer for it; "
+            "use tournament",
+        )
+
+
+class Strategy(Bot):
+    """A pure function that says whether to bank, and perhaps one that rates keeps."""
+
+    _rate_keep: Callable[..., Any] | None = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """With a `Turn`, the function's own answer; otherwise a copy with those parameters."""
+        if args and isinstance(args[0], Turn):
+            return self._function(args[0], **self.bound(args[1:], [*kwargs.items()]).parameters)
+        return super().__call__(*args, **kwargs)
+
+    def keep(self, rate: F) -> F:
+        """Decorate a function that rates a keep. It gets those parameters that it names."""
+        for name, parameter in parameters.declared(rate).items():
+            if name not in self.declared and parameter.default is parameters.REQUIRED:
+                hint = typed.suggestion(name, self.declared)
+                raise BotError(self.name, f"has no parameter {name!r} for its keep rating; {hint}")
+        self._rate_keep = rate
+        return rate
+
+    def identity(self) -> object:
+        return super().identity(), self._rate_keep
+
+    def policy(self, rules: Rules, players: int) -> Policy:
+        from sim.policy.function_policy import FunctionPolicy
+
+        return FunctionPolicy(self, self._function, self._rate_keep, rules, players)
+
+
+class Prepared(Bot):
+    """A function from the rules to the bot that plays under them."""
+
+    def ready(self, rules: Rules) -> Bot:
+        super().ready(rules)
+        try:
+            made = self._function(rules, **self.parameters)
+        except (InputError, RunError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise bot_raised(self.label, error, "while being prepared") from error
+        if not is_bot(made):
+            raise BotError(self.label, f"must return a bot from its preparation, not {made!r}")
+        return as_bot(made).named(self.label).ready(rules)
+
+
+class PlayerBot(Bot):
+    """A class with `move(game, rng)`, made afresh for each game."""
+
+    def make(self) -> Any:
+        try:
+            return self._function(**self.parameters)
+        except (Exception, SystemExit) as error:
+            raise bot_raised(self.label, error, "while being made") from error
+
+
+class PolicyBot(Bot):
+    """A bot that is a finished policy: solved, learned or batched."""
+
+    def __init__(
+        self, name: str, about: str, make: Callable[[Rules, int], Policy], rules: Rules | None
+    ) -> None:
+        super().__init__(make, name)
+        self.__doc__, self._rules = about, rules
+
+    @property
+    def declared(self) -> parameters.Parameters:
+        return {}
+
+    def ready(self, rules: Rules) -> Bot:
+        if self._rules is not None and self._rules != rules:
+            raise BotError(self.label, f"was made for {self._rules!r}, not for {rules!r}")
+        return self
+
+    def policy(self, rules: Rules, players: int) -> Policy:
+        policy: Policy = self._function(rules, players)
+        policy.name = self.label
+        return policy
+
+
+def strategy(function: Callable[..., bool]) -> Strategy:
+    """Make a bot of a pure function `(turn, parameter=default, ...)` that says whether to bank."""
+    return Strategy(function)
+
+
+def prepared(function: Callable[..., object]) -> Bot:
+    """Make a bot of a function `(rules, parameter=default, ...)` that returns the bot to play."""
+    return Prepared(function)
+
+
+def is_bot(thing: object) -> bool:
+    is_player = inspect.isclass(thing) and callable(getattr(thing, "move", None))
+    return is_player or isinstance(thing, Bot)
+
+
+def as_bot(thing: Any) -> Bot:
+    """A bot from a bot, a player's class or a bare function of the turn."""
+    if isinstance(thing, Bot):
+        return thing
+    if is_bot(thing):
+        return PlayerBot(thing)
+    if inspect.isfunction(thing):
+        return Strategy(thing)
+    if hasattr(thing, "move"):
+        raise InputError(f"give the class {type(thing).__name__}: a player is made for each game")
+    raise InputError(f"{thing!r} is not a bot, a player's class or a bot's name")

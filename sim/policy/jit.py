@@ -1,0 +1,46 @@
+"""The decorators for compiled code."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import is_jitted
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function to run without the GIL, and cache it on disk where that is possible."""
+    return _cached(function)
+
+
+def lean_kernel(function: F) -> F:
+    """A kernel that makes no arrays, and so can do without numba's atomic reference counts."""
+    return _cached(function, _nrt=False)
+
+
+def inline(function: F) -> F:
+    """A small part of a kernel, which makes no arrays either."""
+    return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+
+
+def _cached(function: F, **options: Any) -> F:
+    function.__qualname__ += _callee_stamp(function)
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # numba found no folder that it can write to
+        return cast(F, numba.njit(**options)(function))
+
+
+def _callee_stamp(function: Callable[..., Any]) -> str:
+    """numba's cache misses edits to other files, so the name it caches under has to change."""
+    package = Path(__file__).parent.parent
+    callees = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
+    files = {Path(callee.__code__.co_filename) for callee in callees}
+    files |= {package / "throws" / "moves.py", package / "game" / "dice.py"}
+    files -= {Path(function.__code__.co_filename)}
+    source = b"".join(sorted(file.read_bytes() for file in files))
+    return "_" + hashlib.sha256(source).hexdigest()[:8]

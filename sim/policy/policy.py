@@ -1,0 +1,89 @@
+"""The one form in which the simulator and the exact methods meet every bot."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Ints
+from sim.game.record import Move
+from sim.game.state import Game
+from sim.policy.playbook import Playbook, blank_playbook
+from sim.policy.situations import EVERYTHING, Situations
+from sim.rulebook.ruleset import Rules
+from sim.throws import moves
+from sim.throws.reach import OVERSHOOT_CHANCE, highest_total, reach
+from sim.throws.scoring import Keep
+from sim.throws.tables import THROW_NUMBER, Classes, Detail, classes_of
+from sim.throws.terms import terms_of
+
+_WIDEST_TABLE = 4096
+
+
+class Questions(NamedTuple):
+    """Throws that wait for a move, with the turn's total before each, in steps."""
+
+    situations: Situations
+    total: Ints
+    throw: Ints
+
+
+class Policy(ABC):
+    """Answers batches of questions, and can write its answers into a playbook in advance."""
+
+    assisted = True
+    """Whether the engine takes winning keeps for it, and throws on where banking is no use."""
+
+    aspects: frozenset[str] = EVERYTHING
+    """The aspects of a situation that its moves may depend on."""
+
+    def __init__(self, name: str, rules: Rules, detail: Detail) -> None:
+        self.name, self.rules, self.terms, self.detail = name, rules, terms_of(rules), detail
+        self.playbook = blank_playbook(self.classes)
+
+    @property
+    def classes(self) -> Classes:
+        return classes_of(self.rules, self.detail)
+
+    @abstractmethod
+    def decide(self, questions: Questions) -> Ints:
+        """A packed move for each question."""
+
+    def prepare(self, decisions: float) -> None:
+        """Write the playbook, if that is quicker than being asked about so many decisions."""
+        if not self.playbook.width:
+            self.playbook = self._playbook_for(decisions) or self.playbook
+
+    def _playbook_for(self, decisions: float) -> Playbook | None:
+        return None
+
+    def move(self, game: Game) -> Move:
+        """The move for a game that waits for one, with the engine's help if it gets any."""
+        if self.assisted:
+            for keep in game.keeps():
+                if game.wins_at_once(keep):
+                    return Move(keep.dice, bank=True)
+        return self._own_move(game)
+
+    def _own_move(self, game: Game) -> Move:
+        situation = Situations.of_game(game)
+        total = np.array([game.total // self.terms.step])
+        throw = np.array([THROW_NUMBER[game.showing]])
+        plan = self.playbook.plan_of(self.terms, situation)
+        packed = self.playbook.look_up(plan, total, self.classes.of_throw[throw])
+        if packed[0] == moves.ASK:
+            packed = self.decide(Questions(situation, total, throw))
+        steps, left, bank = moves.unpack(int(packed[0]))
+        keep = next(k for k in game.keeps() if (k.points, k.left) == (steps * self.terms.step, left))
+        return Move(keep.dice, bool(bank) and (not self.assisted or worth_banking(game, keep)))
+
+
+def worth_banking(game: Game, keep: Keep) -> bool:
+    """Whether banking is legal and no certain loss."""
+    score = game.scores[game.player] + game.total + keep.points
+    return game.can_bank(keep) and not (game.last_turn and score <= max(game.scores))
+
+
+def table_width(rules: Rules) -> int:
+    """How many totals a playbook covers. Rarer ones are asked about."""
+    return min(highest_total(rules), 2 * reach(rules, OVERSHOOT_CHANCE), _WIDEST_TABLE)

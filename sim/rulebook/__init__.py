@@ -1,0 +1,1 @@
+"""Rule sets: their keys, presets, files and wording."""

@@ -1,0 +1,1 @@
+"""Playing many games, throw by throw."""

@@ -1,0 +1,45 @@
+"""Taking questions out of the lanes, and putting the answers in."""
+
+from typing import Any
+
+import numpy as np
+
+from sim.base.arrays import Ints
+from sim.policy.jit import kernel
+from sim.simulator.dice import GAMMA, next_roll
+from sim.simulator.layout import ASKING
+from sim.simulator.turn_kernel import hand_after, rival_of, useful_hand
+from sim.throws.moves import LEFT_MASK, LEFT_SHIFT, POINTS_SHIFT
+from sim.throws.terms import Terms
+
+
+@kernel
+def open_questions(block: Any, place: int, players: int) -> Ints:
+    """A column for each lane that waits for this place: lane, situation, total and roll."""
+    lanes = block[0]
+    waiting = np.flatnonzero(lanes.mover[: lanes.used] == place + ASKING)
+    questions = np.empty((7, len(waiting)), np.int64)
+    for listed, lane in enumerate(waiting):
+        rival, hand = rival_of(lanes, lane, place, players), lanes.hand[lane]
+        questions[0, listed] = lane
+        questions[1, listed] = lanes.score[place, lane]
+        questions[2, listed] = lanes.score[rival, lane]
+        questions[3, listed] = lanes.farkles[place, lane]
+        questions[4, listed] = lanes.farkles[rival, lane]
+        questions[5, listed] = hand >> POINTS_SHIFT
+        questions[6, listed] = next_roll(lanes.counter[lane], hand >> LEFT_SHIFT & LEFT_MASK)
+    return questions
+
+
+@kernel
+def make_moves(block: Any, terms: Terms, waiting: Ints, moves: Ints, assisted: bool) -> None:
+    """Spend each lane's throw on its answer. The next round takes it from there."""
+    lanes = block[0]
+    for listed, lane in enumerate(waiting):
+        place = lanes.mover[lane] - ASKING
+        score = lanes.score[place, lane]
+        lead = lanes.score[lanes.leader[lane], lane] if assisted else score - 1
+        useful = useful_hand(lanes, lane, terms, score, lead)
+        lanes.hand[lane] = hand_after(lanes.hand[lane], moves[listed], useful)
+        lanes.counter[lane] += GAMMA
+        lanes.mover[lane] = place

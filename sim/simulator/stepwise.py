@@ -1,0 +1,107 @@
+"""Games through the plain `Game`: for players, replays and tests."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sim.base import typed
+from sim.base.errors import BotError, IllegalMove, bot_raised
+from sim.game.dice import DiceStream, seating
+from sim.game.record import Move
+from sim.game.state import Game
+from sim.policy.bot import Bot, PlayerBot
+from sim.policy.policy import Policy
+from sim.rulebook.ruleset import Rules
+from sim.simulator.layout import LENGTH_BINS, NOBODY, TURN_BINS, Counts
+from sim.throws.terms import terms_of
+
+Entrant = Policy | PlayerBot
+Mover = Callable[[Game], Move]
+
+
+def entrant(bot: Bot, rules: Rules, players: int, decisions: float) -> Entrant:
+    """A bot made ready for about so many decisions."""
+    bot = bot.ready(rules)
+    if isinstance(bot, PlayerBot):
+        return bot
+    policy = bot.policy(rules, players)
+    policy.prepare(decisions)
+    return policy
+
+
+def mover(entrant: Entrant, *entropy: int) -> Mover:
+    """What makes an entrant's moves in one game. A player's chance comes from `entropy`."""
+    if isinstance(entrant, Policy):
+        return entrant.move
+    player, rng = entrant.make(), np.random.default_rng(entropy)
+
+    def move(game: Game) -> Move:
+        before = game.turns, game.total, game.showing, game.scores
+        try:
+            chosen: Move = player.move(game, rng)
+        except (Exception, SystemExit) as error:
+            raise bot_raised(entrant.label, error, _position(game)) from error
+        if before != (game.turns, game.total, game.showing, game.scores):
+            raise BotError(entrant.label, "changed the game itself; it must only return a move")
+        return chosen
+
+    return move
+
+
+def take_step(game: Game, choose: Mover, name: str) -> None:
+    """One throw, and the move if it allows any."""
+    game.throw()
+    if game.showing:
+        try:
+            game.play(choose(game))
+        except IllegalMove as error:
+            raise BotError(name, f"made an illegal move {_position(game)}: {error}") from None
+
+
+def name_of(entrant: Entrant) -> str:
+    return entrant.name if isinstance(entrant, Policy) else entrant.label
+
+
+def play_game(
+    entrants: Sequence[Entrant], rules: Rules, seed: int, table: int, number: int, max_turns: int
+) -> tuple[Game, list[int]]:
+    """One game of a tournament, and the place that sat in each seat."""
+    seats = seating(seed, table, number, len(entrants))
+    movers = [mover(entrants[place], seed, table, number, place) for place in seats]
+    names = [name_of(entrants[place]) for place in seats]
+    game = Game(rules, len(seats), first=0, dice=DiceStream(seed, table, number))
+    while not game.over and game.turns < max_turns:
+        take_step(game, movers[game.player], names[game.player])
+    return game, seats
+
+
+def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) -> None:
+    """Add a game to the counts, as the kernel does."""
+    step = terms_of(game.rules).step
+    tally = {name: counts.bots[name] for name in counts.bots.dtype.names}
+    for throw in game.history:
+        place = seats[throw.player]
+        tally["throws"][place] += 1
+        if throw.action != "roll":
+            gain = throw.total // step
+            tally["turns"][place] += 1
+            tally["steps"][place] += gain
+            tally["farkles"][place] += throw.action in ("farkle", "penalty")
+            tally["wipes"][place] += throw.action == "wipe"
+            tally["turn_scores"][place, min(gain >> counts.bin_shift, TURN_BINS - 1)] += 1
+    for seat, place in enumerate(seats):
+        tally["seat_games"][place, seat] += 1
+        tally["seat_wins"][place, seat] += seat == game.winner
+    counts.lengths[min(game.turns, LENGTH_BINS - 1)] += 1
+    if len(counts.rows):
+        row = counts.rows[number - counts.first_row]
+        row["winner"] = NOBODY if game.winner is None else seats[game.winner]
+        row["turns"], row["seats"][: len(seats)] = game.turns, seats
+        row["scores"][seats] = np.array(game.scores) // step
+
+
+def _position(game: Game) -> str:
+    return (
+        f"on {game.scores[game.player]:,} against {game.scores[game.rival]:,}, with "
+        f"{game.total:,} this turn and {typed.spell(game.showing)} thrown"
+    )

@@ -1,0 +1,1 @@
+"""What a throw is worth. This is the only stage that knows the combinations."""
