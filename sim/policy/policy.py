@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints
+from sim.base.arrays import Ints, distinct_rows
 from sim.game.record import Move
 from sim.game.state import Game
 from sim.policy.playbook import Playbook, blank_playbook
@@ -48,6 +48,11 @@ class Policy(ABC):
     @abstractmethod
     def decide(self, questions: Questions) -> Ints:
         """A packed move for each question."""
+
+    def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
+        """`distinct_rows` of the situations, where those that are played alike count as equal."""
+        columns = situations.aspects(self.terms)
+        return distinct_rows(0 * situations.score, *(columns[a] for a in sorted(self.aspects)))
 
     def prepare(self, decisions: float) -> None:
         """Write the playbook, if that is quicker than being asked about so many decisions."""

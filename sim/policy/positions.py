@@ -99,8 +99,7 @@ class Viewer:
 
     def distinct(self, positions: Positions, fields: Collection[str]) -> tuple[Ints, Ints]:
         """`distinct_rows` of flat positions, as far as those fields can tell."""
-        coarse = {"entered": positions.score > 0, "last_turn": positions.rival >= self.terms.goal}
-        columns = positions._asdict() | coarse
+        columns = positions._asdict() | Situations(*positions[:4]).aspects(self.terms)
         chosen = [columns[aspect] for aspect in sorted(self.aspects(fields))]
         return distinct_rows(np.zeros_like(positions.total), *chosen)
 

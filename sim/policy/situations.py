@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints, frozen
+from sim.base.arrays import Array, Ints, frozen
 from sim.game.state import Game
 from sim.rulebook.ruleset import Rules
 from sim.throws.reach import highest_score
-from sim.throws.terms import terms_of
+from sim.throws.terms import Terms, terms_of
 
 OFF_GRID = 2**40
 
@@ -26,6 +26,9 @@ class Situations(NamedTuple):
 
     def take(self, which: Any) -> "Situations":
         return Situations(*(column[which] for column in self))
+
+    def aspects(self, terms: Terms) -> dict[str, Array]:
+        return self._asdict() | {"entered": self.score > 0, "last_turn": self.rival >= terms.goal}
 
     @classmethod
     def one(cls, score: int, rival: int, farkles: int = 0, rival_farkles: int = 0) -> "Situations":

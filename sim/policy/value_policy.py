@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.arrays import Floats, Ints
 from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.policy.playbook import Playbook, PlaybookWriter, Verdicts
@@ -48,10 +48,6 @@ class ValuePolicy(Policy):
             bank[here], roll[here] = values.bank[at], values.roll[*at, dice[here] - 1]
         return bank, roll
 
-    def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        """`distinct_rows` of the situations, where those that are played alike count as equal."""
-        return distinct_rows(*situations)
-
     def batches(self, situations: int) -> Iterator[slice]:
         size = max(1, _TOTALS_PER_BATCH // highest_total(self.rules))
         return (slice(start, start + size) for start in range(0, situations, size))
@@ -68,10 +64,12 @@ class ValuePolicy(Policy):
         return np.asarray(moves.pack(points[best], left[best], (bank >= roll)[best]))
 
     def _playbook_for(self, decisions: float) -> Playbook | None:
+        worthwhile = decisions >= grid_of(self.rules, self.aspects).size * _QUESTIONS_PER_PLAN
+        return self._write_playbook() if worthwhile else None
+
+    def _write_playbook(self) -> Playbook:
         grid = grid_of(self.rules, self.aspects)
         plans, plan_of_situation = self.kinds(grid.situations())
-        if decisions < len(plans) * _QUESTIONS_PER_PLAN:
-            return None
         terms, classes, width = self.terms, self.classes, table_width(self.rules)
         require_memory(4 * len(plans) * width, f"tabulating {self.name}")
         writer = PlaybookWriter(terms, classes, ladder_of(classes), len(plans), width)

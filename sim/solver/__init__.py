@@ -1,0 +1,1 @@
+"""Exact methods: perfect play, matches without sampling, and what mistakes cost."""

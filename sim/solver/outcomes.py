@@ -1,0 +1,63 @@
+"""How a policy's turn ends from each situation, as exact chances."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints, distinct_rows, frozen
+from sim.base.progress import progress
+from sim.policy.policy import Policy
+from sim.policy.situations import Situations
+from sim.solver.board import board_of, require_room
+from sim.solver.walk import BATCH, Walk, bounds
+from sim.throws import moves
+from sim.throws.reach import highest_total
+
+
+class Outcomes(NamedTuple):
+    """Situations that are played alike share a kind; the other arrays are by kind."""
+
+    kind: Ints
+    farkle: Floats
+    wipe: Floats
+    six_alike: Floats
+    least_gain: Ints
+    first: Ints
+    banked: Floats
+    """The chances of kind k banking `least_gain[k]` and more, from `first[k]` on."""
+
+
+_remembered: WeakKeyDictionary[Policy, Outcomes] = WeakKeyDictionary()
+
+
+def outcomes_on_board(policy: Policy) -> Outcomes:
+    """For every situation of the two-player game."""
+    if policy not in _remembered:
+        require_room(policy.rules, f"evaluating {policy.name}", bytes_per_total=20)
+        situations = board_of(policy.rules).situations
+        _remembered[policy] = outcomes_in(policy, situations, highest_total(policy.rules))
+    return _remembered[policy]
+
+
+def outcomes_in(policy: Policy, situations: Situations, most: int) -> Outcomes:
+    """Gains above `most` count as `most`."""
+    examples, kind = distinct_rows(policy.kinds(situations)[1], *bounds(policy, situations))
+    endings, least, lengths, banked = [], [], [], []
+    with progress(f"following {policy.name}", len(examples), "turns") as advance:
+        for start in range(0, len(examples), BATCH):
+            batch = situations.take(examples[start : start + BATCH])
+            walk = Walk(policy, batch, policy.classes, most)
+            for _ in walk:
+                pass
+            happens = walk.banked > 0
+            inside = np.maximum.accumulate(happens, axis=1)
+            inside &= np.maximum.accumulate(happens[:, ::-1], axis=1)[:, ::-1]
+            endings.append(walk.endings[:, [moves.FARKLE, moves.WIPE, moves.SIX_ALIKE]])
+            least.append(inside.argmax(axis=1))
+            lengths.append(inside.sum(axis=1))
+            banked.append(walk.banked[inside])
+            advance(len(inside))
+    first = np.cumsum(np.concatenate([[0], *lengths]))
+    columns = kind, *np.concatenate(endings).T, np.concatenate(least), first, np.concatenate(banked)
+    return Outcomes._make(map(frozen, columns))

@@ -1,0 +1,125 @@
+"""The turn that maximises points, with no target in sight.
+
+Under a farkle penalty a turn also moves the farkle count, so the aim is the long-run mean: each
+count is given a relative worth, found by relative value iteration.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.limits import require_memory
+from sim.policy.situations import Situations
+from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.rulebook.ruleset import Rules
+from sim.solver.best_turn import Stakes, roll_values, start_values, tree_of
+from sim.solver.sweeps import NotConverged
+from sim.throws.reach import reach
+from sim.throws.scoring import odds
+from sim.throws.tables import Detail, classes_of
+from sim.throws.terms import terms_of
+
+_NEGLIGIBLE = 1e-15
+_PENALTY_LEVELS = 20
+"""Near the lowest score a penalty takes less. At most this many sizes of it are told apart."""
+
+
+class PointsPolicy(ValuePolicy):
+    """`depth` limits how many throws it looks ahead."""
+
+    def __init__(self, rules: Rules, depth: int | None = None) -> None:
+        super().__init__("expected-value", rules, Detail.BEST_KEEPS)
+        terms = self.terms
+        self.aspects = frozenset({"score", "farkles"} if terms.penalty else {"entered"})
+        self._grain = max(1, math.ceil(terms.penalty / _PENALTY_LEVELS))
+        self._shape = math.ceil(terms.penalty / self._grain) + 1, terms.farkle_counts, 2
+        self._values = _solved(rules, depth, self._grain, self._shape)
+
+    def values(self, situations: Situations) -> TurnValues:
+        return TurnValues(*(table[self._kind(situations)] for table in self._values))
+
+    def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
+        return distinct_rows(self._kind(situations))
+
+    def mean_points(self) -> float:
+        """Points per turn in the long run, once on the board and clear of the lowest score."""
+        return float(self._ordinary().roll[0, -1] * self.terms.step)
+
+    def bank_at(self) -> dict[int, int | None]:
+        """For each number of dice to throw, the lowest total that is banked."""
+        bank, roll = self._ordinary()
+        banks = bank[:, np.newaxis] >= roll - 1e-9
+        banks[:, -1] &= not self.terms.forced_hot_dice
+        return {
+            dice: int(column.argmax()) * self.terms.step if column.any() else None
+            for dice, column in enumerate(banks.T, 1)
+        }
+
+    def _ordinary(self) -> TurnValues:
+        kind = np.ravel_multi_index((self._shape[0] - 1, 0, 1), self._shape)
+        return TurnValues(*(table[kind] for table in self._values))
+
+    def _kind(self, situations: Situations) -> Ints:
+        terms = self.terms
+        level = -(np.minimum(situations.score - terms.lowest, terms.penalty) // -self._grain)
+        entered = (situations.score > 0) | (terms.entry == terms.min_bank)
+        return np.ravel_multi_index((level, situations.farkles, entered), self._shape)
+
+    def _totals_reached(self, situations: Situations) -> Ints:
+        return np.full(len(situations.score), self._values.bank.shape[1])
+
+
+@lru_cache(maxsize=4)
+def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...]) -> TurnValues:
+    """Values for every (size of penalty, farkle count, entered)."""
+    # A win by six alike has no worth in points, so that throw counts as what it would score.
+    rules = Rules.load(rules, six_of_a_kind_wins=False)
+    terms, tree = terms_of(rules), tree_of(rules, Detail.BEST_KEEPS)
+    valid = _furthest_choice(rules)
+    top = valid + reach(rules, _NEGLIGIBLE)
+    level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
+    require_memory(120 * top * max(32, len(level)), "solving the turn")
+    total = np.arange(top + 1.0)
+    bank = np.where(total >= terms.least_bank(entered)[:, np.newaxis], total, -np.inf)
+    relative = np.zeros(shape[:2])
+    for _ in range(1000):
+        fined = -np.minimum(np.arange(shape[0]) * grain, terms.penalty)
+        on_farkle = np.column_stack([relative[:, 1:], fined])[level, farkles]
+        stakes = Stakes(bank, np.full(len(bank), top), on_farkle, 0 * on_farkle)
+        start = start_values(tree, stakes).reshape(shape)[:, :, 1]
+        before, relative = relative, start - start[:, :1]
+        change = float(abs(relative - before).max())
+        if change <= 1e-13 * max(1, abs(start).max()):
+            roll = roll_values(tree, stakes) if depth is None else _look_ahead(rules, stakes, depth)
+            return TurnValues(bank[:, : valid + 1], roll[:, : valid + 1])
+    raise NotConverged(change)
+
+
+def _furthest_choice(rules: Rules) -> int:
+    """A total past which every throw with any risk is a bad one, and which no turn reaches."""
+    terms = terms_of(rules)
+    risks = [(row.farkle + row.wipe, row.mean_points / terms.step) for row in odds(rules)]
+    turning = max(math.ceil(gain / risk) for risk, gain in risks if risk)
+    return max(2 * turning, terms.entry) + reach(rules, _NEGLIGIBLE)
+
+
+def _look_ahead(rules: Rules, stakes: Stakes, depth: int) -> Floats:
+    """The worth of throwing on, if the total counts as safe after `depth` throws."""
+    classes, tree = classes_of(rules, Detail.BEST_KEEPS), tree_of(rules, Detail.BEST_KEEPS)
+    keeps, total = classes.keeps, np.arange(stakes.bank.shape[1])[:, np.newaxis]
+    scoring = np.flatnonzero(np.diff(keeps.first))
+    dice = np.searchsorted(classes.first, scoring, side="right") - 1
+    chances = (dice[:, np.newaxis] == np.arange(1, rules.dice + 1)) * classes.chance[scoring, None]
+    onward = np.minimum(total + keeps.points, len(total) - 1), keeps.left - 1
+    roll = np.empty((*stakes.bank.shape, rules.dice))
+    for turn, bank in enumerate(stakes.bank):
+        after = np.tile(total.astype(float), rules.dice)
+        for _ in range(depth):
+            best = np.maximum.reduceat(after[onward], keeps.first[scoring], axis=1)
+            roll[turn] = best @ chances + tree.endings[1:, 0] * stakes.farkle[turn]
+            after = np.maximum(roll[turn], bank[:, np.newaxis])
+            if tree.forced:
+                after[:, -1] = roll[turn, :, -1]
+    return roll

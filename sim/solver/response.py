@@ -1,0 +1,42 @@
+"""The policy that does best against one known opponent."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sim.base.arrays import Floats, frozen
+from sim.policy.policy import Policy
+from sim.solver.chooser import Chooser
+from sim.solver.match import lines, opening
+from sim.solver.outcomes import outcomes_on_board
+from sim.solver.sweeps import converge
+from sim.throws.tables import Detail
+
+DETAIL = Detail.ALL_KEEPS
+"""Fewer points can pay, by staying under whatever provokes the victim."""
+
+
+def best_response(victim: Policy) -> tuple[Floats, Floats]:
+    """The response's table `after`, and its win chance by seat."""
+    rules, outcomes = victim.rules, outcomes_on_board(victim)
+    chooser = Chooser(rules, DETAIL)
+    board = chooser.board
+
+    def sweep(table: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
+        (before, after), residual = table.reshape(2, -1), 0.0
+        for group in board.groups():
+            if rules.farkle_penalty:
+                before[group] = chooser.values(after, group)
+                after[group] = lines(board, outcomes, group, before)[0]
+            else:
+                reply = lines(board, outcomes, frozen(board.on_farkle[group]), before)
+                before[group], step = chooser.settle(after, group, lambda _: reply, tolerance)  # noqa: B023
+                residual = max(residual, step)
+            advance(len(group))
+        return residual
+
+    table = np.full((2, len(board.on_farkle)), 0.5)
+    table[0, board.last_turns] = chooser.last_turns()
+    table[1, board.last_turns] = lines(board, outcomes, board.last_turns, table[0])[0]
+    table = converge(rules, sweep, table.ravel(), f"answering {victim.name}").table.reshape(2, -1)
+    return table[1], table[:, opening(rules)]
