@@ -17,7 +17,6 @@ STREAM_VERSION = 1
 GAMMA = 0x9E3779B97F4A7C15
 MIX_1 = 0xBF58476D1CE4E5B9
 MIX_2 = 0x94D049BB133111EB
-DICE_BRANCH, SEAT_BRANCH = 0, 1
 _WORD = 2**64 - 1
 
 
@@ -34,15 +33,17 @@ def branch(key: int, number: int) -> int:
     return z ^ z >> 31
 
 
-def table_key(seed: int, table: int) -> int:
-    return branch(branch(seed, 0), table)
+def table_keys(seed: int, table: int) -> tuple[int, int]:
+    """The keys from which a table's dice and its seatings branch."""
+    key = branch(branch(seed, 0), table)
+    return branch(key, 0), branch(key, 1)
 
 
 class DiceStream:
     """The throws of one game. Tables and games count from 0 here."""
 
     def __init__(self, seed: int, table: int = 0, game: int = 0) -> None:
-        self._key = branch(branch(table_key(seed, table), DICE_BRANCH), game)
+        self._key = branch(table_keys(seed, table)[0], game)
         self._thrown = 0
 
     def __call__(self, dice: int) -> Dice:
@@ -53,7 +54,7 @@ class DiceStream:
 
 def seating(seed: int, table: int, game: int, players: int) -> list[int]:
     """Who sits in each seat. Every `players` games are the rotations of one drawn order."""
-    key = branch(branch(table_key(seed, table), SEAT_BRANCH), game // players)
+    key = branch(table_keys(seed, table)[1], game // players)
     order = list(range(players))
     for place in range(players - 1, 1, -1):
         other = 1 + (branch(key, place) * place >> 64)

@@ -1,5 +1,6 @@
 """Moves, and the record of what happened in a game."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -56,11 +57,10 @@ def outcome(step: Step) -> str:
     return words.format(keep=typed.spell(step.keep), total=step.total, score=step.score)
 
 
-def transcript(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
-    """A game's throws, one to a line, under a heading for each turn."""
-    lines = []
-    for before, step in zip([None, *steps], steps, strict=False):
-        if before is None or before.turn != step.turn:
-            lines.append(f"Turn {step.turn}: {names[step.player]}")
-        lines.append(f"  {typed.spell(step.dice):<11}  {outcome(step)}")
-    return lines
+def transcript(steps: Sequence[Step], names: Sequence[str]) -> list[tuple[str, list[str]]]:
+    """Each turn's heading, and a line for each of its throws."""
+    turns = itertools.groupby(steps, lambda step: f"Turn {step.turn}: {names[step.player]}")
+    return [
+        (heading, [f"{typed.spell(step.dice):<11}  {outcome(step)}" for step in throws])
+        for heading, throws in turns
+    ]

@@ -195,8 +195,8 @@ class Game:
         return f"Scores: {scores}. Player {self.player} has {self.total:,} this turn; {dice}."
 
     def _repr_html_(self) -> str:
-        lines = transcript(self._steps, [f"player {n}" for n in range(self.players)])
-        throws = html.escape("\n".join(lines))
+        turns = transcript(self._steps, [f"player {n}" for n in range(self.players)])
+        throws = html.escape("\n".join("\n  ".join([head, *lines]) for head, lines in turns))
         return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
 
 

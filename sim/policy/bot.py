@@ -5,6 +5,8 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from sim.base import typed
@@ -15,15 +17,16 @@ from sim.policy.turn import Turn
 from sim.rulebook.ruleset import Rules
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from sim.policy.policy import Policy
 
 F = TypeVar("F", bound=Callable[..., Any])
+BUILT_IN_FOLDER = Path(__file__).resolve().parents[2] / "strategies"
 
 
 class Bot:
     """Anything that can sit at a table. Calling a bot gives a copy with those parameters."""
+
+    is_player = False
 
     def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
         if not callable(function):
@@ -32,9 +35,11 @@ class Bot:
         self._given: dict[str, Any] = {}
         self._label: str | None = None
         self.name: str = name or str(getattr(function, "__name__", type(function).__name__))
-        self.aliases: tuple[str, ...] = ()
         self.file: Path | None = None
-        self.built_in = False
+        """The user's file that it was loaded from, if it was."""
+        self.built_in = source_file(function).parent == BUILT_IN_FOLDER
+        if self.built_in:
+            self.name = self.name.replace("_", "-")
         self.__doc__ = inspect.cleandoc(function.__doc__ or "")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Self:
@@ -51,6 +56,10 @@ class Bot:
     def parameters(self) -> dict[str, Any]:
         """Each parameter's value."""
         return {name: p.default for name, p in self.declared.items()} | self._given
+
+    @property
+    def has_defaults(self) -> bool:
+        return not self._given
 
     @property
     def label(self) -> str:
@@ -90,11 +99,7 @@ class Bot:
 
     def policy(self, rules: Rules, players: int) -> Policy:
         """How a ready bot decides, in the form that kernels and exact methods use."""
-        raise BotError(
-            self.label,
-            "is a player, which may remember or use chance, so there is no exact answer for it; "
-            "use tournament",
-        )
+        raise NotImplementedError
 
 
 class Strategy(Bot):
@@ -145,6 +150,8 @@ class Prepared(Bot):
 class PlayerBot(Bot):
     """A class with `move(game, rng)`, made afresh for each game."""
 
+    is_player = True
+
     def make(self) -> Any:
         try:
             return self._function(**self.parameters)
@@ -161,6 +168,10 @@ class PolicyBot(Bot):
         super().__init__(make, name)
         self.__doc__, self._rules = about, rules
 
+    @classmethod
+    def of(cls, name: str, about: str, policy: Policy) -> PolicyBot:
+        return cls(name, about, partial(_as_given, policy), policy.rules)
+
     @property
     def declared(self) -> parameters.Parameters:
         return {}
@@ -174,6 +185,16 @@ class PolicyBot(Bot):
         policy: Policy = self._function(rules, players)
         policy.name = self.label
         return policy
+
+
+def _as_given(policy: Policy, rules: Rules, players: int) -> Policy:
+    return policy
+
+
+def source_file(function: Any) -> Path:
+    """Where a bot's function, or a player's class, was written."""
+    code = getattr(getattr(function, "move", inspect.unwrap(function)), "__code__", None)
+    return Path(code.co_filename if code else "").resolve()
 
 
 def strategy(function: Callable[..., bool]) -> Strategy:

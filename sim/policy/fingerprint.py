@@ -13,6 +13,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+BOT_MODULE_PREFIX = "dice10000_bots_"
 _DEEPEST = 30
 _LIBRARIES = tuple(
     {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
@@ -49,7 +50,7 @@ def is_library(thing: object) -> bool:
     module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
     if module is None or module.__name__.partition(".")[0] in ("__main__", "strategies"):
         return False
-    if module.__name__.startswith("dice10000_bots_"):
+    if module.__name__.startswith(BOT_MODULE_PREFIX):
         return False
     file = getattr(module, "__file__", None)
     return file is None or file.startswith(_LIBRARIES)

@@ -59,12 +59,14 @@ class FunctionPolicy(Policy):
 
     def decide(self, questions: Questions) -> Ints:
         classes, terms = self.classes, self.terms
-        situations, total, throw = questions
+        situations, total, throw, _ = questions
         keep = classes.keeps.first[classes.of_throw[throw]]
         if self._rate:
             keeps, owner, starts = keeps_in(classes, classes.of_throw[throw])
             after = total[owner] + classes.keeps.points[keeps]
-            ratings = self._rate.answers(Positions.of(situations.take(owner), after, classes, keeps))
+            ratings = self._rate.answers(
+                Positions.of(situations.take(owner), after, classes, keeps)
+            )
             keep = keeps[first_highest(ratings, owner, starts)]
         chosen = Positions.of(situations, total + classes.keeps.points[keep], classes, keep)
         has_choice = chosen.total >= terms.useful_bank(chosen.score, chosen.rival)
@@ -85,7 +87,7 @@ class FunctionPolicy(Policy):
         if self._studied:
             return
         # Only a built-in is known to depend on nothing that its fingerprint leaves out.
-        if self._bot.built_in and self._bot.label == self._bot.name:
+        if self._bot.built_in and self._bot.has_defaults:
             key = self._bot.fingerprint(), self.rules, self._players
             self._adopt(cache.cached("playbook", key, lambda: self._study(np.inf)))
         else:
@@ -94,6 +96,7 @@ class FunctionPolicy(Policy):
 
     def _adopt(self, study: dict[str, Any]) -> None:
         self.detail = Detail(int(study["detail"]))
+        self.classes = classes_of(self.rules, self.detail)
         self.aspects = frozenset(str(study["aspects"]).split())
         self.playbook = Playbook.from_arrays(study)
 

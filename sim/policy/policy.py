@@ -14,7 +14,7 @@ from sim.rulebook.ruleset import Rules
 from sim.throws import moves
 from sim.throws.reach import OVERSHOOT_CHANCE, highest_total, reach
 from sim.throws.scoring import Keep
-from sim.throws.tables import THROW_NUMBER, Classes, Detail, classes_of
+from sim.throws.tables import THROW_NUMBER, Detail, classes_of
 from sim.throws.terms import terms_of
 
 _WIDEST_TABLE = 4096
@@ -26,6 +26,8 @@ class Questions(NamedTuple):
     situations: Situations
     total: Ints
     throw: Ints
+    others: Ints | None = None
+    """At a table of three or more: the other scores, by [question, seat after the mover]."""
 
 
 class Policy(ABC):
@@ -39,15 +41,16 @@ class Policy(ABC):
 
     def __init__(self, name: str, rules: Rules, detail: Detail) -> None:
         self.name, self.rules, self.terms, self.detail = name, rules, terms_of(rules), detail
+        self.classes = classes_of(rules, detail)
         self.playbook = blank_playbook(self.classes)
-
-    @property
-    def classes(self) -> Classes:
-        return classes_of(self.rules, self.detail)
 
     @abstractmethod
     def decide(self, questions: Questions) -> Ints:
         """A packed move for each question."""
+
+    def identity(self) -> object:
+        """All that its play depends on, for the fingerprint of a bot that holds it."""
+        return type(self).__name__, self.rules
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         """`distinct_rows` of the situations, where those that are played alike count as equal."""
@@ -70,17 +73,31 @@ class Policy(ABC):
                     return Move(keep.dice, bank=True)
         return self._own_move(game)
 
+    def moves_for(self, questions: Questions) -> Ints:
+        """Like `decide`, but from the playbook as far as that goes."""
+        situations, total, throw, others = questions
+        plans = self.playbook.plan_of(self.terms, situations)
+        packed = self.playbook.look_up(plans, total, self.classes.of_throw[throw])
+        if (asked := packed == moves.ASK).any():
+            others = None if others is None else others[asked]
+            packed[asked] = self.decide(
+                Questions(situations.take(asked), total[asked], throw[asked], others)
+            )
+        return packed
+
     def _own_move(self, game: Game) -> Move:
-        situation = Situations.of_game(game)
-        total = np.array([game.total // self.terms.step])
-        throw = np.array([THROW_NUMBER[game.showing]])
-        plan = self.playbook.plan_of(self.terms, situation)
-        packed = self.playbook.look_up(plan, total, self.classes.of_throw[throw])
-        if packed[0] == moves.ASK:
-            packed = self.decide(Questions(situation, total, throw))
-        steps, left, bank = moves.unpack(int(packed[0]))
-        keep = next(k for k in game.keeps() if (k.points, k.left) == (steps * self.terms.step, left))
+        steps, left, bank = moves.unpack(int(self.moves_for(question_of(game))[0]))
+        keep = next(
+            k for k in game.keeps() if (k.points, k.left) == (steps * self.terms.step, left)
+        )
         return Move(keep.dice, bool(bank) and (not self.assisted or worth_banking(game, keep)))
+
+
+def question_of(game: Game) -> Questions:
+    step, scores = terms_of(game.rules).step, game.scores
+    others = np.array([scores[game.player + 1 :] + scores[: game.player]]) // step
+    total, throw = np.array([game.total // step]), np.array([THROW_NUMBER[game.showing]])
+    return Questions(Situations.of_game(game), total, throw, others if game.players > 2 else None)
 
 
 def worth_banking(game: Game, keep: Keep) -> bool:

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.base import typed
 from sim.base.arrays import Array, Ints, frozen
+from sim.base.errors import InputError
+from sim.base.limits import MAX_POINTS
 from sim.game.state import Game
 from sim.rulebook.ruleset import Rules
-from sim.throws.reach import highest_score
+from sim.throws.reach import highest_score, reach
 from sim.throws.terms import Terms, terms_of
 
 OFF_GRID = 2**40
@@ -102,6 +105,40 @@ def offset_of(offsets: Offsets, lowest: int, situations: Situations) -> Ints:
 @lru_cache(maxsize=64)
 def grid_of(rules: Rules, aspects: frozenset[str] = EVERYTHING) -> Grid:
     return Grid(rules, aspects)
+
+
+def checked_situation(
+    rules: Rules, score: object, rival: object, farkles: object = 0, rival_farkles: object = 0
+) -> Situations:
+    """The situation that a user described in points."""
+    terms = terms_of(rules)
+    least, most = terms.lowest * terms.step, rules.target - 1
+    rival_most = 100 * MAX_POINTS if rules.final_round else most
+    counts = (
+        typed.whole(count, "farkles in a row towards a penalty", 0, terms.farkle_counts - 1)
+        for count in (farkles, rival_farkles)
+    )
+    return Situations.one(
+        _in_steps(terms, score, "the mover's score", least, most),
+        min(_in_steps(terms, rival, "a rival's score", least, rival_most), _hopeless(rules)),
+        *counts,
+    )
+
+
+def checked_total(rules: Rules, total: object) -> int:
+    return _in_steps(terms_of(rules), total, "the turn's total", 0, MAX_POINTS)
+
+
+def _hopeless(rules: Rules) -> int:
+    """A rival's score that no last turn can be expected ever to pass."""
+    return terms_of(rules).goal + (reach(rules, 1e-15) if rules.final_round else 0)
+
+
+def _in_steps(terms: Terms, value: object, name: str, least: int, most: int) -> int:
+    steps, rest = divmod(typed.whole(value, name, least, most), terms.step)
+    if rest:
+        raise InputError(f"{name} cannot be {value}: these rules score in steps of {terms.step}")
+    return steps
 
 
 def _ignored() -> tuple[Ints, Ints]:

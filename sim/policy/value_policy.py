@@ -12,9 +12,11 @@ from sim.base.progress import progress
 from sim.policy.playbook import Playbook, PlaybookWriter, Verdicts
 from sim.policy.policy import Policy, Questions, table_width
 from sim.policy.situations import Situations, grid_of
+from sim.rulebook.ruleset import Rules
 from sim.throws import moves
-from sim.throws.reach import highest_total
+from sim.throws.reach import highest_score, highest_total
 from sim.throws.tables import first_highest, keeps_in, ladder_of
+from sim.throws.terms import terms_of
 
 _TOTALS_PER_BATCH = 50_000
 _QUESTIONS_PER_PLAN = 4
@@ -89,4 +91,12 @@ class ValuePolicy(Policy):
 
     def _totals_reached(self, situations: Situations) -> Ints:
         """How many totals each plan should cover."""
-        return self.terms.winning_bank(situations.score, situations.rival)
+        return top_total(self.rules, situations)
+
+
+def top_total(rules: Rules, situations: Situations) -> Ints:
+    """The total from which banking wins, or at which play past the target is cut off."""
+    terms = terms_of(rules)
+    least = terms.useful_bank(situations.score, situations.rival)
+    cut_off = highest_score(rules) + 1 - situations.score
+    return np.where(situations.rival >= terms.goal, least, np.maximum(least, cut_off))

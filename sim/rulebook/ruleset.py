@@ -97,7 +97,9 @@ def least_bank(rules: Rules, score: int) -> int:
 def changes(rules: Rules, preset: str = "classic") -> dict[str, Any]:
     """The keys in which a rule set differs from a preset."""
     base = _CLASSIC | PRESETS[preset].keys
-    return {key: value for key, value in rules.to_dict().items() if getattr(rules, key) != base[key]}
+    return {
+        key: value for key, value in rules.to_dict().items() if getattr(rules, key) != base[key]
+    }
 
 
 def nearest_preset(rules: Rules) -> str:

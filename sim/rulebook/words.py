@@ -22,7 +22,11 @@ def score_sheet(rules: Rules) -> list[tuple[str, str]]:
         ("A 1", 1, [rules.single_one]),
         ("A 5", 1, [rules.single_five]),
         *(
-            (key.replace("_", " ").capitalize(), n, [alike_points(rules, n, f) for f in range(1, 7)])
+            (
+                key.replace("_", " ").capitalize(),
+                n,
+                [alike_points(rules, n, f) for f in range(1, 7)],
+            )
             for n, key in ALIKE_KEYS.items()
         ),
         ("1-2-3-4-5", 5, [rules.low_straight]),

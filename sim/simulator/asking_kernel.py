@@ -1,4 +1,4 @@
-"""Taking questions out of the lanes, and putting the answers in."""
+"""Steering lanes from outside: taking their questions, and putting in answers and games."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from sim.base.arrays import Ints
 from sim.policy.jit import kernel
-from sim.simulator.dice import GAMMA, next_roll
+from sim.simulator.dice import GAMMA, branch, draw_order, next_roll
+from sim.simulator.game_kernel import deal
 from sim.simulator.layout import ASKING
 from sim.simulator.turn_kernel import hand_after, rival_of, useful_hand
 from sim.throws.moves import LEFT_MASK, LEFT_SHIFT, POINTS_SHIFT
@@ -15,10 +16,10 @@ from sim.throws.terms import Terms
 
 @kernel
 def open_questions(block: Any, place: int, players: int) -> Ints:
-    """A column for each lane that waits for this place: lane, situation, total and roll."""
+    """A column for each lane that waits for this place: lane, situation, total, roll, scores."""
     lanes = block[0]
     waiting = np.flatnonzero(lanes.mover[: lanes.used] == place + ASKING)
-    questions = np.empty((7, len(waiting)), np.int64)
+    questions = np.empty((6 + players, len(waiting)), np.int64)
     for listed, lane in enumerate(waiting):
         rival, hand = rival_of(lanes, lane, place, players), lanes.hand[lane]
         questions[0, listed] = lane
@@ -28,6 +29,10 @@ def open_questions(block: Any, place: int, players: int) -> Ints:
         questions[4, listed] = lanes.farkles[rival, lane]
         questions[5, listed] = hand >> POINTS_SHIFT
         questions[6, listed] = next_roll(lanes.counter[lane], hand >> LEFT_SHIFT & LEFT_MASK)
+        other = place
+        for seat in range(1, players):
+            other = lanes.next[other, lane]
+            questions[6 + seat, listed] = lanes.score[other, lane]
     return questions
 
 
@@ -43,3 +48,15 @@ def make_moves(block: Any, terms: Terms, waiting: Ints, moves: Ints, assisted: b
         lanes.hand[lane] = hand_after(lanes.hand[lane], moves[listed], useful)
         lanes.counter[lane] += GAMMA
         lanes.mover[lane] = place
+
+
+@kernel
+def deal_games(
+    block: Any, terms: Terms, players: int, empty: Ints, keys: Ints, games: Ints
+) -> None:
+    """Start chosen games in chosen lanes. Each has a row of `keys`: for its dice and its seats."""
+    lanes = block[0]
+    for listed, lane in enumerate(empty):
+        game = games[listed]
+        draw_order(keys[listed, 1], game, lanes.order[:players])
+        deal(lanes, lane, branch(keys[listed, 0], game), game % players, terms, players)

@@ -79,7 +79,9 @@ def _settle_turns(lanes: Record, terms: Terms, counts: Counts, place: Any) -> in
             in_a_row = int32(before + 1 if hand == FARKLE else 0 if hand & STOP else before)
             fined = in_a_row == int32(terms.farkle_counts)
             lanes.farkles[place, lane] = 0 if fined else in_a_row
-            lanes.score[place, lane] = max(int32(lanes.score[place, lane] - penalty * fined), lowest)
+            lanes.score[place, lane] = max(
+                int32(lanes.score[place, lane] - penalty * fined), lowest
+            )
     for lane in range(in_strides(lanes.used)):
         hand, mover = lanes.hand[lane], lanes.mover[lane]
         mine = int32(-int32(mover == int32(place)))

@@ -9,9 +9,18 @@ from sim.base.errors import RunError
 from sim.game import dice
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
-from sim.simulator.asking_kernel import make_moves, open_questions
+from sim.simulator.asking_kernel import deal_games, make_moves, open_questions
 from sim.simulator.game_kernel import play_rounds
-from sim.simulator.layout import ASKING, EMPTY, LANE_RECORD, LANES, LARGEST_HAND, Counts, book_of, full_table
+from sim.simulator.layout import (
+    ASKING,
+    EMPTY,
+    LANE_RECORD,
+    LANES,
+    LARGEST_HAND,
+    Counts,
+    book_of,
+    full_table,
+)
 from sim.throws import moves
 from sim.throws.tables import throw_of_roll
 
@@ -38,9 +47,8 @@ class Lanes:
 
     def play(self, seed: int, table: int, games: range, stopped: Callable[[], bool]) -> None:
         """Play these games of the table to the end."""
-        key, fields = dice.table_key(seed, table), self.fields
-        fields["dice_key"] = dice.branch(key, dice.DICE_BRANCH)
-        fields["seat_key"] = dice.branch(key, dice.SEAT_BRANCH)
+        fields = self.fields
+        fields["dice_key"], fields["seat_key"] = dice.table_keys(seed, table)
         fields["next_game"], fields["end_game"] = games.start, games.stop
         while not stopped():
             self.advance()
@@ -59,8 +67,14 @@ class Lanes:
 
     def questions(self, place: int) -> tuple[Ints, Questions]:
         """The lanes that wait for this place, and what they ask."""
-        lanes, *situation, total, roll = open_questions(self.block, place, len(self._policies))
-        return lanes, Questions(Situations(*situation), total, throw_of_roll()[roll])
+        players = len(self._policies)
+        found = open_questions(self.block, place, players)
+        lanes, *situation, total, roll = found[:7]
+        others = found[7:].T if players > 2 else None
+        return lanes, Questions(Situations(*situation), total, throw_of_roll()[roll], others)
+
+    def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:
+        deal_games(self.block, self._policies[0].terms, len(self._policies), lanes, keys, games)
 
     def answer(self, place: int, lanes: Ints, answers: Ints) -> None:
         policy = self._policies[place]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints, frozen
+from sim.base.arrays import Ints
 from sim.base.limits import MAX_PLAYERS
 from sim.policy.policy import Policy
 
@@ -107,6 +107,12 @@ class Counts(NamedTuple):
     bin_shift: int
 
 
+def no_counts(players: int) -> Counts:
+    """For games whose counts nobody reads."""
+    lengths = np.zeros(LENGTH_BINS, np.int64)
+    return Counts(np.zeros(players, BOT_TALLY), lengths, np.zeros(0, GAME_ROW), 0, 0)
+
+
 class Book(NamedTuple):
     """A playbook with its classes of throws, flat for the kernel."""
 
@@ -126,7 +132,7 @@ class Book(NamedTuple):
 def book_of(policy: Policy) -> Book:
     offsets, plans, rows, moves, width = policy.playbook
     tables = *offsets, plans, rows, moves, policy.classes.of_roll, policy.classes.best_bank
-    return Book._make([*map(frozen, tables), width, policy.assisted])
+    return Book._make([*tables, width, policy.assisted])
 
 
 def full_table(books: Sequence[Book]) -> tuple[Book, ...]:

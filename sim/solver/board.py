@@ -44,10 +44,10 @@ def states(rules: Rules) -> int:
     return (scores * terms.farkle_counts) ** 2 * totals * terms.dice
 
 
-def require_room(rules: Rules, purpose: str, bytes_per_total: int = 0) -> None:
+def require_room(rules: Rules, purpose: str) -> None:
     """Refuse an exact method that is too large, before it starts."""
     size = states(rules)
-    needed = grid_of(rules).size * _BYTES_PER_SITUATION + size // rules.dice * bytes_per_total
+    needed = grid_of(rules).size * _BYTES_PER_SITUATION
     require_memory(needed, f"{purpose} ({size:,} states)")
     if size > MAX_SOLVED_STATES:
         raise InputError(

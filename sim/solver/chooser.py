@@ -11,12 +11,11 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.policy.jit import kernel
 from sim.policy.situations import Situations, grid_of
-from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
 from sim.rulebook.ruleset import Rules
 from sim.solver.best_turn import Stakes, roll_values, start_values, tree_of
 from sim.solver.board import board_of, on_bank, successors
 from sim.solver.sweeps import NotConverged
-from sim.throws.reach import highest_score
 from sim.throws.tables import Detail
 from sim.throws.terms import Terms, terms_of
 
@@ -30,18 +29,11 @@ def stakes_of(rules: Rules, after: Floats, situations: Situations) -> Stakes:
     terms = terms_of(rules)
     score, rival = situations.score, situations.rival
     last, least = rival >= terms.goal, terms.useful_bank(score, rival)
-    top = _top(rules, situations)
+    top = top_total(rules, situations)
     situations = Situations(*(frozen(column, np.int64) for column in situations))
     bank = _bank_values(terms, grid_of(rules).shape[1], frozen(after), situations, least, top.max())
     farkle, wipe = (np.where(last, 0.0, after[next_]) for next_ in successors(rules, situations))
     return Stakes(bank, top, farkle, wipe)
-
-
-def _top(rules: Rules, situations: Situations) -> Ints:
-    terms = terms_of(rules)
-    least = terms.useful_bank(situations.score, situations.rival)
-    cut_off = highest_score(rules) + 1 - situations.score
-    return np.where(situations.rival >= terms.goal, least, np.maximum(least, cut_off))
 
 
 @kernel
@@ -137,6 +129,3 @@ class ChooserPolicy(ValuePolicy):
         last = situations.rival >= self.terms.goal
         needed = self.terms.useful_bank(situations.score, situations.rival)
         return distinct_rows(-needed * last, *(column * ~last for column in situations))
-
-    def _totals_reached(self, situations: Situations) -> Ints:
-        return _top(self.rules, situations)

@@ -112,7 +112,9 @@ def _weigh(
                 better = after << POINTS_SHIFT | left << LEFT_SHIFT | (bank >= roll)
         made = move + (total << POINTS_SHIFT)
         after, left = min(made >> POINTS_SHIFT, last), made >> LEFT_SHIFT & LEFT_MASK
-        own = max(values.bank[turn, after], 0) if made & STOP else values.roll[turn, after, left - 1]
+        own = (
+            max(values.bank[turn, after], 0) if made & STOP else values.roll[turn, after, left - 1]
+        )
         chance = decisions.chance[place] * often[numbers[turn]]
         loss = chance * (best - own)
         by_situation[numbers[turn]] += loss

@@ -6,10 +6,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
+from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations
-from sim.solver.board import board_of, require_room
+from sim.solver.board import board_of
 from sim.solver.walk import BATCH, Walk, bounds
 from sim.throws import moves
 from sim.throws.reach import highest_total
@@ -34,7 +35,6 @@ _remembered: WeakKeyDictionary[Policy, Outcomes] = WeakKeyDictionary()
 def outcomes_on_board(policy: Policy) -> Outcomes:
     """For every situation of the two-player game."""
     if policy not in _remembered:
-        require_room(policy.rules, f"evaluating {policy.name}", bytes_per_total=20)
         situations = board_of(policy.rules).situations
         _remembered[policy] = outcomes_in(policy, situations, highest_total(policy.rules))
     return _remembered[policy]
@@ -43,6 +43,7 @@ def outcomes_on_board(policy: Policy) -> Outcomes:
 def outcomes_in(policy: Policy, situations: Situations, most: int) -> Outcomes:
     """Gains above `most` count as `most`."""
     examples, kind = distinct_rows(policy.kinds(situations)[1], *bounds(policy, situations))
+    require_memory(10 * len(examples) * most, f"following {policy.name}")
     endings, least, lengths, banked = [], [], [], []
     with progress(f"following {policy.name}", len(examples), "turns") as advance:
         for start in range(0, len(examples), BATCH):

@@ -31,7 +31,7 @@ class PointsPolicy(ValuePolicy):
 
     def __init__(self, rules: Rules, depth: int | None = None) -> None:
         super().__init__("expected-value", rules, Detail.BEST_KEEPS)
-        terms = self.terms
+        terms, self._depth = self.terms, depth
         self.aspects = frozenset({"score", "farkles"} if terms.penalty else {"entered"})
         self._grain = max(1, math.ceil(terms.penalty / _PENALTY_LEVELS))
         self._shape = math.ceil(terms.penalty / self._grain) + 1, terms.farkle_counts, 2
@@ -39,6 +39,9 @@ class PointsPolicy(ValuePolicy):
 
     def values(self, situations: Situations) -> TurnValues:
         return TurnValues(*(table[self._kind(situations)] for table in self._values))
+
+    def identity(self) -> object:
+        return super().identity(), self._depth
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         return distinct_rows(self._kind(situations))

@@ -6,20 +6,25 @@ import numpy as np
 
 from sim.base.arrays import Floats, frozen
 from sim.policy.policy import Policy
-from sim.solver.chooser import Chooser
+from sim.solver.chooser import Chooser, ChooserPolicy
 from sim.solver.match import lines, opening
 from sim.solver.outcomes import outcomes_on_board
 from sim.solver.sweeps import converge
 from sim.throws.tables import Detail
 
-DETAIL = Detail.ALL_KEEPS
+_DETAIL = Detail.ALL_KEEPS
 """Fewer points can pay, by staying under whatever provokes the victim."""
 
 
-def best_response(victim: Policy) -> tuple[Floats, Floats]:
-    """The response's table `after`, and its win chance by seat."""
+class ResponsePolicy(ChooserPolicy):
+    def identity(self) -> object:
+        return self.rules, self.after.round(9)
+
+
+def best_response(victim: Policy) -> tuple[ResponsePolicy, Floats]:
+    """The response, and its win chance by seat."""
     rules, outcomes = victim.rules, outcomes_on_board(victim)
-    chooser = Chooser(rules, DETAIL)
+    chooser = Chooser(rules, _DETAIL)
     board = chooser.board
 
     def sweep(table: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
@@ -39,4 +44,6 @@ def best_response(victim: Policy) -> tuple[Floats, Floats]:
     table[0, board.last_turns] = chooser.last_turns()
     table[1, board.last_turns] = lines(board, outcomes, board.last_turns, table[0])[0]
     table = converge(rules, sweep, table.ravel(), f"answering {victim.name}").table.reshape(2, -1)
-    return table[1], table[:, opening(rules)]
+    return ResponsePolicy("best-response", rules, table[1].copy(), _DETAIL), table[
+        :, opening(rules)
+    ]

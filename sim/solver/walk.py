@@ -123,6 +123,8 @@ def _pass_on(
             banked[turn, uint64(min(total + gain, most))] += chance
         else:
             decisions.move[place] = move & ~STOP
-            ahead[uint64(total + gain & ring), turn, uint64(move >> LEFT_SHIFT & LEFT_MASK)] += chance
+            ahead[uint64(total + gain & ring), turn, uint64(move >> LEFT_SHIFT & LEFT_MASK)] += (
+                chance
+            )
             furthest = max(furthest, gain)
     return furthest

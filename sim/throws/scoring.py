@@ -118,7 +118,8 @@ def scorer(rules: Rules) -> Scorer:
 def chances(dice: int) -> dict[Dice, float]:
     """Every sorted throw of so many dice, with its chance."""
     return {
-        throw: math.factorial(dice) // math.prod(map(math.factorial, Counter(throw).values()))
+        throw: math.factorial(dice)
+        // math.prod(map(math.factorial, Counter(throw).values()))
         / 6**dice
         for throw in combinations_with_replacement(range(1, 7), dice)
     }

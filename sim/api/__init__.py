@@ -1,0 +1,1 @@
+"""The public functions. Only this stage turns names into bots."""

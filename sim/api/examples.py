@@ -1,0 +1,125 @@
+"""The solution as training data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.api.options import Count
+from sim.base import cache, typed
+from sim.base.arrays import Array, Bools, Floats, Ints
+from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES_IN_MEMORY, require_memory
+from sim.game.dice import chosen_seed
+from sim.policy.batched import positions_of
+from sim.policy.observation import ACTIONS, Observer
+from sim.policy.policy import Policy, Questions
+from sim.policy.situations import Situations, grid_of
+from sim.policy.value_policy import top_total
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator.lanes import Lanes
+from sim.simulator.layout import LANES, no_counts
+from sim.solver.optimal import OptimalPolicy, optimal_policy
+from sim.throws.reach import highest_total
+from sim.throws.tables import THROWS, throw_of_roll
+
+_BYTES_PER_EXAMPLE = 1000
+_DICE_IN = np.array([len(throw) for throw in THROWS])
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """One row for each decision of a two-player game, with its exact values."""
+
+    positions: Ints
+    """(score, rival, total, dice, farkles, rival_farkles) before the throw, as for `value_bot`."""
+    values: Floats
+    """The win chance at each position, before the dice are seen."""
+    observations: Array
+    masks: Bools
+    """What an agent sees after the throw, and its legal actions, as for `action_bot`."""
+    action_values: Floats
+    """The win chance after each action; NaN where it is illegal."""
+
+
+def training_data(
+    size: Count,
+    *,
+    drawn: str = "play",
+    rules: RulesLike = None,
+    seed: Count | None = None,
+    no_cache: bool = False,
+) -> TrainingData:
+    """Decisions `drawn` as they occur in perfect "play", or "evenly" over all positions."""
+    size = typed.whole(size, "size", 1, MAX_GAMES_IN_MEMORY)
+    draw = {"play": _from_play, "evenly": _evenly}[typed.choose(drawn, ["play", "evenly"], "draw")]
+    rng = np.random.default_rng(chosen_seed(seed))
+    require_memory(size * _BYTES_PER_EXAMPLE, "this much training data")
+    with cache.bypassed(no_cache):
+        perfect = optimal_policy(Rules.load(rules))
+        batches = [draw(perfect, rng, size)]
+        while sum(batch.shape[1] for batch in batches) < size:
+            batches.append(draw(perfect, rng, size))
+    columns = np.hstack(batches)
+    *situation, total, throw = columns[:, rng.permutation(columns.shape[1])[:size]]
+    return _valued(perfect, Questions(Situations(*situation), total, throw))
+
+
+def _valued(perfect: OptimalPolicy, questions: Questions) -> TrainingData:
+    observer, (situations, total, throw, _) = Observer(perfect.rules, 2), questions
+    masks, (points, left) = observer.masks(questions), observer.keeps(questions)
+    row, kept = np.nonzero(points)
+    bank, roll = perfect.worth(
+        situations.take(row), total[row] + points[row, kept], left[row, kept]
+    )
+    action_values = np.full((len(total), ACTIONS), np.nan)
+    action_values[row, 2 * kept], action_values[row, 2 * kept + 1] = roll, np.maximum(bank, 0)
+    return TrainingData(
+        positions_of(perfect.terms, situations, total, _DICE_IN[throw]),
+        perfect.worth(situations, total, _DICE_IN[throw])[1],
+        observer.observe(questions),
+        masks,
+        np.where(masks, action_values, np.nan),
+    )
+
+
+def _evenly(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints:
+    """Columns of situation, total and throw: even over positions, with the dice thrown fairly."""
+    rules, grid = perfect.rules, grid_of(perfect.rules)
+    situations = grid.situations(rng.integers(grid.size, size=size))
+    total, dice = (
+        rng.integers(highest_total(rules), size=size),
+        rng.integers(rules.dice, size=size) + 1,
+    )
+    throw = np.zeros(size, np.int64)
+    pending = np.arange(size)
+    for _ in range(200):  # some numbers of dice may never score
+        rolls = 6 ** dice[pending]
+        throw[pending] = throw_of_roll()[rolls + rng.integers(rolls)]
+        pending = pending[perfect.classes.ending[perfect.classes.of_throw[throw[pending]]] != 0]
+    possible = (total < top_total(rules, situations)) & ((total > 0) | (dice == rules.dice))
+    possible[pending] = False
+    return np.array([*situations, total, throw])[:, possible]
+
+
+def _from_play(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints:
+    """The same columns from whole games, so that every stage of a game has its share."""
+    perfect.prepare(size)
+    recorder, lanes = _Recorder(perfect), Lanes(DEFAULT_MAX_TURNS)
+    games = range(min(size // 20 + 1, 50 * LANES))
+    lanes.seat([recorder, recorder], no_counts(2), len(games))
+    lanes.play(int(rng.integers(2**63)), 0, games, lambda: False)
+    return np.hstack([np.empty((6, 0), np.int64), *recorder.asked])
+
+
+class _Recorder(Policy):
+    """Has no playbook, and so is asked about every throw."""
+
+    assisted = False
+
+    def __init__(self, perfect: OptimalPolicy) -> None:
+        super().__init__("recorder", perfect.rules, perfect.detail)
+        self._perfect = perfect
+        self.asked: list[Ints] = []
+
+    def decide(self, questions: Questions) -> Ints:
+        self.asked.append(np.array([*questions.situations, questions.total, questions.throw]))
+        return self._perfect.moves_for(questions)

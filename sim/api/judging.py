@@ -1,0 +1,74 @@
+"""The win rate of one bot at a table of opponents, for sweeps and tuning."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
+
+import numpy as np
+
+from sim.api import naming, options, running
+from sim.api.options import Count
+from sim.base.arrays import Floats
+from sim.base.errors import InputError
+from sim.base.progress import notice
+from sim.policy.bot import Bot
+from sim.policy.policy import Policy
+from sim.results.statistics import wilson
+from sim.rulebook.ruleset import Rules
+
+DEFAULT_GAMES = 100_000
+
+
+class Judge:
+    """Exact until it meets a table that cannot be, and simulating from then on."""
+
+    def __init__(
+        self, rules: Rules, players: Count, games: Count | None, simulate: bool, jobs: Count | None
+    ) -> None:
+        self.rules, self.players, self.exact = rules, options.players(players), not simulate
+        self._asked_for_games, self._jobs = games is not None, options.jobs(jobs)
+        self._games = DEFAULT_GAMES if games is None else options.games(games)
+        self._opponents: dict[Bot, Policy] = {}
+
+    @property
+    def games(self) -> int | None:
+        return None if self.exact else self._games
+
+    def opponents(self, resolver: naming.Resolver, against: Iterable[naming.BotLike]) -> list[Bot]:
+        """Repeated to fill the table."""
+        bots = resolver.bots(against)
+        if not 0 < len(bots) < self.players:
+            raise InputError(
+                f"a table of {self.players} has room for 1 to {self.players - 1} opponents, not "
+                f"{len(bots)}; raise --players"
+            )
+        return list(islice(cycle(bots), self.players - 1))
+
+    def exact_rate(self, bot: Bot, opponents: Sequence[Bot]) -> float:
+        for other in opponents:
+            if other not in self._opponents:
+                self._opponents[other] = running.exact_policy(other, self.rules, self.players)
+        own = self._opponents.get(bot) or running.exact_policy(bot, self.rules, self.players)
+        return float(
+            running.exact_chances([own, *map(self._opponents.__getitem__, opponents)])[0].mean()
+        )
+
+    def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
+        """The win rate of the first bot at each table."""
+        # A bot that sits twice at a table needs an entry for each place.
+        entries = list({(bot, place): 0 for table in tables for place, bot in enumerate(table)})
+        number = {entry: count for count, entry in enumerate(entries)}
+        seats = np.array([[number[bot, place] for place, bot in enumerate(t)] for t in tables])
+        bots = [bot for bot, _ in entries]
+        tally = running.simulate(bots, seats, self.rules, self._games, seed, self._jobs)
+        return np.asarray(tally.wins[:, 0] / self._games)
+
+    def intervals(self, rates: Floats) -> tuple[Floats, Floats]:
+        return (rates, rates) if self.exact else wilson(rates * self._games, self._games)
+
+    def give_up_exact(self, why: running.NotExact) -> None:
+        self.exact = False
+        notice(f"simulating {self._games:,} games a setting: {str(why).partition('; use')[0]}")
+
+    def mention_unused_games(self) -> None:
+        if self.exact and self._asked_for_games:
+            notice("the answer is exact, so --games was not needed; add --simulate to play them")

@@ -1,0 +1,130 @@
+"""From whatever a user gives for bots, to bots with distinct names."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from sim.api import loading, specs
+from sim.base import typed
+from sim.base.errors import InputError
+from sim.base.limits import MAX_BOTS
+from sim.policy.bot import Bot, as_bot
+
+BotLike = Any
+"""A bot, a player's class, a bare function of the turn, a name, or the path of a file or folder."""
+
+
+class Resolver:
+    """Runs each file once, however often it is named."""
+
+    def __init__(self) -> None:
+        self._files: dict[Path, loading.Catalogue] = {}
+
+    def bots(self, given: BotLike | Iterable[BotLike]) -> list[Bot]:
+        """With ranges, files and folders expanded, and #2 after a repeat."""
+        bots: list[Bot] = []
+        for each in as_list(given):
+            for bot in self._expand(each):
+                bots.append(bot)
+                if len(bots) > MAX_BOTS:
+                    raise InputError(f"there are more bots than the limit of {MAX_BOTS:,}")
+        seen: Counter[str] = Counter()
+        for place, bot in enumerate(bots):
+            seen[bot.label] += 1
+            if seen[bot.label] > 1:
+                bots[place] = bot.named(f"{bot.label}#{seen[bot.label]}")
+        return bots
+
+    def one(self, given: BotLike) -> Bot:
+        bots = self.bots([given])
+        if len(bots) != 1:
+            raise InputError(
+                f"{given} stands for {len(bots)} bots; name one, such as {bots[0].label}"
+            )
+        return bots[0]
+
+    def base(self, spec: specs.Spec) -> Bot:
+        """The bot that a name refers to, before its arguments."""
+        if spec.file and is_learner(spec.file):
+            if spec.name:
+                raise InputError(f"{spec.file} is one bot, with no name or arguments to follow it")
+            return loading.load_learner(Path(spec.file).expanduser())
+        catalogue = self.catalogue(spec.file) if spec.file else loading.built_in_bots()
+        if not spec.file and Path(f"{spec.name}.py").is_file() and not is_built_in(spec.name):
+            raise InputError(f"unknown bot {spec.name!r}; did you mean {spec.name + '.py'!r}?")
+        if (
+            not spec.file
+            and spec.text.strip() != Path(spec.text.strip()).name
+            and not spec.arguments
+        ):
+            raise InputError(f"there is no folder {spec.text}, and a file of bots ends in .py")
+        bot = catalogue[
+            typed.choose(spec.name, catalogue, f"bot in {spec.file}" if spec.file else "bot")
+        ]
+        specs.check_commas(spec, len(bot.declared))
+        return bot
+
+    def catalogue(self, file: str) -> loading.Catalogue:
+        path = Path(file).expanduser()
+        if path not in self._files:
+            self._files[path] = loading.load_file(path)
+        if not self._files[path]:
+            raise loading.no_bots(path)
+        return self._files[path]
+
+    def _expand(self, given: BotLike) -> Iterator[Bot]:
+        if not isinstance(given, str | os.PathLike):
+            yield as_bot(given)
+        elif is_folder(given):
+            for file in files_of(given):
+                yield from self._expand(file)
+        else:
+            spec = specs.parse(os.fspath(given))
+            if spec.file and not spec.name and not is_learner(spec.file):
+                named = loading.distinct(self.catalogue(spec.file)).items()
+                yield from (bot.named(f"{spec.file}:{name}") for name, bot in named)
+            else:
+                base, settings = self.base(spec), spec.settings()
+                yield from (with_arguments(base, each).named(spec.label(each)) for each in settings)
+
+
+def with_arguments(bot: Bot, arguments: Iterable[specs.Argument]) -> Bot:
+    listed = list(arguments)
+    by_name = [(each.name, each.text) for each in listed if each.name]
+    return bot.bound([each.text for each in listed if not each.name], by_name)
+
+
+def as_list(given: BotLike | Iterable[BotLike]) -> list[BotLike]:
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if is_many else [given]
+
+
+def is_built_in(name: str) -> bool:
+    return typed.fold(name) in map(typed.fold, loading.built_in_bots())
+
+
+def is_learner(file: str) -> bool:
+    return file.lower().endswith(".npz")
+
+
+def is_folder(given: BotLike) -> bool:
+    if not isinstance(given, str | os.PathLike) or not os.fspath(given).strip():
+        return False
+    if isinstance(given, str) and is_built_in(given):
+        return False
+    try:
+        return Path(given).expanduser().is_dir()
+    except (OSError, RuntimeError):  # a name too long for a path, or an unknown ~user
+        return False
+
+
+def files_of(folder: str | os.PathLike[str]) -> list[str]:
+    """Named as the folder was typed."""
+    return [str(Path(folder) / file.name) for file in loading.bot_files(Path(folder).expanduser())]
+
+
+def typed_name(given: BotLike) -> str:
+    """How a command line would name it."""
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else as_bot(given).label

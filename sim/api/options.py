@@ -1,0 +1,28 @@
+"""Checks of the options that several commands share."""
+
+from sim.base import typed
+from sim.base.errors import InputError
+from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS
+
+Count = int | float | str
+"""A whole number, or one as people type it: 1e6, "1,000,000", "1M"."""
+
+
+def games(value: Count, name: str = "games") -> int:
+    return typed.whole(value, name, 1, MAX_GAMES)
+
+
+def players(value: Count) -> int:
+    return typed.whole(value, "players", 2, MAX_PLAYERS)
+
+
+def jobs(value: Count | None) -> int | None:
+    """None, and joblib's -1, mean all cores."""
+    return None if value in (None, -1, "-1") else typed.whole(value, "jobs", 1, MAX_JOBS)
+
+
+def refuse(why: str, **given: object) -> None:
+    """Refuse options that would have no effect."""
+    for name, value in given.items():
+        if value is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} has no effect {why}")

@@ -1,0 +1,160 @@
+"""The play command."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from sim.api import keyboard, naming
+from sim.api.exact import rate_moves
+from sim.api.options import Count
+from sim.base import cache, typed
+from sim.base.errors import InputError
+from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS
+from sim.game.dice import chosen_seed
+from sim.game.record import outcome
+from sim.game.state import Game
+from sim.policy.policy import question_of
+from sim.policy.value_policy import ValuePolicy
+from sim.results.basics import rules_name
+from sim.results.games import RatedMove, Review, Slip, worth_text
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator import stepwise
+from sim.solver.optimal import OptimalPolicy, optimal_policy, solves_quickly
+from sim.solver.points import PointsPolicy
+
+_DECISIONS = 100
+_SMALLEST_SLIP = {"win chance": 0.00005, "points": 0.5}
+
+
+def play(
+    bots: Iterable[naming.BotLike] | naming.BotLike = (),
+    *,
+    people: Count | Sequence[str] = 1,
+    rules: RulesLike = None,
+    seed: Count | None = None,
+    no_cache: bool = False,
+) -> Review:
+    """Play a game at the keyboard, and get a review of it. `people` is a number or their names.
+
+    One person with no bots meets `optimal`, or `expected-value` if the rules are slow to solve.
+    """
+    rules, seed, names = Rules.load(rules), chosen_seed(seed), _people(people)
+    given = naming.as_list(bots)
+    if not given and len(names) == 1:
+        given = ["optimal" if solves_quickly(rules) else "expected-value"]
+    opponents = naming.Resolver().bots(given)
+    game = Game(rules, len(names) + len(opponents), seed=seed)
+    with cache.bypassed(no_cache):
+        entrants = [stepwise.entrant(bot, rules, game.players, _DECISIONS) for bot in opponents]
+        sitting = _Sitting(game, names + [bot.label for bot in opponents], entrants, seed)
+        try:
+            sitting.play()
+        except EOFError:
+            _say("\nLeaving the game.")
+        return sitting.review()
+
+
+def _people(people: Count | Sequence[str]) -> list[str]:
+    names = naming.as_list(people)
+    if len(names) == 1 and typed.number(str(names[0])) is not None:
+        count = typed.whole(names[0], "people", 1, MAX_PLAYERS)
+        return ["Player"] if count == 1 else [f"Player {n}" for n in range(1, count + 1)]
+    if not names or len(set(names)) < len(names):
+        raise InputError("people must be a number, or names that differ")
+    return list(map(str, names))
+
+
+def _say(text: str) -> None:
+    print(typed.printable(text), flush=True)
+
+
+class _Sitting:
+    """People have the first places, and bots the rest."""
+
+    def __init__(
+        self, game: Game, names: list[str], entrants: list[stepwise.Entrant], seed: int
+    ) -> None:
+        self._game, self._names, self._seed = game, names, seed
+        places = enumerate(entrants, len(names) - len(entrants))
+        self._movers = {place: stepwise.mover(entrant, seed, place) for place, entrant in places}
+        self._solved = next((each for each in entrants if isinstance(each, OptimalPolicy)), None)
+        self._measure = "win chance" if self._solved or solves_quickly(game.rules) else "points"
+        self._slips: list[Slip] = []
+        self._decisions = 0
+
+    def play(self) -> None:
+        game, names = self._game, self._names
+        _say(f"Playing to {game.rules.target:,} under {rules_name(game.rules)}, seed {self._seed}.")
+        _say(keyboard.HELP + "\n")
+        for faces in game.roll_off:
+            _say(
+                "Roll-off: "
+                + ", ".join(f"{names[who]} throws {face}" for who, face in faces.items())
+            )
+        _say(f"{names[game.player]} starts.")
+        while not game.over and game.turns < DEFAULT_MAX_TURNS:
+            if not game.total:
+                _say(self._heading())
+            if game.player in self._movers:
+                stepwise.take_step(game, self._movers[game.player], names[game.player])
+                _say(f"  {typed.spell(game.history[-1].dice):<11}  {outcome(game.history[-1])}")
+            else:
+                self._persons_throw()
+        _say("")
+
+    def review(self) -> Review:
+        return Review(self._game, self._names, self._slips, self._decisions, self._measure)
+
+    def _heading(self) -> str:
+        game = self._game
+        standing = zip(self._names, game.scores, game.farkles, strict=True)
+        scores = ", ".join(
+            f"{name} {score:,}" + f" after {typed.count(farkles, 'farkle')}" * bool(farkles)
+            for name, score, farkles in standing
+        )
+        turn = "Last turn" if game.last_turn else f"Turn {game.turns + 1}"
+        return f"\n{turn}: {self._names[game.player]}  ({scores})"
+
+    def _persons_throw(self) -> None:
+        game, name, turn = self._game, self._names[self._game.player], self._game.turns + 1
+        dice = game.throw()
+        _say(keyboard.drawn(dice))
+        if game.showing:
+            _say(keyboard.menu(game))
+            rated = self._rated()
+            made = self._ask(name, rated)
+            self._decisions += len(rated) > 1
+            cost = rated[0].worth - made.worth
+            if cost >= _SMALLEST_SLIP[self._measure]:
+                moves = str(made.move), str(rated[0].move)
+                self._slips.append(Slip(turn, name, typed.spell(dice), *moves, cost))
+        _say(f"  {name}: {outcome(game.history[-1])}")
+
+    def _ask(self, name: str, rated: list[RatedMove]) -> RatedMove:
+        """Ask until a legal move is made."""
+        while True:
+            text = input(typed.printable(f"{name}> "))
+            if text.strip().lower() in ("q", "quit", "exit"):
+                raise EOFError
+            if text.strip().lower() in ("h", "hint"):
+                for each in rated[:3]:
+                    _say(f"  {each.move}: {self._measure} {worth_text(each.worth, self._measure)}")
+                continue
+            try:
+                move = keyboard.read_move("" if text.strip() in ("?", "help") else text, self._game)
+                self._game.play(move)
+            except InputError as error:
+                _say(f"  {error}".replace("\n", "\n  "))
+            else:
+                return next(each for each in rated if each.move == move)
+
+    def _rated(self) -> list[RatedMove]:
+        situation, total, _, _ = question_of(self._game)
+        rated = rate_moves(self._judge, situation, int(total[0]), self._game.keeps())
+        unit = self._judge.terms.step if self._measure == "points" else 1
+        return [each._replace(worth=each.worth * unit) for each in rated]
+
+    @cached_property
+    def _judge(self) -> ValuePolicy:
+        if self._measure == "points":
+            return PointsPolicy(self._game.rules)
+        return self._solved or optimal_policy(self._game.rules)

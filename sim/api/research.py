@@ -1,0 +1,47 @@
+"""Learned policies as bots, and the reference learner."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sim.api import options
+from sim.api.options import Count
+from sim.base.progress import progress
+from sim.game.dice import chosen_seed
+from sim.learning import learner
+from sim.learning.learner import Learner
+from sim.policy.batched import ActionPolicy, EstimatePolicy
+from sim.policy.bot import Bot, PolicyBot
+from sim.rulebook.ruleset import Rules, RulesLike
+
+LEARNING_GAMES = 3_000_000
+
+
+def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:
+    """A bot from `function(observations, masks) -> actions`, on batches as the environments give.
+
+    `players` is the size of table that it observes. One for 2 meets the leading rival at any table.
+    """
+    make = partial(ActionPolicy, function, options.players(players))
+    return PolicyBot(name, "A batched policy.", make, None)
+
+
+def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
+    """A bot from `function(positions) -> win chances`, which takes the move of the highest.
+
+    Each row of `positions` is (score, rival, total, dice, farkles, rival_farkles), for a player
+    who is about to throw.
+    """
+    return PolicyBot(name, "A batched estimate.", partial(EstimatePolicy, function), None)
+
+
+def learn(
+    rules: RulesLike = None, *, games: Count = LEARNING_GAMES, seed: Count | None = None
+) -> Learner:
+    """Learn by temporal differences in so many games of self-play, on one core.
+
+    With the same seed, a shorter run is the start of a longer one.
+    """
+    rules, games = Rules.load(rules), options.games(games)
+    with progress("learning", games, "games") as advance:
+        return learner.train(rules, chosen_seed(seed), games, advance)

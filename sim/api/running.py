@@ -1,0 +1,75 @@
+"""Getting a table's results, by simulation or exactly, for the commands that need either."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints
+from sim.base.errors import InputError
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.policy.bot import Bot
+from sim.policy.policy import Policy
+from sim.rulebook.ruleset import Rules
+from sim.simulator import runner
+from sim.simulator.field import Field
+from sim.simulator.tally import Tally
+
+_LARGE_BOARD = 5 * 10**8
+
+
+class NotExact(InputError):
+    """A table that only simulation can answer for."""
+
+
+def prepared_field(
+    bots: Sequence[Bot], tables: Ints, rules: Rules, games: int, seed: int, max_turns: int
+) -> Field:
+    games_by_bot = (np.bincount(tables.ravel(), minlength=len(bots)) * games).tolist()
+    field = Field(bots, games_by_bot, rules, tables.shape[1], games, seed, max_turns)
+    field.prepare()
+    return field
+
+
+def simulate(
+    bots: Sequence[Bot],
+    tables: Ints,
+    rules: Rules,
+    games: int,
+    seed: int,
+    jobs: int | None,
+    max_turns: int = DEFAULT_MAX_TURNS,
+) -> Tally:
+    """So many games at each table. The same `Bot` may be listed twice, and is prepared once."""
+    tally = Tally.empty(tables, len(bots))
+    for _ in runner.run(prepared_field(bots, tables, rules, games, seed, max_turns), tally, jobs):
+        pass
+    return tally
+
+
+def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:
+    """A bot's policy, made ready for every position."""
+    ready = bot.ready(rules)
+    if ready.is_player:
+        raise NotExact(
+            f"{bot.label} is a player, which may remember or use chance, so there is no exact "
+            "answer for it; use tournament"
+        )
+    policy = ready.policy(rules, players)
+    policy.prepare(np.inf)
+    return policy
+
+
+def exact_chances(policies: Sequence[Policy]) -> Floats:
+    """Win chances by [policy, seat]."""
+    from sim.solver import board, match, race
+
+    rules, obstacle = policies[0].rules, race.obstacle(policies)
+    if len(policies) == 2 and (obstacle or board.states(rules) < _LARGE_BOARD):
+        board.require_room(rules, "evaluating under these rules")
+        return match.win_chances(*policies)
+    if obstacle:
+        raise NotExact(
+            f"there is no exact answer for {len(policies)} players, because {obstacle}; "
+            f"use tournament --players {len(policies)}"
+        )
+    return race.win_chances(policies)

@@ -1,0 +1,119 @@
+"""Trying bots from files, each in a process of its own, so that none can stop the rest."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from sim.api import naming, specs
+from sim.api.trial import play_some_games
+from sim.base import cache, typed
+from sim.base.progress import progress
+from sim.results.basics import BotEntry, Failure
+from sim.rulebook.ruleset import Rules
+
+DEFAULT_TIME_LIMIT = 30
+_START = "import sys; sys.path.insert(0, sys.argv[1]); from sim.api.trial import main; main()"
+
+
+class Screened(NamedTuple):
+    passed: list[BotEntry]
+    failures: list[Failure]
+
+
+class Screen:
+    def __init__(self, rules: Rules, players: int, time_limit: object, jobs: int | None) -> None:
+        limit = DEFAULT_TIME_LIMIT if time_limit is None else time_limit
+        self._seconds = typed.whole(limit, "time_limit", 1, 86_400)
+        self._jobs = jobs or os.cpu_count()
+        self._setting = {"rules": rules.to_dict(), "players": players}
+        self._setting |= {"no_cache": cache.is_bypassed()}
+        self._running: set[subprocess.Popen[bytes]] = set()
+        # Compiling the engine is not to count against any bot's time.
+        play_some_games(naming.Resolver().one("threshold:300"), rules, players)
+
+    def __call__(self, names: Iterable[str]) -> list[Screened]:
+        """For each FILE.py or FILE.py:NAME, its bots that can play and those that cannot."""
+        listed, pool = list(names), ThreadPoolExecutor(self._jobs)
+        with progress("trying the bots", len(listed), "files") as advance:
+            try:
+                return list(pool.map(lambda name: self._try_all(name, advance), listed))
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+                for process in list(self._running):
+                    _kill(process)
+
+    def _try_all(self, name: str, advance: Callable[[int], object]) -> Screened:
+        screened, place, count = Screened([], []), 0, 1
+        while place < count:
+            found = self._try_one(name, place)
+            if "entry" in found:
+                screened.passed.append(BotEntry(**found["entry"]))
+            else:
+                screened.failures.append(Failure(found.get("bot", name), found["failure"]))
+            place, count = place + 1, found.get("count", 0)
+        advance(1)
+        return screened
+
+    def _try_one(self, name: str, place: int) -> dict[str, Any]:
+        """The trial leaves notes in a file as it goes, so they outlast however it ends."""
+        with tempfile.TemporaryDirectory() as scratch:
+            notes = Path(scratch) / "notes.json"
+            task = json.dumps(self._setting | {"name": name, "place": place, "notes": str(notes)})
+            command = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2]), task]
+            quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+            with subprocess.Popen(command, **quiet) as process:
+                self._running.add(process)
+                try:
+                    ending = f"ended its process with code {process.wait(self._seconds)}"
+                except subprocess.TimeoutExpired:
+                    ending = f"did not finish within the time limit of {self._seconds} s"
+                    _kill(process)
+                self._running.discard(process)
+            found: dict[str, Any] = json.loads(notes.read_bytes()) if notes.exists() else {}
+        return {"failure": f"{ending} {'in play' if 'bot' in found else 'on import'}"} | found
+
+
+def vetted(
+    given: list[naming.BotLike], screen: Callable[[], Screen], *, every_file: bool
+) -> tuple[list[naming.BotLike], list[Failure]]:
+    """The same bots without those that fail, among all folders and perhaps all files."""
+    groups = [_files_to_try(each, every_file) for each in given]
+    if not any(groups):
+        return given, []
+    results = iter(screen()(name for group in groups for name in group))
+    kept: list[naming.BotLike] = []
+    failures: list[Failure] = []
+    for each, group in zip(given, groups, strict=True):
+        if not group:
+            kept.append(each)
+        for name, (passed, failed) in zip(group, results, strict=False):
+            failures += failed
+            whole_file = not specs.parse(name).name
+            kept += [entry.bot for entry in passed] if whole_file else [name] * len(passed)
+    return kept, failures
+
+
+def _files_to_try(given: naming.BotLike, every_file: bool) -> list[str]:
+    if naming.is_folder(given):
+        return naming.files_of(given)
+    if not (every_file and isinstance(given, str | os.PathLike)):
+        return []
+    file = specs.parse(os.fspath(given)).file
+    return [os.fspath(given)] if file and not naming.is_learner(file) else []
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    try:
+        for child in psutil.Process(process.pid).children(recursive=True):
+            child.kill()
+    except psutil.Error:
+        pass
+    process.kill()

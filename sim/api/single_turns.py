@@ -1,0 +1,72 @@
+"""The turns command."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from sim.api import naming, options, running
+from sim.api.options import Count
+from sim.base import cache
+from sim.game.dice import chosen_seed
+from sim.policy.bot import Bot
+from sim.policy.situations import Situations
+from sim.results.grades import TurnsResult
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator import runner
+from sim.simulator.tally import Tally
+from sim.solver.outcomes import outcomes_in
+from sim.solver.walk import NEGLIGIBLE
+from sim.throws.reach import reach
+from sim.throws.terms import terms_of
+
+_TURNS, _PLAYER_TURNS = 1_000_000, 20_000
+
+
+def turns(
+    bot: naming.BotLike,
+    *,
+    turns: Count | None = None,
+    exact: bool = False,
+    rules: RulesLike = None,
+    seed: Count | None = None,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> TurnsResult:
+    """What a bot scores in the first turn of a game: simulated, or as an `exact` distribution."""
+    rules, jobs, chosen = Rules.load(rules), options.jobs(jobs), naming.Resolver().one(bot)
+    with cache.bypassed(no_cache):
+        if exact:
+            options.refuse("with --exact", turns=turns, seed=seed)
+            return _exact(chosen, rules)
+        default = _PLAYER_TURNS if chosen.is_player else _TURNS
+        count = default if turns is None else options.games(turns, "turns")
+        return _simulated(chosen, rules, count, chosen_seed(seed), jobs)
+
+
+def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) -> TurnsResult:
+    """Games against itself that are stopped after one turn."""
+    tally, gains = Tally.empty(np.array([[0, 1]]), 2), Counter[int]()
+    field = running.prepared_field([bot, bot], tally.tables, rules, turns, seed, max_turns=1)
+    for _, rows in runner.run(field, tally, jobs, keep_games=True):
+        found = np.unique(rows["scores"][:, 0] + rows["scores"][:, 1], return_counts=True)
+        gains.update(dict(zip(*(column.tolist() for column in found), strict=True)))
+    shares = pd.Series(gains).sort_index() / turns
+    return TurnsResult(
+        bot.label, rules, turns, seed, int(tally.farkles.sum()) / turns, _histogram(shares, rules)
+    )
+
+
+def _exact(bot: Bot, rules: Rules) -> TurnsResult:
+    policy = running.exact_policy(bot, rules)
+    ends = outcomes_in(policy, Situations.one(0, 0), reach(rules, NEGLIGIBLE))
+    banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
+    shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])
+    return TurnsResult(
+        bot.label, rules, None, None, float(ends.farkle[0]), _histogram(shares, rules)
+    )
+
+
+def _histogram(shares: "pd.Series[float]", rules: Rules) -> pd.DataFrame:
+    points = shares.index.to_numpy() * terms_of(rules).step
+    return pd.DataFrame({"points": points, "share": shares.to_numpy()})

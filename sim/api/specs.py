@@ -1,0 +1,104 @@
+"""The syntax of a bot's name: [FILE.py:]NAME[:ARG,...], where an argument may be a range."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from sim.base import typed
+from sim.base.errors import InputError
+from sim.base.limits import MAX_BOTS
+
+_FILE = re.compile(r"(.*?\.(?:py|npz))(?::(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+class Range(NamedTuple):
+    low: Decimal
+    high: Decimal
+    step: Decimal | None
+
+
+class Argument(NamedTuple):
+    name: str | None
+    text: str
+    span: Range | None
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.text}" if self.name else self.text
+
+
+class Spec(NamedTuple):
+    text: str
+    file: str | None
+    name: str
+    """Empty for all the bots in a file."""
+    arguments: tuple[Argument, ...]
+
+    def label(self, arguments: tuple[Argument, ...]) -> str:
+        return ":".join(filter(None, [self.file, self.name, ",".join(map(str, arguments))]))
+
+    def settings(self) -> Iterator[tuple[Argument, ...]]:
+        """The arguments with their ranges spelled out, in every combination."""
+        sizes = [_size(a.span, self.text) if a.span else 1 for a in self.arguments]
+        if math.prod(sizes) > MAX_BOTS:
+            raise InputError(
+                f"{self.text} stands for {math.prod(sizes):,} bots, and the limit is {MAX_BOTS:,}"
+            )
+        return itertools.product(*map(_values, self.arguments, sizes))
+
+
+def parse(text: str) -> Spec:
+    bare = re.sub(r"#\d+$", "", text.strip())
+    in_file = _FILE.fullmatch(bare)
+    file, rest = (in_file[1], in_file[2] or "") if in_file else (None, bare)
+    name, colon, arguments = rest.partition(":")
+    if colon and not name:
+        raise InputError(f"{text} has arguments but no bot's name before them")
+    parts = [part.strip() for part in arguments.split(",")] if colon else []
+    return Spec(text, file, name.strip(), tuple(_argument(part, text) for part in parts))
+
+
+def check_commas(spec: Spec, parameters: int) -> None:
+    """Refuse what looks like a number with a thousands separator."""
+    for before, after in itertools.pairwise(spec.arguments):
+        grouped = not after.name and re.fullmatch(r"\d{3}(\.\..*)?", after.text)
+        if grouped and (after.text[0] == "0" or before.name or len(spec.arguments) > parameters):
+            joined = re.sub(r"(?<=\d),(?=\d{3}\b)", "", spec.text)
+            raise InputError(f"in {spec.text} a comma separates arguments; did you mean {joined}?")
+        if before.name and not after.name:
+            raise InputError(
+                f"in {spec.text}, {after.text} needs a name, as it follows a named one"
+            )
+
+
+def _argument(part: str, whole: str) -> Argument:
+    name, equals, text = (piece.strip() for piece in part.rpartition("="))
+    if not text or (equals and not name):
+        raise InputError(f"{whole} has an empty argument")
+    ends = [typed.number(piece) for piece in text.split("..")]
+    if len(ends) == 1 or not re.search(r"\d\.\.|\.\.\d", text):
+        return Argument(name or None, text, None)
+    low, high, step = [*ends, None][:3]
+    if low is None or high is None or None in ends or len(ends) > 3:
+        raise InputError(f"{text} in {whole} is not a range; write FIRST..LAST..STEP")
+    if high < low or (step is not None and step <= 0):
+        raise InputError(f"the range {text} must rise, by a step above 0")
+    return Argument(name or None, text, Range(low, high, step))
+
+
+def _size(span: Range, whole: str) -> int:
+    if span.step is None:
+        raise InputError(f"the range in {whole} needs a step: FIRST..LAST..STEP")
+    steps = (span.high - span.low) / span.step
+    if steps != int(steps):
+        raise InputError(f"in {whole}, steps of {span.step:f} do not land on {span.high:f}")
+    return int(steps) + 1
+
+
+def _values(argument: Argument, size: int) -> list[Argument]:
+    if argument.span is None:
+        return [argument]
+    values = (argument.span.low + n * (argument.span.step or 0) for n in range(size))
+    return [Argument(argument.name, f"{value.normalize():f}", None) for value in values]

@@ -1,0 +1,102 @@
+"""Playing a tournament: from the start or from its saved progress, into memory or a folder."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from sim.api import running
+from sim.base.errors import InputError, RunError
+from sim.base.files import PathLike
+from sim.base.limits import MAX_GAMES_IN_MEMORY
+from sim.base.progress import notice
+from sim.policy.bot import Bot
+from sim.results import checkpoint, folder
+from sim.results.checkpoint import Checkpoint
+from sim.results.setup import Setup
+from sim.results.tournament import TournamentResult, open_tournament, saved_games
+from sim.simulator import runner, schedule
+from sim.simulator.field import Field
+from sim.simulator.tally import Tally
+
+
+class Run:
+    def __init__(self, out: PathLike | None, *, resume: bool, force: bool) -> None:
+        """Checks the folder, and changes nothing yet."""
+        self._out, self._force = None if out is None else Path(out).expanduser(), force
+        self._finished: TournamentResult | None = None
+        self._progress: tuple[Tally, int] | None = None
+        self.saved: Setup | None = None
+        if resume and (force or self._out is None):
+            raise InputError("--resume needs --out, and cannot go with --force")
+        if resume and self._out and (self._out / folder.MANIFEST).exists():
+            self._finished = open_tournament(self._out)
+            self.saved = self._finished._setup
+        elif resume and self._out and (self._out / folder.PROGRESS).exists():
+            self.saved, tally, done = Checkpoint.load(self._out)
+            self._progress = tally, done
+        else:
+            folder.check_free(out, force=force)
+            if resume:
+                notice(f"{out} holds no run to resume, so this one starts from the beginning")
+
+    def start_over(self) -> None:
+        """Drop this run's own progress, once its field has changed."""
+        self._force, self.saved, self._progress = self._force or bool(self._progress), None, None
+
+    def play(self, setup: Setup, bots: list[Bot], jobs: int | None) -> TournamentResult:
+        if self.saved and (difference := setup.difference_from(self.saved)):
+            raise InputError(f"cannot resume the run in {self._out}: {difference}")
+        if self._finished:
+            return self._finished
+        games, seed = setup.games or 0, setup.seed or 0
+        tally, done = self._progress or (
+            Tally.empty(
+                schedule.tables_for(len(bots), setup.players, setup.tables, seed), len(bots)
+            ),
+            0,
+        )
+        if setup.keep_games and not self._out and games * len(tally.tables) > MAX_GAMES_IN_MEMORY:
+            raise InputError(f"at most {MAX_GAMES_IN_MEMORY:,} games are kept in memory; give out=")
+        field = running.prepared_field(
+            bots, tally.tables, setup.rules, games, seed, setup.max_turns
+        )
+        if self._out is None:
+            return _in_memory(setup, field, tally, jobs)
+        if not self._progress:
+            folder.claim(self._out, force=self._force)
+            self._progress = tally, done
+        try:
+            return _into_folder(self._out, setup, field, tally, done, jobs)
+        except OSError as error:
+            raise RunError(
+                f"cannot write to {self._out}: {error.strerror or error}; once that is mended, "
+                "repeat the command with --resume"
+            ) from error
+
+
+def _in_memory(setup: Setup, field: Field, tally: Tally, jobs: int | None) -> TournamentResult:
+    frames = [
+        checkpoint.game_frame(setup, tally.tables, span.start, rows)
+        for span, rows in runner.run(field, tally, jobs, keep_games=setup.keep_games)
+        if setup.keep_games
+    ]
+    if not frames:
+        return TournamentResult(setup, tally)
+    games = pd.concat(frames, ignore_index=True)
+    return TournamentResult(setup, tally, lambda: games)
+
+
+def _into_folder(
+    out: Path, setup: Setup, field: Field, tally: Tally, done: int, jobs: int | None
+) -> TournamentResult:
+    saver = Checkpoint(out, setup, tally)
+    saver.save(done)
+    checkpoint.drop_games_from(out, done)
+    for span, rows in runner.run(field, tally, jobs, done=done, keep_games=setup.keep_games):
+        if setup.keep_games:
+            games = checkpoint.game_frame(setup, tally.tables, span.start, rows)
+            checkpoint.write_games(out, span.start, games)
+        saver.save(span.stop, now=span.stop == field.games * len(tally.tables))
+    result = TournamentResult(setup, tally, saved_games(out, setup, tally))
+    result._write(out)
+    return result

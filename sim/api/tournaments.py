@@ -1,0 +1,181 @@
+"""The tournament command."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sim.api import naming, options, running, screening
+from sim.api.options import Count
+from sim.api.tournament_run import Run
+from sim.base import cache, extras, typed
+from sim.base.errors import BotError, InputError
+from sim.base.files import PathLike
+from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
+from sim.base.progress import notice, progress
+from sim.game.dice import chosen_seed
+from sim.policy.bot import Bot
+from sim.results.basics import Failure
+from sim.results.report import command_line
+from sim.results.setup import Entry, Setup
+from sim.results.tournament import TournamentResult
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator import runner, schedule
+from sim.simulator.tally import Tally
+
+_FIELD = ["threshold:300", "threshold:500", "dice-threshold", "catch-up", "expected-value"]
+_GAMES_IN_ALL, _GAMES_WITH_PLAYERS, _GAMES_AT_A_TABLE = 3_600_000, 10_000, 1_000_000
+
+
+def tournament(
+    bots: Iterable[naming.BotLike] | naming.BotLike = (),
+    *,
+    games: Count | None = None,
+    players: Count = 2,
+    rules: RulesLike = None,
+    seed: Count | None = None,
+    tables: Count | None = None,
+    max_turns: Count | None = None,
+    exact: bool = False,
+    jobs: Count | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+    resume: bool = False,
+    force: bool = False,
+    keep_games: bool = False,
+    keep_going: bool = False,
+    time_limit: Count | None = None,
+    no_cache: bool = False,
+) -> TournamentResult:
+    """Play `games` games at every table of `players` bots, with seats balanced.
+
+    With no bots, a built-in field plays. `tables` draws that many tables instead of all.
+    `exact` computes two-player results without sampling. `out` saves the run as it goes.
+    `keep_games` keeps one row for each game. `keep_going` leaves out bots that fail.
+    """
+    rules, players, jobs = Rules.load(rules), options.players(players), options.jobs(jobs)
+    if exact:
+        options.refuse("with --exact", games=games, max_turns=max_turns, scheduler=scheduler)
+        options.refuse("with --exact", resume=resume, keep_games=keep_games)
+        options.refuse("with --exact, unless --tables draws some", seed=None if tables else seed)
+        if players != 2:
+            raise InputError("--exact is for tables of 2; for one larger table, try evaluate")
+    if keep_games and out is not None:
+        extras.require("parquet", "--keep-games")
+    run = Run(out, resume=resume, force=force)
+    plan = _Plan(
+        rules,
+        players,
+        games=None if games is None else options.games(games),
+        tables=None if tables is None else typed.whole(tables, "tables", 1, MAX_TABLES),
+        seed=chosen_seed(run.saved.seed if seed is None and run.saved else seed),
+        max_turns=typed.whole(
+            DEFAULT_MAX_TURNS if max_turns is None else max_turns, "max_turns", 1, MAX_TURNS
+        ),
+        exact=exact,
+        keep_games=keep_games,
+    )
+    with cache.bypassed(no_cache), runner.cluster(scheduler):
+        given = naming.as_list(() if bots is None else bots) or _default_field(rules, players)
+        if not keep_going and not any(map(naming.is_folder, given)):
+            options.refuse("without a folder of bots or --keep-going", time_limit=time_limit)
+        names, left_out = screening.vetted(
+            given, lambda: screening.Screen(rules, players, time_limit, jobs), every_file=keep_going
+        )
+        if left_out and not keep_going:
+            failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
+            raise InputError(f"some bots cannot play; add --keep-going to leave them out{failures}")
+        field = naming.Resolver().bots(names)
+        if run.saved and keep_going:
+            left_out += [each for each in run.saved.left_out if each.bot not in dict(left_out)]
+        while True:
+            field = [bot for bot in field if bot.label not in dict(left_out)]
+            try:
+                setup = plan.setup(field, given, left_out, keep_going)
+                return _exact(setup, field, out, force) if exact else run.play(setup, field, jobs)
+            except BotError as error:
+                if not keep_going or error.bot not in [bot.label for bot in field]:
+                    raise
+                notice(f"starting again without {error.bot}, which {error.problem}")
+                left_out.append(Failure(error.bot, error.problem))
+                run.start_over()
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The options, before it is known which bots will play."""
+
+    rules: Rules
+    players: int
+    games: int | None
+    tables: int | None
+    seed: int
+    max_turns: int
+    exact: bool
+    keep_games: bool
+
+    def setup(
+        self,
+        field: list[Bot],
+        given: list[naming.BotLike],
+        left_out: list[Failure],
+        keep_going: bool,
+    ) -> Setup:
+        if len(field) < self.players and left_out:
+            failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
+            raise InputError(f"too few bots are left to fill a table{failures}")
+        tables = schedule.check_tables(len(field), self.players, self.tables)
+        games = None if self.exact else self.games or self._default_games(field, tables)
+        if (games or 1) * tables > MAX_GAMES:
+            raise InputError(
+                f"{games:,} games at each of {tables:,} tables pass the limit of {MAX_GAMES:,}"
+            )
+        seed = None if self.exact and not self.tables else self.seed
+        command = command_line(
+            "tournament",
+            map(naming.typed_name, given),
+            self.rules,
+            players=None if self.players == 2 else self.players,
+            games=games,
+            tables=self.tables,
+            seed=seed,
+            max_turns=None if self.max_turns == DEFAULT_MAX_TURNS else self.max_turns,
+            exact=self.exact,
+            keep_going=keep_going,
+        )
+        entries = [Entry(bot.label, bot.fingerprint(), bot.file) for bot in field]
+        sizes = self.players, games, self.tables, seed, self.max_turns
+        return Setup(self.rules, entries, *sizes, self.keep_games, list(left_out), command)
+
+    def _default_games(self, field: list[Bot], tables: int) -> int:
+        in_all = _GAMES_WITH_PLAYERS if any(bot.is_player for bot in field) else _GAMES_IN_ALL
+        games = min(in_all // tables, _GAMES_AT_A_TABLE)
+        return max(1, -(games // -self.players)) * self.players
+
+
+def _default_field(rules: Rules, players: int) -> list[str]:
+    from sim.solver.optimal import solves_quickly
+
+    field = list(_FIELD)
+    if solves_quickly(rules):
+        field.append("dynamic-programming")
+    else:
+        notice(
+            "dynamic-programming is left out, as these rules are slow to solve; name it to have it"
+        )
+    return field + [f"threshold:{600 + 100 * extra}" for extra in range(players - len(field))]
+
+
+def _exact(setup: Setup, bots: list[Bot], out: PathLike | None, force: bool) -> TournamentResult:
+    tables = schedule.tables_for(len(bots), 2, setup.tables, setup.seed or 0)
+    tally = Tally.empty(tables, len(bots), float)
+    policies = [running.exact_policy(bot, setup.rules) for bot in bots]
+    with progress("evaluating", len(tables), "tables") as advance:
+        for table, pair in enumerate(tables):
+            chances = running.exact_chances([policies[bot] for bot in pair]) / 2
+            tally.wins[table] = chances.sum(axis=1)
+            tally.seat_wins[pair] += chances
+            tally.seat_games[pair] += 0.5
+            advance(1)
+    result = TournamentResult(setup, tally)
+    if out is not None:
+        result.save(out, force=force)
+    return result

@@ -1,0 +1,64 @@
+"""One bot's trial, as the process that `screening` starts for it."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from sim.api import naming, specs
+from sim.base import cache
+from sim.base.errors import BotError, InputError, RunError
+from sim.base.files import write_text
+from sim.policy import parameters
+from sim.policy.bot import Bot
+from sim.results.basics import BotEntry
+from sim.rulebook.ruleset import Rules
+
+_GAMES, _PLAYER_GAMES, _TURNS = 200, 10, 300
+
+
+def main() -> None:
+    task, notes = json.loads(sys.argv[2]), {}
+
+    def note(**more: Any) -> None:
+        notes.update(more)
+        write_text(Path(task["notes"]), json.dumps(notes))
+
+    try:
+        bots = naming.Resolver().bots(task["name"])
+        # A range is tried by its first setting.
+        bots = bots[:1] if specs.parse(task["name"]).name else bots
+        bot = bots[task["place"]]
+        note(bot=bot.label, count=len(bots))
+        with cache.bypassed(task["no_cache"]):
+            play_some_games(bot, Rules(**task["rules"]), task["players"])
+        note(entry=entry_of(bot, [])._asdict())
+    except BotError as error:
+        note(failure=error.problem)
+    except (InputError, RunError) as error:
+        note(failure=f"cannot be used: {error}")
+    os._exit(0)  # whatever threads the bot has left running
+
+
+def play_some_games(bot: Bot, rules: Rules, players: int) -> None:
+    import numpy as np
+
+    from sim.api.running import simulate
+
+    table = [bot.ready(rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
+    games = _PLAYER_GAMES if table[0].is_player else _GAMES
+    simulate(table, np.arange(players)[np.newaxis], rules, games, 0, 1, max_turns=_TURNS)
+
+
+def entry_of(bot: Bot, aliases: list[str]) -> BotEntry:
+    def shown(value: object) -> object:
+        plain = (
+            value is None
+            or type(value) in (bool, int, str)
+            or (type(value) is float and abs(value) < 1e308)
+        )
+        return "(required)" if value is parameters.REQUIRED else value if plain else repr(value)
+
+    values = {name: shown(value) for name, value in bot.parameters.items()}
+    return BotEntry(bot.label, values, (bot.__doc__ or "").partition("\n")[0], aliases)

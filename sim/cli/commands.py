@@ -1,0 +1,103 @@
+"""Each command with its arguments, which go to the function of the same name as they were typed."""
+
+from typing import Any, NamedTuple
+
+
+class Option(NamedTuple):
+    help: str
+    metavar: str | tuple[str, str] | None = None
+    """None for a switch."""
+    nargs: Any = None
+
+
+class Command(NamedTuple):
+    help: str
+    positional: Option | None
+    flags: str
+
+
+FLAGS = {
+    "rules": Option("a preset or a TOML file (default: classic)", "PRESET|FILE"),
+    "set": Option("change one rule key; repeatable", "KEY=VALUE"),
+    "json": Option("print one JSON object and nothing else"),
+    "seed": Option("the seed (default: one is drawn and printed)", "N"),
+    "jobs": Option("the most cores to use (default: all)", "N"),
+    "out": Option("save tables, plots and report.html in this folder", "DIR"),
+    "force": Option("replace what --out already holds"),
+    "no-cache": Option("neither read nor write solutions on disk"),
+    "games": Option("games at each table, such as 100000, 1e6 or 1M", "N"),
+    "players": Option("players at each table, 2 to 12 (default: 2)", "K"),
+    "tables": Option("draw this many balanced tables instead of playing all", "N"),
+    "max-turns": Option("a game this long counts as unfinished (default: 10,000)", "N"),
+    "exact": Option("compute the result without sampling"),
+    "scheduler": Option("play on the Dask cluster at this address", "ADDRESS"),
+    "resume": Option("go on with the unfinished run in --out"),
+    "keep-games": Option("write one row for each game to Parquet files in --out"),
+    "keep-going": Option("leave out bots that fail, and say why"),
+    "time-limit": Option("seconds that each bot from a file gets in its trial (default: 30)", "S"),
+    "turns": Option("turns to play (default: a million)", "N"),
+    "against": Option("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
+    "simulate": Option("play --games even where an exact answer is possible"),
+    "trials": Option("the most settings to try (default: 60 for each parameter)", "N"),
+    "scores": Option("your banked score, then the rivals' (default: 0 0)", ("MINE", "RIVAL"), "+"),
+    "total": Option("the turn's total before this throw (default: 0)", "T"),
+    "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
+    "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
+    "table": Option("the table's number, from 1 (default: 1)", "I"),
+    "game": Option("the game's number at that table, from 1 (default: 1)", "J"),
+    "bots": Option("bots of the run that are no longer where they were", "BOT", "+"),
+}
+
+_BOT = "NAME[:ARG,...], FILE.py[:NAME[:ARG,...]] or a folder"
+_ONE_BOT = Option("NAME[:ARG,...] or FILE.py:NAME[:ARG,...]", "BOT")
+_DICE = Option("the faces: 1 1 5, 115 or 1,1,5", "DIE", "+")
+_RUN = Option("a folder written by tournament --out", "DIR")
+_COMPUTING = "rules set jobs no-cache"
+
+COMMANDS = {
+    "tournament": Command(
+        "play games between bots and rank them",
+        Option(
+            f"{_BOT}; an ARG may be a range, 200..1000..50 (default: a built-in field)", "BOT", "*"
+        ),
+        "games players tables seed max-turns exact out resume force keep-games keep-going "
+        f"time-limit scheduler {_COMPUTING}",
+    ),
+    "turns": Command("simulate single turns of a bot", _ONE_BOT, f"turns exact seed {_COMPUTING}"),
+    "score": Command("score a throw, and list its keeps", _DICE, "rules set"),
+    "rules": Command("show the rules in words, their odds and the presets", None, "rules set"),
+    "bots": Command(
+        "list the built-in bots, or try those in files",
+        Option("files or folders of bots", "PATH", "*"),
+        f"time-limit {_COMPUTING}",
+    ),
+    "solve": Command("solve the turn and the two-player game", None, f"out force {_COMPUTING}"),
+    "evaluate": Command("exact win chances at one table", Option(_BOT, "BOT", "+"), _COMPUTING),
+    "audit": Command(
+        "how far a bot is from perfect, and where; with --games, a simulated win rate",
+        _ONE_BOT,
+        f"games seed out force {_COMPUTING}",
+    ),
+    "sweep": Command(
+        "try every setting of a bot; --against self finds those that stay best",
+        Option("a bot with ranges, such as threshold:200..1000..50", "BOT", "+"),
+        f"against players games simulate seed out force {_COMPUTING}",
+    ),
+    "tune": Command(
+        "search for a bot's best parameters",
+        Option("a bot; ranges such as threshold:200..2000 say what to search", "BOT"),
+        f"against players trials games simulate seed {_COMPUTING}",
+    ),
+    "advise": Command(
+        "every legal move of a throw, with its win chance",
+        _DICE,
+        f"scores total farkles {_COMPUTING}",
+    ),
+    "play": Command(
+        "play in the terminal, against bots or each other",
+        Option(f"{_BOT} (default: optimal)", "BOT", "*"),
+        "people seed rules set no-cache",
+    ),
+    "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
+    "report": Command("show a saved tournament, and rewrite its report", _RUN, ""),
+}

@@ -1,0 +1,108 @@
+"""Running a command: its output, its errors and its exit code."""
+
+import contextlib
+import io
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sim
+from sim.base import typed
+from sim.base.errors import InputError, RunError
+from sim.base.extras import MissingExtra
+from sim.cli import parsing
+from sim.cli.commands import COMMANDS
+
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with _interruptible():
+            return _run(*parsing.parse(sys.argv[1:] if words is None else words))
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    except KeyboardInterrupt:
+        print("\ninterrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`: the rest is not wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, MissingExtra, RunError, OSError, MemoryError) as error:
+        print(f"error: {typed.printable(str(error) or 'out of memory')}", file=sys.stderr)
+        return BAD_INPUT if isinstance(error, InputError | MissingExtra) else FAILED
+
+
+def _run(name: str, keywords: dict[str, Any]) -> int:
+    from sim.results.page import show
+
+    as_json = keywords.pop("json", False)
+    with _bots_kept_apart(interactive=name == "play", as_json=as_json):
+        result = _call(name, keywords)
+        text = json.dumps(result.to_dict(), allow_nan=False) if as_json else None
+    if text:
+        print(text)
+    else:
+        show(result, sys.stdout)
+    sys.stdout.flush()
+    if "out" in keywords:
+        print(typed.printable(f"saved in {keywords['out']}: open report.html"), file=sys.stderr)
+    return BAD_INPUT if name == "bots" and result.failures else 0
+
+
+def _call(name: str, keywords: dict[str, Any]) -> Any:
+    from sim.rulebook.reading import read_setting
+    from sim.rulebook.ruleset import Rules, named_keys
+
+    if "rules" in COMMANDS[name].flags.split():
+        changed = named_keys(map(read_setting, keywords.pop("set", [])))
+        keywords["rules"] = Rules.load(keywords.get("rules"), **changed)
+    if keywords.get("keep_games") and "out" not in keywords:
+        raise InputError("--keep-games needs --out")
+    first = [keywords.pop("first")] if "first" in keywords else []
+    if name in ("score", "advise"):
+        first = [" ".join(first[0])]
+    if name == "score":  # the function gives only the points
+        from sim.results.basics import ScoredThrow
+        from sim.throws.scoring import scorer
+
+        return ScoredThrow(scorer(keywords["rules"]).read(first[0]))
+    return getattr(sim, name)(*first, **keywords)
+
+
+@contextlib.contextmanager
+def _bots_kept_apart(*, interactive: bool, as_json: bool) -> Iterator[None]:
+    """What a bot prints goes to standard error, and one that asks for input gets none."""
+    stdin, sys.stdin = sys.stdin, sys.stdin if interactive else io.StringIO()
+    try:
+        with contextlib.redirect_stdout(sys.stdout if interactive and not as_json else sys.stderr):
+            yield
+    finally:
+        sys.stdin = stdin
+
+
+@contextlib.contextmanager
+def _interruptible() -> Iterator[None]:
+    """Compiled code can turn Ctrl-C into some other exception, so note that it was pressed."""
+    pressed = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception:
+        if pressed:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        signal.signal(signal.SIGINT, before)

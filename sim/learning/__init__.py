@@ -1,0 +1,1 @@
+"""A reference learner. It knows the rules, and the import layers keep the solver from it."""

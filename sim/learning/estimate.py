@@ -1,0 +1,122 @@
+"""The learner's estimate of a win chance: a coarse table, read between its knots.
+
+The three axes are what the mover would still need after banking, what the rival needs, and the
+turn's total. Knots crowd together near zero, where the chance changes fastest. Each number of
+dice has a table of its own, and so has each state of entry and of the farkle counts.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints, frozen
+from sim.policy.jit import inline, lean_kernel
+from sim.rulebook.ruleset import Rules
+from sim.throws.reach import highest_score, highest_total
+from sim.throws.terms import Terms, terms_of
+
+_NEED_KNOTS = 32
+_TOTAL_KNOTS = 20
+
+
+class Axis(NamedTuple):
+    """For each whole value from `least` on: the knot below it, and how far it is to the next."""
+
+    least: int
+    knot: Ints
+    share: Floats
+
+
+class Shape(NamedTuple):
+    terms: Terms
+    need: Axis
+    total: Axis
+
+
+def knots_for(rules: Rules) -> tuple[Ints, Ints]:
+    """The knots of the need and total axes, in steps."""
+
+    def crowded(most: int, knots: int) -> Ints:
+        return np.round(np.linspace(0, 1, knots) ** 2 * most).astype(np.int64)
+
+    terms = terms_of(rules)
+    overshoot = crowded(highest_score(rules) + 1 - terms.goal, _NEED_KNOTS // 2)
+    need = np.union1d(crowded(terms.goal - terms.lowest, _NEED_KNOTS), -overshoot)
+    return need, np.unique(crowded(highest_total(rules), _TOTAL_KNOTS))
+
+
+def shape_of(rules: Rules, need_knots: Ints, total_knots: Ints) -> Shape:
+    def axis(knots: Ints) -> Axis:
+        place = np.interp(np.arange(knots[0], knots[-1] + 1), knots, np.arange(len(knots)))
+        knot = np.minimum(place.astype(np.int64), len(knots) - 2)
+        return Axis(int(knots[0]), frozen(knot), frozen(place - knot))
+
+    return Shape(terms_of(rules), axis(need_knots), axis(total_knots))
+
+
+def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[int, ...]:
+    """[table, need, rival's need, total, dice - 1]. The last table is for last turns."""
+    terms = terms_of(rules)
+    tables = (4 if terms.entry > terms.min_bank else 1) * terms.farkle_counts**2
+    return tables + terms.final_round, *[len(need_knots)] * 2, len(total_knots), terms.dice
+
+
+@inline
+def _on(axis: Axis, value: int) -> tuple[int, float]:
+    place = np.uint64(max(0, min(value - axis.least, len(axis.knot) - 1)))
+    return axis.knot[place], axis.share[place]
+
+
+@inline
+def _cell(shape: Shape, tables: int, situation: Any, total: int) -> Any:
+    score, rival, farkles, rival_farkles = situation
+    terms = shape.terms
+    table = farkles * terms.farkle_counts + rival_farkles
+    if terms.entry > terms.min_bank:
+        table = 4 * table + 2 * (score > 0) + (rival > 0)
+    need, rival_need = terms.goal - score - total, terms.goal - rival
+    if rival_need <= 0:
+        least = terms.entry if score <= 0 else terms.min_bank
+        table, need, rival_need, total = tables - 1, max(rival - score + 1, least) - total, 0, 0
+    return table, _on(shape.need, need), _on(shape.need, rival_need), _on(shape.total, total)
+
+
+@inline
+def estimate(shape: Shape, weights: Floats, situation: Any, total: int, dice: int) -> float:
+    """The mover's win chance with these dice to throw."""
+    table, (i, x), (j, y), (k, z) = _cell(shape, len(weights), situation, total)
+    value = 0.0
+    for a, b, c in _CORNERS:
+        share = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
+        value += share * weights[_index(table, i + a, j + b, k + c, dice - 1)]
+    return value
+
+
+@inline
+def nudge(
+    shape: Shape, weights: Floats, situation: Any, total: int, dice: int, amount: float
+) -> None:
+    """Move the estimate of a position, each knot by its share in it."""
+    table, (i, x), (j, y), (k, z) = _cell(shape, len(weights), situation, total)
+    for a, b, c in _CORNERS:
+        share = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
+        weights[_index(table, i + a, j + b, k + c, dice - 1)] += share * amount
+
+
+_CORNERS = tuple((a, b, c) for a in (0, 1) for b in (0, 1) for c in (0, 1))
+
+
+@inline
+def _index(table: int, need: int, rival_need: int, total: int, dice: int) -> Any:
+    unsigned = np.uint64
+    return unsigned(table), unsigned(need), unsigned(rival_need), unsigned(total), unsigned(dice)
+
+
+@lean_kernel
+def estimate_all(shape: Shape, weights: Floats, positions: Ints, values: Floats) -> None:
+    """For rows of `POSITION_COLUMNS`."""
+    step = shape.terms.step
+    for row in range(len(positions)):
+        score, rival, total, dice, farkles, rival_farkles = positions[row]
+        situation = score // step, rival // step, farkles, rival_farkles
+        values[row] = estimate(shape, weights, situation, total // step, dice)

@@ -1,0 +1,104 @@
+"""The reference learner: its training, and its file."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints, frozen
+from sim.base.errors import InputError
+from sim.base.files import PathLike, read_arrays, write_arrays
+from sim.learning.estimate import Shape, estimate_all, knots_for, shape_of, weights_shape
+from sim.learning.self_play import play_games
+from sim.policy.batched import EstimatePolicy
+from sim.policy.bot import Bot, PolicyBot
+from sim.rulebook.ruleset import Rules
+from sim.throws.tables import Detail, classes_of
+
+FORMAT = 1
+_GAMES_PER_CALL = 5_000
+_FIRST_RATE, _HALVING_GAMES = 0.3, 100_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Learner:
+    """Win chances learned by self-play."""
+
+    rules: Rules
+    seed: int
+    games: int
+    need_knots: Ints
+    total_knots: Ints
+    weights: Floats
+
+    def __repr__(self) -> str:
+        return f"<learner of {self.rules!r} after {self.games:,} games, seed {self.seed}>"
+
+    @property
+    def bot(self) -> Bot:
+        """The bot that takes the move of the highest learned value."""
+        about = f"Learned by self-play, in {self.games:,} games."
+        return PolicyBot("learner", about, partial(EstimatePolicy, self.estimate), self.rules)
+
+    def estimate(self, positions: Ints) -> Floats:
+        """The win chance for rows of (score, rival, total, dice, farkles, rival_farkles)."""
+        positions, terms = np.asarray(positions, np.int64), self._shape.terms
+        lowest, highest = (1, 0, 0), (terms.dice, *[terms.farkle_counts - 1] * 2)
+        if (
+            positions.shape[1:] != (6,)
+            or (np.clip(positions[:, 3:], lowest, highest) != positions[:, 3:]).any()
+        ):
+            raise InputError("positions must be rows of 6 numbers, with possible dice and farkles")
+        values = np.empty(len(positions))
+        estimate_all(self._shape, frozen(self.weights), frozen(positions), values)
+        return values
+
+    def save(self, path: PathLike) -> None:
+        """Write an .npz file, which commands accept as a bot."""
+        about = {"format": FORMAT, "rules": self.rules.to_dict()}
+        about |= {"seed": self.seed, "games": self.games}
+        arrays = {name: getattr(self, name) for name in ("need_knots", "total_knots", "weights")}
+        write_arrays(Path(path), {"learner": json.dumps(about), **arrays}, compress=True)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Learner":
+        arrays = read_arrays(Path(path))
+        try:
+            about = json.loads(str(arrays.pop("learner")))
+            if about["format"] > FORMAT:
+                raise InputError(f"it has format {about['format']}; upgrade dice10000 to read it")
+            learner = cls(Rules(**about["rules"]), about["seed"], about["games"], **arrays)
+            learner._check()
+        except (KeyError, TypeError, ValueError) as error:
+            why = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path} cannot be read as a learner: {why}") from None
+        return learner
+
+    def _check(self) -> None:
+        for knots in (self.need_knots, self.total_knots):
+            rising = knots.ndim == 1 and len(knots) > 1 and (np.diff(knots) > 0).all()
+            if not rising or knots.dtype.kind != "i" or abs(knots).max() > 10**8:
+                raise InputError("its knots are not rising whole numbers")
+        shape = weights_shape(self.rules, self.need_knots, self.total_knots)
+        if (self.weights.shape, self.weights.dtype) != (shape, np.float32):
+            raise InputError("its weights do not fit its rules")
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return shape_of(self.rules, self.need_knots, self.total_knots)
+
+
+def train(rules: Rules, seed: int, games: int, advance: Callable[[int], object]) -> Learner:
+    knots = knots_for(rules)
+    weights = np.full(weights_shape(rules, *knots), 0.5, np.float32)
+    learner, rng = Learner(rules, seed, games, *knots, weights), np.random.default_rng(seed)
+    classes = classes_of(rules, Detail.BEST_KEEPS)
+    for played in range(0, games, _GAMES_PER_CALL):
+        batch = min(_GAMES_PER_CALL, games - played)
+        rate = _FIRST_RATE / (1 + played / _HALVING_GAMES)
+        play_games(learner._shape, classes, weights, rng, batch, rate)
+        advance(batch)
+    return learner

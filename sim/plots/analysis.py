@@ -1,0 +1,77 @@
+"""Plots of sweeps, solutions and audits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.patches import Patch
+from matplotlib.ticker import NullFormatter
+
+from sim.base.typed import count
+from sim.plots import style
+
+_NEVER = "#F3D9E8"
+
+
+def sweep(rows: pd.DataFrame, varied: Sequence[str], best: Any, ax: Axes | None) -> Axes:
+    """A curve for one parameter. For more, a map of the first two with the rest at their best."""
+    star: dict[str, Any] = {"marker": "*", "ms": 15, "ls": "", "color": style.ORANGE, "mec": "w"}
+    if len(varied) == 1:
+        ax = style.styled(ax, "Win rate by setting", style.label(varied[0]), "win rate")
+        rows = rows.sort_values(varied[0])
+        setting = rows[varied[0]]
+        ax.plot(setting, rows["win_rate"], marker="o", ms=3, color=style.BLUE)
+        ax.fill_between(setting, rows["ci_low"], rows["ci_high"], color=style.BLUE, alpha=0.2, lw=0)
+        mark = ax.plot(best[varied[0]], best["win_rate"], **star)
+        ax.yaxis.set_major_formatter(style.percent())
+    else:
+        x, y = varied[:2]
+        ax = style.styled(ax, "Win rate by setting", style.label(x), style.label(y), grid=None)
+        rates = rows.pivot_table("win_rate", y, x, aggfunc="max")
+        image = ax.pcolormesh(rates.columns, rates.index, rates, cmap=style.SEQUENTIAL)
+        style.colour_bar(ax, image, "win rate", style.percent())
+        mark = ax.plot(best[x], best[y], **star)
+    words = ", ".join(f"{style.label(name)} {best[name]:g}" for name in varied)
+    ax.legend(mark, [f"best: {words} ({best['win_rate']:.2%})"], fontsize=9)
+    return ax
+
+
+def thresholds(frame: pd.DataFrame, dice: int, ax: Axes | None) -> Axes:
+    """Indexed by own score, with a column for each score of the rival; NaN for playing to win."""
+    title = f"Lowest total to bank with {count(dice, 'die', 'dice')} to throw"
+    ax = _score_map(ax, title)
+    totals = frame.to_numpy().T
+    finite = totals[np.isfinite(totals)]
+    low, high = np.quantile(finite, [0, 0.97]) if len(finite) else (0, 1)
+    colours = colormaps[style.SEQUENTIAL].with_extremes(bad=_NEVER)
+    image = ax.pcolormesh(frame.index, frame.columns, totals, cmap=colours, vmin=low, vmax=high)
+    style.colour_bar(ax, image, "points", style.thousands(), extend="max")
+    if np.isnan(totals).any():
+        ax.legend([Patch(color=_NEVER, ec=style.GREY)], ["banks only to win"], loc="lower right")
+    return ax
+
+
+def losses(frame: pd.DataFrame, ax: Axes | None) -> Axes:
+    """Win chance lost, laid out like `thresholds`."""
+    ax = _score_map(ax, "Where the win chance is lost")
+    lost = frame.to_numpy().T
+    if lost.max() < 1e-10:
+        ax.text(0.5, 0.5, "nowhere", ha="center", transform=ax.transAxes)
+        return ax
+    scale = LogNorm(lost.max() / 300, lost.max(), clip=True)
+    shown = np.maximum(lost, 1e-300)
+    image = ax.pcolormesh(frame.index, frame.columns, shown, cmap="cividis_r", norm=scale)
+    style.colour_bar(ax, image, "win chance lost per game", lambda x, _: f"{100 * x:g}%", "min")
+    image.colorbar.ax.yaxis.set_minor_formatter(NullFormatter())  # type: ignore[union-attr]
+    return ax
+
+
+def _score_map(ax: Axes | None, title: str) -> Axes:
+    ax = style.styled(ax, title, "own score", "rival's score", grid=None)
+    ax.xaxis.set_major_formatter(style.thousands())
+    ax.yaxis.set_major_formatter(style.thousands())
+    return ax

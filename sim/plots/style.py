@@ -1,0 +1,63 @@
+"""What all plots share. The colours are Okabe and Ito's, and lines differ in their dashes too."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+from sim.base.typed import printable
+
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
+SEQUENTIAL, DIVERGING = "cividis", "RdBu"
+SIZE = (7.0, 4.2)
+_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#000000")
+_DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
+_LONGEST_LABEL = 34
+
+
+def styled(ax: Axes | None, title: str, x: str, y: str, *, grid: Any = "both") -> Axes:
+    """Dress the given axes, or new ones."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=SIZE, layout="constrained")
+    ax.set_title(title, loc="left", fontsize=11, fontweight="bold")
+    ax.set(xlabel=x, ylabel=y, axisbelow=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    if grid:
+        ax.grid(axis=grid, color="#E4E4E4")
+    return ax
+
+
+def label(text: object) -> str:
+    """Users' text, shortened in the middle and never read as mathematics."""
+    plain, half = printable(str(text)).replace("\n", " "), _LONGEST_LABEL // 2
+    short = plain if len(plain) <= _LONGEST_LABEL else f"{plain[: half - 3]}...{plain[-half:]}"
+    return short.replace("$", r"\$")
+
+
+def line_styles() -> Iterator[dict[str, Any]]:
+    return itertools.cycle({"color": c, "ls": d} for c, d in zip(_COLOURS, _DASHES, strict=True))
+
+
+def legend(ax: Axes, lines: Iterable[Any], names: Iterable[object]) -> None:
+    # Set afterwards, since matplotlib hides a label that starts with an underscore.
+    handles = list(lines)
+    box = ax.legend(handles, ["x"] * len(handles), frameon=False, fontsize=9)
+    for text, name in zip(box.get_texts(), names, strict=True):
+        text.set_text(label(name))
+
+
+def percent() -> PercentFormatter:
+    return PercentFormatter(1)
+
+
+def thousands() -> StrMethodFormatter:
+    return StrMethodFormatter("{x:,.0f}")
+
+
+def colour_bar(ax: Axes, image: Any, words: str, ticks: Any, extend: str = "neither") -> None:
+    bar = ax.figure.colorbar(image, ax=ax, label=words, format=ticks, extend=extend)
+    bar.outline.set_visible(False)

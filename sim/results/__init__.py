@@ -1,0 +1,1 @@
+"""What each command returns: its figures, and how they are shown and saved."""

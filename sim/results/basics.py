@@ -1,0 +1,149 @@
+"""The results of the quick commands, which load neither pandas nor numba to be shown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sim.base import typed
+from sim.results.page import Block, Finding, Listing, Result, Table, percent
+from sim.rulebook.presets import PRESETS
+from sim.rulebook.ruleset import Rules, changes, nearest_preset
+from sim.rulebook.words import in_words
+from sim.throws.scoring import Ending, Throw, odds
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ENDINGS = {
+    Ending.FARKLE: "is a farkle: nothing scores",
+    Ending.WIPE: "is a wipe: four 2s end the turn and take a positive score back to 0",
+    Ending.SIX_ALIKE: "wins the game at once",
+}
+
+
+def rules_name(rules: Rules) -> str:
+    """The nearest preset, with what differs from it."""
+    settings = ", ".join(settings_of(rules))
+    return f"{nearest_preset(rules)} rules" + (f" with {settings}" if settings else "")
+
+
+def settings_of(rules: Rules) -> list[str]:
+    """What `--set` would need to make these rules from their nearest preset."""
+    changed = changes(rules, nearest_preset(rules))
+    return [f"{key}={str(value).lower().replace(' ', '')}" for key, value in changed.items()]
+
+
+@dataclass(frozen=True, repr=False)
+class ScoredThrow(Result):
+    throw: Throw
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "dice": self.throw.dice,
+            "points": self.throw.points,
+            "ending": self.throw.ending and self.throw.ending.value,
+            "keeps": [keep._asdict() for keep in self.throw.keeps],
+        }
+
+    def _page(self) -> list[Block]:
+        dice, keeps, ending = self.throw
+        if ending:
+            return [Finding(f"{typed.spell(dice)} {ENDINGS[ending]}.")]
+        rows = [
+            [typed.spell(k.dice), f"{k.points:,}", f"{k.left}{' (hot dice)' * (k.dice == dice)}"]
+            for k in keeps
+        ]
+        return [
+            Finding(f"{typed.spell(dice)} scores {self.throw.points:,}."),
+            Table("Keeps", ["keep", "points", "dice to throw"], rows),
+        ]
+
+
+@dataclass(frozen=True, repr=False)
+class RuleSheet(Result):
+    """A rule set in words, with its odds."""
+
+    rules: Rules
+
+    @property
+    def odds(self) -> pd.DataFrame:
+        """By dice: the chances of a farkle, a wipe and hot dice, and the mean points."""
+        import pandas as pd
+
+        return pd.DataFrame(odds(self.rules)).set_index("dice")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "rules": self.rules.to_dict(),
+            "words": in_words(self.rules),
+            "odds": [row._asdict() for row in odds(self.rules)],
+            "presets": {name: preset.about for name, preset in PRESETS.items()},
+        }
+
+    def _page(self) -> list[Block]:
+        wipes = ["wipe"] * self.rules.four_twos_wipe
+        rows = [
+            [
+                str(row.dice),
+                *map(percent, [row.farkle, *[row.wipe] * len(wipes), row.hot_dice]),
+                f"{row.mean_points:,.1f}",
+            ]
+            for row in odds(self.rules)
+        ]
+        presets = [[name, preset.about] for name, preset in PRESETS.items()]
+        return [
+            Listing(f"The {rules_name(self.rules)}", in_words(self.rules)),
+            Table("One throw", ["dice", "farkle", *wipes, "hot dice", "mean points"], rows, ()),
+            Table("Presets, for --rules", ["name", "what it is"], presets, (0, 1)),
+        ]
+
+
+class BotEntry(NamedTuple):
+    bot: str
+    parameters: dict[str, Any]
+    about: str
+    aliases: list[str]
+
+
+class Failure(NamedTuple):
+    """A bot or a file that cannot play."""
+
+    bot: str
+    reason: str
+
+
+def failures_listing(title: str, failures: list[Failure]) -> list[Block]:
+    return [Listing(title, [f"{bot} {reason}" for bot, reason in failures])] if failures else []
+
+
+@dataclass(frozen=True, repr=False)
+class BotList(Result):
+    """Bots that can play, and those that cannot."""
+
+    entries: list[BotEntry]
+    failures: list[Failure]
+
+    @property
+    def bots(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.entries, columns=list(BotEntry._fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "bots": [entry._asdict() for entry in self.entries],
+            "failures": [failure._asdict() for failure in self.failures],
+        }
+
+    def _page(self) -> list[Block]:
+        rows = [
+            [
+                "\nor ".join([entry.bot, *entry.aliases]),
+                " ".join(f"{name}={value}" for name, value in entry.parameters.items()),
+                entry.about,
+            ]
+            for entry in self.entries
+        ]
+        table: list[Block] = [Table("Bots", ["name", "parameters", "plays"], rows, (0, 1, 2))]
+        return table * bool(rows) + failures_listing("Cannot play", self.failures)

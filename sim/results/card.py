@@ -1,0 +1,83 @@
+"""The card to print and take to the table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.policy.bot import Bot, PolicyBot
+from sim.results.basics import rules_name
+from sim.results.page import Block, Finding, Listing, Result, Table, percent
+from sim.results.report import records
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.words import score_sheet
+from sim.solver import match
+from sim.solver.card import CardPolicy, bands
+from sim.solver.optimal import OptimalPolicy
+from sim.throws.terms import NEVER
+
+
+class Card(Result):
+    def __init__(self, perfect: OptimalPolicy) -> None:
+        perfect.prepare(np.inf)
+        policy = self._policy = CardPolicy(perfect)
+        policy.prepare(np.inf)
+        self.rules: Rules = perfect.rules
+        step, dice = policy.terms.step, range(1, self.rules.dice + 1)
+        scores = pd.Index([band.words for band in bands(self.rules)], name="scores")
+        lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)
+        self.bank_at = pd.DataFrame(lines, scores, [f"dice_{n}" for n in dice]).astype("Int64")
+        """The total to bank from, by the scores and the dice to throw; missing for never."""
+        self.bonus = dict(
+            zip(dice, np.round(policy.bonus * step).astype(int).tolist(), strict=True)
+        )
+        """What dice in hand add to a keep's points, when choosing what to keep."""
+        self.win_rate = float(match.win_chances(policy, perfect)[0].mean())
+        """The exact win chance against `optimal` of someone who follows the card."""
+
+    @property
+    def bot(self) -> Bot:
+        return PolicyBot.of("card", "Follows the card.", self._policy)
+
+    def to_dict(self) -> dict[str, Any]:
+        lines = records(self.bank_at.reset_index())
+        return {"win_rate": self.win_rate, "bank_at": lines, "bonus": self.bonus}
+
+    def _page(self) -> list[Block]:
+        dice = [f"{n} {'die' if n == 1 else 'dice'}" for n in self.bonus]
+        lines = [
+            [str(scores), *("go on" if pd.isna(total) else f"{total:,}" for total in totals)]
+            for scores, totals in self.bank_at.iterrows()
+        ]
+        finish = (
+            "On your last turn, throw until you are ahead, and then bank."
+            if self.rules.final_round
+            else "If you can bank enough to win, do so."
+        )
+        return [
+            Finding(
+                f"A card for {rules_name(self.rules)}. Follow it and you win "
+                f"{percent(self.win_rate)} of games against a perfect player."
+            ),
+            Table(
+                "When to bank: from this total on, in the first row that fits",
+                ["With left to throw:", *dice],
+                lines,
+            ),
+            Table(
+                "What to keep: the keep with the most points, counting this bonus if you would "
+                "throw on after it",
+                ["With left to throw:", *dice],
+                [["Bonus", *(f"+{points:,}" for points in self.bonus.values())]],
+            ),
+            Listing(
+                "When to go for the win",
+                [
+                    finish,
+                    'Where the table says "go on", throw those dice whatever your total.',
+                    f"Hot dice count as {self.rules.dice} dice. Throw on wherever the rules do "
+                    "not let you bank.",
+                ],
+            ),
+            Listing("What scores", [f"{name}: {pts}" for name, pts in score_sheet(self.rules)]),
+        ]

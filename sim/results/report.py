@@ -1,0 +1,139 @@
+"""Results that can be written to a folder: CSV tables, plots and one HTML report."""
+
+from __future__ import annotations
+
+import base64
+import io
+import json
+import shlex
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sim.base import typed
+from sim.base.files import PathLike, replacing, write_text
+from sim.base.version import __version__
+from sim.results import folder
+from sim.results.basics import settings_of
+from sim.results.page import Block, Result, as_html
+from sim.rulebook.ruleset import Rules, nearest_preset
+from sim.rulebook.words import in_words
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Plot = Callable[["Axes"], "Axes"]
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_DOTS_PER_INCH = 130
+
+
+class Report(Result):
+    rules: Rules
+    command: str
+    """The command that repeats the run."""
+    _KIND: str
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Write what `--out` writes."""
+        self._write(folder.claim(out, force=force))
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        raise NotImplementedError
+
+    def _plots(self) -> dict[str, Plot]:
+        raise NotImplementedError
+
+    def _full_page(self) -> list[Block]:
+        """The report has room for more than the terminal."""
+        return self._page()
+
+    def _sheet(self) -> list[Block]:
+        """A page to print by itself."""
+        return []
+
+    def _manifest(self, out: Path) -> dict[str, Any]:
+        """What the manifest adds. Any further files are written here and named under "files"."""
+        return {"result": self.to_dict()}
+
+    def _write(self, out: Path) -> None:
+        tables = {f"{name}.csv": frame for name, frame in self._tables().items()}
+        for name, frame in tables.items():
+            write_text(out / name, _csv(frame))
+        own = self._manifest(out)
+        files = [*tables, *own.pop("files", [])]
+        self._write_report(out)
+        about = {"kind": self._KIND, "command": self.command, "rules": self.rules.to_dict()}
+        folder.seal(out, about | own, files)
+
+    def _write_report(self, out: Path) -> None:
+        import jinja2
+
+        pictures = []
+        for name, plot in self._plots().items():
+            title, png = _drawn(plot)
+            with replacing(out / f"{name}.png") as file:
+                file.write(png)
+            pictures.append((title, base64.b64encode(png).decode()))
+        finding, *rest = self._full_page()
+        template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+        page = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
+            kind=self._KIND,
+            finding=as_html([finding]),
+            pictures=pictures,
+            details=as_html(rest),
+            sheet=as_html(self._sheet()),
+            rules=in_words(self.rules),
+            command=typed.printable(self.command),
+            version=__version__,
+        )
+        write_text(out / "report.html", page)
+
+
+def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
+    """A command as a shell takes it. Flags that are None or False are left out."""
+    line = [name, *words]
+    if nearest_preset(rules) != "classic":
+        line += ["--rules", nearest_preset(rules)]
+    for setting in settings_of(rules):
+        line += ["--set", setting]
+    for flag, value in flags.items():
+        if value is not None and value is not False:
+            values = [] if value is True else value if isinstance(value, list) else [value]
+            line += [f"--{flag.replace('_', '-')}", *map(str, values)]
+    return f"python -m sim {shlex.join(line)}"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows as JSON holds them, with null for what is missing."""
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return list(json.loads(json.dumps(rows, default=str)))
+
+
+def _csv(frame: pd.DataFrame) -> str:
+    def as_text(cell: Any) -> Any:
+        """A leading apostrophe keeps a spreadsheet from reading a formula or a number."""
+        risky = isinstance(cell, str) and (
+            cell.lstrip(" ").startswith(_FORMULA_STARTS) or typed.number(cell) is not None
+        )
+        return f"'{cell}" if risky else cell
+
+    safe = frame.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text))
+    text = safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
+    # Spreadsheets take a file for UTF-8 only if it starts with a byte-order mark.
+    return text if text.isascii() else f"\ufeff{text}"
+
+
+def _drawn(plot: Plot) -> tuple[str, bytes]:
+    from matplotlib.figure import Figure
+
+    from sim.plots.style import SIZE
+
+    figure, png = Figure(SIZE, layout="constrained"), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        ax = plot(figure.subplots())
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+    return ax.get_title("left"), png.getvalue()

@@ -1,0 +1,80 @@
+"""What a tournament was: everything that its results depend on."""
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sim.game.dice import STREAM_VERSION
+from sim.results.basics import Failure
+from sim.rulebook.ruleset import Rules
+
+
+class Entry(NamedTuple):
+    bot: str
+    fingerprint: str
+    file: Path | None
+
+
+@dataclass(frozen=True)
+class Setup:
+    rules: Rules
+    bots: list[Entry]
+    players: int
+    games: int | None
+    """At each table; None if the results are exact."""
+    tables: int | None
+    """How many were drawn; None for all."""
+    seed: int | None
+    max_turns: int
+    keep_games: bool
+    left_out: list[Failure]
+    command: str
+    dice_stream: int = STREAM_VERSION
+
+    def to_dict(self, out: Path) -> dict[str, Any]:
+        """Bots' files are named from the run's folder, so that the two can move together."""
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return fields | {
+            "rules": self.rules.to_dict(),
+            "bots": [bot._asdict() | {"file": _seen_from(out, bot.file)} for bot in self.bots],
+            "left_out": [failure._asdict() for failure in self.left_out],
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
+        fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
+        fields["rules"] = Rules(**saved["rules"])
+        fields["left_out"] = [Failure(**failure) for failure in saved["left_out"]]
+        fields["bots"] = [
+            Entry(bot["bot"], bot["fingerprint"], bot["file"] and out / bot["file"])
+            for bot in saved["bots"]
+        ]
+        return cls(**fields)
+
+    def difference_from(self, saved: "Setup") -> str | None:
+        """The first thing that would make this run's results differ from the saved one's."""
+        then, now = saved.rules.to_dict(), self.rules.to_dict()
+        for key in (key for key in now if now[key] != then[key]):
+            return f"the rule {key} has changed from {then[key]} to {now[key]}"
+        old, new = ({bot.bot: bot.fingerprint for bot in each.bots} for each in (saved, self))
+        for name in (name for name in old | new if old.get(name) != new.get(name)):
+            change = "is new" if name not in old else "has changed" if name in new else "is missing"
+            return f"the bot {name} {change}"
+        if list(old) != list(new):
+            return "the bots are in another order"
+        for name in ("players", "games", "tables", "seed", "max_turns", "keep_games"):
+            if getattr(self, name) != getattr(saved, name):
+                flag = f"--{name.replace('_', '-')}"
+                return f"{flag} has changed from {getattr(saved, name)} to {getattr(self, name)}"
+        return "the dice stream has changed" if self.dice_stream != saved.dice_stream else None
+
+
+def _seen_from(out: Path, file: Path | None) -> str | None:
+    if file is None:
+        return None
+    try:
+        return Path(os.path.relpath(file.resolve(), out.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return file.resolve().as_posix()

@@ -1,0 +1,147 @@
+"""A solved rule set."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base import typed
+from sim.policy.bot import Bot, PolicyBot
+from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
+from sim.results.basics import rules_name
+from sim.results.card import Card
+from sim.results.page import Block, Finding, Table, percent
+from sim.results.report import Plot, Report, command_line
+from sim.solver.optimal import OptimalPolicy
+from sim.solver.points import PointsPolicy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SCORES_MAPPED = 250
+
+
+class Solution(Report):
+    """Perfect two-player play, and the turn that maximises points."""
+
+    _KIND = "solution"
+
+    def __init__(self, perfect: OptimalPolicy) -> None:
+        self._perfect, self._terms = perfect, perfect.terms
+        self.rules, self.command = perfect.rules, command_line("solve", [], perfect.rules)
+        self.first_player_win: float = float(self.win_chances.loc[0, 0])  # type: ignore[arg-type]
+        self.residual: float = perfect.residual
+        """The largest change that the solver's last step made to any win chance."""
+
+    @cached_property
+    def turn_points(self) -> float:
+        """Points per turn in the long run, with no target in sight and `entry` off."""
+        return PointsPolicy(self.rules).mean_points()
+
+    @cached_property
+    def bank_at(self) -> dict[int, int | None]:
+        """The lowest total which that turn banks, by the dice to throw; None for never."""
+        return PointsPolicy(self.rules).bank_at()
+
+    @cached_property
+    def win_chances(self) -> pd.DataFrame:
+        """The mover's win chance at the start of a turn, by own score and the rival's."""
+        scores = np.arange(self._terms.lowest, self._terms.goal)
+        after = self._perfect.after.reshape(grid_of(self.rules).shape)[:, : len(scores), 0, 0]
+        return self._by_scores(1 - after, scores)
+
+    @cached_property
+    def fair_head_start(self) -> int:
+        """The second player's starting score that brings the game nearest to even."""
+        return int((self.win_chances.loc[0].loc[0:] - 0.5).abs().idxmin())
+
+    @property
+    def bot(self) -> Bot:
+        """The perfect player."""
+        return PolicyBot.of("optimal", "Plays perfectly against a perfect opponent.", self._perfect)
+
+    @cached_property
+    def card(self) -> Card:
+        """A way to play that fits on one page, with its exact win chance."""
+        return Card(self._perfect)
+
+    def win_chance(
+        self,
+        score: int = 0,
+        rival: int = 0,
+        total: int = 0,
+        dice: int | None = None,
+        farkles: int = 0,
+        rival_farkles: int = 0,
+    ) -> float:
+        """The win chance of a player who is about to throw so many dice (all, by default)."""
+        situation = checked_situation(self.rules, score, rival, farkles, rival_farkles)
+        dice = typed.whole(self.rules.dice if dice is None else dice, "dice", 1, self.rules.dice)
+        steps = np.array([checked_total(self.rules, total)])
+        return float(self._perfect.worth(situation, steps, np.array([dice]))[1][0])
+
+    def thresholds(self, dice: int = 3) -> pd.DataFrame:
+        """The lowest total banked with so many dice to throw, by own score and the rival's.
+
+        NaN where nothing short of a win is banked. At most 250 scores are listed on each side.
+        """
+        terms, dice = self._terms, typed.whole(dice, "dice", 1, self.rules.dice)
+        stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
+        scores = np.arange(terms.lowest, terms.goal, stride)
+        lowest = np.full((len(scores), len(scores)), np.nan)
+        for row, score in zip(lowest, scores, strict=True):
+            none = np.zeros_like(scores)
+            bank, roll = self._perfect.values(Situations(none + score, scores, none, none))
+            banks = bank >= roll[:, :, dice - 1]
+            banks[:, terms.winning_bank(score, 0) :] = False
+            banks &= not (terms.forced_hot_dice and dice == terms.dice)
+            row[banks.any(axis=1)] = banks.argmax(axis=1)[banks.any(axis=1)] * terms.step
+        return self._by_scores(lowest, scores)
+
+    def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+        """With half the dice to throw, by default."""
+        from sim.plots import analysis
+
+        dice = self.rules.dice // 2 if dice is None else dice
+        return analysis.thresholds(self.thresholds(dice), dice, ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "first_player_win", "fair_head_start", "turn_points", "bank_at", "residual"
+        return {"rules": self.rules.to_dict()} | {name: getattr(self, name) for name in names}
+
+    def _by_scores(self, values: Any, scores: Any) -> pd.DataFrame:
+        points = pd.Index(scores * self._terms.step, name="score")
+        return pd.DataFrame(values, points, points.rename("rival"))
+
+    def _page(self) -> list[Block]:
+        start = self.fair_head_start
+        totals = ["never" if total is None else f"{total:,}" for total in self.bank_at.values()]
+        return [
+            Finding(
+                f"With perfect play under {rules_name(self.rules)}, the first of two players wins "
+                f"{percent(self.first_player_win, 4)} of games."
+            ),
+            f"The fairest head start for the second player is {start:,} points, which leaves the "
+            f"first {percent(self.win_chance(0, start))}. The solver's residual is "
+            f"{self.residual:.0e}.",
+            Table(
+                f"Playing for points alone gives {self.turn_points:,.2f} a turn",
+                ["dice to throw", *map(str, self.bank_at)],
+                [["bank from", *totals]],
+            ),
+        ]
+
+    def _sheet(self) -> list[Block]:
+        return self.card._page()
+
+    def _plots(self) -> dict[str, Plot]:
+        return {"thresholds": self.plot_thresholds}
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at").rename_axis("dice")
+        chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")
+        frames = {"bank_at": bank_at, "win_chances": chances, "card": self.card.bank_at}
+        return {name: frame.reset_index() for name, frame in frames.items()}

@@ -1,0 +1,114 @@
+"""A tournament's report in words and tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sim.base.typed import count
+from sim.results.basics import failures_listing, rules_name
+from sim.results.page import Block, Finding, Listing, Table, interval, percent
+
+if TYPE_CHECKING:
+    from sim.results.tournament import TournamentResult
+
+_MATRIX_BOTS = 8
+_CLOSE_CALLS = 5
+
+
+def page(result: TournamentResult, rows: int) -> list[Block]:
+    """At most so many bots are listed."""
+    bots = len(result.standings)
+    shown = f", the best {rows} of {bots:,}" if bots > rows else ""
+    seats = [["share of games won", *map(percent, result.by_seat)]]
+    return [
+        Finding(_finding(result)),
+        _about(result),
+        *failures_listing("Left out", result.left_out),
+        _standings(result, rows, shown),
+        *_close_calls(result),
+        _head_to_head(result),
+        Table("Wins by seat", ["", *(f"seat {n + 1}" for n in range(result.players))], seats),
+        *([] if result.exact else [_turns(result, rows, shown)]),
+    ]
+
+
+def _finding(result: TournamentResult) -> str:
+    (first, rate), (second, next_rate) = result.standings[["bot", "win_rate"]].to_numpy()[:2]
+    rates = f"{percent(rate)} and {percent(next_rate)} of their games"
+    if not result.standings["win_rate"].any():
+        return "No game was finished."
+    if (first, second) in result.too_close:
+        return f"{first} and {second} are too close to call at the top: they win {rates}."
+    if result.exact and abs(rate - next_rate) < 1e-9:
+        return f"{first} and {second} are level at the top: they win {rates}."
+    return (
+        f"{first} is the strongest: it wins {percent(rate)} of its games, ahead of {second} "
+        f"with {percent(next_rate)}."
+    )
+
+
+def _about(result: TournamentResult) -> str:
+    tables = f"{count(len(result._tally.tables), 'table')} of {result.players}"
+    if result.games is None:
+        endless = f" {percent(result.unfinished)} of games never end." * bool(result.unfinished)
+        return f"Exact chances at {tables}, under {rules_name(result.rules)}.{endless}"
+    unfinished = (
+        f" {result.unfinished:,} reached {result._setup.max_turns:,} turns unfinished, and count "
+        "as nobody's win."
+    )
+    return (
+        f"{count(result.games, 'game')} at {tables}, under {rules_name(result.rules)}, with seed "
+        f"{result.seed}. A game lasts {result.mean_turns:,.1f} turns on average."
+        f"{unfinished * bool(result.unfinished)}"
+    )
+
+
+def _standings(result: TournamentResult, rows: int, shown: str) -> Table:
+    header = ["bot", "rating", "win rate", "95% interval", "games"]
+    cells = [
+        [
+            f"{rank}. {row['bot']}",
+            f"{row['rating']:.0f}",
+            percent(row["win_rate"], 4 if result.exact else 2),
+            interval(row["ci_low"], row["ci_high"]),
+            f"{row['games']:,}",
+        ]
+        for rank, row in enumerate(result.standings.head(rows).to_dict("records"), 1)
+    ]
+    columns = 3 if result.exact else 5
+    return Table(f"Standings{shown}", header[:columns], [row[:columns] for row in cells])
+
+
+def _close_calls(result: TournamentResult) -> list[Block]:
+    pairs = [f"{one} and {other}" for one, other in result.too_close]
+    if len(pairs) > _CLOSE_CALLS:
+        pairs[_CLOSE_CALLS:] = [
+            f"and {count(len(pairs) - _CLOSE_CALLS, 'more pair')} of neighbours"
+        ]
+    return [Listing("Too close to call", pairs)] if pairs else []
+
+
+def _head_to_head(result: TournamentResult) -> Table:
+    matrix = result._matrix(_MATRIX_BOTS)
+    rows = [
+        [f"{rank}. {bot}", *(percent(rate, 1) for rate in rates)]
+        for rank, (bot, rates) in enumerate(zip(matrix.index, matrix.to_numpy(), strict=True), 1)
+    ]
+    among = f" among the best {len(rows)}" if len(rows) < len(result.standings) else ""
+    against = "against" if result.players == 2 else "at tables with"
+    header = ["bot", *(f"v {rank}" for rank in range(1, len(rows) + 1))]
+    return Table(f"Head to head{among}: each row's win rate {against} each column", header, rows)
+
+
+def _turns(result: TournamentResult, rows: int, shown: str) -> Table:
+    cells = [
+        [
+            row["bot"],
+            f"{row['points_per_turn']:,.1f}",
+            percent(row["farkle_rate"], 1),
+            f"{row['throws_per_turn']:.2f}",
+        ]
+        for row in result.turn_stats.head(rows).to_dict("records")
+    ]
+    header = ["bot", "points per turn", "farkle rate", "throws per turn"]
+    return Table(f"Turns{shown}", header, cells)

@@ -1,0 +1,18 @@
+"""Bots that are prepared from the rules."""
+
+import sim
+
+
+@sim.prepared
+def expected_value(rules: sim.Rules, depth: int | None = None) -> sim.Bot:
+    """Maximises the expected points of each turn; depth limits how far it looks ahead."""
+    return sim.most_points(rules, depth)
+
+
+@sim.prepared
+def dynamic_programming(rules: sim.Rules) -> sim.Bot:
+    """Maximises the chance of winning a two-player game against a perfect opponent."""
+    return sim.solve(rules).bot
+
+
+optimal = dynamic_programming
