@@ -83,7 +83,7 @@ class Learner:
             if not rising or knots.dtype.kind != "i" or abs(knots).max() > 10**8:
                 raise InputError("its knots are not rising whole numbers")
         shape = weights_shape(self.rules, self.need_knots, self.total_knots)
-        if (self.weights.shape, self.weights.dtype) != (shape, np.float32):
+        if self.weights.shape != shape or self.weights.dtype != np.float32:
             raise InputError("its weights do not fit its rules")
 
     @cached_property

@@ -82,7 +82,7 @@ def _best_move(
         # Keeps come most points first, and only a final round makes it worth banking fewer.
         if legal and (terms.final_round or not banked):
             if rival >= terms.goal:
-                worth = float(reached > rival)
+                worth = 1.0 if reached > rival else 0.0
             elif reached >= terms.goal and not terms.final_round:
                 return 1.0, points, left, True
             else:

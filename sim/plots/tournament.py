@@ -1,5 +1,7 @@
 """Plots of a tournament."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -43,7 +45,7 @@ def head_to_head(matrix: pd.DataFrame, players: int, ax: Axes | None) -> Axes:
     ax = style.styled(ax, "Head to head", x, y, grid=None)
     spread = max(float(np.nanmax(abs(rates - even), initial=0)), 0.01)
     extent = (0.5, bots + 0.5, bots + 0.5, 0.5)
-    limits = {"vmin": even - spread, "vmax": even + spread}
+    limits: dict[str, Any] = {"vmin": even - spread, "vmax": even + spread}
     image = ax.imshow(rates, style.DIVERGING, extent=extent, aspect="auto", **limits)
     ax.set_facecolor("#D8D8D8")
     style.colour_bar(ax, image, "win rate of the row's bot", style.percent())

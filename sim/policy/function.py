@@ -121,7 +121,7 @@ class BotFunction:
     def _sample(self) -> Positions:
         """Seeded positions, half of them with the low totals at which most choices are made."""
         terms, classes = self.viewer.terms, classes_of(self.rules, Detail.FACES)
-        draw = partial(np.random.default_rng(0).integers, size=_COMPARED_POSITIONS)
+        draw: Any = partial(np.random.default_rng(0).integers, size=_COMPARED_POSITIONS)
         keep = draw(len(classes.keeps.points))
         before = draw(highest_total(self.rules)) // np.where(draw(2), 1, 16)
         situations: Any = (

@@ -7,6 +7,7 @@ quickly. Whatever the table does not hold reads as `ASK`, and is put to the poli
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from sim.base.arrays import Array, Floats, Ints, frozen
 from sim.policy.jit import inline, kernel
@@ -18,6 +19,7 @@ from sim.throws.terms import Terms
 UNKNOWN = -1
 """In place of an answer on banking; NaN does the same for a rating."""
 
+_HIGHEST_RATING = float(np.finfo(float).max)
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -69,7 +71,7 @@ class PlaybookWriter:
         self._rows = np.zeros((plans + 1, width + 1), np.uint32)
         self._moves = classes.ending[np.newaxis].copy()
         self._hashes = np.zeros(1, np.uint64)
-        self._slots = np.zeros(1, np.uint32)
+        self._slots: Ints = np.zeros(1, np.uint32)
         self._plans = self._used = 1
 
     def add(self, ratings: Verdicts, banks: Verdicts, widths: Ints) -> None:
@@ -131,20 +133,30 @@ def _slots_for(hashes: Ints, size: int) -> Ints:
 def _place_of(row: int, moves: Ints, hashes: Ints, slots: Ints, weights: Ints) -> int:
     """Where an equal row already stands, or else this row's own place, now entered in `slots`."""
     digest = np.uint64(0)
-    for number in range(len(weights)):
-        digest += np.uint64(moves[row, number]) * weights[number]
+    for number in range(uint64(len(weights))):
+        digest += uint64(moves[uint64(row), number]) * weights[number]
     slot = _first_slot(digest, len(slots))
     while slots[slot]:
         other = int(slots[slot])
         if hashes[other] == digest:
             differences = 0
-            for number in range(len(weights)):
-                differences |= moves[other, number] ^ moves[row, number]
+            for number in range(uint64(len(weights))):
+                differences |= moves[uint64(other), number] ^ moves[uint64(row), number]
             if not differences:
                 return other
         slot = (slot + 1) & (len(slots) - 1)
     slots[slot], hashes[row] = row, digest
     return row
+
+
+@inline
+def _climb(ladder: Ladder, rating: Floats, move: Ints, best: Floats, chosen: Ints) -> None:
+    """The best option on each rung. A tie goes to the higher one, and so to the default keep."""
+    for rung in range(uint64(1), uint64(len(best))):
+        below, option = ladder.below[rung], ladder.option[rung]
+        own, other, own_move, other_move = rating[option], best[below], move[option], chosen[below]
+        best[rung] = own if own > other else other
+        chosen[rung] = own_move ^ (own_move ^ other_move) & -np.int32(own < other)
 
 
 @kernel
@@ -165,26 +177,25 @@ def _write_plans(
     rolled = (points << POINTS_SHIFT | left << LEFT_SHIFT).astype(np.int32)
     rating_view, bank_view = ratings.view_of_keep[ladder.keep], banks.view_of_keep[ladder.keep]
     weights = np.cumprod(np.full(len(ladder.top), _HASH_FACTOR))
-    best: Floats = np.full(len(points), -np.inf)
-    chosen = np.zeros(len(points), np.int32)
+    rating, move = np.empty(len(points)), np.empty(len(points), np.int32)
+    best, chosen = np.full(len(ladder.below), -np.inf), np.zeros(len(ladder.below), np.int32)
     for plan in range(len(widths)):
         rating_of = ratings.answers[ratings.sheet_of_plan[plan]]
         bank_of = banks.answers[banks.sheet_of_plan[plan]]
         for total in range(widths[plan]):
-            for rung in range(1, len(points)):
-                after, below = total + points[rung], ladder.below[rung]
-                rating = rating_of[min(after, len(rating_of) - 1), rating_view[rung]]
-                if rating < best[below]:
-                    best[rung], chosen[rung] = best[below], chosen[below]
-                elif rating >= best[below]:
-                    bank = bank_of[min(after, len(bank_of) - 1), bank_view[rung]]
-                    bank = 0 if left[rung] == never_banked else bank
-                    best[rung] = rating
-                    chosen[rung] = ASK if bank == UNKNOWN else rolled[rung] | bank
-                else:  # one of the ratings is unknown
-                    best[rung], chosen[rung] = np.nan, ASK
-            for number in range(len(weights)):
-                moves[used, number] = chosen[ladder.top[number]] | classes.ending[number]
+            for option in range(uint64(len(points))):
+                after = total + points[option]
+                rated = rating_of[
+                    uint64(min(after, len(rating_of) - 1)), uint64(rating_view[option])
+                ]
+                bank = bank_of[uint64(min(after, len(bank_of) - 1)), uint64(bank_view[option])]
+                bank = 0 if left[option] == never_banked else bank
+                # An unknown rating outranks every known one, so that the throw is asked about.
+                rating[option] = np.inf if np.isnan(rated) else min(rated, _HIGHEST_RATING)
+                move[option] = ASK if np.isnan(rated) or bank == UNKNOWN else rolled[option] | bank
+            _climb(ladder, rating, move, best, chosen)
+            for number in range(uint64(len(weights))):
+                moves[uint64(used), number] = chosen[ladder.top[number]] | classes.ending[number]
             place = _place_of(used, moves, hashes, slots, weights)
             rows[plan, total] = place * len(weights)
             used += place == used

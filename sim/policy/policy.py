@@ -1,6 +1,5 @@
 """The one form in which the simulator and the exact methods meet every bot."""
 
-from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ class Questions(NamedTuple):
     """At a table of three or more: the other scores, by [question, seat after the mover]."""
 
 
-class Policy(ABC):
+class Policy:
     """Answers batches of questions, and can write its answers into a playbook in advance."""
 
     assisted = True
@@ -44,9 +43,9 @@ class Policy(ABC):
         self.classes = classes_of(rules, detail)
         self.playbook = blank_playbook(self.classes)
 
-    @abstractmethod
     def decide(self, questions: Questions) -> Ints:
         """A packed move for each question."""
+        raise NotImplementedError
 
     def identity(self) -> object:
         """All that its play depends on, for the fingerprint of a bot that holds it."""

@@ -1,6 +1,5 @@
 """Policies that take the move of the highest value."""
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -36,8 +35,8 @@ class TurnValues(NamedTuple):
 
 
 class ValuePolicy(Policy):
-    @abstractmethod
-    def values(self, situations: Situations) -> TurnValues: ...
+    def values(self, situations: Situations) -> TurnValues:
+        raise NotImplementedError
 
     def worth(self, situations: Situations, total: Ints, dice: Ints) -> tuple[Floats, Floats]:
         """The values of banking and of rolling at single positions."""

@@ -52,7 +52,7 @@ class Checkpoint:
 
 def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFrame:
     """One row for each game, from game `start` of the whole run on."""
-    names, every = [entry.bot for entry in setup.bots], np.arange(len(rows))
+    names, every = pd.Index([entry.bot for entry in setup.bots]), np.arange(len(rows))
     table, game = np.divmod(start + every, setup.games or 1)
 
     def bot_at(place: Ints) -> Any:

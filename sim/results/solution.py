@@ -56,7 +56,8 @@ class Solution(Report):
     @cached_property
     def fair_head_start(self) -> int:
         """The second player's starting score that brings the game nearest to even."""
-        return int((self.win_chances.loc[0].loc[0:] - 0.5).abs().idxmin())
+        from_zero = self.win_chances.to_numpy()[-self._terms.lowest, -self._terms.lowest :]
+        return int(abs(from_zero - 0.5).argmin()) * self._terms.step
 
     @property
     def bot(self) -> Bot:
@@ -143,5 +144,9 @@ class Solution(Report):
     def _tables(self) -> dict[str, pd.DataFrame]:
         bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at").rename_axis("dice")
         chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")
-        frames = {"bank_at": bank_at, "win_chances": chances, "card": self.card.bank_at}
+        frames: dict[str, Any] = {
+            "bank_at": bank_at,
+            "win_chances": chances,
+            "card": self.card.bank_at,
+        }
         return {name: frame.reset_index() for name, frame in frames.items()}

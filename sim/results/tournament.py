@@ -239,7 +239,7 @@ class TournamentResult(Report):
         return pd.DataFrame((wins / met)[:size, :size], names, names.rename("opponent"))
 
     def _pairs(self, best: int) -> pd.DataFrame:
-        return self._matrix(best).stack().dropna().rename("win_rate").reset_index()  # type: ignore[call-overload,no-any-return]
+        return self._matrix(best).stack().dropna().rename("win_rate").reset_index()  # type: ignore[call-overload]
 
 
 def open_tournament(place: PathLike) -> TournamentResult:

@@ -116,7 +116,7 @@ def _follow_up(lanes: Record, terms: Terms, counts: Counts, place: Any) -> None:
         lanes.row[eventful] = lane
         eventful += uint64(lanes.news[lane] & STOP)
     for listed in range(eventful):
-        _settle_event(lanes, lanes.row[listed], terms, counts, np.int64(place))
+        _settle_event(lanes, lanes.row[listed], terms, counts, int(np.int64(place)))
 
 
 @inline

@@ -44,7 +44,7 @@ class Tally(NamedTuple):
         tables, players = slice(first_table, first_table + len(places)), places.shape[1]
         self.wins[tables] += places["seat_wins"].sum(axis=2)
         self.lengths[:] += lengths
-        for name in places.dtype.names:
+        for name in places.dtype.names or ():
             counts = places[name][..., :players] if name.startswith("seat") else places[name]
             np.add.at(getattr(self, name), self.tables[tables], counts)
 

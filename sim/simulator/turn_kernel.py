@@ -40,7 +40,7 @@ def take_turns(lanes: Record, book: Book, terms: Terms, place: Any, players: int
 
 
 @inline
-def in_strides(count: int) -> Any:
+def in_strides(count: Any) -> Any:
     return uint64((count + STRIDE - 1) & -STRIDE)
 
 

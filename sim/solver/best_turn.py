@@ -7,8 +7,10 @@ Totals only rise, so one pass from the highest down is exact. Many turns are sol
 as the lanes of a vector.
 """
 
+from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
@@ -17,7 +19,7 @@ from sim.base.arrays import Floats, Ints, frozen
 from sim.policy.jit import kernel, lean_kernel
 from sim.rulebook.ruleset import Rules
 from sim.throws import moves
-from sim.throws.tables import NO_BANK, Detail, classes_of, ladder_of
+from sim.throws.tables import NO_BANK, Detail, classes_of
 
 _BLOCK = 96
 _STRIDE = 32
@@ -34,11 +36,14 @@ class Stakes(NamedTuple):
     wipe: Floats
 
     def take(self, which: Ints) -> "Stakes":
-        return Stakes(*(column[which] for column in self))
+        return Stakes._make(column[which] for column in self)
 
 
 class Tree(NamedTuple):
-    """A ladder of keeps in depth-first order, with the chance of the throws that end on each."""
+    """The keeps of each class as a path in a tree, whose nodes are listed depth first.
+
+    `chance` is that of the throws whose path ends at a node.
+    """
 
     first: Ints
     depth: Ints
@@ -53,22 +58,25 @@ class Tree(NamedTuple):
 @lru_cache(maxsize=16)
 def tree_of(rules: Rules, detail: Detail) -> Tree:
     classes = classes_of(rules, detail)
-    ladder = ladder_of(classes)
+    keeps = list(zip(classes.keeps.points.tolist(), classes.keeps.left.tolist(), strict=True))
     dice = np.repeat(np.arange(rules.dice + 1), np.diff(classes.first))
-    paths: list[tuple[int, ...]] = [()]
-    for rung in range(1, len(ladder.below)):
-        paths.append((*paths[ladder.below[rung]], rung))
-    order = np.array(sorted(range(1, len(paths)), key=paths.__getitem__))
-    keep = ladder.keep[order]
-    dice_of_keep = np.repeat(dice, np.diff(classes.keeps.first))
+    # With the commonest keeps first, the classes share the most of their paths.
+    rank = {keep: place for place, (keep, _) in enumerate(Counter(keeps).most_common())}
+    chances: dict[tuple[Any, ...], float] = {}
+    for number, (first, end) in enumerate(pairwise(classes.keeps.first)):
+        path = (dice[number], *sorted(keeps[first:end], key=rank.__getitem__))
+        for length in range(2, len(path) + 1):
+            chance = classes.chance[number] * (length == len(path))
+            chances[path[:length]] = chances.get(path[:length], 0) + chance
+    paths = sorted(chances)
     kinds = [classes.ending == ending for ending in (moves.FARKLE, moves.WIPE, moves.SIX_ALIKE)]
     kinds.append((classes.ending == moves.ASK) & (classes.best_bank == NO_BANK))
     return Tree(
-        first=frozen(np.searchsorted(dice_of_keep[keep], range(rules.dice + 2))),
-        depth=frozen([len(paths[rung]) for rung in order], np.uint64),
-        points=frozen(classes.keeps.points[keep]),
-        left=frozen(classes.keeps.left[keep] - 1, np.uint64),
-        chance=frozen(np.bincount(ladder.top, classes.chance, len(paths))[order]),
+        first=frozen(np.searchsorted([path[0] for path in paths], range(rules.dice + 2))),
+        depth=frozen([len(path) - 1 for path in paths], np.uint64),
+        points=frozen([path[-1][0] for path in paths]),
+        left=frozen([path[-1][1] - 1 for path in paths], np.uint64),
+        chance=frozen([chances[path] for path in paths]),
         endings=frozen(np.array([np.bincount(dice, classes.chance * kind) for kind in kinds]).T),
         forced=rules.hot_dice == "forced",
     )
@@ -85,13 +93,22 @@ def roll_values(tree: Tree, stakes: Stakes) -> Floats:
 
 
 @kernel
+def _aligned(rows: int, lanes: int) -> Floats:
+    """Rows that start on cache lines: a vector that straddles two takes twice as long."""
+    space = np.empty(rows * lanes + 8)
+    start = -np.int64(space.ctypes.data) % 64 // 8
+    return space[start : start + rows * lanes].reshape(rows, lanes)
+
+
+@kernel
 def _solve(tree: Tree, stakes: Stakes, every_total: bool) -> Floats:
     turns, dice = len(stakes.top), len(tree.endings) - 1
     result = np.empty((turns, stakes.bank.shape[1] if every_total else 1, dice))
     lanes = min(_BLOCK, (turns + _STRIDE - 1) & -_STRIDE)
-    after = np.empty((stakes.top.max() + 1, dice, lanes))
-    best = np.full((int(tree.depth.max()) + 1, lanes), -np.inf)
-    roll, ended, bank = np.zeros((dice, lanes)), np.zeros((dice, lanes)), np.zeros(lanes)
+    after = _aligned((stakes.top.max() + 1) * dice, lanes).reshape(-1, dice, lanes)
+    best = _aligned(int(tree.depth.max()) + 1, lanes)
+    roll, ended, bank = _aligned(dice, lanes), _aligned(dice, lanes), np.zeros(lanes)
+    best[0], roll[:] = -np.inf, 0
     for start in range(0, turns, lanes):
         # Spare lanes repeat the last turn.
         turn = np.minimum(np.arange(start, start + lanes), turns - 1)
@@ -140,9 +157,9 @@ def _throw(
     for d in range(uint64(len(roll))):
         for lane in range(uint64(busy)):
             roll[d, lane] = ended[d, lane]
-        for rung in range(uint64(tree.first[d + uint64(1)]), uint64(tree.first[d + uint64(2)])):
-            depth, left, chance = tree.depth[rung], tree.left[rung], tree.chance[rung]
-            onward = uint64(min(total + tree.points[rung], highest))
+        for node in range(uint64(tree.first[d + uint64(1)]), uint64(tree.first[d + uint64(2)])):
+            depth, left, chance = tree.depth[node], tree.left[node], tree.chance[node]
+            onward = uint64(min(total + tree.points[node], highest))
             for lane in range(uint64(busy)):
                 kept, other = after[onward, left, lane], best[depth - uint64(1), lane]
                 best[depth, lane] = kept if kept > other else other

@@ -106,12 +106,18 @@ class Chooser:
         raise NotConverged(float(abs(farkle - tried).max()))
 
     def _first_guess(self, after: Floats, group: Ints) -> tuple[Floats, Floats]:
-        """From the sweep before, or else from the turn with one step more banked."""
-        board = self.board
-        unseen = np.isnan(self._slopes[group])
-        has_higher = board.situations.score[group] < board.terms.goal - 1
-        source = group + board.rivals * (unseen & has_higher)
-        return after[board.on_farkle[source]], np.nan_to_num(self._slopes[source], nan=0.3)
+        """From the sweep before, or else carried on from the turns with higher scores."""
+        board, (score, rival, _, _) = self.board, self.board.situations.take(group)
+        unseen, highest = np.isnan(self._slopes[group]), board.terms.goal - 1
+        own, theirs = board.rivals * (unseen & (score < highest)), unseen & (rival < highest)
+        near = (own > 0) & theirs
+
+        def carried_on(table: Floats, at: Callable[[Ints], Ints]) -> Floats:
+            either = table[at(group + np.where(own, own, theirs))]
+            return either + near * (table[at(group + theirs)] - table[at(group + own + theirs)])
+
+        slope = np.nan_to_num(carried_on(self._slopes, np.asarray), nan=0.3)
+        return carried_on(after, board.on_farkle.take).clip(0, 1), slope.clip(0, 0.99)
 
 
 class ChooserPolicy(ValuePolicy):

@@ -55,7 +55,7 @@ class Walk:
             now = ahead[total % len(ahead)]
             count = _decide(policy.playbook, classes, own_class, plans, winning, total, now, space)
             if count:
-                decisions = Decisions(*(column[:count] for column in space))
+                decisions = Decisions._make(column[:count] for column in space)
                 if not decisions.move.all():
                     self._ask(total, decisions)
                 gain = _pass_on(total, decisions, useful, ahead, self.banked, self.endings)

@@ -4,6 +4,7 @@ A *roll* is an ordered throw, numbered from `6**dice` on, in base 6. A *throw* i
 one, numbered as in `THROWS`. A *class* is a set of throws that a policy cannot tell apart.
 """
 
+import itertools
 from collections.abc import Hashable, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.rulebook.ruleset import Rules
 from sim.throws import moves
 from sim.throws.scoring import Keep, Throw, chances, scorer
@@ -57,13 +58,15 @@ class Classes(NamedTuple):
 class Ladder(NamedTuple):
     """The keeps of all classes as a tree, so that classes share the search for their best one.
 
-    Rung r adds `keep[r]` to the keeps on rung `below[r]`, and class c has those on `top[c]`.
-    Rung 0 is empty, and the default keep of a class is its highest.
+    Rung r adds `option[r]` to the options on rung `below[r]`, and class c has those on `top[c]`.
+    Rung 0 is empty, and the default keep of a class is its highest. Keeps that look alike are one
+    option, of which `keep` holds an example.
     """
 
     below: Ints
-    keep: Ints
+    option: Ints
     top: Ints
+    keep: Ints
 
 
 @cache
@@ -132,24 +135,21 @@ def number_distinct(values: Sequence[Hashable]) -> tuple[Ints, Ints]:
 
 
 def ladder_of(classes: Classes, look: Ints | None = None, *, default_only: bool = False) -> Ladder:
-    """Keeps share a rung if they have the same points, dice left and `look`."""
+    """Keeps look alike if they have the same points, dice left and `look`."""
     keeps = classes.keeps
-    rungs: dict[Hashable, int] = {}
-    below, keep_of, top = [0], [0], []
-    for dice in range(1, len(classes.first) - 1):
-        for number in range(classes.first[dice], classes.first[dice + 1]):
-            own = range(keeps.first[number], keeps.first[number + 1])
-            rung = 0
-            for keep in reversed(own[:1] if default_only else own):
-                seen = 0 if look is None else look[keep]
-                key = (dice, rung, keeps.points[keep], keeps.left[keep], seen)
-                if key not in rungs:
-                    rungs[key] = len(below)
-                    below.append(rung)
-                    keep_of.append(keep)
-                rung = rungs[key]
-            top.append(rung)
-    return Ladder(*(frozen(column, np.uint32) for column in (below, keep_of, top)))
+    examples, option_of = distinct_rows(
+        keeps.points, keeps.left, keeps.left if look is None else look
+    )
+    rungs: dict[tuple[int, int], int] = {(0, 0): 0}
+    top = []
+    for first, end in itertools.pairwise(keeps.first):
+        rung = 0
+        for option in option_of[first : min(end, first + 1) if default_only else end][::-1]:
+            rung = rungs.setdefault((rung, option + 1), len(rungs))
+        top.append(rung)
+    below, option = np.array(list(rungs)).T
+    columns = below, np.maximum(option - 1, 0), top, examples
+    return Ladder._make(frozen(column, np.uint32) for column in columns)
 
 
 def keeps_in(classes: Classes, numbers: Ints) -> tuple[Ints, Ints, Ints]:

@@ -41,7 +41,7 @@ class Terms(NamedTuple):
         """The least total whose banking wins a two-player game at once."""
         if self.final_round:
             return np.where(rival >= self.goal, self.useful_bank(score, rival), NEVER)
-        return np.maximum(self.least_bank(score), self.goal - score)
+        return np.asarray(np.maximum(self.least_bank(score), self.goal - score))
 
 
 @lru_cache(maxsize=64)

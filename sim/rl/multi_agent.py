@@ -1,0 +1,113 @@
+"""Agents against each other, for PettingZoo."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from sim.api.options import Count
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.game.dice import DiceStream, chosen_seed
+from sim.game.state import Game
+from sim.policy.observation import ACTIONS
+from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions
+from sim.rulebook.ruleset import RulesLike
+
+
+def aec_env(
+    players: Count = 2,
+    rules: RulesLike = None,
+    max_turns: Count = DEFAULT_MAX_TURNS,
+    illegal: str = "forfeit",
+    render_mode: str | None = None,
+) -> Any:
+    """The game for 2 to 12 agents, `player_0` and on. A roll-off decides who starts."""
+    return OrderEnforcingWrapper(_Agents(Table(rules, players, max_turns, illegal, render_mode)))
+
+
+class _Agents(AECEnv):  # type: ignore[misc]
+    metadata = {  # noqa: RUF012
+        "name": "dice10000_v0",
+        "render_modes": RENDER_MODES,
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        self._table, self.render_mode = table, table.render_mode
+        self._seed, self._dealt = chosen_seed(None), 0
+        self.possible_agents = [f"player_{number}" for number in range(table.players)]
+        self.action_spaces: dict[str, Any] = {
+            agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents
+        }
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=table.observation_space(),
+                action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._seed, self._dealt = chosen_seed(seed), 0
+        self.agents = self.possible_agents.copy()
+        self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
+        self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
+        self.infos = {agent: {"illegal_action": False} for agent in self.agents}
+        for _ in range(MOST_DEALS):
+            dice, self._dealt = DiceStream(self._seed, 0, self._dealt), self._dealt + 1
+            self._game = Game(self._table.rules, self._table.players, dice=dice)
+            self._throw_to_decision()
+            if self._game.showing:
+                return
+        raise no_decisions()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """An agent that is not to move sees the scores from its own seat, and no legal action."""
+        seat, game = self.possible_agents.index(agent), self._game
+        if seat == game.player and not self.terminations.get(agent, True):
+            observation, mask = self._table.see(game)
+        else:
+            observation, mask = self._table.see_waiting(game, seat)
+        return {"observation": observation, "action_mask": mask.astype(np.int8)}
+
+    def step(self, action: Any) -> None:
+        agent, game = self.agent_selection, self._game
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        move = self._table.move(game, action, self._table.see(game)[1])
+        self._cumulative_rewards[agent] = 0.0
+        if move is None:
+            self.rewards[agent], self.infos[agent] = LOSS, {"illegal_action": True}
+        else:
+            game.play(move)
+            self._throw_to_decision()
+        if game.over:
+            self.rewards = {a: WIN if n == game.winner else LOSS for n, a in enumerate(self.agents)}
+        self.terminations = dict.fromkeys(self.agents, game.over or move is None)
+        self.truncations = dict.fromkeys(self.agents, self._table.is_cut_short(game))
+        self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> str | None:
+        return self._table.rendered(str(self._game))
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _throw_to_decision(self) -> None:
+        game = self._game
+        while not (game.over or game.showing or self._table.is_cut_short(game)):
+            game.throw()
+        self.agent_selection = self.possible_agents[game.player]

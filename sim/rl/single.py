@@ -1,0 +1,102 @@
+"""One learner against any bots, for Gymnasium."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from sim.api import naming
+from sim.api.options import Count
+from sim.base.arrays import Array, Bools
+from sim.base.errors import IllegalMove
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.game.dice import DiceStream, chosen_seed, seating
+from sim.game.state import Game
+from sim.policy.observation import ACTIONS
+from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, seated
+from sim.rulebook.ruleset import RulesLike
+from sim.simulator import stepwise
+
+
+class GameEnv(gymnasium.Env[Array, Any]):
+    """Episode n after `reset(seed=s)` has the dice and seats of game n of a tournament's first
+    table with seed s, the learner being its first bot."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    def __init__(
+        self,
+        opponents: naming.BotLike | Iterable[naming.BotLike] = "expected-value",
+        rules: RulesLike = None,
+        max_turns: Count = DEFAULT_MAX_TURNS,
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+    ) -> None:
+        self._opponents = seated(opponents, rules)
+        self._table = Table(rules, len(self._opponents) + 1, max_turns, illegal, render_mode)
+        self.render_mode = self._table.render_mode
+        self.observation_space = self._table.observation_space()
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self._seed, self._dealt, self._seat = chosen_seed(None), 0, 0
+        self._game: Game | None = None
+        self._mask = self._table.see(None)[1]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None:
+            self._seed, self._dealt = chosen_seed(seed), 0
+        for _ in range(MOST_DEALS):
+            game = self._game = self._deal()
+            self._play_to_decision(game)
+            if game.showing:
+                return self._observed(game, illegal=False)
+        raise no_decisions()
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        game = self._game
+        if game is None or not self._mask.any():
+            raise IllegalMove("no game is in progress; call reset")
+        move = self._table.move(game, action, self._mask)
+        if move is None:
+            observation, info = self._observed(None, illegal=True)
+            return observation, LOSS, True, False, info
+        game.play(move)
+        self._play_to_decision(game)
+        reward = (WIN if game.winner == self._seat else LOSS) if game.over else 0.0
+        observation, info = self._observed(game, illegal=False)
+        return observation, reward, game.over, self._table.is_cut_short(game), info
+
+    def action_masks(self) -> Bools:
+        """The legal actions, under the name that MaskablePPO looks for."""
+        return self._mask.copy()
+
+    def render(self) -> Any:
+        return self._table.rendered(f"{self._game} The learner is player {self._seat}.")
+
+    def _deal(self) -> Game:
+        number, self._dealt = self._dealt, self._dealt + 1
+        places = seating(self._seed, 0, number, self._table.players)
+        self._seat = places.index(0)
+        self._movers = {
+            seat: (stepwise.mover(bot, self._seed, 0, number, place), stepwise.name_of(bot))
+            for place, bot in enumerate(self._opponents, 1)
+            for seat in [places.index(place)]
+        }
+        dice = DiceStream(self._seed, 0, number)
+        return Game(self._table.rules, self._table.players, first=0, dice=dice)
+
+    def _play_to_decision(self, game: Game) -> None:
+        while not (game.over or game.showing or self._table.is_cut_short(game)):
+            if game.player == self._seat:
+                game.throw()
+            else:
+                stepwise.take_step(game, *self._movers[game.player])
+
+    def _observed(self, game: Game | None, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
+        observation, self._mask = self._table.see(game)
+        if self.render_mode == "human":
+            self.render()
+        return observation, {"action_mask": self._mask.astype(np.int8), "illegal_action": illegal}

@@ -1,0 +1,101 @@
+"""What the three environments share: their options, spaces, rewards and illegal actions."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sim.api import naming, options
+from sim.api.options import Count
+from sim.base import typed
+from sim.base.arrays import Array, Bools
+from sim.base.errors import IllegalMove, InputError
+from sim.base.limits import MAX_TURNS
+from sim.game.record import Move
+from sim.game.state import Game
+from sim.policy.observation import ACTIONS, FEATURES, Observer
+from sim.policy.policy import question_of
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator import stepwise
+
+WIN, LOSS = 1.0, -1.0
+RENDER_MODES = ["ansi", "human"]
+MOST_DEALS = 10_000
+"""A game that ends before the learner has a move is skipped, up to this many in a row."""
+_BOUND = 1e9
+_DECISIONS = 10**8
+"""Opponents are prepared for long use."""
+
+
+class Table:
+    def __init__(
+        self,
+        rules: RulesLike,
+        players: Count,
+        max_turns: Count,
+        illegal: str,
+        render_mode: str | None,
+    ) -> None:
+        self.rules, self.players = Rules.load(rules), options.players(players)
+        self.max_turns = typed.whole(max_turns, "max_turns", 1, MAX_TURNS)
+        self._raises = typed.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"
+        self.render_mode = render_mode and typed.choose(render_mode, RENDER_MODES, "render mode")
+        self.observer = Observer(self.rules, self.players)
+
+    def observation_space(self) -> spaces.Box:
+        return spaces.Box(-_BOUND, _BOUND, (self.observer.size,), np.float32)
+
+    def see(self, game: Game | None) -> tuple[Array, Bools]:
+        """The mover's observation and mask; all zeros where there is no move to make."""
+        if game is None or not game.showing:
+            return np.zeros(self.observer.size, np.float32), np.zeros(ACTIONS, np.bool_)
+        question = question_of(game)
+        return self.observer.observe(question)[0], self.observer.masks(question)[0]
+
+    def see_waiting(self, game: Game, seat: int) -> tuple[Array, Bools]:
+        """Only the scores, as they look from a seat that has no move to make."""
+        observation, mask = self.see(None)
+        own, *others = np.roll(game.scores, -seat) / self.rules.target
+        observation[:2] = own, max(others)
+        observation[len(FEATURES) :] = others if self.players > 2 else []
+        return observation, mask
+
+    def move(self, game: Game, action: Any, mask: Bools) -> Move | None:
+        """The move of an action, or None if it is illegal and so forfeits."""
+        number = typed.whole(np.asarray(action).item(), "an action", -(2**63), 2**63)
+        if not (0 <= number < ACTIONS and mask[number]):
+            self.object_to(number, mask)
+            return None
+        keep = next(keep for keep in game.keeps() if len(keep.dice) == number // 2 + 1)
+        return Move(keep.dice, bool(number % 2))
+
+    def object_to(self, action: int, mask: Bools) -> None:
+        if self._raises:
+            raise IllegalMove(
+                f"action {action} is illegal; {np.flatnonzero(mask).tolist()} are not"
+            )
+        message = "an illegal action forfeited a game; choose within the action mask"
+        warnings.warn(message, stacklevel=4)
+
+    def is_cut_short(self, game: Game) -> bool:
+        return not game.over and game.turns >= self.max_turns
+
+    def rendered(self, text: str) -> str | None:
+        if self.render_mode == "human":
+            print(text)
+        return text if self.render_mode == "ansi" else None
+
+
+def seated(
+    opponents: naming.BotLike | Iterable[naming.BotLike], rules: RulesLike
+) -> list[stepwise.Entrant]:
+    """The learner's opponents, ready to play."""
+    bots = naming.Resolver().bots(opponents)
+    players = options.players(len(bots) + 1)
+    return [stepwise.entrant(bot, Rules.load(rules), players, _DECISIONS) for bot in bots]
+
+
+def no_decisions() -> InputError:
+    return InputError("game after game ends before the learner has a move; raise max_turns")
