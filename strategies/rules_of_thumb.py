@@ -1,9 +1,14 @@
-"""Bots that a person could follow at the table."""
+"""Bots that a person could follow at the table. Their defaults are tuned for the classic rules."""
 
 from sim import Turn, strategy
 
 ALL_SIX = 17_500
-"""Under the classic rules, the total from which even six dice are not worth the risk."""
+"""The total from which even six dice are not worth the risk."""
+
+
+def _worth(turn: Turn, bank_at: int, thrift: float) -> float:
+    # A throw breaks even at the threshold; below it, the smaller stake is its profit.
+    return turn.total + thrift * turn.farkle_chance * max(0, bank_at - turn.total)
 
 
 @strategy
@@ -14,32 +19,37 @@ def threshold(turn: Turn, bank_at: int = 300) -> bool:
 
 @strategy
 def dice_threshold(
-    turn: Turn, one: int = 300, two: int = 250, three: int = 400, four: int = 1000, five: int = 3000
+    turn: Turn,
+    one: int = 300,
+    two: int = 300,
+    three: int = 450,
+    four: int = 1100,
+    five: int = 3150,
+    thrift: float = 1.07,
 ) -> bool:
     """Has a threshold for each number of dice left, and keeps that spare dice."""
     return turn.total >= (one, two, three, four, five, ALL_SIX)[turn.dice - 1]
 
 
 @dice_threshold.keep
-def _worth(turn: Turn, one: int, two: int, three: int, four: int, five: int) -> float:
-    # A throw breaks even at the threshold; below it, the smaller stake is its profit.
-    short = (one, two, three, four, five, ALL_SIX)[turn.dice - 1] - turn.total
-    return turn.total + max(0, short) * turn.farkle_chance
+def _spare_dice(
+    turn: Turn, one: int, two: int, three: int, four: int, five: int, thrift: float
+) -> float:
+    return _worth(turn, (one, two, three, four, five, ALL_SIX)[turn.dice - 1], thrift)
 
 
-def _usual_threshold(dice: int) -> int:
-    return (300, 250, 400, 1000, 3000, ALL_SIX)[dice - 1]
+_USUAL = (300, 250, 450, 1000, 3000, ALL_SIX)
 
 
 @strategy
-def catch_up(turn: Turn, doubling: int = 10_000, endgame: int = 2000, push: float = 2.0) -> bool:
-    """Moves its thresholds with the lead, and raises them when the rival is about to win."""
-    boldness = 1 + (turn.rival - turn.score) / max(doubling, 1)
-    if turn.rival >= turn.target - endgame and turn.rival > turn.score:
-        boldness *= push
-    return turn.total >= _usual_threshold(turn.dice) * boldness
+def catch_up(turn: Turn, percent: int = 12, endgame: int = 500) -> bool:
+    """Raises its thresholds when behind, and plays to finish once the rival is about to."""
+    if turn.rival >= turn.target - endgame and turn.score + turn.total < turn.target:
+        return False
+    thousands_behind = (turn.rival - turn.score) / 1000
+    return turn.total >= _USUAL[turn.dice - 1] * (1 + percent / 100 * thousands_behind)
 
 
 @catch_up.keep
-def _usual_worth(turn: Turn) -> float:
-    return turn.total + max(0, _usual_threshold(turn.dice) - turn.total) * turn.farkle_chance
+def _usual_spare_dice(turn: Turn) -> float:
+    return _worth(turn, _USUAL[turn.dice - 1], 1.3)

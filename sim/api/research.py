@@ -14,7 +14,7 @@ from sim.policy.batched import ActionPolicy, EstimatePolicy
 from sim.policy.bot import Bot, PolicyBot
 from sim.rulebook.ruleset import Rules, RulesLike
 
-LEARNING_GAMES = 3_000_000
+LEARNING_GAMES = 20_000_000
 
 
 def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:

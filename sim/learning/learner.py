@@ -20,7 +20,7 @@ from sim.throws.tables import Detail, classes_of
 
 FORMAT = 1
 _GAMES_PER_CALL = 5_000
-_FIRST_RATE, _HALVING_GAMES = 0.3, 100_000
+_FIRST_RATE, _HALVING_GAMES = 0.5, 150_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)

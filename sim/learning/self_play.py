@@ -1,8 +1,8 @@
 """Temporal-difference learning by self-play.
 
 After each throw, the estimate of the position before it moves towards that of the best move.
-The move made is that one, except that now and then it throws on where it would have banked:
-otherwise a high total that looks bad at first would never be tried again.
+The move made is that one, except that now and then it swaps banking and throwing on: otherwise
+whichever looks bad at first would never be tried again.
 """
 
 from typing import Any
@@ -14,9 +14,10 @@ from sim.learning.estimate import Shape, estimate, nudge
 from sim.policy.jit import inline, lean_kernel
 from sim.throws.moves import FARKLE, SIX_ALIKE
 from sim.throws.tables import Classes
+from sim.throws.terms import Terms
 
-_EXPLORING = 0.1
-_MOST_THROWS = 20_000
+_THROWING_ON, _BANKING_EARLY = 0.1, 0.02
+_MOST_THROWS = 2_000
 """An untrained learner may never finish a game."""
 
 
@@ -49,13 +50,23 @@ def _play_game(shape: Shape, classes: Classes, weights: Floats, rng: Any, rate: 
         error = target - estimate(shape, weights, situation, total, dice)
         nudge(shape, weights, situation, total, dice, rate * error)
         total, dice = total + points, left
-        wins = banks and score + total >= terms.goal and not terms.final_round
-        if not ending and not wins and (not banks or rng.random() < _EXPLORING):
+        reaches = score + total >= terms.goal and not terms.final_round
+        if banks and not reaches:
+            banks = rng.random() >= _THROWING_ON
+        elif not (banks or ending) and _may_bank(terms, score, total, left):
+            banks = rng.random() < _BANKING_EARLY
+        if not (banks or ending):
             continue
-        if wins or last_turn or ending == SIX_ALIKE:
+        if (banks and reaches) or last_turn or ending == SIX_ALIKE:
             return
         situation = handed if ending else (rival, score + total, rival_farkles, 0)
         total, dice = 0, terms.dice
+
+
+@inline
+def _may_bank(terms: Terms, score: int, total: int, left: int) -> bool:
+    enough = total >= (terms.entry if score <= 0 else terms.min_bank)
+    return enough and not (terms.forced_hot_dice and left == terms.dice)
 
 
 @inline
@@ -77,10 +88,8 @@ def _best_move(
     for keep in range(keeps.first[number], keeps.first[number + 1]):
         points, left = keeps.points[keep], keeps.left[keep]
         reached = score + total + points
-        legal = total + points >= (terms.entry if score <= 0 else terms.min_bank)
-        legal &= not (terms.forced_hot_dice and left == terms.dice)
         # Keeps come most points first, and only a final round makes it worth banking fewer.
-        if legal and (terms.final_round or not banked):
+        if _may_bank(terms, score, total + points, left) and (terms.final_round or not banked):
             if rival >= terms.goal:
                 worth = 1.0 if reached > rival else 0.0
             elif reached >= terms.goal and not terms.final_round:

@@ -19,7 +19,7 @@ from sim.throws.reach import highest_total
 from sim.throws.tables import Detail
 from sim.throws.terms import NEVER, terms_of
 
-_SAMPLED_TURNS = 128
+_SAMPLED_TURNS = 256
 _TYPICAL_TOTAL = 0.3
 """The worth of dice in hand is read off at this share of an average turn."""
 
@@ -33,10 +33,12 @@ class Band(NamedTuple):
 
 def bands(rules: Rules) -> list[Band]:
     terms = terms_of(rules)
-    near, gap = terms.goal - max(1, terms.goal // 5), max(1, terms.goal // 5)
-    high, lead = f"{near * terms.step:,}", f"{gap * terms.step:,}"
+    gap = max(1, terms.goal // 5)
+    near, brink = terms.goal - gap, terms.goal - max(1, terms.goal // 20)
+    lead, high, higher = (f"{steps * terms.step:,}" for steps in (gap, near, brink))
     return [
-        Band(f"You both have {high} or more", lambda s, r: (s >= near) & (r >= near)),
+        Band(f"You both have {higher} or more", lambda s, r: (s >= brink) & (r >= brink)),
+        Band(f"Your rival has {higher} or more", lambda s, r: r >= brink),
         Band(f"Your rival has {high} or more", lambda s, r: r >= near),
         Band(f"You have {high} or more", lambda s, r: s >= near),
         Band(f"You trail by {lead} or more", lambda s, r: r - s >= gap),

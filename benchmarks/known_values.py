@@ -1,0 +1,151 @@
+"""Our figures beside known ones: `python -m benchmarks.known_values`.
+
+Unless a source is named, a known value comes from a separate solver that shares no code with this
+one. The tests hold all that are not marked slow.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import sim
+from sim.solver.points import PointsPolicy
+
+Rules = sim.Rules
+
+
+class Known(NamedTuple):
+    what: str
+    compute: Callable[[], Any]
+    value: Any
+    tolerance: float = 1e-8
+    published: str = ""
+    slow: bool = False
+
+
+def turn_points(preset: str) -> float:
+    return PointsPolicy(Rules.load(preset)).mean_points()
+
+
+def bank_at(preset: str) -> list[int | None]:
+    return list(PointsPolicy(Rules.load(preset)).bank_at().values())
+
+
+def first_player_win(preset: str, **keys: object) -> float:
+    return sim.solve(Rules.load(preset, **keys)).first_player_win
+
+
+def by_seat(*bots: object) -> list[float]:
+    first = sim.evaluate(bots).results.iloc[0]
+    return [*first["by_seat"], first["win_rate"]]
+
+
+@cache
+def response_by_seat(victim: str) -> list[float]:
+    return by_seat(sim.audit(victim).best_response, victim)
+
+
+def _turn(preset: str, points: float, totals: list[int], published: str = "") -> list[Known]:
+    return [
+        Known(f"{preset}: points per turn", partial(turn_points, preset), points, 5e-7, published),
+        Known(f"{preset}: bank from, by dice", partial(bank_at, preset), totals),
+    ]
+
+
+def _game(preset: str, chance: float, **keys: object) -> Known:
+    rules = ", ".join([preset, *(f"{key}={value}".lower() for key, value in keys.items())])
+    return Known(f"{rules}: first player", partial(first_player_win, preset, **keys), chance)
+
+
+KNOWN = [
+    *_turn("classic", 562.447440, [300, 250, 450, 1000, 2950, 17500]),
+    *_turn("minimal", 446.571440, [250, 250, 400, 1000, 2900, 10050]),
+    *_turn("playmonster", 542.063244, [300, 250, 400, 950, 2800, 16800], "542.06324 (Krock)"),
+    *_turn("kingdom-come", 564.437620, [300, 250, 450, 1050, 3400, 12950]),
+    Known(
+        "zilch: points per turn",
+        partial(turn_points, "zilch"),
+        620.854672,
+        5e-7,
+        "620.855 (Busche)",
+    ),
+    Known("zilch: bank from, with six dice", lambda: bank_at("zilch")[5], None),
+    _game("classic", 0.5304227609),
+    _game("minimal", 0.5369530318),
+    Known(
+        "minimal: fairest head start",
+        lambda: sim.solve("minimal").fair_head_start,
+        200,
+        published="200 (Busche and Neller)",
+    ),
+    Known(
+        "minimal: first player, 200 behind",
+        lambda: sim.solve("minimal").win_chance(0, 200),
+        0.5040021883,
+    ),
+    _game("quick", 0.5432463241),
+    _game("quick", 0.5418093041, entry=500),
+    _game("quick", 0.5389952872, four_twos_wipe=True),
+    _game("quick", 0.5431901172, six_of_a_kind_wins=True),
+    _game("classic", 0.5606040460, target=2000, final_round=True),
+    _game("classic", 0.5726324125, target=2000, hot_dice="forced"),
+    _game("facebook", 0.5348702618)._replace(
+        tolerance=1e-6, published="53.487% (Busche)", slow=True
+    ),
+    Known(
+        "threshold:300 v threshold:500: first, second, mean",
+        partial(by_seat, "threshold:300", "threshold:500"),
+        [0.6358356766, 0.5858858197, 0.6108607482],
+    ),
+    Known(
+        "dynamic-programming v expected-value",
+        partial(by_seat, "dynamic-programming", "expected-value"),
+        [0.5487515063, 0.4869560941, 0.5178538002],
+    ),
+    Known(
+        "best response v expected-value",
+        partial(response_by_seat, "expected-value"),
+        [0.5503342558, 0.4885015378, 0.5194178968],
+    ),
+    Known(
+        "best response v threshold:300",
+        partial(response_by_seat, "threshold:300"),
+        [0.7441986589, 0.6918635155, 0.7180310872],
+    ),
+    Known(
+        "threshold:300, 500 and 1000 at one table",
+        lambda: list(
+            sim.evaluate([f"threshold:{n}" for n in (300, 500, 1000)]).results["win_rate"]
+        ),
+        [0.4734787711, 0.3115132149, 0.2150080140],
+    ),
+]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _shown(value: Any) -> str:
+    return ", ".join(
+        "never" if v is None else f"{v:.10f}" if v < 1 else f"{v:.6f}" if v % 1 else str(v)
+        for v in _listed(value)
+    )
+
+
+def main() -> int:
+    print("| what | ours | known | published |\n| --- | --- | --- | --- |")
+    wrong = 0
+    for known in KNOWN:
+        ours = known.compute()
+        pairs = zip(_listed(ours), _listed(known.value), strict=True)
+        agrees = all(a == b or abs(a - b) <= known.tolerance for a, b in pairs)
+        wrong += not agrees
+        cells = known.what, _shown(ours) + " WRONG" * (not agrees), _shown(known.value)
+        print(f"| {' | '.join(cells)} | {known.published} |", flush=True)
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

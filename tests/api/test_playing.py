@@ -1,0 +1,58 @@
+import itertools
+import re
+
+import pytest
+
+import sim
+from tests.examples import SHORT
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    def typing(lines):
+        waiting = iter(lines)
+
+        def read(prompt):
+            return next(waiting, None) or (_ for _ in ()).throw(EOFError)
+
+        monkeypatch.setattr("builtins.input", read)
+
+    return typing
+
+
+def test_someone_who_follows_the_hints_makes_no_mistakes(typing, capsys):
+    def follower():
+        while True:
+            yield "hint"
+            yield re.findall(r"(keep [\d ]+ and \w+): win chance", capsys.readouterr().out)[0]
+
+    typing(follower())
+    review = sim.play(rules=SHORT, seed=3)
+    assert review.winner in ("Player", "optimal")
+    assert review.decisions > 0
+    assert review.mistakes.empty
+
+
+def test_mistakes_are_reviewed_at_their_cost(typing):
+    typing(itertools.cycle(["b", "r"]))
+    review = sim.play(
+        ["random"], people=["Ann", "Bo"], rules=sim.Rules.load(SHORT, entry=300), seed=1
+    )
+    assert review.game.over
+    assert set(review.mistakes["player"]) == {"Ann", "Bo"}
+    assert "Cost in win chance" in str(review)
+
+
+def test_a_mistyped_move_is_explained_and_asked_again(typing, capsys):
+    typing(["xyzzy", "r99", "7 roll", "115", "666666 bank", "r"])
+    review = sim.play(people=2, rules=SHORT, seed=1)
+    shown = capsys.readouterr().out
+    for explanation in ("not a move", "no keep 99", "from 1 to 6", "115 roll, or", "not among"):
+        assert explanation in shown
+    assert "Roll-off" in shown and "+-------+" in shown
+    assert (review.winner, review.game.history[0].action) == (None, "roll")
+
+
+def test_rules_that_are_slow_to_solve_are_reviewed_in_points(typing):
+    typing(["b", "r"] * 9)
+    assert sim.play(rules="facebook", seed=1).measure == "points"

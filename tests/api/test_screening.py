@@ -1,0 +1,80 @@
+"""A class competition."""
+
+import json
+
+import pytest
+
+import sim
+from tests.examples import SHORT
+
+GOOD = "import sim\n@sim.strategy\ndef my_bot(turn):\n    return turn.total >= 350\n"
+BAD = {
+    "syntax": ("def my_bot(turn:\n", "SyntaxError"),
+    "imports": ("import no_such_module\n", "ModuleNotFoundError"),
+    "spins": (GOOD.replace("return turn.total >= 350", "while True: pass"), "time limit"),
+    "asks": (GOOD.replace("350", "int(input())"), "asked for input"),
+    "exits": ("import sys\nsys.exit(0)\n", "tried to exit"),
+    "dies": (GOOD.replace("350", "__import__('os')._exit(3)"), "code 3"),
+    "empty": ("", "defines no bots"),
+}
+
+
+def test_every_failure_is_listed_and_the_rest_play(write, cli):
+    for name, (source, _) in BAD.items():
+        write(f"class/{name}.py", source)
+    write("class/random.py", GOOD)
+    write(
+        "class/prints.py",
+        "print('hello')\n" + GOOD.replace("    return", "    print('hm')\n    return"),
+    )
+    run = cli(
+        "tournament",
+        "class",
+        "--keep-going",
+        "--time-limit",
+        15,
+        "--games",
+        100,
+        "--set",
+        "target=1500",
+        "--json",
+    )
+    result = json.loads(run.stdout)
+    assert {row["bot"] for row in result["standings"]} == {
+        "class/prints.py:my_bot",
+        "class/random.py:my_bot",
+    }
+    reasons = {each["bot"].partition(".")[0]: each["reason"] for each in result["left_out"]}
+    assert len(reasons) == len(BAD)
+    for name, (_, reason) in BAD.items():
+        assert reason in reasons[f"class/{name}"]
+    assert "hello" in run.stderr
+
+
+def test_bots_lists_both_kinds_and_a_tournament_asks_for_keep_going(write, cli):
+    write("class/a.py", GOOD + GOOD.replace("my_bot", "broken").replace("350", "1 / 0"))
+    run = cli("bots", "class", "--set", "target=1500", "--json")
+    listed = json.loads(run.stdout)
+    assert [each["bot"] for each in listed["bots"]] == ["class/a.py:my_bot"]
+    assert [each["bot"] for each in listed["failures"]] == ["class/a.py:broken"]
+    assert run.returncode == 2
+    with pytest.raises(sim.InputError, match=r"(?s)--keep-going.*ZeroDivisionError"):
+        sim.tournament(["class", "threshold"], rules=SHORT)
+
+
+def test_a_bot_that_fails_in_mid_run_leaves_no_trace_in_the_results(tmp_path):
+    @sim.strategy
+    def late(turn):
+        return (
+            1 / (turn.score - 1450) > 0 or turn.total >= 300
+            if turn.dice == 1
+            else turn.total > 200 + 1 / (turn.total - 1250)
+        )
+
+    others, options = (
+        ["threshold:300", "threshold:400"],
+        {"games": 20_000, "rules": SHORT, "seed": 1},
+    )
+    result = sim.tournament([*others, late], keep_going=True, out=tmp_path, **options)
+    assert [failure.bot for failure in sim.report(tmp_path).left_out] == ["late"]
+    assert result.standings.equals(sim.tournament(others, **options).standings)

@@ -1,0 +1,88 @@
+"""Runs that are broken off, and resumed."""
+
+import errno
+import json
+import signal
+import time
+
+import pandas as pd
+import pytest
+
+import sim
+from sim.results import checkpoint
+from tests.examples import SHORT
+
+BOT = "import sim\n@sim.strategy\ndef mine(turn):\n    return turn.total >= 350\n"
+OPTIONS = {"games": 60_000, "rules": SHORT, "seed": 1, "keep_games": True}
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_resumes_to_the_unbroken_result(start, cli, tmp_path, sent, code):
+    words = ["tournament", "threshold:200..400..100", "--games", "3M", "--json"]
+    run = start(*words, "--jobs", 1, "--out", tmp_path)
+    while not ((tmp_path / "progress.npz").exists() and checkpoint.Checkpoint.load(tmp_path)[2]):
+        assert run.poll() is None
+        time.sleep(0.02)
+    run.send_signal(sent)
+    assert "Traceback" not in run.communicate()[1]
+    assert run.returncode == code
+    assert "--resume" in cli("report", tmp_path).stderr
+    assert "--resume" in cli(*words, "--out", tmp_path).stderr
+    resumed = json.loads(cli(*words, "--out", tmp_path, "--resume").stdout)
+    assert resumed == json.loads(cli(*words, "--seed", resumed["seed"]).stdout)
+    assert resumed == json.loads(cli(*words, "--out", tmp_path, "--resume").stdout)
+
+
+@pytest.fixture
+def broken_off(write, monkeypatch):
+    """A run in "run" whose disk filled up, with a part written after its last checkpoint."""
+    bots, real, writes = (
+        [write("mine.py", BOT), "threshold"],
+        checkpoint.write_arrays,
+        iter(range(3)),
+    )
+
+    def filling(*arguments):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(sim.RunError, match=r"No space.*--resume"):
+        patch.setattr(checkpoint, "write_arrays", filling)
+        patch.setattr(
+            checkpoint.Checkpoint, "_due", property(lambda _: 0, lambda *_: None), raising=False
+        )
+        sim.tournament(bots, out="run", jobs=2, **OPTIONS)
+    return bots
+
+
+def test_a_full_disk_loses_nothing(broken_off):
+    resumed = sim.tournament(broken_off, out="run", resume=True, jobs=1, **OPTIONS)
+    unbroken = sim.tournament(broken_off, **OPTIONS)
+    assert resumed.to_dict() == unbroken.to_dict()
+    pd.testing.assert_frame_equal(resumed.game_rows, unbroken.game_rows)
+
+
+def test_resuming_refuses_by_name_whatever_has_changed(broken_off, write):
+    def resume(**changes):
+        sim.tournament(broken_off, out="run", resume=True, **OPTIONS | changes)
+
+    with pytest.raises(sim.InputError, match="the rule entry has changed from 0 to 500"):
+        resume(rules=sim.Rules.load(SHORT, entry=500))
+    with pytest.raises(sim.InputError, match="--seed has changed"):
+        resume(seed=2)
+    write("mine.py", BOT.replace("350", "3500"))
+    with pytest.raises(sim.InputError, match=r"the bot mine\.py:mine has changed"):
+        resume()
+
+
+def test_force_replaces_a_run_and_spares_other_files(tmp_path):
+    sim.tournament(["threshold"] * 2, out=tmp_path, **OPTIONS)
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(sim.InputError, match="unknown bot"):
+        sim.tournament(["treshold"] * 2, out=tmp_path, force=True)
+    assert sim.report(tmp_path).games == 60_000
+    sim.tournament(["threshold"] * 2, games=10, rules=SHORT, out=tmp_path, force=True)
+    assert sim.report(tmp_path).games == 10
+    assert (tmp_path / "notes.txt").exists()
+    assert not list(tmp_path.glob("games/*"))

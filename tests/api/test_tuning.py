@@ -1,0 +1,37 @@
+import pytest
+
+import sim
+from tests.examples import SHORT, chaser, close_to
+
+
+def test_tuning_finds_the_best_of_a_full_sweep():
+    tuned = sim.tune("threshold:50..1500", rules=SHORT, seed=1)
+    assert tuned.win_rate == pytest.approx(
+        sim.sweep("threshold:50..1500..50", rules=SHORT).best["win_rate"]
+    )
+
+
+def test_the_tuned_name_is_accepted_back_with_its_win_rate(write):
+    file = write(
+        "my bots.py",
+        "def _f(turn, base=900, slope=0.5): return turn.total >= base + slope * 100 * turn.dice\nimport sim\nmine = sim.strategy(_f)",
+    )
+    tuned = sim.tune(file, against="expected-value", rules=SHORT, trials=40, seed=1)
+    assert len(tuned.trials) <= 40
+    assert tuned.win_rate > tuned.trials["win_rate"][0]
+    again = sim.evaluate([tuned.bot, "expected-value"], rules=SHORT)
+    assert again.results["win_rate"][0] == pytest.approx(tuned.win_rate)
+
+
+def test_larger_tables_are_simulated_and_the_winner_is_played_again():
+    tuned = sim.tune(
+        chaser, against="threshold", players=3, rules=SHORT, trials=5, games=6000, seed=1
+    )
+    assert not tuned.exact
+    assert tuned.win_rate != tuned.trials["win_rate"].max()
+    assert close_to(tuned.win_rate, tuned.trials["win_rate"].max(), 3000)
+
+
+def test_a_bot_with_nothing_to_tune_is_refused():
+    with pytest.raises(sim.InputError, match="no numeric parameter"):
+        sim.tune("optimal", rules=SHORT)

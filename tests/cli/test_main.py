@@ -1,0 +1,154 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+import sim
+from sim.cli.commands import COMMANDS
+
+SHORT = "--set", "target=1500"
+
+
+@pytest.mark.parametrize(
+    ("words", "fields"),
+    [
+        ("tournament threshold optimal --games 1e3", "seed rules games unfinished standings"),
+        ("turns threshold --turns 1k", "mean farkle_rate histogram"),
+        ("score 1,1,5", "points keeps"),
+        ("rules", "rules"),
+        ("bots", "bots"),
+        ("solve --jobs 1", "first_player_win turn_points bank_at residual"),
+        ("evaluate threshold optimal", "results unfinished"),
+        ("audit threshold", "win_rate_vs_optimal win_rate_vs_best_response mistakes"),
+        ("audit random --games 50", "win_rate_vs_optimal ci_low ci_high"),
+        (
+            "sweep threshold:200..400..100 --against threshold optimal --players 3 --games 99",
+            "exact rows best",
+        ),
+        ("sweep threshold:200..400..100 --against SELF", "exact rows best"),
+        ("tune threshold --trials 4", "bot win_rate"),
+        ("advise 1 1 5 --scores 1,000 500 --total 300", "moves"),
+        ("advise 234", "moves"),
+    ],
+)
+def test_each_command_prints_a_report_or_one_json_object(cli, words, fields):
+    text, data = cli(*words.split(), *SHORT), cli(*words.split(), *SHORT, "--json")
+    assert (text.returncode, data.returncode) == (0, 0)
+    assert text.stdout.strip() and text.stdout.isascii() and "\x1b" not in text.stdout
+    assert set(fields.split()) <= json.loads(data.stdout).keys()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("turnament", "did you mean 'tournament'"),
+        ("tournament treshold optimal", "did you mean 'threshold'"),
+        ("tournament threshold", "at least 2 bots"),
+        ("tournament --games 0", "games must be from 1"),
+        ("tournament --games 1 --games 2", "--games is given twice"),
+        ("tournament --game 1", "did you mean '--games'"),
+        ("tournament --players 13", "from 2 to 12"),
+        ("tournament --exact --games 5", "--games has no effect"),
+        ("tournament --force", "--force needs --out"),
+        ("tournament --resume", "--resume needs --out"),
+        ("tournament --keep-games", "--keep-games needs --out"),
+        ("tournament threshold:1..5000..1", "--tables"),
+        ("tournament expected-value:0 threshold", "depth must be from 1"),
+        ("score 1 7", "a die must be from 1 to 6, not 7"),
+        ("score", "required"),
+        ("score 1 --seed 2", "score takes no --seed"),
+        ("rules --rules clasic", "did you mean 'classic'"),
+        ("rules --set entri=5", "did you mean 'entry'"),
+        ("rules --set entry=5 --set ENTRY=6", "entry is given twice"),
+        ("rules --set entry", "KEY=VALUE"),
+        ("rules extra", "unrecognized"),
+        ("report nowhere", "no saved run"),
+        ("bots nowhere", "neither a folder nor a file"),
+        ("advise 1 --scores -1,000 0", "score must be from 0"),
+    ],
+)
+def test_bad_input_gets_one_line_and_exit_code_2(cli, words, message):
+    run = cli(*words.split())
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
+    assert message in run.stderr
+
+
+def test_an_error_in_a_bot_shows_its_line_and_no_traceback(cli, write):
+    file = write("a.py", "import sim\n@sim.strategy\ndef a(turn):\n    return turn.total > oops\n")
+    run = cli("tournament", file, "threshold", *SHORT)
+    assert run.returncode == 2
+    assert run.stderr.splitlines()[1:] == ["  a.py, line 4: return turn.total > oops"]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_and_a_function(cli, name):
+    assert "--json" in cli(name, "--help").stdout
+    assert name in cli("--help").stdout
+    assert callable(getattr(sim, name))
+
+
+def test_every_public_name_exists():
+    assert all(getattr(sim, name) for name in sim.__all__)
+
+
+@pytest.mark.parametrize("words", [["--help"], ["score", "115"], ["rules"]])
+def test_quick_commands_load_no_heavy_library(words):
+    command = [sys.executable, "-X", "importtime", "-m", "sim", *words]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "sim.cli.main" in imports
+    assert not {"numpy", "numba", "pandas"} & set(imports)
+
+
+def test_a_users_own_strategies_file_in_a_console_that_is_not_utf8(start, write):
+    write(
+        "strategies.py", "import sim\n@sim.strategy\ndef 熊(turn):\n    return turn.total > 300\n"
+    )
+    write("random.py", "raise SystemExit('the library is hidden')")
+    run = start(
+        "tournament",
+        "strategies.py",
+        "threshold",
+        *SHORT,
+        "--games",
+        9,
+        env={"PYTHONIOENCODING": "cp437"},
+    )
+    assert "strategies.py:\\u718a" in run.communicate()[0]
+
+
+def test_a_narrow_terminal_without_colour_breaks_no_number(start, cli):
+    words = "tournament", "threshold:200..800..100", *SHORT, "--games", "1000", "--seed", "1"
+    screen, terminal = pty.openpty()
+    run = start(*words, stdout=terminal, env={"COLUMNS": "40", "NO_COLOR": "1", "TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    with pytest.raises(OSError), open(screen, "rb", buffering=0) as reader:
+        while chunk := reader.read(4096):
+            shown += chunk
+        raise OSError("the terminal has closed")
+    assert run.wait() == 0
+    assert b"\x1b" not in shown
+    assert max(map(len, shown.decode().splitlines())) <= 40
+    assert {word for word in cli(*words).stdout.split() if word.endswith("%")} <= set(
+        shown.decode().split()
+    )
+
+
+def test_play_leaves_cleanly_at_the_end_of_input(start):
+    run = start("play", "threshold", *SHORT, "--seed", 1, "--json")
+    out, errors = run.communicate("r\n")
+    assert (run.returncode, json.loads(out)["winner"]) == (0, None)
+    assert "Leaving the game" in errors
+
+
+@pytest.mark.parametrize(
+    ("words", "extra"),
+    [(["--scheduler", "127.0.0.1:1"], "dask"), (["--keep-games", "--out", "x"], "parquet")],
+)
+def test_a_missing_extra_is_named_with_its_install_command(cli, monkeypatch, words, extra):
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    run = cli("tournament", *words)
+    assert (run.returncode, f'pip install ".[{extra}]"' in run.stderr) == (2, True)

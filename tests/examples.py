@@ -1,0 +1,128 @@
+"""Bots as real players write them, and random rule sets."""
+
+import json
+
+from hypothesis import assume
+from hypothesis import strategies as st
+
+import sim
+from sim import strategy
+
+SHORT = sim.Rules(target=1500)
+
+
+@strategy
+def chaser(turn, bank_at=300):
+    """Bank at a threshold, later when behind."""
+    return turn.total >= bank_at + max(0, turn.rival - turn.score) // 10
+
+
+@strategy
+def drops_fives(turn):
+    return turn.total >= 350 and turn.dice <= 3
+
+
+@drops_fives.keep
+def _(turn):
+    return turn.total - (75 * turn.kept[5] if turn.kept[5] < 3 else 0)
+
+
+@strategy
+def refuses_twos(turn):
+    return turn.total >= 300
+
+
+@refuses_twos.keep
+def _(turn):
+    return turn.points - 1000 * (turn.kept[2] >= 3)
+
+
+@strategy
+def endgamer(turn):
+    if turn.score > 0.8 * turn.target and turn.rival > 0.9 * turn.target:
+        return turn.total >= 1000
+    return turn.total >= 300
+
+
+@strategy
+def uncompilable(turn):
+    limits = json.loads('{"ahead": 250, "behind": 450}')
+    return turn.total >= limits["ahead" if turn.score > turn.rival else "behind"]
+
+
+@strategy
+def reads_everything(turn):
+    """Too much for any table, so it is asked throw by throw."""
+    mood = turn.score - turn.rival + 70 * turn.farkles - 40 * turn.rival_farkles + turn.players
+    risk = turn.total * turn.farkle_chance + turn.thrown[3] * 9 + turn.points / 50
+    return risk + mood / 20 - 30 * turn.last_turn > 60
+
+
+@reads_everything.keep
+def _(turn):
+    eager = 40 if turn.rival > turn.score else 70
+    return turn.total + eager * turn.dice + 25 * turn.can_bank - turn.kept[5]
+
+
+@strategy
+def watches_flags(turn):
+    return turn.total >= (500 if turn.last_turn else 250) - 100 * turn.farkles
+
+
+@watches_flags.keep
+def _(turn):
+    return 1000 * turn.can_bank + 100 * turn.dice
+
+
+@strategy
+def never_banks(turn):
+    return False
+
+
+@st.composite
+def rule_sets(draw, **fixed):
+    """Small targets, with every key in play."""
+
+    def one(*choices):
+        return draw(st.sampled_from(choices))
+
+    keys = {
+        "target": one(1000, 400, 730, 1500),
+        "dice": one(6, 6, 5, 4, 3, 2),
+        "entry": one(0, 350, 500),
+        "min_bank": one(0, 0, 175, 300),
+        "hot_dice": one("optional", "forced"),
+        "final_round": one(False, True),
+        "four_twos_wipe": one(False, True),
+        "six_of_a_kind_wins": one(False, True),
+        "farkle_penalty": one(0, 0, 200, 500),
+        "lowest_score": one(0, -300),
+        "single_one": one(100, 200),
+        "single_five": one(50, 100, 0),
+        "three_of_a_kind": one((1000, 200, 300, 400, 500, 600), (300, 0, 300, 400, 500, 600)),
+        "four_of_a_kind": one(0, 1000, "double"),
+        "five_of_a_kind": one(0, "add", (900, 700, 700, 700, 800, 900)),
+        "six_of_a_kind": one(0, 1500),
+        "straight": one(1500, 0),
+        "low_straight": one(0, 500),
+        "high_straight": one(0, 750),
+        "three_pairs": one(0, 750),
+        "four_and_pair": one(0, 1000),
+        "two_triples": one(0, 1200),
+        "no_score": one(0, 0, 300),
+    }
+    try:
+        return sim.Rules(**keys | fixed)
+    except sim.InputError:
+        assume(False)
+
+
+def scripted(*throws):
+    """Dice for a `Game` that show these throws in turn."""
+    waiting = iter(throws)
+    return lambda dice: str(next(waiting))
+
+
+def close_to(rate, chance, games):
+    """Within 4.5 standard errors."""
+    return abs(rate - chance) <= 4.5 * (chance * (1 - chance) / games) ** 0.5 + 2 / games

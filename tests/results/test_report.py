@@ -1,0 +1,72 @@
+import csv
+import json
+import shlex
+from html.parser import HTMLParser
+
+import pytest
+from matplotlib.figure import Figure
+
+import sim
+from strategies import threshold
+from tests.examples import SHORT
+
+NAMES = ["<script>alert(1)</script>", "=1+1", "$\\frac$", "[bold]_x\x1b[31m", "007", "Zoë"]
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text, self.links = set(), [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += [data.strip()] * bool(data.strip())
+
+
+def test_names_stay_text_everywhere(tmp_path):
+    bots = [threshold(200 + 50 * n).named(name) for n, name in enumerate(NAMES)]
+    result = sim.tournament(bots, games=100, rules=SHORT, seed=1, out=tmp_path)
+    for page in map(Page, [(tmp_path / "report.html").read_text("utf-8"), result._repr_html_()]):
+        assert "script" not in page.tags
+        assert NAMES[0] in page.text
+    assert "[bold]_x\\x1b[31m" in str(result)
+    with (tmp_path / "standings.csv").open(encoding="utf-8-sig") as file:
+        assert {"'=1+1", "'007", "Zoë"} < {row["bot"] for row in csv.DictReader(file)}
+    ticks = result.plot_standings(Figure().subplots()).get_yticklabels()
+    assert "\\$\\frac\\$" in [tick.get_text() for tick in ticks]
+    assert set(sim.report(tmp_path).standings["bot"]) == set(NAMES)
+
+
+@pytest.mark.parametrize(
+    ("words", "finding", "files"),
+    [
+        ("tournament threshold optimal --games 999", "optimal is", "standings.csv seats.csv"),
+        ("tournament threshold optimal --exact", "optimal is", "head_to_head.png"),
+        ("sweep threshold:200..400..100", "is the best of 3", "sweep.csv sweep.png"),
+        ("solve", "the first of two players", "card.csv bank_at.csv thresholds.png"),
+        ("audit threshold", "against a perfect player", "mistakes.csv losses.png"),
+    ],
+)
+def test_a_report_stands_alone_and_its_command_repeats_it(cli, tmp_path, words, finding, files):
+    rules = (
+        "--rules",
+        "variations",
+        "--set",
+        "target=1000",
+        "--set",
+        "three_of_a_kind=[900,200,300,400,500,600]",
+    )
+    first = cli(*words.split(), *rules, "--json", "--out", tmp_path)
+    page = Page((tmp_path / "report.html").read_text("utf-8"))
+    assert finding in page.text[3]
+    assert page.links and all(link.startswith("data:image/png") for link in page.links)
+    assert "A throw of six alike wins at once." in page.text
+    assert all((tmp_path / name).stat().st_size for name in files.split())
+    command = page.text[page.text.index("To repeat this run") + 1]
+    assert json.loads(cli(*shlex.split(command)[3:], "--json").stdout) == json.loads(first.stdout)
+    again = cli(*words.split(), *rules, "--out", tmp_path)
+    assert (again.returncode, "holds another run" in again.stderr) == (2, True)

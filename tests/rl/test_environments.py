@@ -1,0 +1,104 @@
+import gymnasium
+import numpy as np
+import pettingzoo
+import pytest
+from gymnasium.utils.env_checker import check_env
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pettingzoo.test import api_test, seed_test
+
+import sim
+import sim.rl
+from sim.simulator.layout import LANES
+from tests.examples import SHORT, chaser, rule_sets
+
+ID = "dice10000/Game-v0"
+EVERYTHING = sim.Rules.load("facebook", target=1500, final_round=True, entry=400, hot_dice="forced")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def some_action(seen, masks):
+    """Legal, and changing with every feature."""
+    seen, masks = np.atleast_2d(seen).astype(float), np.atleast_2d(masks)
+    return np.argmax(
+        masks * (2 + np.cos(seen.sum(axis=1)[:, None] * 99 + np.arange(12) ** 2)), axis=1
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"rules": EVERYTHING, "opponents": ["random", chaser]}])
+def test_gymnasiums_own_checks(options):
+    check_env(gymnasium.make(ID, render_mode="ansi", **options).unwrapped)
+
+
+@pytest.mark.parametrize(("players", "rules"), [(2, None), (3, EVERYTHING), (12, SHORT)])
+def test_pettingzoos_own_checks(players, rules):
+    api_test(pettingzoo.make("aec", ID, players=players, rules=rules), num_cycles=300)
+    seed_test(lambda: sim.rl.aec_env(players, rules), num_cycles=50)
+
+
+def check_vector_against_single(size, watched, steps, **options):
+    vector = gymnasium.make_vec(ID, size, **options)
+    assert isinstance(vector, sim.rl.GameVectorEnv)
+    singles = gymnasium.make_vec(ID, len(watched), vectorization_mode="sync", **options)
+    seen, info = vector.reset(seed=5)
+    np.testing.assert_array_equal(seen[watched], singles.reset(seed=[5 + n for n in watched])[0])
+    ended = 0
+    for step in range(steps):
+        actions = some_action(seen, info["action_mask"]) if step % 17 else np.full(size, 11)
+        *results, info = vector.step(actions)
+        *expected, expected_info = singles.step(actions[watched])
+        for ours, theirs in zip(results, expected, strict=True):
+            np.testing.assert_array_equal(ours[watched], theirs)
+        for name in ("action_mask", "illegal_action"):
+            np.testing.assert_array_equal(info[name][watched], expected_info[name])
+        seen, ended = results[0], ended + results[2].sum()
+    assert ended
+
+
+@settings(max_examples=15)
+@given(rule_sets(), st.lists(st.sampled_from([chaser, "expected-value"]), min_size=1, max_size=3))
+def test_the_vector_environment_agrees_with_the_single_one(rules, opponents):
+    check_vector_against_single(2, [0, 1], 60, rules=rules, opponents=opponents, max_turns=12)
+
+
+def test_more_games_than_one_set_of_lanes_and_an_opponent_that_is_asked():
+    options = {"rules": SHORT, "opponents": [sim.action_bot(some_action, players=3), "threshold"]}
+    check_vector_against_single(LANES + 3, [0, LANES - 1, LANES + 2], 40, **options)
+
+
+def test_a_policy_plays_the_same_games_as_a_bot_as_it_does_in_training():
+    rules, opponents = sim.Rules(target=8000), ["threshold:2000", "threshold:2500"]
+    env, rewards = gymnasium.make(ID, rules=rules, opponents=opponents), []
+    for episode in range(12):
+        (seen, info), over = env.reset(seed=None if episode else 4), False
+        while not over:
+            seen, reward, over, _, info = env.step(some_action(seen, info["action_mask"])[0])
+        rewards.append(reward)
+    bots = [sim.action_bot(some_action, players=3), *opponents]
+    games = sim.tournament(
+        bots, games=12, players=3, rules=rules, seed=4, keep_games=True
+    ).game_rows
+    assert rewards == [1 if winner == "actions" else -1 for winner in games["winner"]]
+    assert set(rewards) == {1, -1}
+
+
+def test_an_illegal_action_never_passes_unnoticed():
+    env = gymnasium.make(ID)
+    illegal = env.reset(seed=1)[1]["action_mask"].argmin()
+    with pytest.warns(UserWarning, match="illegal action forfeited"):
+        _, reward, over, _, info = env.step(illegal)
+    assert (reward, over, info["illegal_action"]) == (-1, True, True)
+    for strict in (sim.rl.GameEnv(illegal="raise"), sim.rl.aec_env(illegal="raise")):
+        strict.reset(seed=1)
+        with pytest.raises(sim.IllegalMove, match="action 12 is illegal"):
+            strict.step(12)
+
+
+def test_one_agent_wins_and_the_others_lose():
+    env, rewards = sim.rl.aec_env(3, SHORT, render_mode="ansi"), {}
+    env.reset(seed=1)
+    for agent in env.agent_iter():
+        seen, rewards[agent], over, _, _ = env.last()
+        env.step(None if over else some_action(seen["observation"], seen["action_mask"])[0])
+    assert sorted(rewards.values()) == [-1, -1, 1]
+    assert f"Player {max(rewards, key=rewards.get)[-1]} has won" in env.render()

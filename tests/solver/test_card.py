@@ -1,0 +1,33 @@
+import pandas as pd
+import pytest
+
+import sim
+
+
+@pytest.mark.parametrize("keys", [{}, {"entry": 500, "hot_dice": "forced"}])
+def test_the_printed_chance_is_that_of_following_the_printed_card(keys):
+    rules = sim.Rules(target=2000, **keys)
+    card = sim.solve(rules).card
+    lines = [
+        [10**9 if pd.isna(total) else total for total in row] for row in card.bank_at.to_numpy()
+    ]
+    assert card.bank_at.index[1] == "Your rival has 1,900 or more"
+
+    def banks(turn):
+        own, rival = turn.score, turn.rival
+        rows = [
+            own >= 1900 <= rival,
+            rival >= 1900,
+            rival >= 1600,
+            own >= 1600,
+            rival - own >= 400,
+            own - rival >= 400,
+            True,
+        ]
+        return turn.can_bank and turn.total >= lines[rows.index(True)][turn.dice - 1]
+
+    reader = sim.strategy(banks)
+    reader.keep(lambda turn: turn.total + (0 if banks(turn) else card.bonus[turn.dice]))
+    followed = sim.evaluate([reader, "optimal"], rules=rules).results["win_rate"][0]
+    assert followed == pytest.approx(card.win_rate, abs=1e-10)
+    assert 0.46 < card.win_rate < 0.5

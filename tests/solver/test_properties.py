@@ -1,0 +1,103 @@
+"""The exact methods against each other and against simulation, under random rules."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sim
+from sim.api.running import exact_policy
+from sim.solver import match, race, sweeps
+from tests import examples
+from tests.examples import close_to, rule_sets
+
+LONERS = ["threshold:250", "threshold:600", "expected-value", examples.drops_fives]
+BOTS = st.sampled_from([*LONERS, examples.chaser, examples.watches_flags, examples.endgamer])
+GAMES = 20_000
+
+
+def check_simulation_agrees(bots, rules):
+    exact = sim.evaluate(bots, rules=rules).results.set_index("bot")
+    options = {"games": GAMES, "players": len(bots), "max_turns": 10**6}
+    played = sim.tournament(bots, rules=rules, seed=1, **options).seats.set_index("bot")
+    for bot, chances in exact["by_seat"].items():
+        for rate, chance in zip(played.loc[bot], chances, strict=True):
+            assert close_to(rate, chance, GAMES / len(bots))
+
+
+@settings(max_examples=20)
+@given(rule_sets(), BOTS, st.one_of(BOTS, st.just("optimal")))
+def test_simulation_agrees_with_exact_evaluation(rules, one, other):
+    check_simulation_agrees([one, other], rules)
+
+
+@settings(max_examples=8)
+@given(rule_sets(final_round=False), st.lists(st.sampled_from(LONERS), min_size=3, max_size=5))
+def test_simulation_agrees_with_a_race(rules, bots):
+    check_simulation_agrees(bots, rules)
+
+
+@settings(max_examples=10)
+@given(rule_sets(final_round=False), st.sampled_from(LONERS))
+def test_the_race_and_the_chain_agree_for_two(rules, bot):
+    pair = [
+        exact_policy(each, rules) for each in sim.api.naming.Resolver().bots([bot, "threshold"])
+    ]
+    assert race.win_chances(pair) == pytest.approx(match.win_chances(*pair), abs=1e-9)
+
+
+@settings(max_examples=14)
+@given(rule_sets(), BOTS)
+def test_nothing_beats_optimal_and_the_losses_add_up(rules, bot):
+    audit = sim.audit(bot, rules=rules)
+    assert audit.win_rate_vs_optimal <= 0.5 + 1e-8
+    assert audit.win_rate_vs_best_response <= audit.win_rate_vs_optimal + 1e-8
+    assert audit.losses.to_numpy().sum() == pytest.approx(0.5 - audit.win_rate_vs_optimal, abs=1e-8)
+    replayed = sim.evaluate([audit.best_response, bot], rules=rules).results["win_rate"][0]
+    assert replayed == pytest.approx(1 - audit.win_rate_vs_best_response, abs=1e-8)
+
+
+@settings(max_examples=8)
+@given(rule_sets())
+def test_optimal_is_its_own_best_response(rules):
+    audit, solution = sim.audit("optimal", rules=rules), sim.solve(rules)
+    assert audit.win_rate_vs_best_response == pytest.approx(0.5, abs=1e-8)
+    assert audit.mistakes["loss"].sum() < 1e-10
+    first = sim.evaluate(["optimal"] * 2, rules=rules).results["by_seat"][0][0]
+    assert first == pytest.approx(solution.first_player_win, abs=1e-8)
+    assert solution.residual < 1e-10
+
+
+@pytest.mark.parametrize("keys", [{}, {"farkle_penalty": 100}, {"four_twos_wipe": True}])
+def test_a_game_that_never_ends_is_nobodys_win(keys):
+    rules = sim.Rules(target=500, final_round=True, **keys)
+    result = sim.evaluate([examples.never_banks] * 2, rules=rules)
+    assert (result.unfinished, result.results["win_rate"].sum()) == (1, 0)
+
+
+def test_a_race_that_nobody_can_finish():
+    rules = sim.Rules(dice=4, single_one=0, single_five=0, entry=1500, target=2000)
+    assert sim.evaluate(["threshold"] * 3, rules=rules).unfinished == 1
+
+
+def test_bots_that_take_thousands_of_turns_are_still_exact():
+    rules = sim.Rules.load("facebook", target=3000, lowest_score=-500)
+    result = sim.evaluate([examples.never_banks, "threshold:2500"], rules=rules)
+    pair = [
+        exact_policy(b, rules)
+        for b in (examples.never_banks, sim.api.naming.Resolver().one("threshold:2500"))
+    ]
+    assert np.array(list(result.results["by_seat"])) == pytest.approx(
+        race.win_chances(pair), abs=1e-8
+    )
+
+
+def test_not_converging_is_an_error(monkeypatch):
+    monkeypatch.setattr(sweeps, "_MOST_SWEEPS", 2)
+    with pytest.raises(sim.RunError, match="did not converge"):
+        sim.solve(sim.Rules(target=500, farkle_penalty=200), no_cache=True)
+
+
+def test_a_solve_that_cannot_fit_is_refused_with_its_size():
+    with pytest.raises(sim.InputError, match=r"states.*GiB"):
+        sim.solve(sim.Rules(target=1_000_000))
