@@ -14,7 +14,7 @@ from sim.policy.batched import ActionPolicy, EstimatePolicy
 from sim.policy.bot import Bot, PolicyBot
 from sim.rulebook.ruleset import Rules, RulesLike
 
-LEARNING_GAMES = 20_000_000
+LEARNING_GAMES = 10_000_000
 
 
 def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:
@@ -38,10 +38,7 @@ def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
 def learn(
     rules: RulesLike = None, *, games: Count = LEARNING_GAMES, seed: Count | None = None
 ) -> Learner:
-    """Learn by temporal differences in so many games of self-play, on one core.
-
-    With the same seed, a shorter run is the start of a longer one.
-    """
+    """Learn by temporal differences in so many games of self-play, on one core."""
     rules, games = Rules.load(rules), options.games(games)
     with progress("learning", games, "games") as advance:
         return learner.train(rules, chosen_seed(seed), games, advance)

@@ -56,6 +56,8 @@ def parse(text: str) -> Spec:
     name, colon, arguments = rest.partition(":")
     if colon and not name:
         raise InputError(f"{text} has arguments but no bot's name before them")
+    if re.search(r"\d,0\d\d(?!\d)", arguments):
+        raise _separator_hint(text)
     parts = [part.strip() for part in arguments.split(",")] if colon else []
     return Spec(text, file, name.strip(), tuple(_argument(part, text) for part in parts))
 
@@ -64,13 +66,17 @@ def check_commas(spec: Spec, parameters: int) -> None:
     """Refuse what looks like a number with a thousands separator."""
     for before, after in itertools.pairwise(spec.arguments):
         grouped = not after.name and re.fullmatch(r"\d{3}(\.\..*)?", after.text)
-        if grouped and (after.text[0] == "0" or before.name or len(spec.arguments) > parameters):
-            joined = re.sub(r"(?<=\d),(?=\d{3}\b)", "", spec.text)
-            raise InputError(f"in {spec.text} a comma separates arguments; did you mean {joined}?")
+        if grouped and (before.name or len(spec.arguments) > parameters):
+            raise _separator_hint(spec.text)
         if before.name and not after.name:
             raise InputError(
                 f"in {spec.text}, {after.text} needs a name, as it follows a named one"
             )
+
+
+def _separator_hint(text: str) -> InputError:
+    joined = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    return InputError(f"in {text} a comma separates arguments; did you mean {joined}?")
 
 
 def _argument(part: str, whole: str) -> Argument:

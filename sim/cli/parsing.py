@@ -60,7 +60,7 @@ def _spelled(word: str, flags: list[str], command: str) -> str:
     if not word.startswith("--") or word == "--":
         return word
     flag, equals, value = word[2:].partition("=")
-    if flag in FLAGS and flag not in flags:
+    if flag in FLAGS and flag not in flags and f"{flag}s" not in flags:
         raise InputError(f"{command} takes no --{flag}; see {_PROGRAM} {command} --help")
     known = [f"--{each}" for each in (*flags, "help")]
     return typed.choose(f"--{flag}", known, f"option of {command}") + equals + value

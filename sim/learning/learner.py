@@ -19,8 +19,9 @@ from sim.rulebook.ruleset import Rules
 from sim.throws.tables import Detail, classes_of
 
 FORMAT = 1
-_GAMES_PER_CALL = 5_000
-_FIRST_RATE, _HALVING_GAMES = 0.5, 150_000
+_GAMES_PER_CALL = 2_000
+_FIRST_RATE, _LAST_RATE = 0.5, 0.002
+"""The step size falls geometrically over the run, however long that is."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +99,7 @@ def train(rules: Rules, seed: int, games: int, advance: Callable[[int], object])
     classes = classes_of(rules, Detail.BEST_KEEPS)
     for played in range(0, games, _GAMES_PER_CALL):
         batch = min(_GAMES_PER_CALL, games - played)
-        rate = _FIRST_RATE / (1 + played / _HALVING_GAMES)
+        rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** (played / games)
         play_games(learner._shape, classes, weights, rng, batch, rate)
         advance(batch)
     return learner

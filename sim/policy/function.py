@@ -21,7 +21,7 @@ from sim.throws.reach import highest_score, highest_total
 from sim.throws.tables import Detail, classes_of
 
 _COMPARED_POSITIONS = 20_000
-_REPEATED_POSITIONS = 2_000
+_REPEATED_POSITIONS = 1_000
 
 
 class BotFunction:
@@ -68,7 +68,9 @@ class BotFunction:
         """The answers in Python, with NaN for a failure: the position may never come up."""
         rows = list(self.viewer.rows(positions))
         answers = self._attempt_rows(rows)
-        again = np.arange(len(rows))[:: -(len(rows) // _REPEATED_POSITIONS + 1)]
+        # Backwards, and over a small table several times, to catch memory as well as chance.
+        spread = np.arange(len(rows))[:: -(len(rows) // _REPEATED_POSITIONS + 1)]
+        again = np.resize(spread, _REPEATED_POSITIONS * bool(rows))
         repeated = self._attempt_rows(rows[place] for place in again.tolist())
         for place in again[_differ(answers[again], repeated)][:1]:
             raise BotError(

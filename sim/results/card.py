@@ -28,9 +28,7 @@ class Card(Result):
         lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)
         self.bank_at = pd.DataFrame(lines, scores, [f"dice_{n}" for n in dice]).astype("Int64")
         """The total to bank from, by the scores and the dice to throw; missing for never."""
-        self.bonus = dict(
-            zip(dice, np.round(policy.bonus * step).astype(int).tolist(), strict=True)
-        )
+        self.bonus = dict(zip(dice, policy.bonus.astype(int).tolist(), strict=True))
         """What dice in hand add to a keep's points, when choosing what to keep."""
         self.win_rate = float(match.win_chances(policy, perfect)[0].mean())
         """The exact win chance against `optimal` of someone who follows the card."""
@@ -43,11 +41,19 @@ class Card(Result):
         lines = records(self.bank_at.reset_index())
         return {"win_rate": self.win_rate, "bank_at": lines, "bonus": self.bonus}
 
+    def _line(self, total: Any) -> str:
+        return (
+            "go on"
+            if pd.isna(total)
+            else "any"
+            if total <= self._policy.terms.step
+            else f"{total:,}"
+        )
+
     def _page(self) -> list[Block]:
         dice = [f"{n} {'die' if n == 1 else 'dice'}" for n in self.bonus]
         lines = [
-            [str(scores), *("go on" if pd.isna(total) else f"{total:,}" for total in totals)]
-            for scores, totals in self.bank_at.iterrows()
+            [str(scores), *map(self._line, totals)] for scores, totals in self.bank_at.iterrows()
         ]
         finish = (
             "On your last turn, throw until you are ahead, and then bank."

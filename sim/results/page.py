@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import io
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
@@ -71,7 +72,11 @@ def show(result: Result, stream: IO[str]) -> None:
     """Fit the terminal; anywhere else, keep to a fixed width and plain text."""
     from rich.console import Console
 
-    console = Console(file=stream, markup=False, emoji=False, highlight=False, force_jupyter=False)
+    options: dict[str, Any] = dict.fromkeys(
+        ("markup", "emoji", "highlight", "force_jupyter"), False
+    )
+    styles: Any = None if os.environ.get("NO_COLOR") else "auto"
+    console = Console(file=stream, color_system=styles, **options)
     console.width = min(console.width, _PAGE_WIDTH) if stream.isatty() else _PAGE_WIDTH
     with console.capture() as capture:
         for block in result._page():

@@ -53,18 +53,20 @@ class CardPolicy(ValuePolicy):
     aspects = frozenset({"score", "rival"})
 
     def __init__(self, perfect: OptimalPolicy) -> None:
-        super().__init__("card", perfect.rules, Detail.BEST_KEEPS)
+        super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
         self.lines = self._fitted(perfect)
         """In steps, by [band, dice - 1]; `NEVER` for throwing on whatever the total."""
         self.bonus = _bonus(self.rules)
-        """In steps, by dice - 1."""
+        """In points, by dice - 1."""
 
     def values(self, situations: Situations) -> TurnValues:
         least = self.terms.useful_bank(situations.score, situations.rival)[:, np.newaxis]
         total = np.arange(2.0 * highest_total(self.rules) + 1)
         bank = np.where(total >= least, total, -np.inf)
         stops = bank[:, :, np.newaxis] >= self.lines[self._band(situations)][:, np.newaxis]
-        return TurnValues(bank, np.where(stops, -1.0, total[:, np.newaxis] + self.bonus))
+        # In points, so that keeps which tie on the card tie here too.
+        rolling = total[:, np.newaxis] * self.terms.step + self.bonus
+        return TurnValues(bank * self.terms.step, np.where(stops, -1.0, rolling))
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         least = self.terms.useful_bank(situations.score, situations.rival)
@@ -113,4 +115,4 @@ def _bonus(rules: Rules) -> Floats:
     total = round(_TYPICAL_TOTAL * max(points.mean_points(), 0) / step)
     roll = points.values(Situations.one(terms_of(rules).goal, 0)).roll[0, total]
     grain = max(1, step // 5)
-    return np.asarray(np.maximum(np.round((roll - total) * step / grain), 1) * grain / step)
+    return np.asarray(np.maximum(np.round((roll - total) * step / grain), 1) * grain)

@@ -22,6 +22,8 @@ from sim.throws.tables import Detail, classes_of
 from sim.throws.terms import terms_of
 
 _NEGLIGIBLE = 1e-15
+_DAMPING = 0.8
+"""Where nearly every turn farkles, full steps would go round the three counts for ever."""
 _PENALTY_LEVELS = 20
 """Near the lowest score a penalty takes less. At most this many sizes of it are told apart."""
 
@@ -92,9 +94,9 @@ def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...])
         on_farkle = np.column_stack([relative[:, 1:], fined])[level, farkles]
         stakes = Stakes(bank, np.full(len(bank), top), on_farkle, 0 * on_farkle)
         start = start_values(tree, stakes).reshape(shape)[:, :, 1]
-        before, relative = relative, start - start[:, :1]
-        change = float(abs(relative - before).max())
-        if change <= 1e-13 * max(1, abs(start).max()):
+        step = start - start[:, :1] - relative
+        relative, change = relative + _DAMPING * step, float(abs(step).max())
+        if change <= 1e-12 * max(1, abs(start).max()):
             roll = roll_values(tree, stakes) if depth is None else _look_ahead(rules, stakes, depth)
             return TurnValues(bank[:, : valid + 1], roll[:, : valid + 1])
     raise NotConverged(change)

@@ -37,7 +37,7 @@ def win_chances(policies: Sequence[Policy]) -> Floats:
         chances += _wins(unfinished[:, :-1], unfinished[:, 1:])
         undecided = unfinished[:, -1].prod() - math.prod(runner.stuck() for runner in runners)
         if undecided < _TOLERANCE:
-            return chances
+            return np.where(chances > 1e-11, chances, 0.0)  # what is below is rounding
     raise NotConverged(float(undecided))
 
 

@@ -17,14 +17,14 @@ def test_rows_are_exact_evaluations():
 
 def test_simulation_takes_over_where_nothing_is_exact(caplog):
     sweep = sim.sweep(
-        [threshold(n) for n in (290, 300, 1000)],
+        [threshold(n) for n in (340, 350, 1000)],
         against=[chaser],
         players=4,
         rules=SHORT,
-        games=9000,
-        seed=1,
+        games=12_000,
+        seed=2,
     )
-    assert (sweep.exact, sweep.games) == (False, 9000)
+    assert (sweep.exact, sweep.games) == (False, 12_000)
     assert "chaser looks at its rivals" in caplog.text
     assert (sweep.rows["ci_low"] < sweep.rows["win_rate"]).all()
     assert sweep.rows["too_close"][:2].sum() == 1

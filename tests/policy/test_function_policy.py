@@ -67,7 +67,7 @@ LIMITS = [250, 450]
 
 
 def limit(turn):
-    return LIMITS[1 if turn.rival > turn.score else 0]
+    return LIMITS[1 if turn.rival >= turn.score else 0]
 
 
 def test_helpers_are_compiled_and_globals_are_not_frozen(caplog, monkeypatch):

@@ -1,0 +1,195 @@
+"""Everything that is measured, in groups, with its target."""
+
+import random
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import sim
+from benchmarks import baselines
+from benchmarks.baselines import Yardstick
+from benchmarks.measuring import Comparison, command_seconds, in_a_process, seconds
+
+DUEL = ["threshold:300", "threshold:500"]
+CHASER = f"{Path(__file__).with_name('chaser.py')}:chaser"
+_PLAIN = "plain Python"
+_WARM_UP = "sim.audit('threshold', rules=sim.Rules(target=300), no_cache=True)"
+_LIMIT_MIB = 2048.0
+
+Group = Callable[[Yardstick | None], Iterator[Comparison]]
+
+
+def games_per_second(bots: list[str], games: int, *, throws: bool = False, **options: Any) -> float:
+    """Of one whole call, with its preparation and statistics."""
+    results = []
+    options = {"jobs": 1, "seed": 1, "games": games, "players": len(bots)} | options
+    took = seconds(lambda: results.append(sim.tournament(bots, **options)))
+    stats = results[0].turn_stats
+    return float(stats["turns"] @ stats["throws_per_turn"] if throws else games) / took
+
+
+def python_rate(play: Callable[[random.Random], object], times: int) -> float:
+    rng = random.Random(1)
+    return times / seconds(lambda: [play(rng) for _ in range(times)])
+
+
+def scorer(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    throws = np.random.default_rng(1).integers(1, 7, (10_000_000, 6), np.int8)
+    some = throws[:200_000].tolist()
+    sim.score(throws[:1])
+    yield Comparison(
+        "scoring six dice",
+        "throws/s",
+        lambda: len(throws) / seconds(lambda: sim.score(throws)),
+        _PLAIN,
+        lambda: len(some) / seconds(lambda: list(map(baselines.best_keep, some))),
+    )
+
+
+def turns(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    play = partial(sim.turns, "threshold:300", seed=1, jobs=1)
+    play(turns=1)
+    yield Comparison(
+        "turns of threshold:300",
+        "turns/s",
+        lambda: 10**7 / seconds(lambda: play(turns=10**7)),
+        _PLAIN,
+        partial(python_rate, partial(baselines.turn, 300), 100_000),
+    )
+
+
+def games(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    sim.tournament(["optimal", "expected-value"], games=100_000)
+    duel = partial(games_per_second, DUEL, 4_000_000)
+    in_python = partial(python_rate, partial(baselines.game, [300, 500]), 3000)
+    yield Comparison("threshold:300 v threshold:500", "games/s", duel, _PLAIN, in_python)
+    if yardstick:
+        by_games, by_throws = ("C", yardstick.games_per_second), ("C", yardstick.throws_per_second)
+        four = partial(games_per_second, ["expected-value"] * 4, 1_500_000, throws=True)
+        retail = partial(games_per_second, DUEL, 3_000_000, throws=True, rules="playmonster")
+        perfect = partial(games_per_second, ["optimal"] * 2, 2_000_000)
+        users = partial(games_per_second, [CHASER, DUEL[0]], 4_000_000)
+        yield Comparison("threshold:300 v threshold:500", "games/s", duel, *by_games, 2)
+        yield Comparison("expected-value at a table of 4", "throws/s", four, *by_throws, 1.2)
+        yield Comparison("the same duel under playmonster", "throws/s", retail, *by_throws, 1.2)
+        yield Comparison("optimal v itself", "games/s", perfect, *by_games, 0.4)
+        yield Comparison("chaser, from a file, v threshold:300", "games/s", users, *by_games, 0.4)
+
+
+def _against_games(what: str, work: str, millions: int, yardstick: Yardstick) -> Comparison:
+    return Comparison(
+        what,
+        "s",
+        lambda: in_a_process(work, _WARM_UP)["seconds"],
+        f"C, {millions} million games",
+        lambda: millions * 1e6 / yardstick.games_per_second(),
+        at_most=1,
+    )
+
+
+def _memory(what: str, work: str) -> Comparison:
+    peak = partial(in_a_process, work)
+    return Comparison(
+        what, "MiB", lambda: peak()["mebibytes"], "2 GiB", lambda: _LIMIT_MIB, at_most=1
+    )
+
+
+def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    for what, work, millions in [
+        ("solving classic", "sim.solve(no_cache=True).to_dict()", 4),
+        ("auditing chaser", f"sim.audit({CHASER!r}, no_cache=True)", 20),
+        ("solving playmonster", "sim.solve('playmonster', no_cache=True).to_dict()", 30),
+    ]:
+        if yardstick:
+            yield _against_games(what, work, millions, yardstick)
+
+
+def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    if yardstick:
+        yield _against_games(
+            "solving facebook", "sim.solve('facebook', no_cache=True)", 400, yardstick
+        )
+    play = "sim.tournament(['optimal', 'threshold'], rules='facebook', games=10**6, no_cache=True)"
+    yield _memory("solving and then playing facebook", play)
+
+
+def scaling(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    duel = partial(games_per_second, DUEL, 10_000_000)
+    yield Comparison("--jobs 2", "games/s", partial(duel, jobs=2), "--jobs 1", duel, 1.8)
+
+    def run(games: int, figure: str) -> float:
+        work = f"sim.tournament({DUEL}, games={games}, jobs=1)"
+        return in_a_process(work, f"sim.tournament({DUEL}, games=9)")[figure]
+
+    for figure, unit, most in [("seconds", "s", 10.5), ("mebibytes", "MiB", 1.1)]:
+        many, few = partial(run, 20_000_000, figure), partial(run, 2_000_000, figure)
+        yield Comparison("20 million games", unit, many, "2 million", few, at_most=most)
+    for players in (2, 12):
+        work = f"str(sim.tournament('threshold:1..5000..1', players={players}, tables=10**4, games=24))"
+        yield _memory(f"5,000 bots at 10,000 tables of {players}", work)
+
+
+def start_up(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    imports = "import numba, pandas", partial(command_seconds, "-c", "import numba, pandas")
+    for words in ("--help", "score 1 1 5", "rules"):
+        ours = partial(command_seconds, "-m", "sim", *words.split())
+        yield Comparison(words, "s", ours, *imports, at_most=0.5)
+    counting = """
+from numba.core import event
+from sim.solver import optimal
+count, solve = 0, optimal._solve
+def counted(*arguments):
+    global count
+    count += 1
+    return solve(*arguments)
+optimal._solve = counted
+"""
+    work = """
+with event.install_recorder("numba:compile") as compiles:
+    str(sim.tournament())
+count += len(compiles.buffer)
+"""
+    in_a_process(work, counting)
+    again = partial(in_a_process, work, counting)
+    what = "a second default tournament"
+    yield Comparison(
+        what, "compiles and solves", lambda: again()["count"], "one", lambda: 1, at_most=0
+    )
+
+
+def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    from sim.rl import GameEnv, GameVectorEnv
+
+    single, vector = GameEnv(), GameVectorEnv(1024)
+
+    def single_steps(steps: int = 10_000) -> float:
+        def play() -> None:
+            info = single.reset(seed=1)[1]
+            for _ in range(steps):
+                mask = info["action_mask"]
+                info = single.step(11 - mask[::-1].argmax())[4] if mask.any() else single.reset()[1]
+
+        return steps / seconds(play)
+
+    def vector_steps(steps: int = 1500) -> float:
+        def play() -> None:
+            info = vector.reset(seed=1)[1]
+            for _ in range(steps):
+                info = vector.step(11 - info["action_mask"][:, ::-1].argmax(axis=1))[4]
+
+        return steps * vector.num_envs / seconds(play)
+
+    vector_steps(1)
+    yield Comparison(
+        "vector environment, 1,024 games", "steps/s", vector_steps, "single", single_steps, 50
+    )
+
+
+GROUPS: dict[str, Group] = {
+    group.__name__.replace("_", "-"): group
+    for group in (scorer, turns, games, solver, scaling, start_up, environments, facebook)
+}
+SLOW = ["facebook"]
