@@ -9,6 +9,8 @@ import numba
 from numba.extending import is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
+_HOLD_CONSTANTS = ("throws/moves.py", "game/dice.py", "simulator/layout.py")
+"""Files whose constants are frozen into the kernels of other files."""
 
 
 def kernel(function: F) -> F:
@@ -40,7 +42,7 @@ def _callee_stamp(function: Callable[..., Any]) -> str:
     package = Path(__file__).parent.parent
     callees = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
     files = {Path(callee.__code__.co_filename) for callee in callees}
-    files |= {package / "throws" / "moves.py", package / "game" / "dice.py"}
+    files |= {package / name for name in _HOLD_CONSTANTS}
     files -= {Path(function.__code__.co_filename)}
     source = b"".join(sorted(file.read_bytes() for file in files))
     return "_" + hashlib.sha256(source).hexdigest()[:8]

@@ -24,7 +24,7 @@ from sim.simulator.layout import (
 from sim.throws import moves
 from sim.throws.tables import throw_of_roll
 
-_ROUNDS_PER_CALL = 500
+_ROUNDS_PER_CALL = 200
 """Some hundredths of a second, so that Ctrl-C is never kept waiting."""
 
 

@@ -14,7 +14,7 @@ from sim.base.limits import MAX_PLAYERS
 from sim.policy.policy import Policy
 
 Record = Any
-LANES = 1088
+LANES = 2112
 """Not a power of two, which would send the same lane of every field to one set of the cache."""
 STRIDE = 64
 """Passes run over a multiple of this many lanes, so that vector loops leave no remainder."""
@@ -45,6 +45,7 @@ LANE_RECORD = np.dtype(
         ("move", "i4", LANES),
         ("best_bank", "i4", LANES),
         ("goes_on", "u4", LANES),
+        ("listed", "u4", LANES),
         ("news", "i4", LANES),
         ("turn_bin", "u4", LANES),
         # The game. Bots are known by their place at the table, whatever their seat.

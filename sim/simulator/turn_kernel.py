@@ -29,13 +29,15 @@ def take_turns(lanes: Record, book: Book, terms: Terms, place: Any, players: int
     if len(book.plans) > 2 or terms.final_round:
         _look_around(lanes, book, terms, place, players)
     # Packing costs about as much as a throw, so it is not worth it for a few idle lanes.
-    if 4 * throwing < 3 * count:
+    packed = 4 * throwing < 3 * count
+    if packed:
         count = _pack(lanes, count)
     while count:
         _throw(lanes, book, count)
         _look_up(lanes, book, count)
         throws += _move(lanes, count)
-        count = _pack(lanes, count)
+        _write_back(lanes, count, packed)
+        count, packed = _pack(lanes, count), True
     return throws
 
 
@@ -162,15 +164,29 @@ def _move(lanes: Record, count: int) -> int:
 
 
 @lean_kernel
+def _write_back(lanes: Record, count: int, packed: bool) -> None:
+    if packed:
+        for turn in range(uint64(count)):
+            lane = _high(lanes.lane_and_plan[turn])
+            lanes.hand[lane], lanes.counter[lane] = lanes.open_hand[turn], lanes.open_counter[turn]
+    else:  # each turn still stands in its own lane's place, so this vectorises
+        for lane in range(in_strides(count)):
+            lanes.hand[lane], lanes.counter[lane] = lanes.open_hand[lane], lanes.open_counter[lane]
+
+
+@lean_kernel
 def _pack(lanes: Record, count: int) -> int:
-    """Write each turn back to its lane, and keep open those that go on."""
-    front = uint64(0)
+    """Move the turns that go on to the front. Listing them first halves the stores."""
+    kept = uint64(0)
     for turn in range(uint64(count)):
-        both = lanes.lane_and_plan[front] = lanes.lane_and_plan[turn]
-        lanes.hand[_high(both)] = lanes.open_hand[front] = lanes.open_hand[turn]
-        lanes.counter[_high(both)] = lanes.open_counter[front] = lanes.open_counter[turn]
+        lanes.listed[kept] = turn
+        kept += uint64(lanes.goes_on[turn])
+    for front in range(kept):
+        turn = lanes.listed[front]
+        lanes.lane_and_plan[front] = lanes.lane_and_plan[turn]
+        lanes.open_hand[front] = lanes.open_hand[turn]
+        lanes.open_counter[front] = lanes.open_counter[turn]
         lanes.winning_and_useful[front] = lanes.winning_and_useful[turn]
-        front += uint64(lanes.goes_on[turn])
-    for turn in range(in_strides(np.int64(front))):
-        lanes.goes_on[turn] = uint32(turn) < uint32(front)
-    return int(np.int64(front))
+    for turn in range(in_strides(np.int64(kept))):
+        lanes.goes_on[turn] = uint32(turn) < uint32(kept)
+    return int(np.int64(kept))

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: tournament test lint bench known-values notebooks run-notebooks
+
+tournament: .venv/.core
+	$(BIN)/python -m sim tournament
+
+test: .venv/.test
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.rl
+	$(BIN)/python -m benchmarks $(ARGS)
+
+known-values: .venv/.core
+	$(BIN)/python -m benchmarks.known_values
+
+notebooks: .venv/.notebooks
+	$(BIN)/jupyter lab notebooks
+
+# Rewrites the notebooks' outputs, or with OUT=folder leaves them and writes copies there.
+run-notebooks: .venv/.test
+	$(BIN)/python notebooks/run.py $(OUT)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	@touch $@
+
+# One stamp for each extra.
+.venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	@touch $@
