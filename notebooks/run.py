@@ -12,7 +12,7 @@ out = Path(sys.argv[1]) if sys.argv[1:] else here
 out.mkdir(parents=True, exist_ok=True)
 os.environ["DICE10000_PROGRESS"] = "0"
 
-for path in sorted(here.glob(os.environ.get("ONLY", "*") + ".ipynb")):
+for path in sorted(here.glob("*.ipynb")):
     print(f"running {path.name}", flush=True)
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, timeout=1200, record_timing=False).execute()

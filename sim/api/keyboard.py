@@ -10,8 +10,9 @@ from sim.game.state import Game
 from sim.throws.scoring import Dice
 
 HELP = """\
-Type r2 to take keep 2 and roll on, or b2 to take it and bank; r or b alone takes keep 1.
-You can also name the dice: 115 bank, or 5 roll. Type hint for advice, or quit to leave."""
+Type r2 to take keep 2 and roll on, or b2 to take it and bank.
+A plain r or b takes keep 1. You can also name dice: 115 bank, 5 roll.
+Type hint for advice, or quit to leave."""
 
 _PIPS = {
     1: ("     ", "  o  ", "     "),

@@ -1,5 +1,7 @@
 """The play command."""
 
+import shutil
+import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -64,7 +66,9 @@ def _people(people: Count | Sequence[str]) -> list[str]:
 
 
 def _say(text: str) -> None:
-    print(typed.printable(text), flush=True)
+    width = shutil.get_terminal_size().columns
+    for line in typed.printable(text).split("\n"):
+        print(textwrap.fill(line, width, subsequent_indent="    "), flush=True)
 
 
 class _Sitting:

@@ -64,7 +64,7 @@ def losses(frame: pd.DataFrame, ax: Axes | None) -> Axes:
         return ax
     scale = LogNorm(lost.max() / 300, lost.max(), clip=True)
     shown = np.maximum(lost, 1e-300)
-    image = ax.pcolormesh(frame.index, frame.columns, shown, cmap="cividis_r", norm=scale)
+    image = ax.pcolormesh(frame.index, frame.columns, shown, cmap="Blues", norm=scale)
     style.colour_bar(ax, image, "win chance lost per game", lambda x, _: f"{100 * x:g}%", "min")
     image.colorbar.ax.yaxis.set_minor_formatter(NullFormatter())  # type: ignore[union-attr]
     return ax

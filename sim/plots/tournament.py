@@ -77,11 +77,18 @@ def turn_scores(shares: pd.DataFrame, ax: Axes | None) -> Axes:
     return ax
 
 
-def game_lengths(games: "pd.Series[int]", players: int, ax: Axes | None) -> Axes:
-    """Games by turns, drawn in rounds, which hides the zigzag of who moved last."""
+def game_lengths(games: "pd.Series[int]", players: int, longest: int, ax: Axes | None) -> Axes:
+    """Games by turns, drawn in rounds, which hides the zigzag of who moved last.
+
+    The count at `longest` turns holds all longer games too.
+    """
     ax = style.styled(ax, "How long a game lasts", "rounds", "share of games", grid="y")
     shares = games.groupby(-(games.index.to_numpy() // -players)).sum() / games.sum()
     shown = shares[shares.cumsum().shift(fill_value=0) < _SHOWN_SHARE]
+    if (beyond := games.get(longest, 0) / games.sum()) > 1 - _SHOWN_SHARE:
+        words = f"Not shown: {beyond:.1%} last {shown.index[-1]:,} rounds or more."
+        ax.text(0.98, 0.95, words, ha="right", va="top", transform=ax.transAxes)
+        shown = shown.iloc[:-1]
     ax.bar(shown.index, shown, 0.85, color=style.BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:.0f}"))

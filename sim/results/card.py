@@ -51,7 +51,7 @@ class Card(Result):
         )
 
     def _page(self) -> list[Block]:
-        dice = [f"{n} {'die' if n == 1 else 'dice'}" for n in self.bonus]
+        dice = list(map(str, self.bonus))
         lines = [
             [str(scores), *map(self._line, totals)] for scores, totals in self.bank_at.iterrows()
         ]
@@ -67,13 +67,13 @@ class Card(Result):
             ),
             Table(
                 "When to bank: from this total on, in the first row that fits",
-                ["With left to throw:", *dice],
+                ["Dice left to throw:", *dice],
                 lines,
             ),
             Table(
                 "What to keep: the keep with the most points, counting this bonus if you would "
                 "throw on after it",
-                ["With left to throw:", *dice],
+                ["Dice left to throw:", *dice],
                 [["Bonus", *(f"+{points:,}" for points in self.bonus.values())]],
             ),
             Listing(

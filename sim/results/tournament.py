@@ -157,7 +157,7 @@ class TournamentResult(Report):
     def plot_game_lengths(self, ax: Axes | None = None) -> Axes:
         from sim.plots import tournament as plots
 
-        return plots.game_lengths(self.game_lengths, self.players, ax)
+        return plots.game_lengths(self.game_lengths, self.players, len(self._tally.lengths) - 1, ax)
 
     def to_dict(self) -> dict[str, Any]:
         return {

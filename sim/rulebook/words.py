@@ -19,8 +19,8 @@ def in_words(rules: Rules) -> list[str]:
 def score_sheet(rules: Rules) -> list[tuple[str, str]]:
     """Each combination that can occur, with its points."""
     sheet = [
-        ("A 1", 1, [rules.single_one]),
-        ("A 5", 1, [rules.single_five]),
+        ("A single 1", 1, [rules.single_one]),
+        ("A single 5", 1, [rules.single_five]),
         *(
             (
                 key.replace("_", " ").capitalize(),

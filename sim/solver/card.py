@@ -37,8 +37,8 @@ def bands(rules: Rules) -> list[Band]:
     near, brink = terms.goal - gap, terms.goal - max(1, terms.goal // 20)
     lead, high, higher = (f"{steps * terms.step:,}" for steps in (gap, near, brink))
     return [
-        Band(f"You both have {higher} or more", lambda s, r: (s >= brink) & (r >= brink)),
         Band(f"Your rival has {higher} or more", lambda s, r: r >= brink),
+        Band(f"You both have {high} or more", lambda s, r: (s >= near) & (r >= near)),
         Band(f"Your rival has {high} or more", lambda s, r: r >= near),
         Band(f"You have {high} or more", lambda s, r: s >= near),
         Band(f"You trail by {lead} or more", lambda s, r: r - s >= gap),

@@ -4,7 +4,7 @@ from sim import InputError, Rules
 from sim.rulebook.reading import read_setting
 
 CLEAN = 'base = "zilch"\ntarget = 5000\nfinal_round = true\n'
-TYPED = '# règles\nBase = "ZILCH"\n\nTarget = "5,000"  # short\nfinal-round = "True"'
+TYPED = '# règles\nBase =\xa0\u201cZILCH\u201d\n\nTarget = "5,000"  # short\nfinal-round = "True"'
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
@@ -26,6 +26,7 @@ def test_a_file_as_any_editor_saves_it(tmp_path, text, line_end, encoding):
         ("entri = 500", "'entri'.*'entry'"),
         ("[rules]\ntarget = 500", r"\[rules\] is a section"),
         ('base = "zlich"', "'zlich'.*'zilch'"),
+        ("", "is empty"),
         ("dice = 9", "dice must be"),
         ("#" * 200_000, "larger than the limit"),
     ],

@@ -11,13 +11,13 @@ def test_the_printed_chance_is_that_of_following_the_printed_card(keys):
     lines = [
         [10**9 if pd.isna(total) else total for total in row] for row in card.bank_at.to_numpy()
     ]
-    assert card.bank_at.index[1] == "Your rival has 1,900 or more"
+    assert card.bank_at.index[0] == "Your rival has 1,900 or more"
 
     def banks(turn):
         own, rival = turn.score, turn.rival
         rows = [
-            own >= 1900 <= rival,
             rival >= 1900,
+            min(own, rival) >= 1600,
             rival >= 1600,
             own >= 1600,
             rival - own >= 400,
