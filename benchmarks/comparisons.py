@@ -128,7 +128,8 @@ def scaling(yardstick: Yardstick | None) -> Iterator[Comparison]:
         many, few = partial(run, 20_000_000, figure), partial(run, 2_000_000, figure)
         yield Comparison("20 million games", unit, many, "2 million", few, at_most=most)
     for players in (2, 12):
-        work = f"str(sim.tournament('threshold:1..5000..1', players={players}, tables=10**4, games=24))"
+        options = f"players={players}, tables=10**4, games=24"
+        work = f"str(sim.tournament('threshold:1..5000..1', {options}))"
         yield _memory(f"5,000 bots at 10,000 tables of {players}", work)
 
 

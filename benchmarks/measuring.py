@@ -23,7 +23,7 @@ elif sys.platform == "darwin":
 else:
     import psutil
     peak = psutil.Process().memory_info().peak_wset
-print(json.dumps({{"seconds": seconds, "mebibytes": peak / 2**20, "count": globals().get("count")}}))
+print(json.dumps(dict(seconds=seconds, mebibytes=peak / 2**20, count=globals().get("count"))))
 """
 
 

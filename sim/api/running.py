@@ -63,13 +63,15 @@ def exact_chances(policies: Sequence[Policy]) -> Floats:
     """Win chances by [policy, seat]."""
     from sim.solver import board, match, race
 
-    rules, obstacle = policies[0].rules, race.obstacle(policies)
-    if len(policies) == 2 and (obstacle or board.states(rules) < _LARGE_BOARD):
-        board.require_room(rules, "evaluating under these rules")
-        return match.win_chances(*policies)
-    if obstacle:
+    rules, players = policies[0].rules, len(policies)
+    if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):
+        chances = race.win_chances(policies)
+        if not race.obstacle(policies):  # following a bot's turns can bring one to light
+            return chances
+    if players > 2:
         raise NotExact(
-            f"there is no exact answer for {len(policies)} players, because {obstacle}; "
-            f"use tournament --players {len(policies)}"
+            f"there is no exact answer for {players} players, because {race.obstacle(policies)}; "
+            f"use tournament --players {players}"
         )
-    return race.win_chances(policies)
+    board.require_room(rules, "evaluating under these rules")
+    return match.win_chances(*policies)

@@ -58,7 +58,7 @@ class FunctionPolicy(Policy):
         self._studied = False
 
     def decide(self, questions: Questions) -> Ints:
-        classes, terms = self.classes, self.terms
+        classes, terms = classes_of(self.rules, Detail.FACES), self.terms
         situations, total, throw, _ = questions
         keep = classes.keeps.first[classes.of_throw[throw]]
         if self._rate:
@@ -73,6 +73,8 @@ class FunctionPolicy(Policy):
         has_choice &= (chosen.left < terms.dice) | (not terms.forced_hot_dice)
         bank = np.zeros(len(keep), np.int64)
         bank[has_choice] = self._bank.answers(chosen.take(has_choice))
+        # Past the table, a function may read a field that it read nowhere on it.
+        self.aspects |= situation_aspects(self._read_so_far())
         return np.asarray(moves.pack(chosen.points, chosen.left, bank))
 
     def _own_move(self, game: Game) -> Move:
@@ -94,6 +96,10 @@ class FunctionPolicy(Policy):
             self._adopt(self._study(decisions))
         self._studied = True
 
+    def _read_so_far(self) -> frozenset[str]:
+        functions = filter(None, (self._bank, self._rate))
+        return frozenset().union(*(f.viewer.aspects(f.read.copy()) for f in functions))
+
     def _adopt(self, study: dict[str, Any]) -> None:
         self.detail = Detail(int(study["detail"]))
         self.classes = classes_of(self.rules, self.detail)
@@ -106,7 +112,7 @@ class FunctionPolicy(Policy):
         sheets = [_tabulated(function, decisions) for function in functions]
         aspects = EVERYTHING | {"throw"}
         if all(s or f.compiled for f, s in zip(functions, sheets, strict=True)):
-            aspects = frozenset().union(*(f.viewer.aspects(f.read) for f in functions))
+            aspects = self._read_so_far()
         detail = Detail.ALL_KEEPS if self._rate else Detail.BEST_KEEPS
         detail = Detail.FACES if aspects & {"throw", "kept"} else detail
         complete = [each for each in sheets if each]

@@ -42,6 +42,7 @@ def outcomes_on_board(policy: Policy) -> Outcomes:
 
 def outcomes_in(policy: Policy, situations: Situations, most: int) -> Outcomes:
     """Gains above `most` count as `most`."""
+    aspects = policy.aspects
     examples, kind = distinct_rows(policy.kinds(situations)[1], *bounds(policy, situations))
     require_memory(10 * len(examples) * most, f"following {policy.name}")
     endings, least, lengths, banked = [], [], [], []
@@ -59,6 +60,8 @@ def outcomes_in(policy: Policy, situations: Situations, most: int) -> Outcomes:
             lengths.append(inside.sum(axis=1))
             banked.append(walk.banked[inside])
             advance(len(inside))
+    if policy.aspects != aspects:  # it turned out to tell more situations apart
+        return outcomes_in(policy, situations, most)
     first = np.cumsum(np.concatenate([[0], *lengths]))
     columns = kind, *np.concatenate(endings).T, np.concatenate(least), first, np.concatenate(banked)
     return Outcomes._make(map(frozen, columns))

@@ -14,7 +14,8 @@ def test_tuning_finds_the_best_of_a_full_sweep():
 def test_the_tuned_name_is_accepted_back_with_its_win_rate(write):
     file = write(
         "my bots.py",
-        "def _f(turn, base=900, slope=0.5): return turn.total >= base + slope * 100 * turn.dice\nimport sim\nmine = sim.strategy(_f)",
+        "import sim\n@sim.strategy\ndef mine(turn, base=900, slope=0.5):\n"
+        "    return turn.total >= base + slope * 100 * turn.dice",
     )
     tuned = sim.tune(file, against="expected-value", rules=SHORT, trials=40, seed=1)
     assert len(tuned.trials) <= 40

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import pty
@@ -125,10 +126,10 @@ def test_a_narrow_terminal_without_colour_breaks_no_number(start, cli):
     run = start(*words, stdout=terminal, env={"COLUMNS": "40", "NO_COLOR": "1", "TERM": "xterm"})
     os.close(terminal)
     shown = b""
-    with pytest.raises(OSError), open(screen, "rb", buffering=0) as reader:
-        while chunk := reader.read(4096):
+    with contextlib.suppress(OSError):  # how Linux says that the terminal has closed
+        while chunk := os.read(screen, 4096):
             shown += chunk
-        raise OSError("the terminal has closed")
+    os.close(screen)
     assert run.wait() == 0
     assert b"\x1b" not in shown
     assert max(map(len, shown.decode().splitlines())) <= 40

@@ -137,3 +137,13 @@ def test_a_keep_rating_must_be_a_number():
     bot.keep(lambda turn: float("nan"))
     with pytest.raises(BotError, match="a number to rate the keep"):
         duel(bot)
+
+
+def test_a_field_that_is_read_only_past_the_table_still_counts(monkeypatch):
+    bot = strategy(lambda turn: turn.total >= 500 and turn.rival <= turn.score)
+    expected = sim.evaluate([bot, "threshold"], rules=SHORT).results["win_rate"][0]
+    monkeypatch.setattr("sim.policy.policy._WIDEST_TABLE", 4)
+    narrow = sim.evaluate([bot, "threshold:300"], rules=SHORT).results["win_rate"][0]
+    assert narrow == pytest.approx(expected, abs=1e-12)
+    with pytest.raises(sim.InputError, match="looks at its rivals"):
+        sim.evaluate([bot, bot, bot], rules=SHORT)
