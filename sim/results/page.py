@@ -57,7 +57,8 @@ class Result(ABC):
         return text.getvalue().rstrip()
 
     def _repr_html_(self) -> str:
-        return as_html(self._page())
+        # The classes keep Jupyter from typesetting a name with dollar signs in it.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{as_html(self._page())}</div>'
 
 
 def percent(rate: float, digits: int = 2) -> str:
@@ -75,7 +76,7 @@ def show(result: Result, stream: IO[str]) -> None:
     options: dict[str, Any] = dict.fromkeys(
         ("markup", "emoji", "highlight", "force_jupyter"), False
     )
-    styles: Any = None if os.environ.get("NO_COLOR") else "auto"
+    styles: Any = "auto" if stream.isatty() and not os.environ.get("NO_COLOR") else None
     console = Console(file=stream, color_system=styles, **options)
     console.width = min(console.width, _PAGE_WIDTH) if stream.isatty() else _PAGE_WIDTH
     with console.capture() as capture:
