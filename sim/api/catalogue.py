@@ -8,7 +8,7 @@ from sim.api.screening import Screen
 from sim.api.trial import entry_of
 from sim.base import cache
 from sim.base.errors import InputError
-from sim.base.files import PathLike
+from sim.base.files import PathLike, as_path
 from sim.results.basics import BotList
 from sim.rulebook.ruleset import Rules, RulesLike
 
@@ -40,7 +40,7 @@ def bots(
     ]
     for name in files:
         file = specs.parse(name).file
-        if not file or not os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113
+        if not file or not as_path(file).is_file():
             raise InputError(f"{name} is neither a folder nor a file of bots")
     with cache.bypassed(no_cache):
         results = Screen(rules, 2, time_limit, jobs)(files)

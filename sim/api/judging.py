@@ -10,6 +10,7 @@ from sim.api.options import Count
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.progress import notice
+from sim.base.typed import count
 from sim.policy.bot import Bot
 from sim.policy.policy import Policy
 from sim.results.statistics import wilson
@@ -38,8 +39,8 @@ class Judge:
         bots = resolver.bots(against)
         if not 0 < len(bots) < self.players:
             raise InputError(
-                f"a table of {self.players} has room for 1 to {self.players - 1} opponents, not "
-                f"{len(bots)}; raise --players"
+                f"a table of {self.players} has room for {count(self.players - 1, 'opponent')}, "
+                f"not {len(bots)}" + "; raise --players" * bool(bots)
             )
         return list(islice(cycle(bots), self.players - 1))
 
@@ -56,7 +57,7 @@ class Judge:
         """The win rate of the first bot at each table."""
         # A bot that sits twice at a table needs an entry for each place.
         entries = list({(bot, place): 0 for table in tables for place, bot in enumerate(table)})
-        number = {entry: count for count, entry in enumerate(entries)}
+        number = {entry: place for place, entry in enumerate(entries)}
         seats = np.array([[number[bot, place] for place, bot in enumerate(t)] for t in tables])
         bots = [bot for bot, _ in entries]
         tally = running.simulate(bots, seats, self.rules, self._games, seed, self._jobs)

@@ -2,10 +2,14 @@
 
 import copy
 import hashlib
-import inspect
+import importlib
 import linecache
+import symtable
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,8 +19,8 @@ import cloudpickle
 from sim.base.errors import BotError, InputError, bot_raised
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
-from sim.policy.bot import BUILT_IN_FOLDER, Bot, PolicyBot, as_bot, is_bot, source_file
-from sim.policy.fingerprint import BOT_MODULE_PREFIX
+from sim.policy.bot import BUILT_IN_FOLDER, Bot, as_bot, is_bot, source_file
+from sim.policy.fingerprint import BOT_MODULE_PREFIX, is_library
 
 Catalogue = dict[str, Bot]
 """Bots by name. An alias is a second name for the same object."""
@@ -66,51 +70,64 @@ def distinct(catalogue: Catalogue) -> Catalogue:
 
 
 def _bots_in(path: Path) -> Catalogue:
+    """Imported bots do not count, but one that is assigned does: `mine = threshold(350)`."""
+    module, assigned = _run(path)
     things = {
         name: thing
-        for name, thing in vars(_run(path)).items()
-        if name[0] != "_" and is_bot(thing) and _is_defined_in(path, thing)
+        for name, thing in vars(module).items()
+        if name[0] != "_" and is_bot(thing) and (name in assigned or _written_in(path, thing))
     }
     bots = {id(thing): copy.copy(as_bot(thing)) for thing in things.values()}
     return {name: bots[id(thing)] for name, thing in things.items()}
 
 
-def _is_defined_in(path: Path, thing: Any) -> bool:
-    """Imported bots do not count, but one made from them does: `mine = threshold(350)`."""
-    if inspect.isclass(thing):
-        return thing.__module__ == _module_name(path)
-    made_here = isinstance(thing, PolicyBot) or not thing.has_defaults
-    return made_here or source_file(thing._function) == path.resolve()
+def _written_in(path: Path, thing: Any) -> bool:
+    return source_file(as_bot(thing)._function) == path.resolve()
 
 
-def _module_name(path: Path) -> str:
-    return BOT_MODULE_PREFIX + hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
-
-
-def _run(path: Path) -> ModuleType:
-    source, module = read_bytes(path, MAX_BOT_BYTES), ModuleType(_module_name(path))
-    module.__file__, folder = str(path), str(path.resolve().parent)
-    sys.modules[module.__name__] = module
-    linecache.checkcache(str(path))
-    known = set(sys.modules)
-    # At the end of the path, its neighbours can be imported but cannot hide a library.
-    sys.path.append(folder)
+def _run(path: Path) -> tuple[ModuleType, set[str]]:
+    """The file as a module, and the names that it defines or assigns at its top level."""
+    digest = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    source, module = read_bytes(path, MAX_BOT_BYTES), ModuleType(BOT_MODULE_PREFIX + digest)
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    # Workers on other machines do not have the file.
+    cloudpickle.register_pickle_by_value(module)
+    linecache.checkcache()
     try:
-        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        with _neighbours_of(path):
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise bot_raised(str(path), error, "on import") from error
+    symbols = symtable.symtable(decode_source(source), str(path), "exec").get_symbols()
+    return module, {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+
+
+@contextmanager
+def _neighbours_of(path: Path) -> Iterator[None]:
+    """Let a file import from its folder, and then forget those modules.
+
+    Another bot may have a helper of the same name, and this one's may be edited.
+    """
+    folder, known, search_path = path.resolve().parent, set(sys.modules), sys.path.copy()
+    # At the end of the path they cannot hide a library. Without .pyc files no edit is missed.
+    sys.path.append(str(folder))
+    no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    importlib.invalidate_caches()
+    try:
+        yield
     finally:
-        sys.path.remove(folder)
-    neighbours = [
-        other
-        for other in map(sys.modules.__getitem__, sys.modules.keys() - known)
-        if str(Path(getattr(other, "__file__", None) or "").parent) == folder
-    ]
-    # Workers on other machines do not have these files.
-    for each in (module, *neighbours):
-        cloudpickle.register_pickle_by_value(each)
-    return module
+        sys.dont_write_bytecode = no_bytecode
+        sys.path[:] = search_path
+        for name in sys.modules.keys() - known:
+            file = Path(getattr(sys.modules[name], "__file__", None) or "/").resolve()
+            is_near = folder in file.parents and file.parent != BUILT_IN_FOLDER
+            if is_near and not is_library(sys.modules[name]):
+                del sys.modules[name]
 
 
 def no_bots(path: Path) -> BotError:
-    return BotError(str(path), "defines no bots; put @strategy above a function of the turn")
+    return BotError(
+        str(path),
+        "defines no bots; put @strategy above a function of the turn, or start a helper's "
+        "name with _",
+    )

@@ -9,6 +9,7 @@ from typing import Any
 from sim.api import loading, specs
 from sim.base import typed
 from sim.base.errors import InputError
+from sim.base.files import as_path
 from sim.base.limits import MAX_BOTS
 from sim.policy.bot import Bot, as_bot
 
@@ -50,7 +51,7 @@ class Resolver:
         if spec.file and is_learner(spec.file):
             if spec.name:
                 raise InputError(f"{spec.file} is one bot, with no name or arguments to follow it")
-            return loading.load_learner(Path(spec.file).expanduser())
+            return loading.load_learner(as_path(spec.file))
         catalogue = self.catalogue(spec.file) if spec.file else loading.built_in_bots()
         if not spec.file and Path(f"{spec.name}.py").is_file() and not is_built_in(spec.name):
             raise InputError(f"unknown bot {spec.name!r}; did you mean {spec.name + '.py'!r}?")
@@ -67,7 +68,7 @@ class Resolver:
         return bot
 
     def catalogue(self, file: str) -> loading.Catalogue:
-        path = Path(file).expanduser()
+        path = as_path(file)
         if path not in self._files:
             self._files[path] = loading.load_file(path)
         if not self._files[path]:
@@ -115,14 +116,14 @@ def is_folder(given: BotLike) -> bool:
     if isinstance(given, str) and is_built_in(given):
         return False
     try:
-        return Path(given).expanduser().is_dir()
-    except (OSError, RuntimeError):  # a name too long for a path, or an unknown ~user
+        return as_path(given).is_dir()
+    except OSError:  # a name too long for a path
         return False
 
 
 def files_of(folder: str | os.PathLike[str]) -> list[str]:
     """Named as the folder was typed."""
-    return [str(Path(folder) / file.name) for file in loading.bot_files(Path(folder).expanduser())]
+    return [str(Path(folder) / file.name) for file in loading.bot_files(as_path(folder))]
 
 
 def typed_name(given: BotLike) -> str:

@@ -1,13 +1,12 @@
 """Commands on a saved tournament."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from sim.api import naming, specs
 from sim.api.options import Count
 from sim.base import cache, typed
 from sim.base.errors import BotError, InputError
-from sim.base.files import PathLike
+from sim.base.files import PathLike, as_path
 from sim.base.progress import notice
 from sim.game.dice import STREAM_VERSION
 from sim.policy.bot import Bot
@@ -23,7 +22,7 @@ def report(folder: PathLike) -> TournamentResult:
     """Reopen a saved tournament and rewrite its report. It needs none of the bots."""
     result = open_tournament(folder)
     try:
-        result._write_report(Path(folder).expanduser())
+        result._write_report(as_path(folder))
     except OSError as error:
         notice(f"the report in {folder} was not rewritten: {error.strerror}")
     return result

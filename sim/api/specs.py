@@ -86,6 +86,8 @@ def _argument(part: str, whole: str) -> Argument:
     ends = [typed.number(piece) for piece in text.split("..")]
     if len(ends) == 1 or not re.search(r"\d\.\.|\.\.\d", text):
         return Argument(name or None, text, None)
+    if re.search(r"\d\.000\b", text):
+        raise InputError(f"the range {text} is ambiguous: a dot could mark decimals or thousands")
     low, high, step = [*ends, None][:3]
     if low is None or high is None or None in ends or len(ends) > 3:
         raise InputError(f"{text} in {whole} is not a range; write FIRST..LAST..STEP")

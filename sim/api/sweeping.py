@@ -51,7 +51,9 @@ def sweep(
     rows = _settings_frame(settings)
     varied, names = list(rows.columns[1:]), list(map(naming.typed_name, against))
     with cache.bypassed(no_cache):
-        if list(map(typed.fold, names)) == ["self"]:
+        if "self" in map(typed.fold, names):
+            if len(names) > 1:
+                raise InputError("--against self fills the table, so it takes no other opponent")
             best = _against_self(judge, settings, seed, rows)
         else:
             opponents = judge.opponents(resolver, against)

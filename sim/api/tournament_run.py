@@ -6,7 +6,7 @@ import pandas as pd
 
 from sim.api import running
 from sim.base.errors import InputError, RunError
-from sim.base.files import PathLike
+from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice
 from sim.policy.bot import Bot
@@ -22,7 +22,7 @@ from sim.simulator.tally import Tally
 class Run:
     def __init__(self, out: PathLike | None, *, resume: bool, force: bool) -> None:
         """Checks the folder, and changes nothing yet."""
-        self._out, self._force = None if out is None else Path(out).expanduser(), force
+        self._out, self._force = None if out is None else as_path(out), force
         self._finished: TournamentResult | None = None
         self._progress: tuple[Tally, int] | None = None
         self.saved: Setup | None = None

@@ -15,7 +15,8 @@ from sim.policy.bot import Bot
 from sim.results.basics import BotEntry
 from sim.rulebook.ruleset import Rules
 
-_GAMES, _PLAYER_GAMES, _TURNS = 200, 10, 300
+_GAMES, _PLAYER_GAMES, _TURNS = 20_000, 100, 300
+"""Enough games that a bot's whole table is written, which puts every position to it."""
 
 
 def main() -> None:

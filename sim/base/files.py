@@ -15,6 +15,13 @@ from sim.base.limits import MAX_SAVED_BYTES
 PathLike = str | os.PathLike[str]
 
 
+def as_path(given: PathLike) -> Path:
+    """A path as a user typed it. An empty one, as from an unset variable, is not this folder."""
+    if not os.fspath(given).strip():
+        raise InputError("a path is empty; write . for the current folder")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on ~unknown)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file under another name, and move it into place only once it is complete."""

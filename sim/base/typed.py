@@ -3,7 +3,7 @@
 import difflib
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from sim.base.errors import InputError
@@ -91,7 +91,7 @@ def faces(dice: str | Iterable[object]) -> tuple[int, ...]:
     """Sorted faces from [1, 1, 5], "1 1 5", "115" or "1,1,5"."""
     if isinstance(dice, str):
         dice = list(re.sub(r"[\s,]", "", dice))
-    if not isinstance(dice, Iterable):
+    if not isinstance(dice, Iterable) or isinstance(dice, Mapping):
         raise InputError(f"dice must be a list of faces such as [1, 1, 5], not {dice!r}")
     return tuple(sorted(whole(die, "a die", 1, 6) for die in dice))
 

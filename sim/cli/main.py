@@ -80,10 +80,15 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
 def _bots_kept_apart(*, interactive: bool, as_json: bool) -> Iterator[None]:
     """What a bot prints goes to standard error, and one that asks for input gets none."""
     stdin, sys.stdin = sys.stdin, sys.stdin if interactive else io.StringIO()
+    diverted, standard_output = as_json or not interactive, os.dup(1)
     try:
-        with contextlib.redirect_stdout(sys.stdout if interactive and not as_json else sys.stderr):
+        if diverted:  # at both levels, since a bot can also start a program that prints
+            os.dup2(2, 1)
+        with contextlib.redirect_stdout(sys.stderr if diverted else sys.stdout):
             yield
     finally:
+        os.dup2(standard_output, 1)
+        os.close(standard_output)
         sys.stdin = stdin
 
 

@@ -44,12 +44,17 @@ class DiceStream:
 
     def __init__(self, seed: int, table: int = 0, game: int = 0) -> None:
         self._key = branch(table_keys(seed, table)[0], game)
-        self._thrown = 0
+        self._thrown = self._forks = 0
 
     def __call__(self, dice: int) -> Dice:
         roll = branch(self._key, self._thrown) * 6**dice >> 64
         self._thrown += 1
         return tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))
+
+    def fork(self) -> "DiceStream":
+        """Other dice, which are seeded too but tell nothing of these."""
+        self._forks += 1
+        return DiceStream(branch(self._key, -1 - self._forks))
 
 
 def seating(seed: int, table: int, game: int, players: int) -> list[int]:

@@ -187,6 +187,18 @@ class Game:
         score = self._scores[self.player]
         self._steps.append(Step(self.turns + 1, self.player, dice, keep, action, self.total, score))
 
+    def __deepcopy__(self, memo: object = None) -> "Game":
+        """A copy has its own dice, so a player who looks ahead cannot see the real ones."""
+        twin = object.__new__(type(self))
+        vars(twin).update(
+            {k: v.copy() if isinstance(v, list) else v for k, v in vars(self).items()}
+        )
+        if isinstance(self._dice, DiceStream):
+            twin._dice = self._dice.fork()
+        return twin
+
+    __copy__ = __deepcopy__
+
     def __str__(self) -> str:
         scores = ", ".join(f"player {n}: {score:,}" for n, score in enumerate(self._scores))
         if self.over:

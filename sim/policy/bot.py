@@ -43,6 +43,8 @@ class Bot:
         self.__doc__ = inspect.cleandoc(function.__doc__ or "")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Self:
+        if args and isinstance(args[0], Turn):
+            raise InputError(f"{self.name} is not a function of the turn, so it cannot be asked")
         return self.bound(args, list(kwargs.items()))
 
     def __repr__(self) -> str:
@@ -83,12 +85,12 @@ class Bot:
         bot._label = label
         return bot
 
-    def identity(self) -> object:
+    def _identity(self) -> object:
         """All that the bot's play depends on."""
         return self._function, self.parameters
 
     def fingerprint(self) -> str:
-        return fingerprint(self.identity())
+        return fingerprint(self._identity())
 
     def ready(self, rules: Rules) -> Bot:
         """The bot that really plays under these rules."""
@@ -105,7 +107,15 @@ class Bot:
 class Strategy(Bot):
     """A pure function that says whether to bank, and perhaps one that rates keeps."""
 
-    _rate_keep: Callable[..., Any] | None = None
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._own_rating: Callable[..., Any] | None = None
+        # Copies keep this, and so get a keep rating that is defined after them.
+        self._origin = self
+
+    @property
+    def _rate_keep(self) -> Callable[..., Any] | None:
+        return self._own_rating or self._origin._own_rating
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """With a `Turn`, the function's own answer; otherwise a copy with those parameters."""
@@ -119,11 +129,11 @@ class Strategy(Bot):
             if name not in self.declared and parameter.default is parameters.REQUIRED:
                 hint = typed.suggestion(name, self.declared)
                 raise BotError(self.name, f"has no parameter {name!r} for its keep rating; {hint}")
-        self._rate_keep = rate
+        self._own_rating = rate
         return rate
 
-    def identity(self) -> object:
-        return super().identity(), self._rate_keep
+    def _identity(self) -> object:
+        return super()._identity(), self._rate_keep
 
     def policy(self, rules: Rules, players: int) -> Policy:
         from sim.policy.function_policy import FunctionPolicy
@@ -218,8 +228,8 @@ def as_bot(thing: Any) -> Bot:
         return thing
     if is_bot(thing):
         return PlayerBot(thing)
-    if inspect.isfunction(thing):
-        return Strategy(thing)
     if hasattr(thing, "move"):
         raise InputError(f"give the class {type(thing).__name__}: a player is made for each game")
+    if callable(thing) and not inspect.isclass(thing):
+        return Strategy(thing)
     raise InputError(f"{thing!r} is not a bot, a player's class or a bot's name")

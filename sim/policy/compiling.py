@@ -103,7 +103,8 @@ def _jitted(function: FunctionType, done: dict[Callable[..., Any], Any], names: 
     code, space = function.__code__, dict(function.__globals__)
     cells = tuple(CellType() for _ in code.co_freevars)
     twin = FunctionType(code, space, function.__name__, function.__defaults__, cells)
-    twin.__kwdefaults__ = function.__kwdefaults__
+    # numba imports a function's module, which a helper from a bot's folder does not allow.
+    twin.__kwdefaults__, twin.__module__ = function.__kwdefaults__, __name__
     done[function] = numba.njit(boundscheck=True)(twin)
     names |= names_in(code)
     for name, value in surroundings(function).items():

@@ -8,7 +8,7 @@ import inspect
 import sys
 import sysconfig
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -60,7 +60,10 @@ def _parts(thing: Any, seen: dict[int, Any], depth: int) -> Iterator[str | bytes
     if thing is None or isinstance(thing, str | bytes | int | float | complex | range):
         yield repr(thing)
     elif hasattr(thing, "tobytes") and hasattr(thing, "dtype") and not inspect.isclass(thing):
-        yield from (f"{thing.dtype}{thing.shape}", thing.tobytes())
+        yield f"{thing.dtype}{thing.shape}"
+        yield from (
+            _parts(thing.tolist(), seen, depth) if thing.dtype == object else [thing.tobytes()]
+        )
     elif id(thing) not in seen and depth < _DEEPEST:
         seen[id(thing)] = thing  # holding it keeps its id from being reused
         for content in _contents(thing):
@@ -72,8 +75,8 @@ def _contents(thing: Any) -> list[Any]:
         return [len(thing), *thing]
     if isinstance(thing, set | frozenset):
         return sorted(map(fingerprint, thing))
-    if isinstance(thing, dict):
-        return list(thing.items())
+    if isinstance(thing, Mapping):
+        return [*thing.items(), *filter(None, [getattr(thing, "default_factory", None)])]
     if isinstance(thing, ModuleType):
         return [thing.__name__]
     if isinstance(thing, functools.partial):
@@ -88,17 +91,29 @@ def _contents(thing: Any) -> list[Any]:
         return _function_contents(thing)
     if isinstance(thing, type):
         members = sorted(vars(thing).items())
-        return [thing.__bases__, *(m for m in members if m[0] == "__init__" or m[0][:2] != "__")]
-    if hasattr(type(thing), "identity"):
-        return [thing.identity()]
+        return [thing.__bases__, *(m for m in members if callable(m[1]) or m[0][:2] != "__")]
+    if hasattr(type(thing), "_identity") and is_library(type(thing)):
+        return [thing._identity()]
     if wrapped := getattr(thing, "__wrapped__", None):
         return [wrapped]
     if dataclasses.is_dataclass(thing):
         return [type(thing), *(getattr(thing, f.name) for f in dataclasses.fields(thing))]
     if hasattr(thing, "state_dict") and hasattr(thing, "parameters"):  # a neural network
         return [weights.detach().cpu().numpy() for weights in thing.parameters()]
-    own_state = None if is_library(type(thing)) else getattr(thing, "__dict__", None)
-    return [type(thing), getattr(thing, "__name__", None), own_state]
+    if hasattr(thing, "to_numpy"):  # pandas, whose insides change with use
+        return [thing.to_numpy(), *(axis.to_numpy() for axis in getattr(thing, "axes", []))]
+    return [type(thing), _state(thing)]
+
+
+def _state(thing: Any) -> Any:
+    """What copying the object would carry over."""
+    try:
+        recipe = thing.__reduce_ex__(4)
+    except Exception:  # a file or a lock, say
+        return None
+    if isinstance(recipe, str):
+        return recipe
+    return [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]
 
 
 def _function_contents(function: FunctionType) -> list[Any]:

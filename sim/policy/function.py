@@ -36,11 +36,8 @@ class BotFunction:
         """The fields of `turn` that it is known to read."""
         self.compiled: Compiled | None = None
         self._function = function
-        self._values = {
-            name: value
-            for name, value in bot.parameters.items()
-            if name in parameters.declared(function)
-        }
+        named = parameters.declared(function)
+        self._values = {name: value for name, value in bot.parameters.items() if name in named}
         self._call = partial(function, **self._values)
 
     def answer(self, turn: Turn) -> float:

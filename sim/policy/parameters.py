@@ -4,7 +4,6 @@ import inspect
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 from sim.base import typed
@@ -15,7 +14,6 @@ REQUIRED = inspect.Parameter.empty
 _LARGEST = 2**53
 
 
-@lru_cache(maxsize=256)
 def declared(function: Callable[..., Any]) -> Parameters:
     """The parameters after a function's first, or those of a player's constructor."""
     found = list(inspect.signature(function).parameters.values())

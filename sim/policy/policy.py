@@ -47,7 +47,7 @@ class Policy:
         """A packed move for each question."""
         raise NotImplementedError
 
-    def identity(self) -> object:
+    def _identity(self) -> object:
         """All that its play depends on, for the fingerprint of a bot that holds it."""
         return type(self).__name__, self.rules
 

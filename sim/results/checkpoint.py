@@ -1,5 +1,6 @@
 """A tournament's progress on disk, and its games in Parquet."""
 
+import hashlib
 import json
 import time
 from pathlib import Path
@@ -33,7 +34,7 @@ class Checkpoint:
         if now or started >= self._due:
             about = np.frombuffer(self._about.encode(), np.uint8)
             arrays = {"setup": about, "done": done, **self._tally._asdict()}
-            write_arrays(self._out / folder.PROGRESS, arrays)
+            write_arrays(self._out / folder.PROGRESS, arrays | {"checksum": _checksum(arrays)})
             took = time.monotonic() - started
             self._due = started + max(_SECONDS_BETWEEN, took / _MOST_TIME_SHARE)
 
@@ -42,12 +43,21 @@ class Checkpoint:
         path = out / folder.PROGRESS
         arrays = read_arrays(path)
         try:
-            about = json.loads(arrays.pop("setup").tobytes())
+            about = json.loads(arrays["setup"].tobytes())
             folder.require_format(about["format"], path)
-            done = int(arrays.pop("done"))
+            if str(arrays.pop("checksum")) != _checksum(arrays):
+                raise InputError(f"{path} has been edited: its checksum does not match")
+            done, _ = int(arrays.pop("done")), arrays.pop("setup")
             return Setup.from_dict(about, out), Tally(**arrays), done
         except (KeyError, TypeError, json.JSONDecodeError):
             raise InputError(f"{path} is not the progress of a tournament") from None
+
+
+def _checksum(arrays: dict[str, Any]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        digest.update(np.ascontiguousarray(arrays[name]).data)
+    return digest.hexdigest()
 
 
 def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.base.errors import InputError
-from sim.base.files import PathLike, read_bytes, write_text
+from sim.base.files import PathLike, as_path, read_bytes, write_text
 from sim.base.version import __version__
 
 FORMAT = 1
@@ -33,7 +33,7 @@ def check_free(out: PathLike | None, *, force: bool) -> None:
         if force:
             raise InputError("--force needs --out")
         return
-    path = Path(out).expanduser()
+    path = as_path(out)
     existing = next(place for place in (path, *path.absolute().parents) if place.exists())
     if not existing.is_dir():
         raise InputError(f"--out needs a folder, and {existing} is a file")
@@ -49,7 +49,7 @@ def check_free(out: PathLike | None, *, force: bool) -> None:
 def claim(out: PathLike, *, force: bool) -> Path:
     """Make the folder ready. Files that no run writes are left alone."""
     check_free(out, force=force)
-    path = Path(out).expanduser()
+    path = as_path(out)
     path.mkdir(parents=True, exist_ok=True)
     for file in _run_files(path):
         file.unlink()
@@ -68,7 +68,7 @@ def seal(out: Path, about: dict[str, Any], files: Iterable[str]) -> None:
 
 def unseal(place: PathLike, kind: str) -> dict[str, Any]:
     """The manifest of a run of this kind, once it and all its files prove unchanged."""
-    out = Path(place).expanduser()
+    out = as_path(place)
     path = out / MANIFEST
     if not path.is_file():
         if (out / PROGRESS).exists():

@@ -113,6 +113,10 @@ class Solution(Report):
         names = "first_player_win", "fair_head_start", "turn_points", "bank_at", "residual"
         return {"rules": self.rules.to_dict()} | {name: getattr(self, name) for name in names}
 
+    def _identity(self) -> object:
+        """For the fingerprint of a bot that consults it."""
+        return self.rules
+
     def _by_scores(self, values: Any, scores: Any) -> pd.DataFrame:
         points = pd.Index(scores * self._terms.step, name="score")
         return pd.DataFrame(values, points, points.rename("rival"))

@@ -13,7 +13,7 @@ import pandas as pd
 from sim.base import extras
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
-from sim.base.files import PathLike, read_arrays, write_arrays
+from sim.base.files import PathLike, as_path, read_arrays, write_arrays
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.results import folder, tournament_page
 from sim.results.basics import Failure
@@ -243,7 +243,7 @@ class TournamentResult(Report):
 
 
 def open_tournament(place: PathLike) -> TournamentResult:
-    manifest, out = folder.unseal(place, "tournament"), Path(place).expanduser()
+    manifest, out = folder.unseal(place, "tournament"), as_path(place)
     setup = Setup.from_dict(manifest, out)
     tally = Tally(**read_arrays(out / folder.COUNTS))
     return TournamentResult(setup, tally, saved_games(out, setup, tally))

@@ -55,6 +55,8 @@ def require_playable(rules: Rules) -> None:
     ]
     if not scoring and not rules.no_score:
         raise InputError(f"nothing can score under these rules with {rules.dice} dice")
+    if rules.hot_dice == "forced" and all(len(dice) == rules.dice for dice in scoring):
+        raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
     if rules.no_score and not wiping and _always_hot_dice(rules.dice, combinations(rules)):
         raise InputError(
             "a turn can never fail under these rules: with no_score, every throw is hot dice"

@@ -60,7 +60,7 @@ def _decode(content: bytes, path: Path) -> str:
         encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
     else:
         # Keys and values are ASCII, so a wrong guess of code page can only garble a comment.
-        encodings = ["utf-8-sig", "latin-1"]
+        encodings = ["utf-8-sig", "cp1252", "latin-1"]
     for encoding in encodings:
         try:
             return content.decode(encoding)

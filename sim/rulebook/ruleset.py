@@ -7,12 +7,11 @@ import html
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from sim.base import typed
 from sim.base.errors import InputError
-from sim.base.files import PathLike
+from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_POINTS
 from sim.rulebook import reading
 from sim.rulebook.combinations import ALIKE_KEYS, require_playable
@@ -122,7 +121,7 @@ def _keys_of(source: object) -> dict[str, Any]:
         return source.to_dict() if source else {}
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"rules must be a Rules, a preset's name or a file, not {source!r}")
-    path = Path(source).expanduser()
+    path = as_path(source)
     is_preset = isinstance(source, str) and typed.fold(source) in map(typed.fold, PRESETS)
     if is_preset or not (path.suffix or len(path.parts) > 1 or path.is_file()):
         return dict(PRESETS[typed.choose(str(source), PRESETS, "preset")].keys)
@@ -148,6 +147,8 @@ def _validated(key: str, value: object) -> object:
 
 
 def _validated_alike(key: str, value: object) -> object:
+    if isinstance(value, Mapping | set | frozenset):
+        raise InputError(f"{key} must be a list in the order of the faces, not {value!r}")
     if isinstance(value, Iterable) and not isinstance(value, str):
         scores = tuple(typed.whole(each, f"each score of {key}", 0, MAX_POINTS) for each in value)
         if len(scores) != 6:

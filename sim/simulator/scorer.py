@@ -24,7 +24,7 @@ def score_throws(throws: Array, rules: Rules) -> Ints:
     points = np.empty(len(rows), np.int64)
     bad = _score(rows, _points_of_roll(rules), points)
     if bad >= 0:
-        raise InputError(f"a die must be from 1 to 6, but throw {bad} is {rows[bad].tolist()}")
+        raise InputError(f"a die must be from 1 to 6, but row {bad} is {rows[bad].tolist()}")
     return points.reshape(throws.shape[:-1])
 
 

@@ -9,13 +9,15 @@ from collections.abc import Callable
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
+from sim.base.errors import InputError
 from sim.policy.jit import kernel
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, least_bank
 from sim.solver.best_turn import Stakes, roll_values, start_values, tree_of
 from sim.solver.board import board_of, on_bank, successors
 from sim.solver.sweeps import NotConverged
+from sim.throws.reach import reach
 from sim.throws.tables import Detail
 from sim.throws.terms import Terms, terms_of
 
@@ -23,6 +25,7 @@ Line = tuple[Floats, Floats]
 """A turn's worth as base + slope * (its worth after a farkle)."""
 
 _MOST_STEPS = 200
+_HOPELESS = 1e-7
 
 
 def stakes_of(rules: Rules, after: Floats, situations: Situations) -> Stakes:
@@ -59,6 +62,12 @@ class Chooser:
 
     def __init__(self, rules: Rules, detail: Detail) -> None:
         self.rules, self.board, self.tree = rules, board_of(rules), tree_of(rules, detail)
+        ends_anyway = self.tree.endings[:, 2].any()
+        if self.board.terms.entry >= reach(rules, _HOPELESS) and not ends_anyway:
+            raise InputError(
+                f"there is no game to solve: a turn all but never reaches the "
+                f"{least_bank(rules, 0):,} that it takes to bank"
+            )
         self._slopes = np.full(len(self.board.on_farkle), np.nan)
 
     def last_turns(self) -> Floats:
@@ -114,7 +123,8 @@ class Chooser:
 
         def carried_on(table: Floats, at: Callable[[Ints], Ints]) -> Floats:
             either = table[at(group + np.where(own, own, theirs))]
-            return either + near * (table[at(group + theirs)] - table[at(group + own + theirs)])
+            trend = table[at(group + theirs)] - table[at(group + own + theirs)]
+            return np.asarray(either + near * trend)
 
         slope = np.nan_to_num(carried_on(self._slopes, np.asarray), nan=0.3)
         return carried_on(after, board.on_farkle.take).clip(0, 1), slope.clip(0, 0.99)

@@ -42,8 +42,8 @@ class PointsPolicy(ValuePolicy):
     def values(self, situations: Situations) -> TurnValues:
         return TurnValues(*(table[self._kind(situations)] for table in self._values))
 
-    def identity(self) -> object:
-        return super().identity(), self._depth
+    def _identity(self) -> object:
+        return super()._identity(), self._depth
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         return distinct_rows(self._kind(situations))

@@ -17,7 +17,7 @@ _DETAIL = Detail.ALL_KEEPS
 
 
 class ResponsePolicy(ChooserPolicy):
-    def identity(self) -> object:
+    def _identity(self) -> object:
         return self.rules, self.after.round(9)
 
 

@@ -74,6 +74,7 @@ def test_a_windows_drive_letter_is_part_of_the_path():
         ("threshold:200..500..70", "do not land on 500"),
         ("threshold:500..200..50", "must rise"),
         ("threshold:1..1e15..1", "the limit is 20,000"),
+        ("threshold:1.000..2.000..1", "ambiguous"),
         ("nowhere.py", "cannot read nowhere.py"),
         ("no/where", "no folder"),
         (3, "not a bot"),

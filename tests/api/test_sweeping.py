@@ -17,7 +17,7 @@ def test_rows_are_exact_evaluations():
 
 def test_simulation_takes_over_where_nothing_is_exact(caplog):
     sweep = sim.sweep(
-        [threshold(n) for n in (340, 350, 1000)],
+        [threshold(n) for n in (340, 350, 50)],
         against=[chaser],
         players=4,
         rules=SHORT,

@@ -4,11 +4,13 @@ import errno
 import json
 import signal
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import sim
+from sim.base.files import read_arrays, write_arrays
 from sim.results import checkpoint
 from tests.examples import SHORT
 
@@ -86,3 +88,10 @@ def test_force_replaces_a_run_and_spares_other_files(tmp_path):
     assert sim.report(tmp_path).games == 10
     assert (tmp_path / "notes.txt").exists()
     assert not list(tmp_path.glob("games/*"))
+
+
+def test_edited_progress_is_refused(broken_off):
+    arrays = read_arrays(Path("run/progress.npz"))
+    write_arrays(Path("run/progress.npz"), arrays | {"wins": arrays["wins"] + 1})
+    with pytest.raises(sim.InputError, match="has been edited"):
+        sim.tournament(broken_off, out="run", resume=True, **OPTIONS)

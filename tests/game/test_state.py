@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 
 from sim import Game, IllegalMove, Move, Rules
@@ -102,3 +104,11 @@ def test_a_tie_in_the_final_round_goes_to_whoever_had_the_score_first():
     assert not played(thousand, more, **keys).over
     assert played(thousand, thousand, FARKLE, **keys).winner == 0
     assert played(thousand, more, more, **keys).winner == 1
+
+
+def test_a_copy_has_its_own_dice_and_leaves_the_game_alone():
+    game, again = Game(seed=1), Game(seed=1)
+    glimpses = [duplicate(game).throw() for duplicate in (copy.copy, copy.deepcopy)]
+    assert game.history == ()
+    assert len({*glimpses, game.throw()}) == 3
+    assert copy.copy(again).throw() == glimpses[0]

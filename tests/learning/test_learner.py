@@ -23,8 +23,11 @@ def grade(learner):
 )
 def test_self_play_comes_near_perfect(keys):
     rules = sim.Rules(target=1000, **keys)
-    assert grade(sim.learn(rules, games=10, seed=1)) < 0.45
-    assert grade(sim.learn(rules, games=300_000, seed=1)) > 0.47
+    assert (
+        grade(sim.learn(rules, games=1_000_000, seed=1))
+        > 0.48
+        > sim.evaluate(["threshold:500", "optimal"], rules=rules).results["win_rate"][0]
+    )
 
 
 def test_a_learner_is_seeded_and_survives_its_file(tmp_path):

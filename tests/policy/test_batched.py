@@ -21,7 +21,7 @@ def rate(bot, other, rules=SHORT):
 
 
 def test_no_winning_move_is_made_for_a_batched_bot():
-    assert rate(most_points_and(10**6), "threshold") == 0
+    assert rate(most_points_and(10**6), "threshold", sim.Rules(target=200)) == 0
     assert rate(most_points_and(50), "threshold:50") == pytest.approx(0.5, abs=1e-12)
     assert rate(most_points_and(400), "threshold:400") < 0.49
 

@@ -38,3 +38,25 @@ def test_only_what_could_change_play_changes_the_fingerprint(write, old, new, ch
     before = Resolver().one(write("a.py", SOURCE)).fingerprint()
     after = Resolver().one(write("b.py", SOURCE.replace(old, new))).fingerprint()
     assert (before != after) == changes
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "pd.Series([{}])",
+        "pd.DataFrame(dict(name=['a'], total=[{}]))",
+        "types.SimpleNamespace(total={})",
+        "collections.deque([{}])",
+        "collections.defaultdict(lambda: {})",
+        "fractions.Fraction({}, 7)",
+        "type('Rule', (), dict(__call__=lambda self: {}))()",
+        "(np.add, np.array([{}, None]))",
+    ],
+)
+def test_data_of_any_kind_counts(write, data):
+    def fingerprint(value):
+        imports = "import collections, fractions, types, numpy as np, pandas as pd"
+        source = SOURCE.replace("LIMIT = 300", f"{imports}; LIMIT = {data.format(value)}")
+        return Resolver().one(write("a.py", source)).fingerprint()
+
+    assert fingerprint(300) == fingerprint(300) != fingerprint(900)

@@ -43,6 +43,8 @@ NOTHING = {"single_one": 0, "single_five": 0, "three_of_a_kind": 0}
         ({"three_of_a_kind": [1, 2]}, "needs 6 scores"),
         ({"three_of_a_kind": "double"}, "list of 6"),
         ({"four_of_a_kind": "triple"}, "four_of_a_kind"),
+        ({"three_of_a_kind": dict.fromkeys(range(1, 7), 100)}, "order of the faces"),
+        ({**NOTHING, "hot_dice": "forced"}, "nothing can be banked"),
         ({**NOTHING, "dice": 5}, "nothing can score"),
         ({**NOTHING, "no_score": 500}, "can never fail"),
     ],

@@ -24,8 +24,7 @@ MINE = """
 @pytest.fixture
 def mine(write):
     write("bots/my_helper.py", "def bar(dice):\n    return 150 * dice\n")
-    yield write("bots/mine.py", MINE)
-    sys.modules.pop("my_helper", None)
+    return write("bots/mine.py", MINE)
 
 
 def test_a_seed_gives_the_same_result_for_any_jobs_and_backend(mine):
