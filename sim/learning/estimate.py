@@ -114,7 +114,7 @@ def _index(table: int, need: int, rival_need: int, total: int, dice: int) -> Any
 
 @lean_kernel
 def estimate_all(shape: Shape, weights: Floats, positions: Ints, values: Floats) -> None:
-    """For rows of `POSITION_COLUMNS`."""
+    """For positions as a value bot gets them."""
     step = shape.terms.step
     for row in range(len(positions)):
         score, rival, total, dice, farkles, rival_farkles = positions[row]

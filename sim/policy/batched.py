@@ -19,7 +19,6 @@ from sim.rulebook.ruleset import Rules
 from sim.throws.tables import THROWS, Detail
 from sim.throws.terms import Terms
 
-POSITION_COLUMNS = ("score", "rival", "total", "dice", "farkles", "rival_farkles")
 _LARGEST_BATCH = 16_384
 _CALLS_CHECKED = 8
 
@@ -126,7 +125,7 @@ class EstimatePolicy(ValuePolicy):
 
 
 def positions_of(terms: Terms, situations: Situations, total: Any, dice: Any) -> Ints:
-    """Rows of `POSITION_COLUMNS`, with scores in points."""
+    """Rows of (score, rival, total, dice, farkles, rival_farkles), with scores in points."""
     score, rival, *counts = situations
     columns = score * terms.step, rival * terms.step, total * terms.step, dice, *counts
     return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))

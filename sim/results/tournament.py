@@ -17,7 +17,7 @@ from sim.base.files import PathLike, as_path, read_arrays, write_arrays
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.results import folder, tournament_page
 from sim.results.basics import Failure
-from sim.results.checkpoint import game_parts
+from sim.results.checkpoint import game_parts, write_games
 from sim.results.page import Block
 from sim.results.report import Plot, Report, records
 from sim.results.setup import Setup
@@ -135,6 +135,16 @@ class TournamentResult(Report):
         if self._game_rows is None:
             raise InputError("single games were not kept; play the tournament with keep_games=True")
         return self._game_rows()
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Write what `--out` writes, with the games if they were kept."""
+        if self._game_rows is None:
+            return super().save(out, force=force)
+        extras.require("parquet", "saving the kept games")
+        games = self.game_rows  # read first, as they may lie in the folder that is replaced
+        path = folder.claim(out, force=force)
+        write_games(path, 0, games)
+        return self._write(path)
 
     def plot_standings(self, ax: Axes | None = None) -> Axes:
         from sim.plots import tournament as plots

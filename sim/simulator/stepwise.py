@@ -36,12 +36,12 @@ def mover(entrant: Entrant, *entropy: int) -> Mover:
     player, rng = entrant.make(), np.random.default_rng(entropy)
 
     def move(game: Game) -> Move:
-        before = game.turns, game.total, game.showing, game.scores
+        before = _state(game)
         try:
             chosen: Move = player.move(game, rng)
         except (Exception, SystemExit) as error:
             raise bot_raised(entrant.label, error, _position(game)) from error
-        if before != (game.turns, game.total, game.showing, game.scores):
+        if before != _state(game):
             raise BotError(entrant.label, "changed the game itself; it must only return a move")
         return chosen
 
@@ -98,6 +98,10 @@ def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) ->
         row["winner"] = NOBODY if game.winner is None else seats[game.winner]
         row["turns"], row["seats"][: len(seats)] = game.turns, seats
         row["scores"][seats] = np.array(game.scores) // step
+
+
+def _state(game: Game) -> object:
+    return game.turns, game.player, game.total, game.showing, game.scores, game.winner
 
 
 def _position(game: Game) -> str:

@@ -82,6 +82,7 @@ def test_game_rows_add_up_to_the_standings_in_memory_and_in_parquet(tmp_path):
     assert ((rows["score_2"] >= 1500) == (rows["winner"] == rows["bot_2"])).all()
     sim.tournament("threshold:200..500..100", out=tmp_path, **options)
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "games"), rows)
+    sim.report(tmp_path).save(tmp_path, force=True)
     pd.testing.assert_frame_equal(sim.report(tmp_path).game_rows, rows)
 
 
