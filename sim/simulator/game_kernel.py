@@ -113,8 +113,9 @@ def _follow_up(lanes: Record, terms: Terms, counts: Counts, place: Any) -> None:
     eventful = uint64(0)
     for lane in range(uint64(lanes.used)):
         turn_scores[lanes.turn_bin[lane]] += 1
-        lanes.listed[eventful] = lane
-        eventful += uint64(lanes.news[lane] & STOP)
+        if lanes.news[lane]:
+            lanes.listed[eventful] = lane
+            eventful += uint64(1)
     for listed in range(eventful):
         _settle_event(lanes, lanes.listed[listed], terms, counts, int(np.int64(place)))
 

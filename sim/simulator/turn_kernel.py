@@ -19,6 +19,8 @@ from sim.throws.moves import ASK, FIRST_KEEP, LEFT_MASK, LEFT_SHIFT, POINTS_SHIF
 from sim.throws.terms import Terms
 
 _UNREACHABLE = 2**31 - 1
+_THROWS_PER_PACKING = 2
+"""Packing costs about as much as a throw, so finished turns ride along for one."""
 
 
 @lean_kernel
@@ -28,14 +30,14 @@ def take_turns(lanes: Record, book: Book, terms: Terms, place: Any, players: int
     count, throws = lanes.used, 0
     if len(book.plans) > 2 or terms.final_round:
         _look_around(lanes, book, terms, place, players)
-    # Packing costs about as much as a throw, so it is not worth it for a few idle lanes.
     packed = 4 * throwing < 3 * count
     if packed:
         count = _pack(lanes, count)
     while count:
-        _throw(lanes, book, count)
-        _look_up(lanes, book, count)
-        throws += _move(lanes, count)
+        for _ in range(_THROWS_PER_PACKING):
+            _throw(lanes, book, count)
+            _look_up(lanes, book, count)
+            throws += _move(lanes, count)
         _write_back(lanes, count, packed)
         count, packed = _pack(lanes, count), True
     return throws
