@@ -75,8 +75,8 @@ def successors(rules: Rules, situations: Situations) -> tuple[Ints, Ints]:
     """The numbers of the situations after a farkle and after a wipe; arbitrary for last turns."""
     grid, terms = grid_of(rules), terms_of(rules)
     score, rival, farkles, rival_farkles = situations
-    rival, count = np.minimum(rival, terms.goal - 1), (farkles + 1) % terms.farkle_counts
-    fined = np.maximum(score - terms.penalty * (count == 0), terms.lowest)
+    rival = np.minimum(rival, terms.goal - 1)
+    fined, count = terms.after_farkle(score, farkles)
     return (
         grid.number(Situations(rival, fined, rival_farkles, count)),
         grid.number(Situations(rival, np.minimum(score, 0), rival_farkles, 0 * count)),

@@ -74,8 +74,7 @@ class _Runner:
         source = np.repeat(every, lengths)
         extra = np.arange(len(source)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         banked_to = here.score[source] + ends.least_gain[kind][source] + extra
-        count = (here.farkles + 1) % terms.farkle_counts
-        fined = np.maximum(here.score - terms.penalty * (count == 0), terms.lowest)
+        fined, count = terms.after_farkle(here.score, here.farkles)
         edges = [
             (ends.banked[ends.first[kind][source] + extra], state(banked_to, 0 * source), source),
             (ends.farkle[kind], state(fined, count), every),

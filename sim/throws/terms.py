@@ -32,6 +32,11 @@ class Terms(NamedTuple):
         """The least total that may be banked."""
         return np.where(score <= 0, self.entry, self.min_bank)
 
+    def after_farkle(self, score: Ints, farkles: Ints) -> tuple[Ints, Ints]:
+        """The score and the farkle count after one more farkle."""
+        count = (farkles + 1) % self.farkle_counts
+        return np.maximum(score - self.penalty * (count == 0), self.lowest), count
+
     def useful_bank(self, score: Any, rival: Any) -> Ints:
         """The least total that may be banked and is no certain loss."""
         to_lead = np.where(rival >= self.goal, rival - score + 1, 0)
