@@ -1,0 +1,95 @@
+"""What users wrote against a release, or stored with it, still works."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import sim
+from tests.release import programs
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "release-1"
+RECORD = json.loads((FIXTURES / "record.json").read_bytes())
+
+
+@pytest.fixture(autouse=True)
+def among_the_stored_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURES, tmp_path / "stored"))
+
+
+def check_holds(now, then, path="", *, values=True):
+    """Everything recorded is still there. Objects may have gained fields."""
+    if isinstance(then, dict):
+        assert then.keys() <= now.keys(), path
+        for key in then:
+            check_holds(now[key], then[key], f"{path}.{key}", values=values)
+    elif isinstance(then, list) and values:
+        assert len(now) == len(then), path
+        for place, pair in enumerate(zip(now, then, strict=True)):
+            check_holds(*pair, f"{path}[{place}]")
+    elif values:
+        assert now == (pytest.approx(then, 1e-6, 1e-9) if type(then) is float else then), path
+
+
+def as_json(result):
+    return json.loads(json.dumps(result))
+
+
+def test_every_name_takes_the_arguments_that_it_took():
+    signatures = programs.signatures()
+    for name, then in RECORD["signatures"].items():
+        now = {parameter: rest for parameter, *rest in signatures[name]}
+        for parameter, kind, default in then:
+            assert now[parameter][0] == kind, (name, parameter)
+            assert default in ("", now[parameter][1]), (name, parameter)
+        by_position = [each[0] for each in then if each[1].startswith(("POSITIONAL", "BOT"))]
+        assert list(now)[: len(by_position)] == by_position, name
+        added = [now[parameter] for parameter in now.keys() - {each[0] for each in then}]
+        assert all(default or kind == "COLUMN" for kind, default in added), name
+
+
+def test_every_command_takes_the_flags_that_it_took():
+    now = programs.flags()
+    for command, flags in RECORD["flags"].items():
+        assert set(flags) <= set(now[command])
+
+
+@pytest.mark.parametrize("command", RECORD["commands"], ids=lambda command: command[:40])
+def test_a_command_prints_what_it_printed(command):
+    values = command in programs.COMMANDS
+    check_holds(programs.json_of(command), RECORD["commands"][command], values=values)
+
+
+@pytest.mark.parametrize("name", RECORD["programs"])
+def test_a_seeded_program_gives_what_it_gave(name):
+    check_holds(as_json(programs.PROGRAMS[name]()), RECORD["programs"][name])
+
+
+def check_replays(run, every, bots=()):
+    rows = sim.report(run).game_rows
+    for row in rows.iloc[::every].itertuples():
+        replay = sim.replay(run, table=row.table, game=row.game, bots=bots)
+        assert (replay.winner, replay.turns) == (row.winner, row.turns)
+        assert replay.game.scores[:2] == (row.score_1, row.score_2)
+    return set(rows.iloc[::every].filter(like="bot_").to_numpy().ravel())
+
+
+def test_a_stored_run_replays_with_every_kind_of_bot():
+    assert check_replays("finished", 59) == set(sim.report("finished").standings["bot"])
+
+
+def test_a_stored_run_replays_with_bots_made_in_python():
+    assert len(check_replays("made-in-python", 12, programs.bots_made_in_python())) == 8
+
+
+def test_a_finished_run_resumes_as_itself():
+    resumed = sim.tournament(programs.FIELD, out="finished", resume=True, **programs.RUN)
+    check_holds(as_json(resumed.to_dict()), RECORD["commands"]["report finished"])
+
+
+def test_an_unfinished_run_resumes_to_the_unbroken_result():
+    options = {"games": 300, "rules": programs.RULES}
+    resumed = sim.tournament(programs.FIELD, out="unfinished", resume=True, **options)
+    check_holds(as_json(resumed.to_dict()), RECORD["unbroken"])
+    assert sim.replay("unfinished", table=120, game=300).winner
