@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import joblib
 import psutil
 
 from sim.api import naming, specs
@@ -32,7 +33,7 @@ class Screen:
     def __init__(self, rules: Rules, players: int, time_limit: object, jobs: int | None) -> None:
         limit = DEFAULT_TIME_LIMIT if time_limit is None else time_limit
         self._seconds = typed.whole(limit, "time_limit", 1, 86_400)
-        self._jobs = jobs or os.cpu_count()
+        self._jobs = jobs or joblib.cpu_count()
         self._setting = {"rules": rules.to_dict(), "players": players}
         self._setting |= {"no_cache": cache.is_bypassed()}
         self._running: set[subprocess.Popen[bytes]] = set()

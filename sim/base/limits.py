@@ -1,5 +1,6 @@
 """The stated limits. Input past one is refused before any memory is taken."""
 
+from sim.base import container
 from sim.base.errors import InputError
 
 MAX_POINTS = 1_000_000
@@ -23,7 +24,7 @@ def require_memory(needed: float, purpose: str) -> None:
     """Refuse work that would not fit in the memory that is free."""
     import psutil
 
-    free = psutil.virtual_memory().available
+    free = min(psutil.virtual_memory().available, container.memory_left())
     if needed > free:
         raise InputError(
             f"{purpose} needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} "

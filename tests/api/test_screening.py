@@ -5,6 +5,7 @@ import json
 import pytest
 
 import sim
+from sim.api.screening import Screen
 from tests.examples import SHORT
 
 GOOD = "import sim\n@sim.strategy\ndef my_bot(turn):\n    return turn.total >= 350\n"
@@ -78,3 +79,9 @@ def test_a_bot_that_fails_in_mid_run_leaves_no_trace_in_the_results(tmp_path):
     result = sim.tournament([*others, late], keep_going=True, out=tmp_path, **options)
     assert [failure.bot for failure in sim.report(tmp_path).left_out] == ["late"]
     assert result.standings.equals(sim.tournament(others, **options).standings)
+
+
+def test_no_more_bots_are_tried_at_once_than_there_are_cores_to_use(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert Screen(sim.Rules(target=500), 2, None, None)._jobs == 1
