@@ -49,6 +49,10 @@ class _OutOfTrials(Exception):
     pass
 
 
+class _Failed(Exception):
+    """Stops SciPy, which would take a ValueError or TypeError for a misuse of itself."""
+
+
 def tune(
     bot: naming.BotLike,
     *,
@@ -175,6 +179,7 @@ def _search(
     from scipy.optimize import differential_evolution
 
     tried: dict[Point, float] = {}
+    failures: list[Exception] = []
 
     def loss(places: Iterable[float], limit: float) -> float:
         point = tuple(round(place) for place in places)
@@ -185,13 +190,19 @@ def _search(
             advance(1)
         return -tried[point]
 
+    def evolving_loss(places: Iterable[float]) -> float:
+        try:
+            return loss(places, _EVOLVING_SHARE * budget)
+        except (TypeError, ValueError) as error:
+            failures.append(error)
+            raise _Failed from None
+
     with progress("tuning", budget, "trials") as advance, suppress(_OutOfTrials):
         loss(first, budget)
-        with suppress(_OutOfTrials):
+        with suppress(_OutOfTrials, _Failed):
             differential_evolution(
-                loss,
+                evolving_loss,
                 [(-0.49, last + 0.49) for last in lasts],
-                args=(_EVOLVING_SHARE * budget,),
                 x0=first,
                 popsize=max(3, 12 // len(lasts)),
                 maxiter=budget,
@@ -199,6 +210,8 @@ def _search(
                 polish=False,
                 rng=np.random.default_rng(seed),
             )
+        if failures:
+            raise failures[0]
         for share in (8, 32, 128, math.inf):
             best = None
             while best != (best := max(tried, key=tried.__getitem__)):

@@ -36,3 +36,15 @@ def test_larger_tables_are_simulated_and_the_winner_is_played_again():
 def test_a_bot_with_nothing_to_tune_is_refused():
     with pytest.raises(sim.InputError, match="no numeric parameter"):
         sim.tune("optimal", rules=SHORT)
+
+
+def test_a_bot_that_fails_at_some_setting_is_named_with_its_line(write, cli):
+    file = write(
+        "mine.py",
+        "import sim\n@sim.strategy\ndef mine(turn, at=300):\n"
+        "    return turn.total >= {300: 300}[at]",
+    )
+    done = cli("tune", file, "--against", "threshold", "--set", "target=500", "--seed", 1)
+    assert done.returncode == 2
+    assert "raised KeyError" in done.stderr
+    assert "mine.py, line 4" in done.stderr
