@@ -6,11 +6,13 @@ import base64
 import io
 import json
 import shlex
+import sys
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import mslex
 import pandas as pd
 
 from sim.base import typed
@@ -93,7 +95,7 @@ class Report(Result):
 
 
 def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
-    """A command as a shell takes it. Flags that are None or False are left out."""
+    """A command as this system's shell takes it. Flags that are None or False are left out."""
     line = [name, *words]
     if nearest_preset(rules) != "classic":
         line += ["--rules", nearest_preset(rules)]
@@ -103,7 +105,8 @@ def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) ->
         if value is not None and value is not False:
             values = [] if value is True else value if isinstance(value, list) else [value]
             line += [f"--{flag.replace('_', '-')}", *map(str, values)]
-    return f"python -m sim {shlex.join(line)}"
+    quoted = mslex.join(line) if sys.platform == "win32" else shlex.join(line)
+    return f"python -m sim {quoted}"
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import sim
+from sim.results.report import command_line
 from strategies import threshold
 from tests.examples import SHORT
 
@@ -70,3 +71,17 @@ def test_a_report_stands_alone_and_its_command_repeats_it(cli, tmp_path, words, 
     assert json.loads(cli(*shlex.split(command)[3:], "--json").stdout) == json.loads(first.stdout)
     again = cli(*words.split(), *rules, "--out", tmp_path)
     assert (again.returncode, "holds another run" in again.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("platform", "quoted"),
+    [
+        ("linux", r"'my bots.py' 'old\bots.py' 'a&b.py'"),
+        ("win32", r'"my bots.py" old\bots.py a^&b.py'),
+    ],
+)
+def test_a_command_is_quoted_for_the_shell_of_its_system(monkeypatch, platform, quoted):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", platform)
+        command = command_line("tournament", ["my bots.py", r"old\bots.py", "a&b.py"], sim.Rules())
+    assert command == f"python -m sim tournament {quoted}"
