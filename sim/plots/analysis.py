@@ -36,7 +36,7 @@ def sweep(rows: pd.DataFrame, varied: Sequence[str], best: Any, ax: Axes | None)
         style.colour_bar(ax, image, "win rate", style.percent())
         mark = ax.plot(best[x], best[y], **star)
     words = ", ".join(f"{style.label(name)} {best[name]:g}" for name in varied)
-    ax.legend(mark, [f"best: {words} ({best['win_rate']:.2%})"], fontsize=9)
+    style.without_tex(ax.legend(mark, [f"best: {words} ({best['win_rate']:.2%})"], fontsize=9))
     return ax
 
 
@@ -51,7 +51,8 @@ def thresholds(frame: pd.DataFrame, dice: int, ax: Axes | None) -> Axes:
     image = ax.pcolormesh(frame.index, frame.columns, totals, cmap=colours, vmin=low, vmax=high)
     style.colour_bar(ax, image, "points", style.thousands(), extend="max")
     if np.isnan(totals).any():
-        ax.legend([Patch(color=_NEVER, ec=style.GREY)], ["banks only to win"], loc="lower right")
+        patch = Patch(color=_NEVER, ec=style.GREY)
+        style.without_tex(ax.legend([patch], ["banks only to win"], loc="lower right"))
     return ax
 
 
@@ -60,7 +61,7 @@ def losses(frame: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = _score_map(ax, "Where the win chance is lost")
     lost = frame.to_numpy().T
     if lost.max() < 1e-10:
-        ax.text(0.5, 0.5, "nowhere", ha="center", transform=ax.transAxes)
+        ax.text(0.5, 0.5, "nowhere", ha="center", transform=ax.transAxes, usetex=False)
         return ax
     scale = LogNorm(lost.max() / 300, lost.max(), clip=True)
     shown = np.maximum(lost, 1e-300)

@@ -4,8 +4,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.text import Text
+from matplotlib.ticker import PercentFormatter, ScalarFormatter, StrMethodFormatter
 
 from sim.base.typed import printable
 
@@ -23,7 +25,8 @@ def styled(ax: Axes | None, title: str, x: str, y: str, *, grid: Any = "both") -
         from matplotlib import pyplot
 
         _, ax = pyplot.subplots(figsize=SIZE, layout="constrained")
-    ax.set_title(title, loc="left", fontsize=11, fontweight="bold")
+    ax.set_title(title, loc="left", fontsize=11, fontweight="bold", usetex=False)
+    _axes_without_tex(ax)
     ax.set(xlabel=x, ylabel=y, axisbelow=True)
     ax.spines[["top", "right"]].set_visible(False)
     if grid:
@@ -46,12 +49,13 @@ def legend(ax: Axes, lines: Iterable[Any], names: Iterable[object]) -> None:
     # Set afterwards, since matplotlib hides a label that starts with an underscore.
     handles = list(lines)
     box = ax.legend(handles, ["x"] * len(handles), frameon=False, fontsize=9)
+    without_tex(box)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(label(name))
 
 
 def percent() -> PercentFormatter:
-    return PercentFormatter(1)
+    return PercentFormatter(1, is_latex=True)  # which means: never escape the sign for TeX
 
 
 def thousands() -> StrMethodFormatter:
@@ -61,3 +65,19 @@ def thousands() -> StrMethodFormatter:
 def colour_bar(ax: Axes, image: Any, words: str, ticks: Any, extend: str = "neither") -> None:
     bar = ax.figure.colorbar(image, ax=ax, label=words, format=ticks, extend=extend)
     bar.outline.set_visible(False)
+    _axes_without_tex(bar.ax)
+
+
+def without_tex(*artists: Artist) -> None:
+    """Our words are not TeX, whatever `text.usetex` says now or when the figure is rendered."""
+    for artist in artists:
+        for text in artist.findobj(Text):
+            text.set_usetex(False)
+
+
+def _axes_without_tex(ax: Axes) -> None:
+    for axis in (ax.xaxis, ax.yaxis):
+        # Ticks that are made later copy the first.
+        without_tex(axis.label, axis.get_offset_text(), *axis.majorTicks, *axis.minorTicks)
+        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+            formatter.set_usetex(False)

@@ -23,15 +23,13 @@ def standings(frame: pd.DataFrame, players: int, exact: bool, ax: Axes | None) -
     look = {"ms": 5, "capsize": 4} if named else {"ms": 2, "elinewidth": 0.5}
     ax.errorbar(rate, rank, xerr=None if exact else spread, fmt="o", color=style.BLUE, **look)
     ax.axvline(1 / players, color=style.GREY, ls=":")
-    ax.annotate(
-        " even share", (1 / players, 0.01), xycoords=("data", "axes fraction"), color=style.GREY
-    )
+    foot = ("data", "axes fraction")
+    ax.annotate(" even share", (1 / players, 0.01), xycoords=foot, color=style.GREY, usetex=False)
     if named:
         ax.set_yticks(rank, map(style.label, frame["bot"]))
         for place, value, high in zip(rank, rate, frame["ci_high"], strict=True):
-            ax.annotate(
-                f"{value:.1%}", (high, place), (8, 0), textcoords="offset points", va="center"
-            )
+            beside: dict[str, Any] = {"xytext": (8, 0), "textcoords": "offset points"}
+            ax.annotate(f"{value:.1%}", (high, place), va="center", usetex=False, **beside)
     ax.margins(x=0.15)
     ax.set_ylim(len(frame) + 0.7 + len(frame) / 50, 0.4 - len(frame) / 50)
     ax.xaxis.set_major_formatter(style.percent())
@@ -56,8 +54,8 @@ def head_to_head(matrix: pd.DataFrame, players: int, ax: Axes | None) -> Axes:
     for row, column in np.argwhere(np.isfinite(rates)) if bots <= _NUMBERED_CELLS else ():
         rate = rates[row, column]
         ink = "white" if abs(rate - even) > 0.6 * spread else "black"
-        words = f"{100 * rate:.1f}"
-        ax.text(column + 1, row + 1, words, ha="center", va="center", color=ink, fontsize=9)
+        look: dict[str, Any] = {"ha": "center", "va": "center", "color": ink, "fontsize": 9}
+        ax.text(column + 1, row + 1, f"{100 * rate:.1f}", usetex=False, **look)
     return ax
 
 
@@ -87,7 +85,7 @@ def game_lengths(games: "pd.Series[int]", players: int, longest: int, ax: Axes |
     shown = shares[shares.cumsum().shift(fill_value=0) < _SHOWN_SHARE]
     if (beyond := games.get(longest, 0) / games.sum()) > 1 - _SHOWN_SHARE:
         words = f"Not shown: {beyond:.1%} last {shown.index[-1]:,} rounds or more."
-        ax.text(0.98, 0.95, words, ha="right", va="top", transform=ax.transAxes)
+        ax.text(0.98, 0.95, words, ha="right", va="top", transform=ax.transAxes, usetex=False)
         shown = shown.iloc[:-1]
     ax.bar(shown.index, shown, 0.85, color=style.BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -1,6 +1,8 @@
+import io
+
 import numpy as np
 import pytest
-from matplotlib import pyplot
+from matplotlib import pyplot, rc_context
 from matplotlib.figure import Figure
 
 import sim
@@ -58,3 +60,35 @@ def test_the_loss_map_adds_up_to_the_gap(ax):
     audit = sim.audit("threshold", rules=SHORT)
     shown = audit.plot_losses(ax).collections[0].get_array()
     assert shown.sum() == pytest.approx(0.5 - audit.win_rate_vs_optimal)
+
+
+def test_a_users_tex_setting_changes_no_plot(result):
+    def rendered(plot):
+        png = io.BytesIO()
+        plot(Figure((4, 3), layout="constrained").subplots()).figure.savefig(png, dpi=40)
+        return png.getvalue()
+
+    endless = sim.tournament(["threshold:9000"] * 2, games=20, max_turns=1100, seed=1)
+    for plot in (
+        *result._plots().values(),
+        endless.plot_game_lengths,
+        sim.sweep("threshold:200..400..100", rules=SHORT).plot,
+        sim.sweep("dice-threshold:200..300..100,200..300..100", rules=SHORT).plot,
+        sim.solve(SHORT).plot_thresholds,
+        sim.audit("threshold", rules=SHORT).plot_losses,
+        sim.audit("optimal", rules=SHORT).plot_losses,
+    ):
+        plain = rendered(plot)
+        with rc_context({"text.usetex": True}):
+            assert rendered(plot) == plain
+
+
+def test_a_users_own_text_keeps_its_tex_and_a_saved_report_has_none(result, ax, tmp_path):
+    result.save(tmp_path / "plain")
+    with rc_context({"text.usetex": True}):
+        own = ax.text(0, 0, r"$\alpha$")
+        result.plot_standings(ax)
+        result.save(tmp_path / "tex")
+    assert own.get_usetex()
+    plain, tex = ((tmp_path / name / "report.html").read_bytes() for name in ("plain", "tex"))
+    assert plain == tex
