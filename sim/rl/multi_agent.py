@@ -9,9 +9,10 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from sim.api.options import Count
 from sim.base.limits import DEFAULT_MAX_TURNS
-from sim.game.dice import DiceStream, chosen_seed
+from sim.game.dice import DiceStream
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
+from sim.rl.seeding import Seeded
 from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions
 from sim.rulebook.ruleset import RulesLike
 
@@ -24,10 +25,25 @@ def aec_env(
     render_mode: str | None = None,
 ) -> Any:
     """The game for 2 to 12 agents, `player_0` and on. A roll-off decides who starts."""
-    return OrderEnforcingWrapper(_Agents(Table(rules, players, max_turns, illegal, render_mode)))
+    return _InOrder(_Agents(Table(rules, players, max_turns, illegal, render_mode)))
 
 
-class _Agents(AECEnv):  # type: ignore[misc]
+class _InOrder(OrderEnforcingWrapper):  # type: ignore[misc]
+    """PettingZoo's wrappers pass on no assignment, so setting `np_random` would do nothing."""
+
+    @property
+    def np_random(self) -> Any:
+        return self.env.np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self.env.np_random = value
+
+    def __str__(self) -> str:
+        return str(self.env)
+
+
+class _Agents(Seeded, AECEnv):  # type: ignore[misc]
     metadata = {  # noqa: RUF012
         "name": "dice10000_v0",
         "render_modes": RENDER_MODES,
@@ -37,7 +53,7 @@ class _Agents(AECEnv):  # type: ignore[misc]
     def __init__(self, table: Table) -> None:
         super().__init__()
         self._table, self.render_mode = table, table.render_mode
-        self._seed, self._dealt = chosen_seed(None), 0
+        self._make_slots(1)
         self.possible_agents = [f"player_{number}" for number in range(table.players)]
         self.action_spaces: dict[str, Any] = {
             agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents
@@ -57,14 +73,14 @@ class _Agents(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        if seed is not None:
-            self._seed, self._dealt = chosen_seed(seed), 0
+        self._take_seed(seed)
         self.agents = self.possible_agents.copy()
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
         self.infos = {agent: {"illegal_action": False} for agent in self.agents}
         for _ in range(MOST_DEALS):
-            dice, self._dealt = DiceStream(self._seed, 0, self._dealt), self._dealt + 1
+            dice_seed, number = self._next_game()
+            dice = DiceStream(dice_seed, 0, number)
             self._game = Game(self._table.rules, self._table.players, dice=dice)
             self._throw_to_decision()
             if self._game.showing:

@@ -11,15 +11,16 @@ from sim.api.options import Count
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove
 from sim.base.limits import DEFAULT_MAX_TURNS
-from sim.game.dice import DiceStream, chosen_seed, seating
+from sim.game.dice import DiceStream, seating
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
+from sim.rl.seeding import Seeded
 from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, seated
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
 
 
-class GameEnv(gymnasium.Env[Array, Any]):
+class GameEnv(Seeded, gymnasium.Env[Array, Any]):
     """Episode n after `reset(seed=s)` has the dice and seats of game n of a tournament's first
     table with seed s, the learner being its first bot."""
 
@@ -38,7 +39,8 @@ class GameEnv(gymnasium.Env[Array, Any]):
         self.render_mode = self._table.render_mode
         self.observation_space = self._table.observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self._seed, self._dealt, self._seat = chosen_seed(None), 0, 0
+        self._make_slots(1)
+        self._seat = 0
         self._game: Game | None = None
         self._mask = self._table.see(None)[1]
 
@@ -46,8 +48,7 @@ class GameEnv(gymnasium.Env[Array, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        if seed is not None:
-            self._seed, self._dealt = chosen_seed(seed), 0
+        self._take_seed(seed)
         for _ in range(MOST_DEALS):
             game = self._game = self._deal()
             self._play_to_decision(game)
@@ -77,15 +78,15 @@ class GameEnv(gymnasium.Env[Array, Any]):
         return self._table.rendered(f"{self._game} The learner is player {self._seat}.")
 
     def _deal(self) -> Game:
-        number, self._dealt = self._dealt, self._dealt + 1
-        places = seating(self._seed, 0, number, self._table.players)
+        seed, number = self._next_game()
+        places = seating(seed, 0, number, self._table.players)
         self._seat = places.index(0)
         self._movers = {
-            seat: (stepwise.mover(bot, self._seed, 0, number, place), stepwise.name_of(bot))
+            seat: (stepwise.mover(bot, seed, 0, number, place), stepwise.name_of(bot))
             for place, bot in enumerate(self._opponents, 1)
             for seat in [places.index(place)]
         }
-        dice = DiceStream(self._seed, 0, number)
+        dice = DiceStream(seed, 0, number)
         return Game(self._table.rules, self._table.players, first=0, dice=dice)
 
     def _play_to_decision(self, game: Game) -> None:

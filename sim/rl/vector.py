@@ -1,6 +1,6 @@
 """Many games at once on the numba engine, for Gymnasium."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from sim.base import typed
 from sim.base.arrays import Array, Bools, Ints
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
-from sim.game.dice import chosen_seed, table_keys
 from sim.policy.observation import ACTIONS, allowed
 from sim.policy.policy import Policy
+from sim.rl.seeding import Seeded
 from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, seated
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator.lanes import Lanes
@@ -25,9 +25,10 @@ from sim.throws.tables import THROWS, Detail
 
 _LEARNER = 0
 _MOST_GAMES = 2**20
+Dealer = Callable[[Ints], tuple[Array, Ints]]
 
 
-class GameVectorEnv(VectorEnv[Array, Array, Array]):
+class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
     """Game i after `reset(seed=s)` plays what a single environment would with seed s + i.
 
     A game that has ended starts anew on the next step, whose action for it is ignored.
@@ -60,7 +61,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         learner.assisted = False
         starts = range(0, self.num_envs, LANES)
         self._parts = [slice(start, min(start + LANES, self.num_envs)) for start in starts]
-        self._blocks = [_Block(table, [learner, *policies], p.stop - p.start) for p in self._parts]
+        self._blocks = [_Block(table, [learner, *policies], p) for p in self._parts]
+        self._make_slots(self.num_envs)
         self.render_mode = table.render_mode
         self.single_observation_space = table.observation_space()
         self.single_action_space = spaces.Discrete(ACTIONS)
@@ -69,26 +71,20 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self._started = False
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
         if options and "reset_mask" in options:
             raise InputError("games start anew by themselves, so reset takes no reset_mask")
-        if seed is not None or not self._started:
-            first = None if isinstance(seed, Iterable) else chosen_seed(seed)
-            super().reset(seed=first)
-            seeds = (
-                seed
-                if isinstance(seed, Iterable)
-                else range(first or 0, (first or 0) + self.num_envs)
-            )
-            keys = np.array([table_keys(chosen_seed(each), 0) for each in seeds], np.uint64)
-            if len(keys) != self.num_envs:
-                raise InputError(f"reset takes one seed or {self.num_envs}, not {len(keys)}")
-            for block, part in zip(self._blocks, self._parts, strict=True):
-                block.keys, block.dealt = keys[part], np.zeros(block.size, np.int64)
+        if isinstance(seed, Iterable):
+            self._take_seeds(seed)
+        else:
+            self._take_seed(seed)
         self._started = True
         for block in self._blocks:
-            block.play_on(np.ones(block.size, np.bool_))
+            block.play_on(np.ones(block.size, np.bool_), self._next_games)
         return self._observed(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -103,7 +99,7 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         for game in np.flatnonzero(illegal)[:1]:
             self._table.object_to(actions[game], masks[game])
         for block, part in zip(self._blocks, self._parts, strict=True):
-            block.step(actions[part], illegal[part])
+            block.step(actions[part], illegal[part], self._next_games)
         ended, winner = ~self._joined("playing"), self._joined("winner")
         terminated = ended & (illegal | (winner != NOBODY))
         rewards = terminated * np.where((winner == _LEARNER) & ~illegal, WIN, LOSS) + 0.0
@@ -130,22 +126,22 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
 class _Block:
     """As many games as one set of lanes holds. Between steps, each waits for the learner."""
 
-    def __init__(self, table: Table, policies: list[Policy], size: int) -> None:
-        self._table, self.size = table, size
+    def __init__(self, table: Table, policies: list[Policy], part: slice) -> None:
+        size = part.stop - part.start
+        self._table, self._part, self.size = table, part, size
         self._lanes = Lanes(table.max_turns)
         self._lanes.seat(policies, no_counts(table.players), size)
         self._mover, self.winner = (self._lanes.fields[name][:size] for name in ("mover", "winner"))
-        self.keys, self.dealt = np.zeros((size, 2), np.uint64), np.zeros(size, np.int64)
         self.playing = np.zeros(size, np.bool_)
 
-    def step(self, actions: Ints, illegal: Bools) -> None:
+    def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
         waiting = self._waiting
         moves = self._table.observer.moves(self._questions, (actions * ~illegal)[waiting])
         self._lanes.answer(_LEARNER, waiting, moves)
         self._mover[illegal] = EMPTY
-        self.play_on(~self.playing)
+        self.play_on(~self.playing, dealer)
 
-    def play_on(self, anew: Bools) -> None:
+    def play_on(self, anew: Bools, dealer: Dealer) -> None:
         """Deal the games that start `anew`, and play every game to the learner's next move."""
         lanes, observer, opponents = (
             self._lanes,
@@ -154,8 +150,7 @@ class _Block:
         )
         for _ in range(MOST_DEALS):
             empty = np.flatnonzero(anew)
-            lanes.deal(empty, self.keys[empty], self.dealt[empty])
-            self.dealt += anew
+            lanes.deal(empty, *dealer(empty + self._part.start))
             while lanes.advance() or lanes.ask(opponents):
                 pass
             self.playing = self._mover != EMPTY
