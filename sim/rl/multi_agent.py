@@ -13,7 +13,7 @@ from sim.game.dice import DiceStream
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
 from sim.rl.seeding import Seeded
-from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions
+from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, scores_from
 from sim.rulebook.ruleset import RulesLike
 
 
@@ -93,7 +93,7 @@ class _Agents(Seeded, AECEnv):  # type: ignore[misc]
         if seat == game.player and not self.terminations.get(agent, True):
             observation, mask = self._table.see(game)
         else:
-            observation, mask = self._table.see_waiting(game, seat)
+            observation, mask = self._table.see_scores(scores_from(game, seat))
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:

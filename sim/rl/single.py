@@ -15,7 +15,16 @@ from sim.game.dice import DiceStream, seating
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
 from sim.rl.seeding import Seeded
-from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, seated
+from sim.rl.table import (
+    LOSS,
+    MOST_DEALS,
+    RENDER_MODES,
+    WIN,
+    Table,
+    no_decisions,
+    scores_from,
+    seated,
+)
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
 
@@ -51,24 +60,27 @@ class GameEnv(Seeded, gymnasium.Env[Array, Any]):
         self._take_seed(seed)
         for _ in range(MOST_DEALS):
             game = self._game = self._deal()
-            self._play_to_decision(game)
+            self._play_to_decision(game, self._table.max_turns)
             if game.showing:
                 return self._observed(game, illegal=False)
         raise no_decisions()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         game = self._game
-        if game is None or not self._mask.any():
+        if game is None or not self._mask.any() or self._table.is_cut_short(game):
             raise IllegalMove("no game is in progress; call reset")
         move = self._table.move(game, action, self._mask)
         if move is None:
             observation, info = self._observed(None, illegal=True)
             return observation, LOSS, True, False, info
         game.play(move)
-        self._play_to_decision(game)
-        reward = (WIN if game.winner == self._seat else LOSS) if game.over else 0.0
+        # Past max_turns too, since a value can only be bootstrapped from a real decision.
+        self._play_to_decision(game, self._table.last_turn_played)
+        truncated = self._table.is_cut_short(game)
+        terminated = game.over and not truncated
+        reward = (WIN if game.winner == self._seat else LOSS) if terminated else 0.0
         observation, info = self._observed(game, illegal=False)
-        return observation, reward, game.over, self._table.is_cut_short(game), info
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Bools:
         """The legal actions, under the name that MaskablePPO looks for."""
@@ -89,15 +101,18 @@ class GameEnv(Seeded, gymnasium.Env[Array, Any]):
         dice = DiceStream(seed, 0, number)
         return Game(self._table.rules, self._table.players, first=0, dice=dice)
 
-    def _play_to_decision(self, game: Game) -> None:
-        while not (game.over or game.showing or self._table.is_cut_short(game)):
+    def _play_to_decision(self, game: Game, most_turns: int) -> None:
+        while not (game.over or game.showing or game.turns >= most_turns):
             if game.player == self._seat:
                 game.throw()
             else:
                 stepwise.take_step(game, *self._movers[game.player])
 
     def _observed(self, game: Game | None, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
-        observation, self._mask = self._table.see(game)
+        if game and not game.showing and self._table.is_cut_short(game):
+            observation, self._mask = self._table.see_scores(scores_from(game, self._seat))
+        else:
+            observation, self._mask = self._table.see(game)
         if self.render_mode == "human":
             self.render()
         return observation, {"action_mask": self._mask.astype(np.int8), "illegal_action": illegal}

@@ -1,7 +1,7 @@
 """What the three environments share: their options, spaces, rewards and illegal actions."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,8 @@ WIN, LOSS = 1.0, -1.0
 RENDER_MODES = ["ansi", "human"]
 MOST_DEALS = 10_000
 """A game that ends before the learner has a move is skipped, up to this many in a row."""
+_OVERTIME = 1000
+"""The most turns that are played past `max_turns`, to find the learner's next decision."""
 _BOUND = 1e9
 _DECISIONS = 10**8
 """Opponents are prepared for long use."""
@@ -40,6 +42,7 @@ class Table:
     ) -> None:
         self.rules, self.players = Rules.load(rules), options.players(players)
         self.max_turns = typed.whole(max_turns, "max_turns", 1, MAX_TURNS)
+        self.last_turn_played = self.max_turns + _OVERTIME
         self._raises = typed.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"
         self.render_mode = render_mode and typed.choose(render_mode, RENDER_MODES, "render mode")
         self.observer = Observer(self.rules, self.players)
@@ -54,10 +57,10 @@ class Table:
         question = question_of(game)
         return self.observer.observe(question)[0], self.observer.masks(question)[0]
 
-    def see_waiting(self, game: Game, seat: int) -> tuple[Array, Bools]:
-        """Only the scores, as they look from a seat that has no move to make."""
+    def see_scores(self, scores: Sequence[int]) -> tuple[Array, Bools]:
+        """Only the scores, in playing order from a seat that has no move to make."""
         observation, mask = self.see(None)
-        own, *others = np.roll(game.scores, -seat) / self.rules.target
+        own, *others = np.array(scores) / self.rules.target
         observation[:2] = own, max(others)
         observation[len(FEATURES) :] = others if self.players > 2 else []
         return observation, mask
@@ -80,7 +83,11 @@ class Table:
         warnings.warn(message, stacklevel=4)
 
     def is_cut_short(self, game: Game) -> bool:
-        return not game.over and game.turns >= self.max_turns
+        return bool(self.passes_limit(game.turns, game.over))
+
+    def passes_limit(self, turns: Any, over: Any) -> Any:
+        """Whether games were still undecided after `max_turns`, however they went on."""
+        return turns - over >= self.max_turns
 
     def rendered(self, text: str) -> str | None:
         if self.render_mode == "human":
@@ -95,6 +102,10 @@ def seated(
     bots = naming.Resolver().bots(opponents)
     players = options.players(len(bots) + 1)
     return [stepwise.entrant(bot, Rules.load(rules), players, _DECISIONS) for bot in bots]
+
+
+def scores_from(game: Game, seat: int) -> tuple[int, ...]:
+    return game.scores[seat:] + game.scores[:seat]
 
 
 def no_decisions() -> InputError:

@@ -1,6 +1,7 @@
 """Many games at once on the numba engine, for Gymnasium."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,19 @@ from gymnasium.vector.utils import batch_space
 from sim.api import naming
 from sim.api.options import Count
 from sim.base import typed
-from sim.base.arrays import Array, Bools, Ints
+from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.policy.observation import ACTIONS, allowed
 from sim.policy.policy import Policy
+from sim.rl.block import Block
 from sim.rl.seeding import Seeded
-from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, seated
+from sim.rl.table import RENDER_MODES, Table, seated
 from sim.rulebook.ruleset import RulesLike
-from sim.simulator.lanes import Lanes
-from sim.simulator.layout import EMPTY, LANES, NOBODY, no_counts
-from sim.throws.tables import THROWS, Detail
+from sim.simulator.layout import LANES
+from sim.throws.tables import Detail
 
-_LEARNER = 0
 _MOST_GAMES = 2**20
-Dealer = Callable[[Ints], tuple[Array, Ints]]
 
 
 class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
@@ -48,8 +47,12 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
         max_turns: Count = DEFAULT_MAX_TURNS,
         illegal: str = "forfeit",
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.num_envs = typed.whole(num_envs, "num_envs", 1, _MOST_GAMES)
+        most_steps = math.inf
+        if max_episode_steps not in (None, -1):  # -1 is no limit to gymnasium.make
+            most_steps = typed.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
         entrants = seated(opponents, rules)
         table = self._table = Table(rules, len(entrants) + 1, max_turns, illegal, render_mode)
         policies = [each for each in entrants if isinstance(each, Policy)]
@@ -60,8 +63,8 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
         learner = Policy("learner", table.rules, Detail.BEST_KEEPS)
         learner.assisted = False
         starts = range(0, self.num_envs, LANES)
-        self._parts = [slice(start, min(start + LANES, self.num_envs)) for start in starts]
-        self._blocks = [_Block(table, [learner, *policies], p) for p in self._parts]
+        parts = [slice(start, min(start + LANES, self.num_envs)) for start in starts]
+        self._blocks = [Block(table, [learner, *policies], part, most_steps) for part in parts]
         self._make_slots(self.num_envs)
         self.render_mode = table.render_mode
         self.single_observation_space = table.observation_space()
@@ -84,7 +87,7 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
             self._take_seed(seed)
         self._started = True
         for block in self._blocks:
-            block.play_on(np.ones(block.size, np.bool_), self._next_games)
+            block.reset(self._next_games)
         return self._observed(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -98,16 +101,14 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
         illegal = was_playing & ~allowed(masks, actions)
         for game in np.flatnonzero(illegal)[:1]:
             self._table.object_to(actions[game], masks[game])
-        for block, part in zip(self._blocks, self._parts, strict=True):
-            block.step(actions[part], illegal[part], self._next_games)
-        ended, winner = ~self._joined("playing"), self._joined("winner")
-        terminated = ended & (illegal | (winner != NOBODY))
-        rewards = terminated * np.where((winner == _LEARNER) & ~illegal, WIN, LOSS) + 0.0
+        for block in self._blocks:
+            block.step(actions[block.part], illegal[block.part], self._next_games)
+        rewards, terminated, truncated = map(self._joined, ("rewards", "terminated", "truncated"))
         observations, infos = self._observed(illegal)
-        return observations, rewards, terminated, ended & ~terminated, infos
+        return observations, rewards, terminated, truncated, infos
 
     def action_masks(self) -> Bools:
-        """The legal actions; none in a game that has just ended."""
+        """The legal actions; none in a game that is over or forfeited."""
         return self._joined("masks")
 
     def render(self) -> Any:
@@ -121,58 +122,3 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
         infos = {"action_mask": self.action_masks().view(np.int8), "illegal_action": illegal}
         present = {f"_{name}": np.ones(self.num_envs, np.bool_) for name in infos}
         return self._joined("observations"), infos | present
-
-
-class _Block:
-    """As many games as one set of lanes holds. Between steps, each waits for the learner."""
-
-    def __init__(self, table: Table, policies: list[Policy], part: slice) -> None:
-        size = part.stop - part.start
-        self._table, self._part, self.size = table, part, size
-        self._lanes = Lanes(table.max_turns)
-        self._lanes.seat(policies, no_counts(table.players), size)
-        self._mover, self.winner = (self._lanes.fields[name][:size] for name in ("mover", "winner"))
-        self.playing = np.zeros(size, np.bool_)
-
-    def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
-        waiting = self._waiting
-        moves = self._table.observer.moves(self._questions, (actions * ~illegal)[waiting])
-        self._lanes.answer(_LEARNER, waiting, moves)
-        self._mover[illegal] = EMPTY
-        self.play_on(~self.playing, dealer)
-
-    def play_on(self, anew: Bools, dealer: Dealer) -> None:
-        """Deal the games that start `anew`, and play every game to the learner's next move."""
-        lanes, observer, opponents = (
-            self._lanes,
-            self._table.observer,
-            range(1, self._table.players),
-        )
-        for _ in range(MOST_DEALS):
-            empty = np.flatnonzero(anew)
-            lanes.deal(empty, *dealer(empty + self._part.start))
-            while lanes.advance() or lanes.ask(opponents):
-                pass
-            self.playing = self._mover != EMPTY
-            anew = anew & ~self.playing
-            if not anew.any():
-                break
-        else:
-            raise no_decisions()
-        self._waiting, self._questions = lanes.questions(_LEARNER)
-        self.observations = np.zeros((self.size, observer.size), np.float32)
-        self.masks = np.zeros((self.size, ACTIONS), np.bool_)
-        self.observations[self._waiting] = observer.observe(self._questions)
-        self.masks[self._waiting] = observer.masks(self._questions)
-
-    def in_words(self) -> list[str]:
-        lines, step = ["The game is over."] * self.size, self._table.observer.terms.step
-        (scores, rivals, _, _), totals, throws, _ = self._questions
-        for game, score, rival, total, throw in zip(
-            self._waiting, scores * step, rivals * step, totals * step, throws, strict=True
-        ):
-            dice = typed.spell(THROWS[throw])
-            lines[game] = (
-                f"The learner has {score:,} against {rival:,}, {total:,} this turn; {dice}."
-            )
-        return lines

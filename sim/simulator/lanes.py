@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sim.base.arrays import Ints
+from sim.base.arrays import Bools, Ints
 from sim.base.errors import RunError
 from sim.game import dice
 from sim.policy.policy import Policy, Questions
@@ -72,6 +72,21 @@ class Lanes:
         lanes, *situation, total, roll = found[:7]
         others = found[7:].T if players > 2 else None
         return lanes, Questions(Situations(*situation), total, throw_of_roll()[roll], others)
+
+    def outcomes(self) -> tuple[Ints, Bools, Ints]:
+        """For each lane: the turns played, whether its game has ended, and if so who won."""
+        turns, mover, winner = (
+            self.fields[name][: self.fields["used"]] for name in ("turns", "mover", "winner")
+        )
+        return turns.copy(), mover == EMPTY, winner.copy()
+
+    def scores(self, lane: int, place: int) -> list[int]:
+        """The points in a lane's game, ended or not, in playing order from this place."""
+        scores = []
+        for _ in self._policies:
+            scores.append(int(self.fields["score"][place, lane]) * self._policies[0].terms.step)
+            place = self.fields["next"][place, lane]
+        return scores
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:
         deal_games(self.block, self._policies[0].terms, len(self._policies), lanes, keys, games)

@@ -1,0 +1,95 @@
+"""The vector environment's games on one set of lanes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sim.base import typed
+from sim.base.arrays import Array, Bools, Ints
+from sim.policy.observation import ACTIONS
+from sim.policy.policy import Policy
+from sim.rl.table import LOSS, MOST_DEALS, WIN, Table, no_decisions
+from sim.simulator.lanes import Lanes
+from sim.simulator.layout import no_counts
+from sim.throws.tables import THROWS
+
+Dealer = Callable[[Ints], tuple[Array, Ints]]
+"""From slots of the environment to the keys and the numbers of their next games."""
+_LEARNER = 0
+
+
+class Block:
+    """As many games as one set of lanes holds. Between steps, each waits for the learner.
+
+    A game that is forfeited or truncated is left waiting until the next is dealt over it.
+    """
+
+    def __init__(
+        self, table: Table, policies: list[Policy], part: slice, most_steps: float
+    ) -> None:
+        self._table, self.part, self._most_steps = table, part, most_steps
+        self._size = part.stop - part.start
+        self._lanes = Lanes(table.last_turn_played)
+        self._lanes.seat(policies, no_counts(table.players), self._size)
+        self._steps = np.zeros(self._size, np.int64)
+        self.playing = np.zeros(self._size, np.bool_)
+
+    def reset(self, dealer: Dealer) -> None:
+        everywhere = np.ones(self._size, np.bool_)
+        self._play_on(everywhere, dealer)
+        self._settle(~everywhere)
+
+    def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
+        moving, waiting = self.playing & ~illegal, self._waiting
+        moves = self._table.observer.moves(self._questions, (actions * moving)[waiting])
+        self._lanes.answer(_LEARNER, waiting[moving[waiting]], moves[moving[waiting]])
+        self._steps += 1
+        self._play_on(~self.playing, dealer)
+        self._settle(illegal)
+
+    def in_words(self) -> list[str]:
+        lines, step = ["The game is over."] * self._size, self._table.observer.terms.step
+        (scores, rivals, _, _), totals, throws, _ = self._questions
+        for game, score, rival, total, throw in zip(
+            self._waiting, scores * step, rivals * step, totals * step, throws, strict=True
+        ):
+            if self.playing[game]:
+                dice = typed.spell(THROWS[throw])
+                lines[game] = (
+                    f"The learner has {score:,} against {rival:,}, {total:,} this turn; {dice}."
+                )
+        return lines
+
+    def _play_on(self, anew: Bools, dealer: Dealer) -> None:
+        """Deal the games that start `anew`, and play every game to the learner's next move."""
+        lanes, opponents = self._lanes, range(1, self._table.players)
+        self._steps[anew] = 0
+        for _ in range(MOST_DEALS):
+            empty = np.flatnonzero(anew)
+            lanes.deal(empty, *dealer(empty + self.part.start))
+            while lanes.advance() or lanes.ask(opponents):
+                pass
+            turns, self._over, self._winner = lanes.outcomes()
+            self._cut_short = self._table.passes_limit(turns, self._over)
+            anew = anew & (self._over | self._cut_short)
+            if not anew.any():
+                self._waiting, self._questions = lanes.questions(_LEARNER)
+                return
+        raise no_decisions()
+
+    def _settle(self, illegal: Bools) -> None:
+        """Work out what the step returns."""
+        table, observer = self._table, self._table.observer
+        self.terminated = illegal | (self._over & ~self._cut_short)
+        # Like Gymnasium's TimeLimit, the last step truncates even a game that it also ends.
+        self.truncated = self._cut_short | (self._steps >= self._most_steps)
+        self.playing = ~(self.terminated | self.truncated)
+        won = (self._winner == _LEARNER) & ~illegal
+        self.rewards = self.terminated * np.where(won, WIN, LOSS) + 0.0
+        self.observations = np.zeros((self._size, observer.size), np.float32)
+        self.masks = np.zeros((self._size, ACTIONS), np.bool_)
+        self.observations[self._waiting] = observer.observe(self._questions)
+        self.masks[self._waiting] = observer.masks(self._questions)
+        self.observations[illegal], self.masks[illegal] = 0, False
+        for game in np.flatnonzero(self._over & self._cut_short):
+            self.observations[game] = table.see_scores(self._lanes.scores(game, _LEARNER))[0]
