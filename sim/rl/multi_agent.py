@@ -12,6 +12,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
+from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.seeding import Seeded
 from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, scores_from
 from sim.rulebook.ruleset import RulesLike
@@ -43,7 +44,7 @@ class _InOrder(OrderEnforcingWrapper):  # type: ignore[misc]
         return str(self.env)
 
 
-class _Agents(Seeded, AECEnv):  # type: ignore[misc]
+class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     metadata = {  # noqa: RUF012
         "name": "dice10000_v0",
         "render_modes": RENDER_MODES,
@@ -121,6 +122,10 @@ class _Agents(Seeded, AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _prepare_copy(self, memo: dict[int, Any]) -> None:
+        share([self._table], memo)
+        copy_game(getattr(self, "_game", None), memo)
 
     def _throw_to_decision(self) -> None:
         game = self._game

@@ -14,6 +14,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream, seating
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
+from sim.rl.copying import Copyable, copy_game, copy_mover, share
 from sim.rl.seeding import Seeded
 from sim.rl.table import (
     LOSS,
@@ -29,7 +30,7 @@ from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
 
 
-class GameEnv(Seeded, gymnasium.Env[Array, Any]):
+class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
     """Episode n after `reset(seed=s)` has the dice and seats of game n of a tournament's first
     table with seed s, the learner being its first bot."""
 
@@ -50,6 +51,7 @@ class GameEnv(Seeded, gymnasium.Env[Array, Any]):
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._make_slots(1)
         self._seat = 0
+        self._movers: dict[int, tuple[stepwise.Mover, str]] = {}
         self._game: Game | None = None
         self._mask = self._table.see(None)[1]
 
@@ -88,6 +90,12 @@ class GameEnv(Seeded, gymnasium.Env[Array, Any]):
 
     def render(self) -> Any:
         return self._table.rendered(f"{self._game} The learner is player {self._seat}.")
+
+    def _prepare_copy(self, memo: dict[int, Any]) -> None:
+        share([self._table, *self._opponents], memo)
+        copy_game(self._game, memo)
+        for mover, _ in self._movers.values():
+            copy_mover(mover, memo)
 
     def _deal(self) -> Game:
         seed, number = self._next_game()

@@ -18,6 +18,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.policy.observation import ACTIONS, allowed
 from sim.policy.policy import Policy
 from sim.rl.block import Block
+from sim.rl.copying import Copyable, share
 from sim.rl.seeding import Seeded
 from sim.rl.table import RENDER_MODES, Table, seated
 from sim.rulebook.ruleset import RulesLike
@@ -27,7 +28,7 @@ from sim.throws.tables import Detail
 _MOST_GAMES = 2**20
 
 
-class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
+class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
     """Game i after `reset(seed=s)` plays what a single environment would with seed s + i.
 
     A game that has ended starts anew on the next step, whose action for it is ignored.
@@ -62,9 +63,10 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
             )
         learner = Policy("learner", table.rules, Detail.BEST_KEEPS)
         learner.assisted = False
+        self._policies = [learner, *policies]
         starts = range(0, self.num_envs, LANES)
         parts = [slice(start, min(start + LANES, self.num_envs)) for start in starts]
-        self._blocks = [Block(table, [learner, *policies], part, most_steps) for part in parts]
+        self._blocks = [Block(table, self._policies, part, most_steps) for part in parts]
         self._make_slots(self.num_envs)
         self.render_mode = table.render_mode
         self.single_observation_space = table.observation_space()
@@ -114,6 +116,9 @@ class GameVectorEnv(Seeded, VectorEnv[Array, Array, Array]):
     def render(self) -> Any:
         lines = [line for block in self._blocks for line in block.in_words()]
         return self._table.rendered("\n".join(lines)) and tuple(lines)
+
+    def _prepare_copy(self, memo: dict[int, Any]) -> None:
+        share([self._table, *self._policies], memo)
 
     def _joined(self, name: str) -> Array:
         return np.concatenate([getattr(block, name) for block in self._blocks])

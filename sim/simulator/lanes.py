@@ -1,6 +1,7 @@
 """The Python side of the game kernel: it runs the lanes and answers their questions."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,16 @@ class Lanes:
         self.block = np.zeros(1, LANE_RECORD)
         self.fields = self.block[0]
         self.fields["max_turns"] = max_turns
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the views of the block and the policies, which a copy would cut loose."""
+        return {k: v for k, v in vars(self).items() if k not in ("fields", "_books")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.fields = self.block[0]
+        if "_policies" in state:
+            self._books = full_table([book_of(policy) for policy in self._policies])
 
     def seat(self, policies: Sequence[Policy], counts: Counts, games: int) -> None:
         """Clear the lanes for a table that will have so many games in play at once."""
