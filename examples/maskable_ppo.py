@@ -11,12 +11,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import sim
-import sim.rl
+import sim.rl  # registers the environment
 
 steps = int(float(sys.argv[1])) if sys.argv[1:] else 2_000_000
 torch.set_num_threads(1)  # the network is too small to gain from more
 
-env = make_vec_env(sim.rl.GameEnv, n_envs=32, seed=1, env_kwargs={"opponents": "expected-value"})
+env = make_vec_env("dice10000/Game-v0", 32, seed=1, env_kwargs={"opponents": "expected-value"})
 model = MaskablePPO(
     "MlpPolicy",
     env,

@@ -1,6 +1,6 @@
 """The vector environment's games on one set of lanes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from sim.base import typed
 from sim.base.arrays import Array, Bools, Ints
 from sim.policy.observation import ACTIONS
 from sim.policy.policy import Policy
+from sim.rl.frame import learners_frame
 from sim.rl.table import LOSS, MOST_DEALS, WIN, Table, no_decisions
 from sim.simulator.lanes import Lanes
-from sim.simulator.layout import no_counts
+from sim.simulator.layout import NOBODY, no_counts
 from sim.throws.tables import THROWS
 
 Dealer = Callable[[Ints], tuple[Array, Ints]]
@@ -60,6 +61,19 @@ class Block:
                 )
         return lines
 
+    def frames(self) -> Iterator[Array]:
+        totals = self._questions.total * self._table.observer.terms.step
+        asked = zip(totals, self._questions.throw, strict=True)
+        for game in range(self._size):
+            scores = self._lanes.scores(game, _LEARNER)
+            if self._over[game]:
+                winner = self._winner[game]
+                player = None if winner == NOBODY else [*scores].index(winner)
+                yield learners_frame([*scores.values()], player, 0, ())
+            else:
+                total, throw = next(asked)
+                yield learners_frame([*scores.values()], _LEARNER, total, THROWS[throw])
+
     def _play_on(self, anew: Bools, dealer: Dealer) -> None:
         """Deal the games that start `anew`, and play every game to the learner's next move."""
         lanes, opponents = self._lanes, range(1, self._table.players)
@@ -92,4 +106,5 @@ class Block:
         self.masks[self._waiting] = observer.masks(self._questions)
         self.observations[illegal], self.masks[illegal] = 0, False
         for game in np.flatnonzero(self._over & self._cut_short):
-            self.observations[game] = table.see_scores(self._lanes.scores(game, _LEARNER))[0]
+            scores = self._lanes.scores(game, _LEARNER)
+            self.observations[game] = table.see_scores([*scores.values()])[0]

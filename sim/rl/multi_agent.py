@@ -13,6 +13,7 @@ from sim.game.dice import DiceStream
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
 from sim.rl.copying import Copyable, copy_game, share
+from sim.rl.frame import frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, scores_from
 from sim.rulebook.ruleset import RulesLike
@@ -48,6 +49,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     metadata = {  # noqa: RUF012
         "name": "dice10000_v0",
         "render_modes": RENDER_MODES,
+        "render_fps": 1,
         "is_parallelizable": False,
     }
 
@@ -85,6 +87,8 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
             self._game = Game(self._table.rules, self._table.players, dice=dice)
             self._throw_to_decision()
             if self._game.showing:
+                if self.render_mode == "human":
+                    self.render()
                 return
         raise no_decisions()
 
@@ -117,8 +121,12 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
-    def render(self) -> str | None:
-        return self._table.rendered(str(self._game))
+    def render(self) -> Any:
+        game = self._game
+        if self.render_mode != "rgb_array":
+            return self._table.rendered(str(game))
+        player = game.player if game.showing else game.winner
+        return frame(self.possible_agents, game.scores, player, game.total, game.showing)
 
     def close(self) -> None:
         """There is nothing to release."""

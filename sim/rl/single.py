@@ -15,6 +15,7 @@ from sim.game.dice import DiceStream, seating
 from sim.game.state import Game
 from sim.policy.observation import ACTIONS
 from sim.rl.copying import Copyable, copy_game, copy_mover, share
+from sim.rl.frame import learners_frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import (
     LOSS,
@@ -89,7 +90,14 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         return self._mask.copy()
 
     def render(self) -> Any:
-        return self._table.rendered(f"{self._game} The learner is player {self._seat}.")
+        game, seat = self._game, self._seat
+        if self.render_mode != "rgb_array":
+            return self._table.rendered(f"{game} The learner is player {seat}.")
+        if game is None:
+            raise IllegalMove("no game is in progress; call reset")
+        player = game.player if game.showing else game.winner
+        player = None if player is None else (player - seat) % game.players
+        return learners_frame(scores_from(game, seat), player, game.total, game.showing)
 
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
         share([self._table, *self._opponents], memo)

@@ -21,7 +21,7 @@ from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
 
 WIN, LOSS = 1.0, -1.0
-RENDER_MODES = ["ansi", "human"]
+RENDER_MODES = ["ansi", "human", "rgb_array"]
 MOST_DEALS = 10_000
 """A game that ends before the learner has a move is skipped, up to this many in a row."""
 _OVERTIME = 1000

@@ -114,6 +114,10 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         return self._joined("masks")
 
     def render(self) -> Any:
+        if not self._started:
+            raise IllegalMove("no games are in progress; call reset")
+        if self.render_mode == "rgb_array":
+            return tuple(frame for block in self._blocks for frame in block.frames())
         lines = [line for block in self._blocks for line in block.in_words()]
         return self._table.rendered("\n".join(lines)) and tuple(lines)
 
@@ -124,6 +128,8 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         return np.concatenate([getattr(block, name) for block in self._blocks])
 
     def _observed(self, illegal: Bools) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
         infos = {"action_mask": self.action_masks().view(np.int8), "illegal_action": illegal}
         present = {f"_{name}": np.ones(self.num_envs, np.bool_) for name in infos}
         return self._joined("observations"), infos | present

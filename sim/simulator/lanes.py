@@ -91,12 +91,12 @@ class Lanes:
         )
         return turns.copy(), mover == EMPTY, winner.copy()
 
-    def scores(self, lane: int, place: int) -> list[int]:
-        """The points in a lane's game, ended or not, in playing order from this place."""
-        scores = []
+    def scores(self, lane: int, place: int) -> dict[int, int]:
+        """Each place's points in a lane's game, ended or not, in playing order from this place."""
+        scores, step = {}, self._policies[0].terms.step
         for _ in self._policies:
-            scores.append(int(self.fields["score"][place, lane]) * self._policies[0].terms.step)
-            place = self.fields["next"][place, lane]
+            scores[place] = int(self.fields["score"][place, lane]) * step
+            place = int(self.fields["next"][place, lane])
         return scores
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:
