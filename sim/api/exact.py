@@ -44,9 +44,10 @@ def solve(
 ) -> Solution:
     """Solve the two-player game, and the turn that maximises points. It takes one core."""
     options.jobs(jobs)
+    rules = Rules.load(rules)
     folder.check_free(out, force=force)
     with cache.bypassed(no_cache):
-        solution = Solution(optimal_policy(Rules.load(rules)))
+        solution = Solution(optimal_policy(rules), rules)
         if out is not None:
             solution.save(out, force=force)
     return solution

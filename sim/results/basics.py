@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sim.base import typed
 from sim.results.page import Block, Finding, Listing, Result, Table, percent
 from sim.rulebook.presets import PRESETS
-from sim.rulebook.ruleset import Rules, changes, nearest_preset
+from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
 from sim.rulebook.words import in_words
 from sim.throws.scoring import Ending, Throw, odds
 
@@ -23,14 +23,16 @@ ENDINGS = {
 
 
 def rules_name(rules: Rules) -> str:
-    """The nearest preset, with what differs from it."""
-    settings = ", ".join(settings_of(rules))
-    return f"{nearest_preset(rules)} rules" + (f" with {settings}" if settings else "")
+    """Their file, or else the nearest preset, with what differs from it."""
+    origin = file_of(rules) or nearest_preset(rules)
+    name = origin if isinstance(origin, str) else origin.name
+    settings = ", ".join(settings_of(rules, origin))
+    return f"{name} rules" + (f" with {settings}" if settings else "")
 
 
-def settings_of(rules: Rules) -> list[str]:
-    """What `--set` would need to make these rules from their nearest preset."""
-    changed = changes(rules, nearest_preset(rules))
+def settings_of(rules: Rules, origin: str | RulesFile) -> list[str]:
+    """What `--set` would need to make these rules from a preset or a file."""
+    changed = changes(rules, origin)
     return [f"{key}={str(value).lower().replace(' ', '')}" for key, value in changed.items()]
 
 

@@ -18,11 +18,11 @@ from sim.throws.terms import NEVER
 
 
 class Card(Result):
-    def __init__(self, perfect: OptimalPolicy) -> None:
+    def __init__(self, perfect: OptimalPolicy, rules: Rules | None = None) -> None:
         perfect.prepare(np.inf)
         policy = self._policy = CardPolicy(perfect)
         policy.prepare(np.inf)
-        self.rules: Rules = perfect.rules
+        self.rules: Rules = rules or perfect.rules
         step, dice = policy.terms.step, range(1, self.rules.dice + 1)
         scores = pd.Index([band.words for band in bands(self.rules)], name="scores")
         lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)

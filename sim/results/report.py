@@ -96,10 +96,11 @@ class Report(Result):
 
 def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
     """A command as this system's shell takes it. Flags that are None or False are left out."""
-    line = [name, *words]
-    if nearest_preset(rules) != "classic":
-        line += ["--rules", nearest_preset(rules)]
-    for setting in settings_of(rules):
+    # Rules from a file are spelt out too, as the file may move or change.
+    line, preset = [name, *words], nearest_preset(rules)
+    if preset != "classic":
+        line += ["--rules", preset]
+    for setting in settings_of(rules, preset):
         line += ["--set", setting]
     for flag, value in flags.items():
         if value is not None and value is not False:

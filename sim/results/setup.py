@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sim.game.dice import STREAM_VERSION
 from sim.results.basics import Failure
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, RulesFile, file_of, with_file
 
 
 class Entry(NamedTuple):
@@ -36,6 +36,8 @@ class Setup:
     def to_dict(self, out: Path) -> dict[str, Any]:
         """Bots' files are named from the run's folder, so that the two can move together."""
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        if file := file_of(self.rules):
+            fields["rules_file"] = file._asdict()
         return fields | {
             "rules": self.rules.to_dict(),
             "bots": [bot._asdict() | {"file": _seen_from(out, bot.file)} for bot in self.bots],
@@ -45,7 +47,8 @@ class Setup:
     @classmethod
     def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
         fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
-        fields["rules"] = Rules(**saved["rules"])
+        file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
+        fields["rules"] = with_file(Rules(**saved["rules"]), file)
         fields["left_out"] = [Failure(**failure) for failure in saved["left_out"]]
         fields["bots"] = [
             Entry(bot["bot"], bot["fingerprint"], bot["file"] and out / bot["file"])

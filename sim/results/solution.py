@@ -15,6 +15,7 @@ from sim.results.basics import rules_name
 from sim.results.card import Card
 from sim.results.page import Block, Finding, Table, percent
 from sim.results.report import Plot, Report, command_line
+from sim.rulebook.ruleset import Rules
 from sim.solver.optimal import OptimalPolicy
 from sim.solver.points import PointsPolicy
 
@@ -29,9 +30,11 @@ class Solution(Report):
 
     _KIND = "solution"
 
-    def __init__(self, perfect: OptimalPolicy) -> None:
+    def __init__(self, perfect: OptimalPolicy, rules: Rules | None = None) -> None:
+        """`rules` are the caller's own: a remembered policy's may go by another name."""
         self._perfect, self._terms = perfect, perfect.terms
-        self.rules, self.command = perfect.rules, command_line("solve", [], perfect.rules)
+        self.rules = rules or perfect.rules
+        self.command = command_line("solve", [], self.rules)
         self.first_player_win: float = float(self.win_chances.loc[0, 0])  # type: ignore[arg-type]
         self.residual: float = perfect.residual
         """The largest change that the solver's last step made to any win chance."""
@@ -67,7 +70,7 @@ class Solution(Report):
     @cached_property
     def card(self) -> Card:
         """A way to play that fits on one page, with its exact win chance."""
-        return Card(self._perfect)
+        return Card(self._perfect, self.rules)
 
     def win_chance(
         self,

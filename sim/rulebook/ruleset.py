@@ -7,7 +7,8 @@ import html
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
 
 from sim.base import typed
 from sim.base.errors import InputError
@@ -22,6 +23,14 @@ Alike = int | tuple[int, ...] | Literal["double", "add"]
 
 FARKLES_FOR_PENALTY = 3
 _BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POINTS, 0)}
+
+
+class RulesFile(NamedTuple):
+    """The file that a rule set was read from."""
+
+    name: str
+    keys: dict[str, Any]
+    """Those that it sets, itself or through its base."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -67,7 +76,8 @@ class Rules:
         """The rules of a preset or a TOML file, with some keys changed."""
         if isinstance(source, Rules) and not keys:
             return source
-        return cls(**_keys_of(source) | named_keys(keys.items()))
+        given, file = _read(source)
+        return with_file(cls(**given | named_keys(keys.items())), file)
 
     def to_dict(self) -> dict[str, Any]:
         """Every key, as JSON and TOML hold it."""
@@ -93,9 +103,22 @@ def least_bank(rules: Rules, score: int) -> int:
     return max(rules.min_bank, rules.entry if score <= 0 else 0)
 
 
-def changes(rules: Rules, preset: str = "classic") -> dict[str, Any]:
-    """The keys in which a rule set differs from a preset."""
-    base = _CLASSIC | PRESETS[preset].keys
+def file_of(rules: Rules) -> RulesFile | None:
+    """Equal rules may have different files, so never ask this of rules that a cache handed back."""
+    return getattr(rules, "_file", None)
+
+
+def with_file(fresh: Rules, file: RulesFile | None) -> Rules:
+    """Note the file beside the fields, as it makes no difference to the game."""
+    if file:
+        object.__setattr__(fresh, "_file", file)
+    return fresh
+
+
+def changes(rules: Rules, origin: str | RulesFile = "classic") -> dict[str, Any]:
+    """The keys in which a rule set differs from a preset or a file."""
+    keys = PRESETS[origin].keys if isinstance(origin, str) else origin.keys
+    base = _CLASSIC | {key: tuple(v) if isinstance(v, list) else v for key, v in keys.items()}
     return {
         key: value for key, value in rules.to_dict().items() if getattr(rules, key) != base[key]
     }
@@ -116,15 +139,20 @@ def named_keys(items: Iterable[tuple[str, object]], also: Iterable[str] = ()) ->
     return keys
 
 
-def _keys_of(source: object) -> dict[str, Any]:
+def _read(source: object) -> tuple[dict[str, Any], RulesFile | None]:
     if source is None or isinstance(source, Rules):
-        return source.to_dict() if source else {}
+        return (source.to_dict(), file_of(source)) if source else ({}, None)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"rules must be a Rules, a preset's name or a file, not {source!r}")
     path = as_path(source)
     is_preset = isinstance(source, str) and typed.fold(source) in map(typed.fold, PRESETS)
     if is_preset or not (path.suffix or len(path.parts) > 1 or path.is_file()):
-        return dict(PRESETS[typed.choose(str(source), PRESETS, "preset")].keys)
+        return dict(PRESETS[typed.choose(str(source), PRESETS, "preset")].keys), None
+    keys = _keys_in(path)
+    return keys, RulesFile(path.name, keys)
+
+
+def _keys_in(path: Path) -> dict[str, Any]:
     written = reading.read_file(path)
     try:
         for name in (name for name, value in written.items() if isinstance(value, Mapping)):
