@@ -105,6 +105,6 @@ class Block:
         self.observations[self._waiting] = observer.observe(self._questions)
         self.masks[self._waiting] = observer.masks(self._questions)
         self.observations[illegal], self.masks[illegal] = 0, False
-        for game in np.flatnonzero(self._over & self._cut_short):
+        for game in np.flatnonzero(self._over & self._cut_short).tolist():
             scores = self._lanes.scores(game, _LEARNER)
             self.observations[game] = table.see_scores([*scores.values()])[0]

@@ -11,18 +11,10 @@ import sim
 import sim.rl
 from sim.simulator.layout import LANES
 from tests.examples import SHORT, chaser, rule_sets
+from tests.rl.playing import ID, some_action
 
-ID = "dice10000/Game-v0"
 EVERYTHING = sim.Rules.load("facebook", target=1500, final_round=True, entry=400, hot_dice="forced")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-
-def some_action(seen, masks):
-    """Legal, and changing with every feature."""
-    seen, masks = np.atleast_2d(seen).astype(float), np.atleast_2d(masks)
-    return np.argmax(
-        masks * (2 + np.cos(seen.sum(axis=1)[:, None] * 99 + np.arange(12) ** 2)), axis=1
-    )
 
 
 @pytest.mark.parametrize("options", [{}, {"rules": EVERYTHING, "opponents": ["random", chaser]}])
@@ -51,7 +43,7 @@ def check_vector_against_single(size, watched, steps, **options):
             np.testing.assert_array_equal(ours[watched], theirs)
         for name in ("action_mask", "illegal_action"):
             np.testing.assert_array_equal(info[name][watched], expected_info[name])
-        seen, ended = results[0], ended + results[2].sum()
+        seen, ended = results[0], ended + (results[2] | results[3]).sum()
     assert ended
 
 
@@ -59,6 +51,16 @@ def check_vector_against_single(size, watched, steps, **options):
 @given(rule_sets(), st.lists(st.sampled_from([chaser, "expected-value"]), min_size=1, max_size=3))
 def test_the_vector_environment_agrees_with_the_single_one(rules, opponents):
     check_vector_against_single(2, [0, 1], 60, rules=rules, opponents=opponents, max_turns=12)
+
+
+@pytest.mark.parametrize("limit", [1, 3, 8, -1])
+def test_a_step_limit_agrees_with_gymnasiums_time_limit(limit):
+    check_vector_against_single(4, [0, 1, 2, 3], 60, rules=SHORT, max_episode_steps=limit)
+
+
+def test_games_that_are_cut_short_agree_at_a_larger_table():
+    options = {"rules": SHORT, "opponents": ["threshold", chaser], "max_turns": 7}
+    check_vector_against_single(8, list(range(8)), 100, **options)
 
 
 def test_more_games_than_one_set_of_lanes_and_an_opponent_that_is_asked():
