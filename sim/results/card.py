@@ -50,16 +50,26 @@ class Card(Result):
             else f"{total:,}"
         )
 
+    def _notes(self) -> list[str]:
+        """Only what applies to this table and these rules."""
+        terms = self._policy.terms
+        notes = [
+            "On your last turn, throw until you are ahead, and then bank."
+            if terms.final_round
+            else "If you can bank enough to win, do so."
+        ]
+        if self.bank_at.isna().to_numpy().any():
+            notes.append('Where the table says "go on", throw those dice whatever your total.')
+        notes.append(f"Hot dice count as {terms.dice} dice.")
+        if terms.forced_hot_dice or max(terms.entry, terms.min_bank) > 1:
+            notes.append("Throw on wherever the rules do not let you bank.")
+        return notes
+
     def _page(self) -> list[Block]:
         dice = list(map(str, self.bonus))
         lines = [
             [str(scores), *map(self._line, totals)] for scores, totals in self.bank_at.iterrows()
         ]
-        finish = (
-            "On your last turn, throw until you are ahead, and then bank."
-            if self.rules.final_round
-            else "If you can bank enough to win, do so."
-        )
         return [
             Finding(
                 f"A card for {rules_name(self.rules)}. Follow it and you win "
@@ -76,14 +86,6 @@ class Card(Result):
                 ["Dice left to throw:", *dice],
                 [["Bonus", *(f"+{points:,}" for points in self.bonus.values())]],
             ),
-            Listing(
-                "When to go for the win",
-                [
-                    finish,
-                    'Where the table says "go on", throw those dice whatever your total.',
-                    f"Hot dice count as {self.rules.dice} dice. Throw on wherever the rules do "
-                    "not let you bank.",
-                ],
-            ),
+            Listing("When to go for the win", self._notes()),
             Listing("What scores", [f"{name}: {pts}" for name, pts in score_sheet(self.rules)]),
         ]

@@ -31,3 +31,19 @@ def test_the_printed_chance_is_that_of_following_the_printed_card(keys):
     followed = sim.evaluate([reader, "optimal"], rules=rules).results["win_rate"][0]
     assert followed == pytest.approx(card.win_rate, abs=1e-10)
     assert 0.46 < card.win_rate < 0.5
+
+
+@pytest.mark.parametrize(
+    ("keys", "goes_on", "barred"),
+    [
+        ({"target": 2000, "dice": 2, "final_round": True}, False, False),
+        ({"target": 2000, "dice": 2, "final_round": True, "entry": 200}, False, True),
+        ({"target": 2000, "hot_dice": "forced"}, True, True),
+        ({"target": 2000}, True, False),
+    ],
+)
+def test_the_card_explains_only_what_it_has(keys, goes_on, barred):
+    card = sim.solve(sim.Rules(**keys)).card
+    assert card.bank_at.isna().to_numpy().any() == goes_on
+    assert ('says "go on"' in str(card)) == goes_on
+    assert ("do not let you bank" in str(card)) == barred
