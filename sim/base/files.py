@@ -1,11 +1,13 @@
 """Files that are either whole or absent, and arrays without pickle."""
 
+import errno
 import os
+import re
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,15 +27,24 @@ def as_path(given: PathLike) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file under another name, and move it into place only once it is complete."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    draft = path.parent / f".{path.name}.{uuid.uuid4().hex}.tmp"
     try:
         with draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:  # it names the draft, or no file at all
+        raise OSError(error.errno or errno.EIO, error.strerror or str(error), str(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def drafted(file: Path) -> str | None:
+    """The name of the file that this is a draft of, if `replacing` could have named it."""
+    found = re.fullmatch(r"\.(.+)\.[0-9a-f]{32}\.tmp", file.name)
+    return found[1] if found else None
 
 
 def write_text(path: Path, text: str) -> None:
