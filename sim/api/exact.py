@@ -17,7 +17,7 @@ from sim.game.state import bar_to_banking
 from sim.policy.bot import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total
 from sim.policy.value_policy import ValuePolicy
-from sim.results import folder
+from sim.results import claiming, layout
 from sim.results.audit import Audit, losses_frame, mistakes_frame
 from sim.results.games import Advice, RatedMove
 from sim.results.grades import Evaluation
@@ -45,8 +45,7 @@ def solve(
     """Solve the two-player game, and the turn that maximises points. It takes one core."""
     options.jobs(jobs)
     rules = Rules.load(rules)
-    folder.check_free(out, force=force)
-    with cache.bypassed(no_cache):
+    with claiming.reserved(out, layout.SOLUTION, force=force), cache.bypassed(no_cache):
         solution = Solution(optimal_policy(rules), rules)
         if out is not None:
             solution.save(out, force=force)
@@ -91,16 +90,16 @@ def audit(
 ) -> Audit:
     """How far a bot is from perfect, and where. With `games`, only a simulated win rate."""
     rules, jobs, chosen = Rules.load(rules), options.jobs(jobs), naming.Resolver().one(bot)
-    folder.check_free(out, force=force)
-    require_room(rules, "auditing under these rules")
-    with cache.bypassed(no_cache):
+    files = layout.AUDIT if games is None else layout.SIMULATED_AUDIT
+    with claiming.reserved(out, files, force=force), cache.bypassed(no_cache):
+        require_room(rules, "auditing under these rules")
         if games is None:
             options.refuse("on an exact audit; add --games to simulate", seed=seed)
             result = _exact_audit(chosen, rules)
         else:
             result = _simulated_audit(chosen, rules, options.games(games), chosen_seed(seed), jobs)
-    if out is not None:
-        result.save(out, force=force)
+        if out is not None:
+            result.save(out, force=force)
     return result
 
 

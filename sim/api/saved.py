@@ -7,10 +7,12 @@ from sim.api.options import Count
 from sim.base import cache, typed
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike, as_path
+from sim.base.locking import InUse, locked
 from sim.base.progress import notice
 from sim.game.dice import STREAM_VERSION
 from sim.policy.bot import Bot
 from sim.results.games import Replay
+from sim.results.layout import MANIFEST
 from sim.results.setup import Entry
 from sim.results.tournament import TournamentResult, open_tournament
 from sim.simulator import stepwise
@@ -20,11 +22,16 @@ _DECISIONS_IN_A_GAME = 100
 
 def report(folder: PathLike) -> TournamentResult:
     """Reopen a saved tournament and rewrite its report. It needs none of the bots."""
-    result = open_tournament(folder)
+    path, result = as_path(folder), None
     try:
-        result._write_report(as_path(folder))
-    except OSError as error:
-        notice(f"the report in {folder} was not rewritten: {error.strerror}")
+        with locked(path):
+            result = open_tournament(path)
+            result._write_report(path)
+    except (InUse, OSError) as error:
+        if isinstance(error, InUse) and not (path / MANIFEST).exists():
+            raise
+        result = result or open_tournament(path)
+        notice(f"the report in {folder} was not rewritten: {error}")
     return result
 
 

@@ -15,7 +15,7 @@ from sim.base.files import PathLike
 from sim.base.progress import progress
 from sim.game.dice import chosen_seed
 from sim.policy.bot import Bot
-from sim.results import folder
+from sim.results import claiming, layout
 from sim.results.report import command_line
 from sim.results.statistics import Z95
 from sim.results.sweep import SweepResult
@@ -45,8 +45,22 @@ def sweep(
     table of each other one, to find those that stay best when everyone adopts them.
     """
     judge, seed = Judge(Rules.load(rules), players, games, simulate, jobs), chosen_seed(seed)
-    folder.check_free(out, force=force)
-    resolver, against = naming.Resolver(), naming.as_list(against)
+    with claiming.reserved(out, layout.SWEEP, force=force):
+        result = _swept(judge, bot, naming.as_list(against), seed, simulate, no_cache)
+        if out is not None:
+            result.save(out, force=force)
+    return result
+
+
+def _swept(
+    judge: Judge,
+    bot: naming.BotLike | Iterable[naming.BotLike],
+    against: list[naming.BotLike],
+    seed: int,
+    simulate: bool,
+    no_cache: bool,
+) -> SweepResult:
+    resolver = naming.Resolver()
     settings = resolver.bots(bot)
     rows = _settings_frame(settings)
     varied, names = list(rows.columns[1:]), list(map(naming.typed_name, against))
@@ -67,12 +81,9 @@ def sweep(
     command = command_line(
         "sweep", words, judge.rules, **flags, games=judge.games, simulate=simulate, seed=drawn
     )
-    result = SweepResult(
+    return SweepResult(
         judge.rules, rows, varied, names, judge.players, judge.games, drawn, command, best
     )
-    if out is not None:
-        result.save(out, force=force)
-    return result
 
 
 def _settings_frame(settings: list[Bot]) -> pd.DataFrame:

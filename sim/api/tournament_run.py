@@ -1,5 +1,7 @@
 """Playing a tournament: from the start or from its saved progress, into memory or a folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +12,7 @@ from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice
 from sim.policy.bot import Bot
-from sim.results import checkpoint, folder
+from sim.results import checkpoint, claiming, layout
 from sim.results.checkpoint import Checkpoint
 from sim.results.setup import Setup
 from sim.results.tournament import TournamentResult, open_tournament, saved_games
@@ -20,24 +22,45 @@ from sim.simulator.tally import Tally
 
 
 class Run:
-    def __init__(self, out: PathLike | None, *, resume: bool, force: bool) -> None:
-        """Checks the folder, and changes nothing yet."""
+    def __init__(
+        self, out: PathLike | None, *, resume: bool, force: bool, exact: bool, keep_games: bool
+    ) -> None:
+        """Reads the run to resume, if there is one, and changes nothing yet."""
         self._out, self._force = None if out is None else as_path(out), force
         self._finished: TournamentResult | None = None
         self._progress: tuple[Tally, int] | None = None
         self.saved: Setup | None = None
         if resume and (force or self._out is None):
             raise InputError("--resume needs --out, and cannot go with --force")
-        if resume and self._out and (self._out / folder.MANIFEST).exists():
+        self._resume = resume
+        played = layout.TOURNAMENT._replace(arrays=(*layout.TOURNAMENT.arrays, layout.PROGRESS))
+        self._layout = layout.EXACT_TOURNAMENT if exact else played._replace(games=keep_games)
+        if resume:
+            with claiming.holding(self._out):
+                self._read()
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        """Keep the folder to this run, and check that it may write there."""
+        with claiming.holding(self._out):
+            if self._resume and not self._finished:
+                self._read()  # again, as another run may have had the folder meanwhile
+            if not self.saved:
+                claiming.check_free(self._out, self._layout, force=self._force)
+                if self._resume:
+                    notice(
+                        f"{self._out} holds no run to resume, so this one starts from the beginning"
+                    )
+            yield
+
+    def _read(self) -> None:
+        self.saved, self._progress = None, None
+        if self._out and (self._out / layout.MANIFEST).exists():
             self._finished = open_tournament(self._out)
             self.saved = self._finished._setup
-        elif resume and self._out and (self._out / folder.PROGRESS).exists():
+        elif self._out and (self._out / layout.PROGRESS).exists():
             self.saved, tally, done = Checkpoint.load(self._out)
             self._progress = tally, done
-        else:
-            folder.check_free(out, force=force)
-            if resume:
-                notice(f"{out} holds no run to resume, so this one starts from the beginning")
 
     def start_over(self) -> None:
         """Drop this run's own progress, once its field has changed."""
@@ -63,14 +86,14 @@ class Run:
         if self._out is None:
             return _in_memory(setup, field, tally, jobs)
         if not self._progress:
-            folder.claim(self._out, force=self._force)
+            claiming.claim(self._out, self._layout, force=self._force)
             self._progress = tally, done
         try:
             return _into_folder(self._out, setup, field, tally, done, jobs)
         except OSError as error:
             raise RunError(
-                f"cannot write to {self._out}: {error.strerror or error}; once that is mended, "
-                "repeat the command with --resume"
+                f"cannot write to {error.filename or self._out}: {error.strerror or error}; once "
+                "that is mended, repeat the command with --resume"
             ) from error
 
 
@@ -91,12 +114,17 @@ def _into_folder(
 ) -> TournamentResult:
     saver = Checkpoint(out, setup, tally)
     saver.save(done)
-    checkpoint.drop_games_from(out, done)
+    if setup.keep_games:
+        checkpoint.drop_games_from(out, done)
     for span, rows in runner.run(field, tally, jobs, done=done, keep_games=setup.keep_games):
         if setup.keep_games:
             games = checkpoint.game_frame(setup, tally.tables, span.start, rows)
             checkpoint.write_games(out, span.start, games)
-        saver.save(span.stop, now=span.stop == field.games * len(tally.tables))
-    result = TournamentResult(setup, tally, saved_games(out, setup, tally))
+        is_last = span.stop == field.games * len(tally.tables)
+        if is_last:  # the folder was free at the start, which may be days ago
+            claiming.set_aside(layout.TOURNAMENT.found_in(out))
+        saver.save(span.stop, now=is_last)
+    result = TournamentResult(setup, tally, saved_games(layout.game_parts(out), setup, tally))
     result._write(out)
+    (out / layout.PROGRESS).unlink()
     return result

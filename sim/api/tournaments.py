@@ -60,7 +60,7 @@ def tournament(
             raise InputError("--exact is for tables of 2; for one larger table, try evaluate")
     if keep_games and out is not None:
         extras.require("parquet", "--keep-games")
-    run = Run(out, resume=resume, force=force)
+    run = Run(out, resume=resume, force=force, exact=exact, keep_games=keep_games)
     plan = _Plan(
         rules,
         players,
@@ -73,7 +73,7 @@ def tournament(
         exact=exact,
         keep_games=keep_games,
     )
-    with cache.bypassed(no_cache), runner.cluster(scheduler):
+    with run.holding(), cache.bypassed(no_cache), runner.cluster(scheduler):
         given = naming.as_list(() if bots is None else bots) or _default_field(rules, players)
         if not keep_going and not any(map(naming.is_folder, given)):
             options.refuse("without a folder of bots or --keep-going", time_limit=time_limit)

@@ -13,6 +13,7 @@ from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
 from sim.policy.bot import Bot
 from sim.policy.situations import grid_of
+from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Listing, interval, percent
 from sim.results.report import Plot, Report, records
@@ -82,6 +83,9 @@ class Audit(Report):
 
     def _plots(self) -> dict[str, Plot]:
         return {} if self.losses is None else {"losses": self.plot_losses}
+
+    def _layout(self) -> layout.Layout:
+        return layout.SIMULATED_AUDIT if self.losses is None else layout.AUDIT
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         if self.losses is None:

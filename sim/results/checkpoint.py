@@ -12,7 +12,7 @@ import pandas as pd
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
 from sim.base.files import read_arrays, replacing, write_arrays
-from sim.results import folder
+from sim.results import folder, layout
 from sim.results.setup import Setup
 from sim.simulator.tally import Tally
 from sim.throws.terms import terms_of
@@ -34,13 +34,13 @@ class Checkpoint:
         if now or started >= self._due:
             about = np.frombuffer(self._about.encode(), np.uint8)
             arrays = {"setup": about, "done": done, **self._tally._asdict()}
-            write_arrays(self._out / folder.PROGRESS, arrays | {"checksum": _checksum(arrays)})
+            write_arrays(self._out / layout.PROGRESS, arrays | {"checksum": _checksum(arrays)})
             took = time.monotonic() - started
             self._due = started + max(_SECONDS_BETWEEN, took / _MOST_TIME_SHARE)
 
     @staticmethod
     def load(out: Path) -> tuple[Setup, Tally, int]:
-        path = out / folder.PROGRESS
+        path = out / layout.PROGRESS
         arrays = read_arrays(path)
         try:
             about = json.loads(arrays["setup"].tobytes())
@@ -49,7 +49,7 @@ class Checkpoint:
                 raise InputError(f"{path} has been edited: its checksum does not match")
             done, _ = int(arrays.pop("done")), arrays.pop("setup")
             return Setup.from_dict(about, out), Tally(**arrays), done
-        except (KeyError, TypeError, json.JSONDecodeError):
+        except (KeyError, TypeError, UnicodeError, json.JSONDecodeError):
             raise InputError(f"{path} is not the progress of a tournament") from None
 
 
@@ -77,21 +77,13 @@ def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFr
 
 
 def write_games(out: Path, start: int, games: pd.DataFrame) -> None:
-    (out / folder.GAMES).mkdir(exist_ok=True)
-    with replacing(out / folder.GAMES / _part(start)) as file:
+    (out / layout.GAMES).mkdir(exist_ok=True)
+    with replacing(out / layout.part_name(start)) as file:
         games.to_parquet(file, index=False)
 
 
 def drop_games_from(out: Path, start: int) -> None:
     """Parts written after the last checkpoint will be written again."""
-    for part in game_parts(out):
-        if part.name >= _part(start):
+    for part in layout.game_parts(out):
+        if part >= out / layout.part_name(start):
             part.unlink()
-
-
-def game_parts(out: Path) -> list[Path]:
-    return sorted((out / folder.GAMES).glob("part-*.parquet"))
-
-
-def _part(start: int) -> str:
-    return f"part-{start:013}.parquet"

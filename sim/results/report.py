@@ -16,10 +16,11 @@ import mslex
 import pandas as pd
 
 from sim.base import typed
-from sim.base.files import PathLike, replacing, write_text
+from sim.base.files import PathLike, as_path, replacing, write_text
 from sim.base.version import __version__
-from sim.results import folder
+from sim.results import claiming, folder
 from sim.results.basics import settings_of
+from sim.results.layout import REPORT, Layout
 from sim.results.page import Block, Result, as_html
 from sim.rulebook.ruleset import Rules, nearest_preset
 from sim.rulebook.words import in_words
@@ -40,7 +41,12 @@ class Report(Result):
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write what `--out` writes."""
-        self._write(folder.claim(out, force=force))
+        with claiming.holding(out):
+            claiming.claim(as_path(out), self._layout(), force=force)
+            self._write(as_path(out))
+
+    def _layout(self) -> Layout:
+        raise NotImplementedError
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         raise NotImplementedError
@@ -91,7 +97,7 @@ class Report(Result):
             command=typed.printable(self.command),
             version=__version__,
         )
-        write_text(out / "report.html", page)
+        write_text(out / REPORT, page)
 
 
 def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from sim.base import typed
 from sim.policy.bot import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
+from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.card import Card
 from sim.results.page import Block, Finding, Table, percent
@@ -147,6 +148,9 @@ class Solution(Report):
 
     def _plots(self) -> dict[str, Plot]:
         return {"thresholds": self.plot_thresholds}
+
+    def _layout(self) -> layout.Layout:
+        return layout.SOLUTION
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at").rename_axis("dice")

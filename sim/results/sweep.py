@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from sim.base.typed import count
+from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Listing, Table, interval, percent
 from sim.results.report import Plot, Report, records
@@ -65,6 +66,9 @@ class SweepResult(Report):
 
     def _full_page(self) -> list[Block]:
         return self._blocks(200)
+
+    def _layout(self) -> layout.Layout:
+        return layout.SWEEP
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {"sweep": self.rows}

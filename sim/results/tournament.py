@@ -15,9 +15,9 @@ from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path, read_arrays, write_arrays
 from sim.base.limits import MAX_GAMES_IN_MEMORY
-from sim.results import folder, tournament_page
+from sim.results import claiming, folder, layout, tournament_page
 from sim.results.basics import Failure
-from sim.results.checkpoint import game_parts, write_games
+from sim.results.checkpoint import write_games
 from sim.results.page import Block
 from sim.results.report import Plot, Report, records
 from sim.results.setup import Setup
@@ -141,10 +141,12 @@ class TournamentResult(Report):
         if self._game_rows is None:
             return super().save(out, force=force)
         extras.require("parquet", "saving the kept games")
-        games = self.game_rows  # read first, as they may lie in the folder that is replaced
-        path = folder.claim(out, force=force)
-        write_games(path, 0, games)
-        return self._write(path)
+        path = as_path(out)
+        with claiming.holding(path):
+            games = self.game_rows  # read first, as they may lie in the folder that is replaced
+            claiming.claim(path, self._layout(), force=force)
+            write_games(path, 0, games)
+            return self._write(path)
 
     def plot_standings(self, ax: Axes | None = None) -> Axes:
         from sim.plots import tournament as plots
@@ -198,6 +200,10 @@ class TournamentResult(Report):
         names = ["standings", "head_to_head", "turn_scores", "game_lengths"]
         return {name: getattr(self, f"plot_{name}") for name in names[: 2 if self.exact else 4]}
 
+    def _layout(self) -> layout.Layout:
+        kind = layout.EXACT_TOURNAMENT if self.exact else layout.TOURNAMENT
+        return kind._replace(games=self._game_rows is not None)
+
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {"standings": self.standings, "seats": self.seats}
         tables["head_to_head"] = self._pairs(1000)
@@ -211,9 +217,10 @@ class TournamentResult(Report):
         return tables
 
     def _manifest(self, out: Path) -> dict[str, Any]:
-        write_arrays(out / folder.COUNTS, self._tally._asdict(), compress=True)
-        parts = [part.relative_to(out).as_posix() for part in game_parts(out)]
-        return self._setup.to_dict(out) | {"files": [folder.COUNTS, *parts]}
+        write_arrays(out / layout.COUNTS, self._tally._asdict(), compress=True)
+        kept = layout.game_parts(out) if self._game_rows else []
+        parts = [part.relative_to(out).as_posix() for part in kept]
+        return self._setup.to_dict(out) | {"files": [layout.COUNTS, *parts]}
 
     @cached_property
     def _ratings(self) -> Ratings:
@@ -255,17 +262,16 @@ class TournamentResult(Report):
 def open_tournament(place: PathLike) -> TournamentResult:
     manifest, out = folder.unseal(place, "tournament"), as_path(place)
     setup = Setup.from_dict(manifest, out)
-    tally = Tally(**read_arrays(out / folder.COUNTS))
-    return TournamentResult(setup, tally, saved_games(out, setup, tally))
+    tally = Tally(**read_arrays(out / layout.COUNTS))
+    parts = [out / name for name in manifest["files"] if layout.is_part(name)]
+    return TournamentResult(setup, tally, saved_games(parts, setup, tally))
 
 
-def saved_games(out: Path, setup: Setup, tally: Tally) -> Callable[[], pd.DataFrame] | None:
+def saved_games(parts: list[Path], setup: Setup, tally: Tally) -> Callable[[], pd.DataFrame] | None:
     def read() -> pd.DataFrame:
         extras.require("parquet", "reading the kept games")
         if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:
-            raise InputError(
-                f"too many games for one DataFrame; read {out / folder.GAMES} in parts"
-            )
-        return pd.concat(map(pd.read_parquet, game_parts(out)), ignore_index=True)
+            raise InputError(f"too many games for one DataFrame; read {parts[0].parent} in parts")
+        return pd.concat(map(pd.read_parquet, parts), ignore_index=True)
 
-    return read if setup.keep_games and game_parts(out) else None
+    return read if setup.keep_games and parts else None

@@ -1,0 +1,76 @@
+"""The files that each kind of run writes."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from sim.base.files import drafted
+
+MANIFEST = "manifest.json"
+REPORT = "report.html"
+PROGRESS = "progress.npz"
+COUNTS = "counts.npz"
+GAMES = "games"
+
+
+class Layout(NamedTuple):
+    tables: tuple[str, ...] = ()
+    pictures: tuple[str, ...] = ()
+    arrays: tuple[str, ...] = ()
+    games: bool = False
+
+    def names(self) -> list[str]:
+        """All but the games, whose names depend on how the run is cut up."""
+        tables = [f"{name}.csv" for name in self.tables]
+        return [MANIFEST, *self.arrays, REPORT, *tables, *(f"{n}.png" for n in self.pictures)]
+
+    def found_in(self, out: Path) -> list[Path]:
+        """Whatever stands where such a run writes, whoever put it there."""
+        places = [out / name for name in self.names()]
+        if self.games:
+            places += game_parts(out) if (out / GAMES).is_dir() else [out / GAMES]
+        return list(filter(os.path.lexists, places))
+
+
+EXACT_TOURNAMENT = Layout(
+    ("standings", "seats", "head_to_head"), ("standings", "head_to_head"), (COUNTS,)
+)
+TOURNAMENT = Layout(
+    (*EXACT_TOURNAMENT.tables, "turn_stats", "turn_scores", "game_lengths"),
+    (*EXACT_TOURNAMENT.pictures, "turn_scores", "game_lengths"),
+    (COUNTS,),
+)
+SWEEP = Layout(("sweep",), ("sweep",))
+SOLUTION = Layout(("bank_at", "win_chances", "card"), ("thresholds",))
+AUDIT = Layout(("mistakes", "losses"), ("losses",))
+SIMULATED_AUDIT = Layout()
+
+BY_KIND = {
+    "tournament": (TOURNAMENT, EXACT_TOURNAMENT),
+    "sweep": (SWEEP,),
+    "solution": (SOLUTION,),
+    "audit": (AUDIT, SIMULATED_AUDIT),
+}
+"""The fullest first."""
+
+
+def part_name(start: int) -> str:
+    """The file of the games from this one on."""
+    return f"{GAMES}/part-{start:013}.parquet"
+
+
+def is_part(name: str) -> bool:
+    return re.fullmatch(rf"{GAMES}/part-[0-9]{{13}}\.parquet", name) is not None
+
+
+def game_parts(out: Path) -> list[Path]:
+    return sorted(file for file in out.glob(f"{GAMES}/*") if is_part(f"{GAMES}/{file.name}"))
+
+
+def drafts_in(out: Path) -> list[Path]:
+    """What killed runs left half written."""
+    names = {PROGRESS}.union(*(each.names() for kind in BY_KIND.values() for each in kind))
+    return [file for file in out.glob(".*.tmp") if drafted(file) in names] + [
+        file for file in out.glob(f"{GAMES}/.*.tmp") if is_part(f"{GAMES}/{drafted(file)}")
+    ]
