@@ -1,26 +1,23 @@
-"""Spreading a run's games over cores or a cluster, through joblib."""
+"""Cutting a run's games into spans, and adding up their results in order."""
 
 import itertools
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
-import joblib
-
-from sim.base import extras
 from sim.base.arrays import Array, Ints
-from sim.base.errors import RunError
 from sim.base.progress import progress
 from sim.policy.policy import Policy
+from sim.simulator.cluster import Cluster, connect
+from sim.simulator.cores import Cores
 from sim.simulator.field import Field
 from sim.simulator.tally import Tally
 
 _SEATS_PER_SPAN = 400_000
 """About a tenth of a second's work, counted in seats at a tabulated game."""
 _COST_OF_ASKING, _COST_OF_A_PLAYER, _COST_OF_A_TABLE = 10, 4_000, 1_000
-_SPANS_PER_WAVE = 128
-_CONNECT_SECONDS = 10
+_scheduler = ContextVar[str | None]("scheduler", default=None)
 
 
 class Played(NamedTuple):
@@ -32,33 +29,17 @@ def run(
     field: Field, tally: Tally, jobs: int | None, *, done: int = 0, keep_games: bool = False
 ) -> Iterator[Played]:
     """Play the games from `done` on into `tally`. Yields in order, each time that it is whole."""
-    total = field.games * len(tally.tables)
-    workers = max(1, joblib.effective_n_jobs(jobs or -1))
-    spans = _spans(field, tally.tables, done, (total - done) // (4 * workers))
-    # joblib finishes tasks however slowly they are taken up, so rows come in short waves.
-    wave_size = workers * (2 if keep_games else _SPANS_PER_WAVE)
-    parallel = joblib.Parallel(jobs or -1, prefer="threads", return_as="generator", batch_size=1)
-    with progress("playing", total, "games") as advance, parallel:
+    total, scheduler = field.games * len(tally.tables), _scheduler.get()
+    venue = Cores(jobs) if scheduler is None else Cluster(scheduler, jobs)
+    fair_share = (total - done) // (4 * venue.workers)
+    spans, ahead = itertools.tee(_spans(field, tally.tables, done, fair_share))
+    results = venue.play(field, ((s, _touched(field, tally, s)) for s in ahead), keep_games)
+    with progress("playing", total, "games") as advance, closing(results):
         advance(done)
-        while wave := list(itertools.islice(spans, wave_size)):
-            results = parallel(
-                joblib.delayed(_play)(field, span, _touched(field, tally, span), keep_games)
-                for span in wave
-            )
-            try:
-                for (places, lengths, rows), span in zip(results, wave, strict=True):
-                    tally.add(field.table(span), places, lengths)
-                    advance(len(span))
-                    yield Played(span, rows)
-            except BaseException:
-                field.stop.set()
-                with warnings.catch_warnings(action="ignore"):  # about the tasks that are dropped
-                    results.close()
-                raise
-
-
-def _play(field: Field, span: range, tables: Ints, keep_games: bool) -> tuple[Array, Ints, Array]:
-    return field.play(span, tables, keep_games)
+        for (places, lengths, rows), span in zip(results, spans, strict=True):
+            tally.add(field.table(span), places, lengths)
+            advance(len(span))
+            yield Played(span, rows)
 
 
 def _touched(field: Field, tally: Tally, span: range) -> Ints:
@@ -86,19 +67,12 @@ def _spans(field: Field, tables: Ints, done: int, fair_share: int) -> Iterator[r
 
 @contextmanager
 def cluster(scheduler: str | None) -> Iterator[None]:
-    """Send joblib's work to the Dask scheduler at this address, if there is one."""
-    if scheduler is None:
+    """Play the runs inside this block on the Dask cluster at this address, if there is one."""
+    if scheduler is not None:
+        with connect(scheduler):  # a wrong address should not cost any work or any files
+            pass
+    token = _scheduler.set(scheduler)
+    try:
         yield
-        return
-    extras.require("dask", "--scheduler")
-    from distributed import Client, KilledWorker
-
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise RunError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
-    try:
-        with client, joblib.parallel_config(backend="dask", wait_for_workers_timeout=60):
-            yield
-    except (KilledWorker, TimeoutError) as error:
-        raise RunError(f"the cluster at {scheduler} failed: {error}") from None
+    finally:
+        _scheduler.reset(token)
