@@ -3,6 +3,7 @@
 from sim.base import typed
 from sim.base.errors import InputError
 from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS
+from sim.simulator.cores import configured_jobs
 
 Count = int | float | str
 """A whole number, or one as people type it: 1e6, "1,000,000", "1M"."""
@@ -17,8 +18,10 @@ def players(value: Count) -> int:
 
 
 def jobs(value: Count | None) -> int | None:
-    """None, and joblib's -1, mean all cores."""
-    return None if value in (None, -1, "-1") else typed.whole(value, "jobs", 1, MAX_JOBS)
+    """joblib's -1 gives None, for all cores. So does no value, unless joblib is configured."""
+    if value is None:
+        return configured_jobs()
+    return None if value in (-1, "-1") else typed.whole(value, "jobs", 1, MAX_JOBS)
 
 
 def refuse(why: str, **given: object) -> None:
