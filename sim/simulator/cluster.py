@@ -38,17 +38,22 @@ def connect(address: str) -> Iterator[Any]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RunError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    try:
+    with _no_tracebacks("distributed.client"), _no_tracebacks("distributed.batched"), client:
         yield client
+
+
+@contextmanager
+def _no_tracebacks(logger: str) -> Iterator[None]:
+    """Dask logs some when it loses the scheduler, which would bury our own message."""
+
+    def plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logging.getLogger(logger).addFilter(plain)
+    try:
+        yield
     finally:
-        # A client that is trying to reconnect logs a traceback when it is closed.
-        log = logging.getLogger("distributed.client")
-        level = log.level
-        log.setLevel(logging.CRITICAL)
-        try:
-            client.close()
-        finally:
-            log.setLevel(level)
+        logging.getLogger(logger).removeFilter(plain)
 
 
 class Cluster:
