@@ -38,22 +38,22 @@ def connect(address: str) -> Iterator[Any]:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RunError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    with _no_tracebacks("distributed.client"), _no_tracebacks("distributed.batched"), client:
+    with _silenced("distributed.client"), _silenced("distributed.batched"), client:
         yield client
 
 
 @contextmanager
-def _no_tracebacks(logger: str) -> Iterator[None]:
-    """Dask logs some when it loses the scheduler, which would bury our own message."""
+def _silenced(logger: str) -> Iterator[None]:
+    """Dask logs warnings and tracebacks when a run is broken off, which would bury our message."""
 
-    def plain(record: logging.LogRecord) -> bool:
-        return not record.exc_info
+    def never(record: logging.LogRecord) -> bool:
+        return False
 
-    logging.getLogger(logger).addFilter(plain)
+    logging.getLogger(logger).addFilter(never)
     try:
         yield
     finally:
-        logging.getLogger(logger).removeFilter(plain)
+        logging.getLogger(logger).removeFilter(never)
 
 
 class Cluster:
@@ -65,7 +65,7 @@ class Cluster:
             self._threads = self._count_threads(client)
         self.workers = max(1, min(self._threads, jobs or self._threads))
         self._looked, self._empty_since = -math.inf, math.inf
-        self._patience = _SECONDS_FOR_A_FIRST_WORKER
+        self._patience = _SECONDS_FOR_A_NEW_WORKER if self._threads else _SECONDS_FOR_A_FIRST_WORKER
 
     def play(
         self, field: Field, spans: Iterator[tuple[range, Ints]], keep_games: bool
@@ -128,8 +128,10 @@ class Cluster:
 
 def _cause(error: Exception, client: Any) -> str:
     from distributed import KilledWorker
+    from distributed.comm import CommClosedError
 
-    if client.status != "running":
+    # A download, which goes through the scheduler, may notice before the client does.
+    if client.status != "running" or isinstance(error, CommClosedError):
         return _GONE
     if isinstance(error, KilledWorker):
         return "its workers keep dying; a bot may crash them, or they may be short of memory"

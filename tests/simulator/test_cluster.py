@@ -181,6 +181,7 @@ def test_workers_that_a_nanny_restarts_in_vain_end_the_run(cluster, worker):
 def test_workers_that_die_for_good_end_the_run(cluster, worker, monkeypatch):
     monkeypatch.setattr("sim.simulator.cluster._SECONDS_FOR_A_NEW_WORKER", 0)
     worker()
+    until(lambda: cluster.scheduler.workers)
     with pytest.raises(sim.RunError, match="no workers for 0 seconds"):
         play(cluster, crashing(), games=2)
 
