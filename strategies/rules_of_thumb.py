@@ -2,6 +2,9 @@
 
 from sim import Turn, strategy
 
+KNOWN_BY_NAME = True
+"""Saved runs know these bots by name, so an edit here must not change how they play."""
+
 ALL_SIX = 17_500
 """The total from which even six dice are not worth the risk."""
 

@@ -2,6 +2,9 @@
 
 import sim
 
+KNOWN_BY_NAME = True
+"""Saved runs know these bots by name, so an edit here must not change how they play."""
+
 
 @sim.prepared
 def expected_value(rules: sim.Rules, depth: int | None = None) -> sim.Bot:

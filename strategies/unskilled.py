@@ -4,6 +4,9 @@ from numpy.random import Generator
 
 from sim import Game, Move
 
+KNOWN_BY_NAME = True
+"""Saved runs know these bots by name, so an edit here must not change how they play."""
+
 
 class random:
     """Picks evenly among the legal moves."""

@@ -2,12 +2,9 @@
 
 import copy
 import hashlib
-import importlib
 import linecache
 import symtable
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
@@ -19,8 +16,9 @@ import cloudpickle
 from sim.base.errors import BotError, InputError, bot_raised
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
-from sim.policy.bot import BUILT_IN_FOLDER, Bot, as_bot, is_bot, source_file
-from sim.policy.fingerprint import BOT_MODULE_PREFIX, is_library
+from sim.policy.bot import Bot, as_bot, is_bot, source_file
+from sim.policy.libraries import BOT_MODULE_PREFIX, BUILT_IN_FOLDER
+from sim.policy.neighbours import Neighbours
 
 Catalogue = dict[str, Bot]
 """Bots by name. An alias is a second name for the same object."""
@@ -93,36 +91,14 @@ def _run(path: Path) -> tuple[ModuleType, set[str]]:
     # Workers on other machines do not have the file.
     cloudpickle.register_pickle_by_value(module)
     linecache.checkcache()
+    neighbours = Neighbours(path.resolve().parent)
     try:
-        with _neighbours_of(path):
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        with neighbours.importable():
+            neighbours.run(source, module)
     except (Exception, SystemExit) as error:
         raise bot_raised(str(path), error, "on import") from error
     symbols = symtable.symtable(decode_source(source), str(path), "exec").get_symbols()
     return module, {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
-
-
-@contextmanager
-def _neighbours_of(path: Path) -> Iterator[None]:
-    """Let a file import from its folder, and then forget those modules.
-
-    Another bot may have a helper of the same name, and this one's may be edited.
-    """
-    folder, known, search_path = path.resolve().parent, set(sys.modules), sys.path.copy()
-    # At the end of the path they cannot hide a library. Without .pyc files no edit is missed.
-    sys.path.append(str(folder))
-    no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    importlib.invalidate_caches()
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = no_bytecode
-        sys.path[:] = search_path
-        for name in sys.modules.keys() - known:
-            file = Path(getattr(sys.modules[name], "__file__", None) or "/").resolve()
-            is_near = folder in file.parents and file.parent != BUILT_IN_FOLDER
-            if is_near and not is_library(sys.modules[name]):
-                del sys.modules[name]
 
 
 def no_bots(path: Path) -> BotError:

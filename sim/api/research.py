@@ -22,8 +22,9 @@ def action_bot(function: Callable[..., Any], *, name: str = "actions", players: 
 
     `players` is the size of table that it observes. One for 2 meets the leading rival at any table.
     """
-    make = partial(ActionPolicy, function, options.players(players))
-    return PolicyBot(name, "A batched policy.", make, None)
+    seats = options.players(players)
+    make = partial(ActionPolicy, function, seats)
+    return PolicyBot(name, "A batched policy.", make, ("actions", function, seats))
 
 
 def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
@@ -32,7 +33,8 @@ def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
     Each row of `positions` is (score, rival, total, dice, farkles, rival_farkles), for a player
     who is about to throw.
     """
-    return PolicyBot(name, "A batched estimate.", partial(EstimatePolicy, function), None)
+    make = partial(EstimatePolicy, function)
+    return PolicyBot(name, "A batched estimate.", make, ("values", function))
 
 
 def learn(

@@ -11,7 +11,7 @@ from sim.policy.bot import Bot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
 from sim.simulator import runner
-from sim.simulator.field import Field
+from sim.simulator.field import Conditions, Field
 from sim.simulator.tally import Tally
 
 _LARGE_BOARD = 5 * 10**8
@@ -21,11 +21,9 @@ class NotExact(InputError):
     """A table that only simulation can answer for."""
 
 
-def prepared_field(
-    bots: Sequence[Bot], tables: Ints, rules: Rules, games: int, seed: int, max_turns: int
-) -> Field:
-    games_by_bot = (np.bincount(tables.ravel(), minlength=len(bots)) * games).tolist()
-    field = Field(bots, games_by_bot, rules, tables.shape[1], games, seed, max_turns)
+def prepared_field(bots: Sequence[Bot], tables: Ints, conditions: Conditions) -> Field:
+    games = (np.bincount(tables.ravel(), minlength=len(bots)) * conditions.games).tolist()
+    field = Field(dict(enumerate(bots)), dict(enumerate(games)), conditions)
     field.prepare()
     return field
 
@@ -40,8 +38,9 @@ def simulate(
     max_turns: int = DEFAULT_MAX_TURNS,
 ) -> Tally:
     """So many games at each table. The same `Bot` may be listed twice, and is prepared once."""
-    tally = Tally.empty(tables, len(bots))
-    for _ in runner.run(prepared_field(bots, tables, rules, games, seed, max_turns), tally, jobs):
+    tally = Tally.empty(tables, len(bots), games)
+    conditions = Conditions(rules, tables.shape[1], games, len(tables), seed, max_turns)
+    for _ in runner.run(prepared_field(bots, tables, conditions), tally, jobs):
         pass
     return tally
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sim.api import naming, specs
+from sim.api import naming, same_games, specs
 from sim.api.options import Count
 from sim.base import cache, typed
 from sim.base.errors import BotError, InputError
@@ -13,11 +13,10 @@ from sim.game.dice import STREAM_VERSION
 from sim.policy.bot import Bot
 from sim.results.games import Replay
 from sim.results.layout import MANIFEST
-from sim.results.setup import Entry
+from sim.results.setup import Entry, Setup
 from sim.results.tournament import TournamentResult, open_tournament
 from sim.simulator import stepwise
-
-_DECISIONS_IN_A_GAME = 100
+from sim.simulator.field import Field
 
 
 def report(folder: PathLike) -> TournamentResult:
@@ -52,31 +51,55 @@ def replay(
         raise InputError(f"{folder} was played with dice stream {setup.dice_stream}, not this one")
     table = typed.whole(table, "table", 1, len(tables)) - 1
     game = typed.whole(game, "game", 1, setup.games) - 1
-    resolver = naming.Resolver()
-    offered = {bot.fingerprint(): bot for bot in resolver.bots(bots)}
-    entries = [setup.bots[number] for number in tables[table]]
-    found = [offered.get(e.fingerprint) or _find(e, resolver) for e in entries]
+    at_hand = _BotsAtHand(setup, bots)
+    found, doubted = at_hand.find(tables[table].tolist())
+    # Without checks by block, only the counts of the whole run tell one bot from another.
+    needs_all = bool(doubted) and not saved._tally.checks.size
+    if needs_all:
+        found, doubted = at_hand.find(range(len(setup.bots)))
     with cache.bypassed(no_cache):
-        entrants = [
-            stepwise.entrant(bot, setup.rules, setup.players, _DECISIONS_IN_A_GAME) for bot in found
-        ]
+        conditions = setup.conditions(len(tables))
+        field = Field(found, dict.fromkeys(found, _games_again(saved, needs_all)), conditions)
+        same_games.check_game(field, saved._tally, table, game, doubted)
+        if needs_all:
+            same_games.check_run(field, saved._tally, saved.games or 0, doubted, None)
+        entrants = [field.entrant(number) for number in tables[table].tolist()]
     played, seats = stepwise.play_game(
         entrants, setup.rules, setup.seed, table, game, setup.max_turns
     )
-    return Replay(played, [entries[place].bot for place in seats])
+    return Replay(played, [setup.bots[number].bot for number in tables[table, seats]])
 
 
-def _find(entry: Entry, resolver: naming.Resolver) -> Bot:
-    """Look where the file lay as seen from the run, and then where its name points from here."""
-    name = entry.bot
-    if entry.file and entry.file.is_file():
-        name = f"{entry.file}{name.removeprefix(specs.parse(name).file or '')}"
-    try:
-        bot = resolver.one(name)
-    except InputError as error:
-        raise BotError(
-            entry.bot, f"is missing ({error}); if it is elsewhere, give it with --bots"
-        ) from None
-    if bot.fingerprint() != entry.fingerprint:
-        raise BotError(entry.bot, "has changed since the run, so its games would not be the same")
-    return bot
+def _games_again(saved: TournamentResult, all_of_them: bool) -> int:
+    """About how many games a bot has to play, to show that it is as it was."""
+    blocks = saved._tally.checks.shape[1]
+    return ((saved.games if all_of_them else saved._setup.games) or 1) // max(1, blocks)
+
+
+class _BotsAtHand:
+    def __init__(self, setup: Setup, given: Iterable[naming.BotLike]) -> None:
+        self._setup, self._resolver = setup, naming.Resolver()
+        bots = self._resolver.bots(given)
+        self._by_fingerprint = {same_games.fingerprint_for(setup, bot): bot for bot in bots}
+        self._by_name = {bot.label: bot for bot in bots}
+
+    def find(self, numbers: Iterable[int]) -> tuple[dict[int, Bot], list[str]]:
+        """These bots of the run, and the names of those whose fingerprints leave a doubt."""
+        entries = {number: self._setup.bots[number] for number in numbers}
+        found = {number: self._find(entry) for number, entry in entries.items()}
+        pairs = zip(entries.values(), found.values(), strict=True)
+        return found, [e.bot for e, bot in pairs if same_games.is_in_doubt(self._setup, e, bot)]
+
+    def _find(self, entry: Entry) -> Bot:
+        """Among those given, then where its file lay as seen from the run, then by its name."""
+        if bot := self._by_fingerprint.get(entry.fingerprint) or self._by_name.get(entry.bot):
+            return bot
+        name = entry.bot
+        if entry.file and entry.file.is_file():
+            name = f"{entry.file}{name.removeprefix(specs.parse(name).file or '')}"
+        try:
+            return self._resolver.one(name).named(entry.bot)
+        except InputError as error:
+            raise BotError(
+                entry.bot, f"is missing ({error}); if it is elsewhere, give it with --bots"
+            ) from None

@@ -29,10 +29,14 @@ class Screened(NamedTuple):
     failures: list[Failure]
 
 
+def seconds(time_limit: object) -> int:
+    limit = DEFAULT_TIME_LIMIT if time_limit is None else time_limit
+    return typed.whole(limit, "time_limit", 1, 86_400)
+
+
 class Screen:
     def __init__(self, rules: Rules, players: int, time_limit: object, jobs: int | None) -> None:
-        limit = DEFAULT_TIME_LIMIT if time_limit is None else time_limit
-        self._seconds = typed.whole(limit, "time_limit", 1, 86_400)
+        self._seconds = seconds(time_limit)
         self._jobs = jobs or joblib.cpu_count()
         self._setting = {"rules": rules.to_dict(), "players": players}
         self._setting |= {"no_cache": cache.is_bypassed()}

@@ -14,6 +14,7 @@ from sim.policy.situations import Situations
 from sim.results.grades import TurnsResult
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import runner
+from sim.simulator.field import Conditions
 from sim.simulator.tally import Tally
 from sim.solver.outcomes import outcomes_in
 from sim.solver.walk import NEGLIGIBLE
@@ -46,8 +47,9 @@ def turns(
 
 def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) -> TurnsResult:
     """Games against itself that are stopped after one turn."""
-    tally, gains = Tally.empty(np.array([[0, 1]]), 2), Counter[int]()
-    field = running.prepared_field([bot, bot], tally.tables, rules, turns, seed, max_turns=1)
+    tally, gains = Tally.empty(np.array([[0, 1]]), 2, turns), Counter[int]()
+    conditions = Conditions(rules, players=2, games=turns, tables=1, seed=seed, max_turns=1)
+    field = running.prepared_field([bot, bot], tally.tables, conditions)
     for _, rows in runner.run(field, tally, jobs, keep_games=True):
         found = np.unique(rows["scores"][:, 0] + rows["scores"][:, 1], return_counts=True)
         gains.update(dict(zip(*(column.tolist() for column in found), strict=True)))

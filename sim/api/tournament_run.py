@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sim.api import running
-from sim.base.errors import InputError, RunError
+from sim.api import running, same_games
+from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice
@@ -66,23 +66,23 @@ class Run:
         """Drop this run's own progress, once its field has changed."""
         self._force, self.saved, self._progress = self._force or bool(self._progress), None, None
 
-    def play(self, setup: Setup, bots: list[Bot], jobs: int | None) -> TournamentResult:
+    def play(
+        self, setup: Setup, bots: list[Bot], jobs: int | None, time_limit: int | None
+    ) -> TournamentResult:
         if self.saved and (difference := setup.difference_from(self.saved)):
             raise InputError(f"cannot resume the run in {self._out}: {difference}")
         if self._finished:
-            return self._finished
-        games, seed = setup.games or 0, setup.seed or 0
-        tally, done = self._progress or (
-            Tally.empty(
-                schedule.tables_for(len(bots), setup.players, setup.tables, seed), len(bots)
-            ),
-            0,
-        )
-        if setup.keep_games and not self._out and games * len(tally.tables) > MAX_GAMES_IN_MEMORY:
+            self._progress = self._finished._tally, self._finished.games or 0
+        tally, done = self._progress or (empty_tally(setup), 0)
+        conditions = setup.conditions(len(tally.tables), time_limit)
+        games = conditions.games * conditions.tables
+        if setup.keep_games and not self._out and games > MAX_GAMES_IN_MEMORY:
             raise InputError(f"at most {MAX_GAMES_IN_MEMORY:,} games are kept in memory; give out=")
-        field = running.prepared_field(
-            bots, tally.tables, setup.rules, games, seed, setup.max_turns
-        )
+        field = running.prepared_field(bots, tally.tables, conditions)
+        if self.saved:
+            self._check_bots(self.saved, field, tally, done, jobs)
+        if self._finished:
+            return self._finished
         if self._out is None:
             return _in_memory(setup, field, tally, jobs)
         if not self._progress:
@@ -95,6 +95,23 @@ class Run:
                 f"cannot write to {error.filename or self._out}: {error.strerror or error}; once "
                 "that is mended, repeat the command with --resume"
             ) from error
+
+    def _check_bots(
+        self, saved: Setup, field: Field, tally: Tally, done: int, jobs: int | None
+    ) -> None:
+        try:
+            pairs = zip(saved.bots, field.bots.values(), strict=True)
+            doubted = [
+                bot.label for entry, bot in pairs if same_games.is_in_doubt(saved, entry, bot)
+            ]
+            same_games.check_run(field, tally, done, doubted, jobs)
+        except BotError as error:  # as such, --keep-going would start again without the bot
+            raise InputError(f"cannot resume the run in {self._out}: the bot {error}") from None
+
+
+def empty_tally(setup: Setup) -> Tally:
+    tables = schedule.tables_for(len(setup.bots), setup.players, setup.tables, setup.seed or 0)
+    return Tally.empty(tables, len(setup.bots), setup.games)
 
 
 def _in_memory(setup: Setup, field: Field, tally: Tally, jobs: int | None) -> TournamentResult:

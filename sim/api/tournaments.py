@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from sim.api import naming, options, running, screening
 from sim.api.options import Count
-from sim.api.tournament_run import Run
+from sim.api.tournament_run import Run, empty_tally
 from sim.base import cache, extras, typed
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
 from sim.base.progress import notice, progress
 from sim.game.dice import chosen_seed
+from sim.policy import watchdog
 from sim.policy.bot import Bot
 from sim.results.basics import Failure
 from sim.results.report import command_line
@@ -19,7 +21,6 @@ from sim.results.setup import Entry, Setup
 from sim.results.tournament import TournamentResult
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import runner, schedule
-from sim.simulator.tally import Tally
 
 _FIELD = ["threshold:300", "threshold:500", "dice-threshold", "catch-up", "expected-value"]
 _GAMES_IN_ALL, _GAMES_WITH_PLAYERS, _GAMES_AT_A_TABLE = 3_600_000, 10_000, 1_000_000
@@ -75,7 +76,10 @@ def tournament(
     )
     with run.holding(), cache.bypassed(no_cache), runner.cluster(scheduler):
         given = naming.as_list(() if bots is None else bots) or _default_field(rules, players)
-        if not keep_going and not any(map(naming.is_folder, given)):
+        seconds = None
+        if keep_going or any(map(naming.is_folder, given)):
+            seconds = screening.seconds(time_limit)
+        else:
             options.refuse("without a folder of bots or --keep-going", time_limit=time_limit)
         names, left_out = screening.vetted(
             given, lambda: screening.Screen(rules, players, time_limit, jobs), every_file=keep_going
@@ -90,7 +94,12 @@ def tournament(
             field = [bot for bot in field if bot.label not in dict(left_out)]
             try:
                 setup = plan.setup(field, given, left_out, keep_going)
-                return _exact(setup, field, out, force) if exact else run.play(setup, field, jobs)
+                if not exact:
+                    return run.play(setup, field, jobs, seconds)
+                result = watchdog.watched(partial(_exact, setup, field), seconds)
+                if out is not None:
+                    result.save(out, force=force)
+                return result
             except BotError as error:
                 if not keep_going or error.bot not in [bot.label for bot in field]:
                     raise
@@ -164,9 +173,9 @@ def _default_field(rules: Rules, players: int) -> list[str]:
     return field + [f"threshold:{600 + 100 * extra}" for extra in range(players - len(field))]
 
 
-def _exact(setup: Setup, bots: list[Bot], out: PathLike | None, force: bool) -> TournamentResult:
-    tables = schedule.tables_for(len(bots), 2, setup.tables, setup.seed or 0)
-    tally = Tally.empty(tables, len(bots), float)
+def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
+    tally = empty_tally(setup)
+    tables = tally.tables
     policies = [running.exact_policy(bot, setup.rules) for bot in bots]
     with progress("evaluating", len(tables), "tables") as advance:
         for table, pair in enumerate(tables):
@@ -175,7 +184,4 @@ def _exact(setup: Setup, bots: list[Bot], out: PathLike | None, force: bool) -> 
             tally.seat_wins[pair] += chances
             tally.seat_games[pair] += 0.5
             advance(1)
-    result = TournamentResult(setup, tally)
-    if out is not None:
-        result.save(out, force=force)
-    return result
+    return TournamentResult(setup, tally)

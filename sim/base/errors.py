@@ -38,17 +38,16 @@ def bot_raised(bot: str, error: BaseException, when: str) -> BotError:
     else:
         detail = error.msg if isinstance(error, SyntaxError) else str(error)
         problem = f"raised {type(error).__name__} {when}" + (f": {detail}" if detail else "")
-    return BotError(bot, problem + _users_line(error))
-
-
-def _users_line(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename:
-        return f"\n  {error.filename}, line {error.lineno}: {(error.text or '').strip()}"
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if _PACKAGE not in Path(frame.filename).parents
-    ]
+        line = f"\n  {error.filename}, line {error.lineno}: {(error.text or '').strip()}"
+    else:
+        line = users_line(traceback.extract_tb(error.__traceback__))
+    return BotError(bot, problem + line)
+
+
+def users_line(stack: list[traceback.FrameSummary]) -> str:
+    """The place in a user's own file that a stack of calls has reached."""
+    frames = [frame for frame in stack if _PACKAGE not in Path(frame.filename).parents]
     # Deeper frames in other files belong to libraries that the bot called.
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
     return "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])

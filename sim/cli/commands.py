@@ -34,7 +34,9 @@ FLAGS = {
     "resume": Option("go on with the unfinished run in --out"),
     "keep-games": Option("write one row for each game to Parquet files in --out"),
     "keep-going": Option("leave out bots that fail, and say why"),
-    "time-limit": Option("seconds that each bot from a file gets in its trial (default: 30)", "S"),
+    "time-limit": Option(
+        "seconds that a bot gets for its trial, and for one answer (default: 30)", "S"
+    ),
     "turns": Option("turns to play (default: a million)", "N"),
     "against": Option("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
     "simulate": Option("play --games even where an exact answer is possible"),

@@ -6,6 +6,7 @@ word of its product with 6**dice, read in base 6. No throw is favoured by more t
 """
 
 import secrets
+from collections.abc import Iterable
 
 from sim.base import typed
 from sim.base.limits import MAX_SEED
@@ -27,7 +28,10 @@ def chosen_seed(seed: object) -> int:
 
 def branch(key: int, number: int) -> int:
     """Output `number` of the generator seeded with `key`, itself fit to seed another."""
-    z = (key + (number + 1) * GAMMA) & _WORD
+    return _mix((key + (number + 1) * GAMMA) & _WORD)
+
+
+def _mix(z: int) -> int:
     z = ((z ^ z >> 30) * MIX_1) & _WORD
     z = ((z ^ z >> 27) * MIX_2) & _WORD
     return z ^ z >> 31
@@ -50,6 +54,13 @@ class DiceStream:
         roll = branch(self._key, self._thrown) * 6**dice >> 64
         self._thrown += 1
         return tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))
+
+    def game_check(self, turns: int, scores: Iterable[int]) -> int:
+        """A hash of a game on these dice: its throws, its turns and its scores, in steps by seat."""
+        check = self._key + self._thrown * GAMMA + turns
+        for score in scores:
+            check = check * GAMMA + score
+        return _mix(check & _WORD)
 
     def fork(self) -> "DiceStream":
         """Other dice, which are seeded too but tell nothing of these."""

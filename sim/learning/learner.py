@@ -42,7 +42,12 @@ class Learner:
     def bot(self) -> Bot:
         """The bot that takes the move of the highest learned value."""
         about = f"Learned by self-play, in {self.games:,} games."
-        return PolicyBot("learner", about, partial(EstimatePolicy, self.estimate), self.rules)
+        make = partial(EstimatePolicy, self.estimate)
+        return PolicyBot("learner", about, make, ("values", self.estimate), self.rules)
+
+    def _identity(self) -> object:
+        tables = self.need_knots, self.total_knots, self.weights
+        return "learner", self.rules, self.seed, self.games, *tables
 
     def estimate(self, positions: Ints) -> Floats:
         """The win chance for rows of (score, rival, total, dice, farkles, rival_farkles)."""

@@ -11,6 +11,7 @@ import numpy as np
 from sim.base import typed
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import BotError, bot_raised
+from sim.policy import watchdog
 from sim.policy.observation import Observer, allowed
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
@@ -43,11 +44,13 @@ class _Caller:
         return answers
 
     def _answers(self, name: str, batch: list[Array]) -> Array:
-        size = len(batch[0])
+        size, watch = len(batch[0]), watchdog.current()
+        watch.asked = [name]
         try:
             answers = np.asarray(self._function(*(each.copy() for each in batch)))
         except (Exception, SystemExit) as error:
             raise bot_raised(name, error, f"on a batch of {size:,}") from error
+        watch.asked = None
         if answers.shape not in ((size,), (size, 1)) or answers.dtype.kind not in self._kinds:
             got = f"{answers.dtype} of shape {answers.shape}"
             raise BotError(name, f"returned {got} for a batch of {size:,}, not {self._wanted}")

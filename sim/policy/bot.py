@@ -13,6 +13,7 @@ from sim.base import typed
 from sim.base.errors import BotError, InputError, RunError, bot_raised
 from sim.policy import parameters
 from sim.policy.fingerprint import fingerprint
+from sim.policy.libraries import BUILT_IN_FOLDER
 from sim.policy.turn import Turn
 from sim.rulebook.ruleset import Rules
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from sim.policy.policy import Policy
 
 F = TypeVar("F", bound=Callable[..., Any])
-BUILT_IN_FOLDER = Path(__file__).resolve().parents[2] / "strategies"
+_OWN_ATTRIBUTES = {"name", "file", "built_in"}
 
 
 class Bot:
@@ -86,11 +87,18 @@ class Bot:
         return bot
 
     def _identity(self) -> object:
-        """All that the bot's play depends on."""
-        return self._function, self.parameters
+        """All that the bot's play depends on, with any attributes that a user has set on it."""
+        added = sorted(name for name in vars(self).keys() - _OWN_ATTRIBUTES if name[0] != "_")
+        changed = {
+            name: value
+            for name, value in self._given.items()
+            if fingerprint(value) != fingerprint(self.declared[name].default)
+        }
+        return self._function, changed, {name: getattr(self, name) for name in added}
 
     def fingerprint(self) -> str:
-        return fingerprint(self._identity())
+        """A digest of the bot's code, its parameters and the data that it uses."""
+        return fingerprint(self)
 
     def ready(self, rules: Rules) -> Bot:
         """The bot that really plays under these rules."""
@@ -173,18 +181,26 @@ class PolicyBot(Bot):
     """A bot that is a finished policy: solved, learned or batched."""
 
     def __init__(
-        self, name: str, about: str, make: Callable[[Rules, int], Policy], rules: Rules | None
+        self,
+        name: str,
+        about: str,
+        make: Callable[[Rules, int], Policy],
+        identity: object,
+        rules: Rules | None = None,
     ) -> None:
         super().__init__(make, name)
-        self.__doc__, self._rules = about, rules
+        self.__doc__, self._stands_for, self._rules = about, identity, rules
 
     @classmethod
     def of(cls, name: str, about: str, policy: Policy) -> PolicyBot:
-        return cls(name, about, partial(_as_given, policy), policy.rules)
+        return cls(name, about, partial(_as_given, policy), policy, policy.rules)
 
     @property
     def declared(self) -> parameters.Parameters:
         return {}
+
+    def _identity(self) -> object:
+        return self._stands_for
 
     def ready(self, rules: Rules) -> Bot:
         if self._rules is not None and self._rules != rules:

@@ -1,29 +1,29 @@
 """Compiling a user's function with numba, helpers and all."""
 
+import math
 import re
 import threading
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from types import CellType, FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 
 from sim.base.arrays import Floats
-from sim.policy import parameters
-from sim.policy.fingerprint import bytecode, fingerprint, is_library, names_in, surroundings
+from sim.policy import faithful, parameters
+from sim.policy.faithful import CannotCompile
+from sim.policy.fingerprint import cache_key
+from sim.policy.libraries import is_library
 from sim.policy.positions import Positions, Viewer
+from sim.policy.references import nested, references
 from sim.policy.turn import FIELDS
 
 _FIELD_TYPES = {"farkle_chance": "f8", "thrown": "7i8", "kept": "7i8", "can_bank": "?"}
 _FIELD_TYPES["last_turn"] = "?"
 _lock = threading.Lock()
-
-
-class CannotCompile(Exception):
-    """The message says why."""
 
 
 class Compiled:
@@ -32,16 +32,18 @@ class Compiled:
     def __init__(self, function: Any, values: Mapping[str, Any], *, about_banking: bool) -> None:
         if not isinstance(function, FunctionType):
             raise CannotCompile("it is not a plain function")
+        if numba.config.DISABLE_JIT:
+            raise CannotCompile("NUMBA_DISABLE_JIT is set")
         settings = {name: p.default for name, p in parameters.declared(function).items()}
-        self._values = tuple(map(_as_constant, (settings | dict(values)).values()))
+        self._values = tuple(map(faithful.constant, (settings | dict(values)).values()))
         with _lock:
-            digest = fingerprint(function, bytecode(function.__code__))
-            self._code = _code_for(function, digest)
+            digest = cache_key(function)
+            self._code = _code_for(function, digest) if digest else _Code(function)
             self._code.compile(self._values, about_banking)
         self.fields = self._code.fields
 
     def __call__(self, viewer: Viewer, positions: Positions) -> Floats:
-        """The answers, with NaN wherever the function raised."""
+        """The answers, with NaN wherever Python must be asked instead."""
         turns = np.empty(positions.shape, self._code.record)
         for name in self.fields:
             turns[name] = viewer.field(name, positions)
@@ -64,6 +66,8 @@ class _Code:
                 try:
                     arguments = (turns[place],) + values  # noqa: RUF005 (numba cannot splat here)
                     answers[place] = answer(*arguments)
+                    if faithful.LARGEST < abs(answers[place]) < math.inf:
+                        answers[place] = np.nan
                 except Exception:
                     answers[place] = np.nan
 
@@ -81,6 +85,8 @@ class _Code:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 self.answer_all(np.empty(0, self.record), values, np.empty(0))
+        except CannotCompile as reason:
+            return str(reason)
         except Exception as error:  # numba raises many kinds besides its own
             lines = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()
             cause = next((ln for ln in lines if ln.strip() and not ln.startswith("Failed")), "")
@@ -97,26 +103,29 @@ def _code_for(function: FunctionType, digest: str) -> _Code:
 
 
 def _jitted(function: FunctionType, done: dict[Callable[..., Any], Any], names: set[str]) -> Any:
-    """A compiled copy in which helpers are compiled copies too. Collects the names they use."""
+    """A compiled copy, which sees only what is safe to compile. Collects the names that it uses."""
     if function in done:
+        if done[function] is None:
+            raise CannotCompile(f"{function.__name__} calls itself")
         return done[function]
-    code, space = function.__code__, dict(function.__globals__)
-    cells = tuple(CellType() for _ in code.co_freevars)
-    twin = FunctionType(code, space, function.__name__, function.__defaults__, cells)
+    done[function], code = None, function.__code__
+    if code.co_exceptiontable or len(list(nested(code))) > 1:
+        raise CannotCompile("it has a try, a comprehension or a function inside it")
+    names.update(code.co_names)
     # numba imports a function's module, which a helper from a bot's folder does not allow.
-    twin.__kwdefaults__, twin.__module__ = function.__kwdefaults__, __name__
-    done[function] = numba.njit(boundscheck=True)(twin)
-    names |= names_in(code)
-    for name, value in surroundings(function).items():
+    space = ModuleType(__name__)
+    for (*modules, name), value in references(function).items():
+        place = space
+        for module in modules:
+            place = vars(place).setdefault(module, ModuleType(module))
         value = getattr(value, "py_func", value)
         is_helper = isinstance(value, FunctionType) and not is_library(value)
-        value = _jitted(value, done, names) if is_helper else _as_constant(value)
-        if name in code.co_freevars:
-            cells[code.co_freevars.index(name)].cell_contents = value
-        else:
-            space[name] = value
+        vars(place)[name] = _jitted(value, done, names) if is_helper else faithful.constant(value)
+    cells = tuple(CellType(vars(space).get(name)) for name in code.co_freevars)
+    defaults = function.__defaults__ and faithful.constant(function.__defaults__)
+    twin = FunctionType(code, vars(space), function.__name__, defaults, cells)
+    twin.__kwdefaults__ = {
+        n: faithful.constant(v) for n, v in (function.__kwdefaults__ or {}).items()
+    }
+    done[function] = faithful.jit(twin)
     return done[function]
-
-
-def _as_constant(value: Any) -> Any:
-    return tuple(map(_as_constant, value)) if isinstance(value, list) else value

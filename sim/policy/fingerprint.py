@@ -1,149 +1,222 @@
-"""A digest of what a bot's answers depend on: its code, its helpers and the data that they use."""
+"""A digest of what a bot's answers depend on: its code, its helpers and the data that they use.
+
+Saved runs hold fingerprints, so one must not change with the version of Python or of this package.
+Our own objects therefore say what they stand for, in a method `_identity`.
+"""
 
 import ast
 import dataclasses
+import enum
 import functools
 import hashlib
 import inspect
-import sys
-import sysconfig
-import textwrap
+import linecache
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-BOT_MODULE_PREFIX = "dice10000_bots_"
-_DEEPEST = 30
-_LIBRARIES = tuple(
-    {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
-    | {f"{Path(__file__).parent.parent}{Path('/')}"}
-)
+from sim.policy.libraries import is_known_by_name, is_library
+from sim.policy.neighbours import Neighbours
+from sim.policy.references import imported_inside, references
+from sim.rulebook.ruleset import Rules, changes
+
+_DEEPEST = 60
+_PURE_LIBRARIES = {"builtins", "math", "operator", "_operator", "bisect", "_bisect", "itertools"}
+_SEE_EVERYTHING = {"globals", "eval", "exec"}
+_IMPURE_BUILTINS = {"open", "input", "__import__", "hash", "id", *_SEE_EVERYTHING}
+_NOT_BEHAVIOUR = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx"}
 
 
-def fingerprint(*things: object) -> str:
-    """Comments, docstrings, layout and a file's place make no difference."""
-    digest = hashlib.sha256()
-    for part in _parts(things, {}, 0):
-        digest.update(part if isinstance(part, bytes) else part.encode(errors="replace"))
-        digest.update(b"\0")
-    return digest.hexdigest()[:16]
+def fingerprint(thing: object) -> str:
+    """Comments, docstrings, annotations, layout and a file's place make no difference."""
+    return _Reader().digest(thing)[:16]
 
 
-def names_in(code: CodeType) -> set[str]:
-    """The globals and attributes that a function names, nested functions included."""
-    nested = [names_in(const) for const in code.co_consts if isinstance(const, CodeType)]
-    return set(code.co_names).union(*nested)
+def cache_key(thing: object) -> str | None:
+    """A digest that is safe to cache by, or None if the thing may depend on more than it shows."""
+    reader = _Reader(by_bytecode=True)
+    digest = reader.digest(thing)
+    return digest if reader.saw_all else None
 
 
-def surroundings(function: FunctionType) -> dict[str, Any]:
-    """The globals and enclosing variables that a function uses."""
-    names = sorted(names_in(function.__code__) & function.__globals__.keys())
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return {name: function.__globals__[name] for name in names} | {
-        name: cell.cell_contents for name, cell in cells
-    }
+def own_modules(thing: object) -> set[str]:
+    """The names of the user's modules whose code or data the thing uses."""
+    reader = _Reader()
+    reader.digest(thing)
+    return reader.modules
 
 
-def is_library(thing: object) -> bool:
-    """Whether a module, class or function is installed code rather than a bot's own."""
-    module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
-    if module is None or module.__name__.partition(".")[0] in ("__main__", "strategies"):
-        return False
-    if module.__name__.startswith(BOT_MODULE_PREFIX):
-        return False
-    file = getattr(module, "__file__", None)
-    return file is None or file.startswith(_LIBRARIES)
+class _Reader:
+    def __init__(self, *, by_bytecode: bool = False) -> None:
+        self.saw_all = True
+        self.modules: set[str] = set()
+        self._by_bytecode, self._depth = by_bytecode, 0
+        self._digests: dict[int, tuple[str, Any]] = {}
 
+    def digest(self, thing: Any) -> str:
+        if thing is None or type(thing) in (bool, int, float, complex, str, bytes, range):
+            return hex(thing) if type(thing) is int else ascii(thing)
+        if self._depth > _DEEPEST:
+            return self._unknown()
+        if id(thing) not in self._digests:
+            # Holding the thing keeps its id from being reused.
+            self._digests[id(thing)] = "itself", thing
+            self._depth += 1
+            text = "\0".join(map(self.digest, self._contents(thing)))
+            self._depth -= 1
+            self._digests[id(thing)] = hashlib.sha256(text.encode()).hexdigest(), thing
+        return self._digests[id(thing)][0]
 
-def _parts(thing: Any, seen: dict[int, Any], depth: int) -> Iterator[str | bytes]:
-    if thing is None or isinstance(thing, str | bytes | int | float | complex | range):
-        yield repr(thing)
-    elif hasattr(thing, "tobytes") and hasattr(thing, "dtype") and not inspect.isclass(thing):
-        yield f"{thing.dtype}{thing.shape}"
-        yield from (
-            _parts(thing.tolist(), seen, depth) if thing.dtype == object else [thing.tobytes()]
-        )
-    elif id(thing) not in seen and depth < _DEEPEST:
-        seen[id(thing)] = thing  # holding it keeps its id from being reused
-        for content in _contents(thing):
-            yield from _parts(content, seen, depth + 1)
+    def _unknown(self) -> str:
+        self.saw_all = False
+        return "unknown"
 
+    def _contents(self, thing: Any) -> list[Any]:
+        kind = type(thing)
+        if kind in (list, tuple):
+            return list(thing)
+        if kind in (set, frozenset):
+            return ["set", *sorted(map(self.digest, thing))]
+        if kind is dict:
+            return ["dict", *thing.items()]
+        if isinstance(thing, ModuleType | FunctionType | type):
+            return self._installed(thing) if is_library(thing) else self._written(thing)
+        if isinstance(thing, BuiltinFunctionType) and inspect.ismodule(thing.__self__):
+            return self._installed(thing)
+        return self._object(thing)
 
-def _contents(thing: Any) -> list[Any]:
-    if isinstance(thing, list | tuple):
-        return [len(thing), *thing]
-    if isinstance(thing, set | frozenset):
-        return sorted(map(fingerprint, thing))
-    if isinstance(thing, Mapping):
-        return [*thing.items(), *filter(None, [getattr(thing, "default_factory", None)])]
-    if isinstance(thing, ModuleType):
-        return [thing.__name__]
-    if isinstance(thing, functools.partial):
-        return [thing.func, thing.args, thing.keywords]
-    if isinstance(thing, MethodType):
-        return [thing.__func__, thing.__self__]
-    if isinstance(thing, property):
-        return [thing.fget]
-    if isinstance(thing, FunctionType | type) and is_library(thing):
-        return [thing.__name__]
-    if isinstance(thing, FunctionType):
-        return _function_contents(thing)
-    if isinstance(thing, type):
+    def _installed(self, thing: Any) -> list[Any]:
+        """A library counts by name, and most can read files or the environment."""
+        home = (thing.__name__ if inspect.ismodule(thing) else thing.__module__ or "").split(".")[0]
+        if home not in _PURE_LIBRARIES or thing.__name__ in _IMPURE_BUILTINS:
+            self._unknown()
+        wrapped = getattr(thing, "__wrapped__", None) if inspect.isfunction(thing) else None
+        return [thing.__name__, wrapped if wrapped and not is_library(wrapped) else None]
+
+    def _written(self, thing: Any) -> list[Any]:
+        self.modules.add(thing.__name__ if inspect.ismodule(thing) else thing.__module__)
+        if is_known_by_name(thing) and not self._by_bytecode:
+            return ["built-in", thing.__name__ * (thing.__name__[0] != "_")]
+        if isinstance(thing, FunctionType):
+            return self._function(thing)
+        if isinstance(thing, ModuleType):
+            return ["module", _public(vars(thing))]
+        if issubclass(thing, enum.Enum):
+            data: Any = {member.name: member.value for member in thing}
+        elif dataclasses.is_dataclass(thing):
+            data = [(f.name, f.default, f.default_factory) for f in dataclasses.fields(thing)]
+        else:
+            data = None
         members = sorted(vars(thing).items())
-        return [thing.__bases__, *(m for m in members if callable(m[1]) or m[0][:2] != "__")]
-    if hasattr(type(thing), "_identity") and is_library(type(thing)):
-        return [thing._identity()]
-    if wrapped := getattr(thing, "__wrapped__", None):
-        return [wrapped]
-    if dataclasses.is_dataclass(thing):
-        return [type(thing), *(getattr(thing, f.name) for f in dataclasses.fields(thing))]
-    if hasattr(thing, "state_dict") and hasattr(thing, "parameters"):  # a neural network
-        return [weights.detach().cpu().numpy() for weights in thing.parameters()]
-    if hasattr(thing, "to_numpy"):  # pandas, whose insides change with use
-        return [thing.to_numpy(), *(axis.to_numpy() for axis in getattr(thing, "axes", []))]
-    return [type(thing), _state(thing)]
+        return [thing.__bases__, data, {n: m for n, m in members if _is_written(thing, n, m)}]
+
+    def _function(self, function: FunctionType) -> list[Any]:
+        used, imported = references(function), imported_inside(function)
+        if any(module is None and name not in _PURE_LIBRARIES for name, module in imported.items()):
+            self._unknown()
+        for module in (function.__globals__.get(path[0]) for path in used):
+            if isinstance(module, ModuleType) and not is_library(module):
+                self.modules.add(module.__name__)
+        if any(path[0] in _SEE_EVERYTHING for path in used):
+            used[()] = _public(function.__globals__)
+        code = function.__code__
+        body = None if self._by_bytecode else _source(code)
+        defaults = function.__defaults__, function.__kwdefaults__
+        return [body or code, defaults, used, imported, _public(vars(function))]
+
+    def _object(self, thing: Any) -> list[Any]:
+        if isinstance(thing, CodeType):
+            return [thing.co_code, thing.co_names, thing.co_varnames, thing.co_consts]
+        if isinstance(thing, Rules):  # a key that is added later leaves the classic game as it is
+            return ["rules", dict(sorted(changes(thing).items()))]
+        if hasattr(type(thing), "_identity") and is_library(type(thing)):
+            return [thing._identity()]
+        if hasattr(thing, "tobytes") and hasattr(thing, "dtype"):
+            if thing.dtype == object:
+                return [thing.tolist()]
+            return [f"{thing.dtype}{thing.shape}", hashlib.sha256(thing.tobytes()).digest()]
+        if isinstance(thing, Neighbours):
+            return [self._unknown()]
+        if isinstance(thing, MethodType):
+            return [thing.__func__, thing.__self__]
+        if isinstance(thing, functools.partial):
+            return [thing.func, thing.args, thing.keywords, _public(vars(thing))]
+        if isinstance(thing, property | functools.cached_property):
+            return [thing.fget if isinstance(thing, property) else thing.func]
+        if inspect.getattr_static(thing, "__wrapped__", None):
+            return [thing.__wrapped__, _attributes(thing)]
+        if hasattr(thing, "state_dict") and hasattr(thing, "parameters"):  # a neural network
+            return [type(thing), *(w.detach().cpu().numpy() for w in thing.state_dict().values())]
+        if hasattr(thing, "to_numpy"):  # pandas, whose insides change with use
+            return [thing.to_numpy(), *(axis.to_numpy() for axis in getattr(thing, "axes", []))]
+        return [type(thing), self._state(thing)]
+
+    def _state(self, thing: Any) -> Any:
+        """What copying the object would carry over."""
+        try:
+            recipe = thing.__reduce_ex__(4)
+        except Exception:  # a file or a lock, say
+            return dict(thing) if isinstance(thing, Mapping) else self._unknown()
+        if isinstance(recipe, str):
+            return recipe
+        return [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]
 
 
-def _state(thing: Any) -> Any:
-    """What copying the object would carry over."""
+def _public(space: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: space[name] for name in sorted(space) if not name.startswith("__")}
+
+
+def _attributes(wrapper: object) -> dict[str, Any]:
+    """What a user has set on a decorated function."""
+    found = _public(getattr(wrapper, "__dict__", {}))
+    return {name: value for name, value in found.items() if name[0] != "_" and not callable(value)}
+
+
+def _is_written(owner: type, name: str, member: object) -> bool:
+    """Whether the user wrote this member. What Python adds to a class differs between versions."""
+    function = getattr(member, "__func__", member)
+    if not isinstance(function, FunctionType):
+        is_machinery = name[0] == name[-1] == "_" or name == "_abc_impl"
+        return not is_machinery and not issubclass(owner, enum.Enum)
+    if not name.startswith("__"):
+        return not is_library(getattr(function, "__wrapped__", function))
+    generated = "annotate" in name or function.__code__.co_qualname.startswith("__create_fn__")
+    return function.__globals__.get("__name__") == owner.__module__ and not generated
+
+
+def _source(code: CodeType) -> str | None:
+    """The function as it was written, since bytecode differs between versions of Python."""
+    found = _functions_in("".join(linecache.getlines(code.co_filename)))
+    return found.get((code.co_name, code.co_firstlineno))
+
+
+@functools.lru_cache(maxsize=64)
+def _functions_in(source: str) -> dict[tuple[str, int], str | None]:
+    """By name and first line; None where two lambdas share a line."""
     try:
-        recipe = thing.__reduce_ex__(4)
-    except Exception:  # a file or a lock, say
-        return None
-    if isinstance(recipe, str):
-        return recipe
-    return [list(part) if isinstance(part, Iterator) else part for part in recipe[1:]]
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return {}
+    found: dict[tuple[str, int], str | None] = {}
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            line = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+            key = getattr(node, "name", "<lambda>"), line
+            found[key] = None if key in found else _spelled([node.args, node.body])
+    return found
 
 
-def _function_contents(function: FunctionType) -> list[Any]:
-    used = surroundings(function)
-    names = sorted(names_in(function.__code__))
-    from_own_modules = [
-        vars(module)[name]
-        for module in used.values()
-        if isinstance(module, ModuleType) and not is_library(module)
-        for name in names
-        if name in vars(module)
-    ]
-    defaults = function.__defaults__, function.__kwdefaults__
-    return [_body(function.__code__), defaults, used, from_own_modules]
+def _spelled(node: Any) -> str:
+    """Like `ast.dump`, without what differs between versions or makes no difference."""
+    if isinstance(node, list):
+        words = (each for each in node if not _is_docstring(each))
+        return f"[{','.join(map(_spelled, words))}]"
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    fields = {n: v for n, v in ast.iter_fields(node) if n not in _NOT_BEHAVIOUR}
+    given = [f"{n}={_spelled(v)}" for n, v in sorted(fields.items()) if v is not None and v != []]
+    return f"{type(node).__name__}({','.join(given)})"
 
 
-@functools.lru_cache(maxsize=1024)
-def _body(code: CodeType) -> str:
-    """The source where there is any, because bytecode differs between versions of Python."""
-    try:
-        node = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
-    except (OSError, SyntaxError, IndexError):
-        node = None
-    if not isinstance(node, ast.FunctionDef) or node.name != code.co_name:
-        return bytecode(code)
-    statements = node.body[1:] if ast.get_docstring(node) else node.body
-    arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    return "\n".join([*arguments, *map(ast.unparse, statements)])
-
-
-def bytecode(code: CodeType) -> str:
-    constants = [bytecode(c) if isinstance(c, CodeType) else fingerprint(c) for c in code.co_consts]
-    return f"{code.co_code.hex()} {code.co_names} {constants}"
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

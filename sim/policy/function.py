@@ -11,43 +11,56 @@ import numpy as np
 from sim.base.arrays import Floats
 from sim.base.errors import BotError, bot_raised
 from sim.base.progress import notice
-from sim.policy import parameters
-from sim.policy.bot import Bot
-from sim.policy.compiling import CannotCompile, Compiled
+from sim.policy import parameters, watchdog
+from sim.policy.compiling import Compiled
+from sim.policy.faithful import LARGEST, CannotCompile
 from sim.policy.positions import Positions, Viewer
+from sim.policy.sample import sample_positions
 from sim.policy.turn import Turn, position_in_words, watched_turn
 from sim.rulebook.ruleset import Rules
-from sim.throws.reach import highest_score, highest_total
-from sim.throws.tables import Detail, classes_of
 
-_COMPARED_POSITIONS = 20_000
 _REPEATED_POSITIONS = 1_000
+_MOST_LEFT_TO_PYTHON = 0.02
 
 
 class BotFunction:
-    """Answers are floats: a rating, or 1 to bank and 0 to throw on."""
+    """Its answers in bulk are floats: 1 to bank and 0 to throw on, or ratings.
+
+    Ratings that a float cannot hold are given as their ranks among those asked about together.
+    """
 
     def __init__(
-        self, bot: Bot, function: Callable[..., Any], rules: Rules, players: int, *, banks: bool
+        self,
+        name: str,
+        function: Callable[..., Any],
+        values: dict[str, Any],
+        rules: Rules,
+        players: int,
+        *,
+        banks: bool,
     ) -> None:
-        self.name, self.rules, self.about_banking = bot.label, rules, banks
+        self.name, self.rules, self.about_banking = name, rules, banks
         self.viewer = Viewer(rules, players, about_banking=banks)
         self.read: set[str] = set()
         """The fields of `turn` that it is known to read."""
         self.compiled: Compiled | None = None
         self._function = function
         named = parameters.declared(function)
-        self._values = {name: value for name, value in bot.parameters.items() if name in named}
+        self._values = {name: value for name, value in values.items() if name in named}
         self._call = partial(function, **self._values)
 
-    def answer(self, turn: Turn) -> float:
+    def answer(self, turn: Turn) -> Any:
         """The answer in plain Python, or an error that names the bot and the position."""
+        watch = watchdog.current()
+        watch.asked = [self.name]
         try:
             answer = self._call(turn)
         except (Exception, SystemExit) as error:
             raise bot_raised(self.name, error, position_in_words(turn)) from error
+        finally:
+            watch.asked = None
         number = self._as_number(answer)
-        if math.isnan(number):
+        if number != number:
             got = "nothing" if answer is None else repr(answer)
             wanted = "True or False" if self.about_banking else "a number to rate the keep"
             raise BotError(self.name, f"returned {got} {position_in_words(turn)}, not {wanted}")
@@ -57,18 +70,25 @@ class BotFunction:
         """The answers at flat positions that really came up, so that a failure is an error."""
         answers = self.compiled(self.viewer, positions) if self.compiled else self._once(positions)
         failed = np.flatnonzero(np.isnan(answers))
-        for place, row in zip(failed, self.viewer.rows(positions.take(failed)), strict=True):
-            answers[place] = self.answer(watched_turn(row, set()))
-        return answers
+        if not len(failed):
+            return answers
+        if self.compiled:
+            exact = answers.tolist()
+            rows = self.viewer.rows(positions.take(failed))
+            for place, row in zip(failed.tolist(), rows, strict=True):
+                exact[place] = self.answer(watched_turn(row, set()))
+        else:
+            exact = [self.answer(watched_turn(row, set())) for row in self.viewer.rows(positions)]
+        return _in_order(exact)
 
     def attempt(self, positions: Positions) -> Floats:
         """The answers in Python, with NaN for a failure: the position may never come up."""
         rows = list(self.viewer.rows(positions))
-        answers = self._attempt_rows(rows)
         # Backwards, and over a small table several times, to catch memory as well as chance.
         spread = np.arange(len(rows))[:: -(len(rows) // _REPEATED_POSITIONS + 1)]
         again = np.resize(spread, _REPEATED_POSITIONS * bool(rows))
-        repeated = self._attempt_rows(rows[place] for place in again.tolist())
+        asked = self._attempt_rows([*rows, *(rows[place] for place in again.tolist())])
+        answers, repeated = asked[: len(rows)], asked[len(rows) :]
         for place in again[_differ(answers[again], repeated)][:1]:
             raise BotError(
                 self.name,
@@ -80,12 +100,15 @@ class BotFunction:
 
     def compile(self) -> None:
         """Use numba from now on, unless it fails or its answers differ from Python's."""
-        sample = self._sample()
+        sample = sample_positions(self.rules)
         expected = self.attempt(sample)
         try:
             compiled = Compiled(self._function, self._values, about_banking=self.about_banking)
             answers = compiled(self.viewer, sample)
-            for row in self.viewer.rows(sample.take(_differ(expected, answers))):
+            declined = np.isnan(answers) & ~np.isnan(expected)
+            if declined.mean() > _MOST_LEFT_TO_PYTHON:
+                raise CannotCompile("its numbers are too large for compiled code")
+            for row in self.viewer.rows(sample.take(_differ(expected, answers) & ~declined)):
                 where = position_in_words(watched_turn(row, set()))
                 raise CannotCompile(f"compiled, it answers differently {where}")
         except CannotCompile as reason:
@@ -104,32 +127,31 @@ class BotFunction:
                 return answers[which]
 
     def _attempt_rows(self, rows: Iterable[tuple[Any, ...]]) -> Floats:
-        answers = []
+        answers, watch = [], watchdog.current()
         for row in rows:
+            watch.asked = [self.name]
             try:
                 answer = self._call(watched_turn(row, self.read))
                 answers.append(answer if type(answer) is bool else self._as_number(answer))
             except (Exception, SystemExit):
                 answers.append(math.nan)
-        return np.array(answers, np.float64)
+        watch.asked = None
+        return np.array(answers, np.float64) if self.about_banking else _in_order(answers)
 
-    def _as_number(self, answer: Any) -> float:
+    def _as_number(self, answer: Any) -> Any:
+        """One of Python's own numbers, which compare exactly; NaN for anything else."""
         is_rating = isinstance(answer, numbers.Real) and not self.about_banking
-        return float(answer) if is_rating or isinstance(answer, bool | np.bool_) else math.nan
+        if not (is_rating or isinstance(answer, bool | np.bool_)):
+            return math.nan
+        return answer.item() if isinstance(answer, np.generic) else answer
 
-    def _sample(self) -> Positions:
-        """Seeded positions, half of them with the low totals at which most choices are made."""
-        terms, classes = self.viewer.terms, classes_of(self.rules, Detail.FACES)
-        draw: Any = partial(np.random.default_rng(0).integers, size=_COMPARED_POSITIONS)
-        keep = draw(len(classes.keeps.points))
-        before = draw(highest_total(self.rules)) // np.where(draw(2), 1, 16)
-        situations: Any = (
-            draw(terms.lowest, terms.goal),
-            draw(terms.lowest, highest_score(self.rules) + 1),
-            draw(terms.farkle_counts),
-            draw(terms.farkle_counts),
-        )
-        return Positions.of(situations, before + classes.keeps.points[keep], classes, keep)
+
+def _in_order(ratings: list[Any]) -> Floats:
+    """Floats that compare as the ratings do."""
+    if all(type(r) is float or (type(r) in (int, bool) and abs(r) <= LARGEST) for r in ratings):
+        return np.array(ratings, np.float64)
+    rank = {rating: place for place, rating in enumerate(sorted({r for r in ratings if r == r}))}
+    return np.array([rank.get(rating, math.nan) for rating in ratings], np.float64)
 
 
 def _differ(some: Floats, others: Floats) -> Any:

@@ -11,6 +11,7 @@ from sim.base.arrays import Ints, distinct_rows
 from sim.game.record import Move
 from sim.game.state import Game
 from sim.policy.bot import Bot
+from sim.policy.fingerprint import cache_key
 from sim.policy.function import BotFunction
 from sim.policy.playbook import Playbook, PlaybookWriter, Verdicts, blank_playbook
 from sim.policy.policy import Policy, Questions, table_width, worth_banking
@@ -53,8 +54,9 @@ class FunctionPolicy(Policy):
     ) -> None:
         super().__init__(bot.label, rules, Detail.FACES)
         self._bot, self._players = bot, players
-        self._bank = BotFunction(bot, bank, rules, players, banks=True)
-        self._rate = rate_keep and BotFunction(bot, rate_keep, rules, players, banks=False)
+        setting = bot.parameters, rules, players
+        self._bank = BotFunction(self.name, bank, *setting, banks=True)
+        self._rate = rate_keep and BotFunction(self.name, rate_keep, *setting, banks=False)
         self._studied = False
 
     def decide(self, questions: Questions) -> Ints:
@@ -88,9 +90,8 @@ class FunctionPolicy(Policy):
     def prepare(self, decisions: float) -> None:
         if self._studied:
             return
-        # Only a built-in is known to depend on nothing that its fingerprint leaves out.
-        if self._bot.built_in and self._bot.has_defaults:
-            key = self._bot.fingerprint(), self.rules, self._players
+        if digest := self._bot.built_in and self._bot.has_defaults and cache_key(self._bot):
+            key = digest, self.rules, self._players
             self._adopt(cache.cached("playbook", key, lambda: self._study(np.inf)))
         else:
             self._adopt(self._study(decisions))

@@ -1,11 +1,14 @@
 """The decorators for compiled code."""
 
 import hashlib
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,10 +34,26 @@ def inline(function: F) -> F:
 def _cached(function: F, **options: Any) -> F:
     function.__qualname__ += _callee_stamp(function)
     options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # numba found no folder that it can write to
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # numba found no folder that it can write to
+        compiled._cache = _Cache(function)
+    return cast(F, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own fails for good on a file that was cut short, and on a full disk."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *entry: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*entry)
 
 
 def _callee_stamp(function: Callable[..., Any]) -> str:

@@ -3,6 +3,7 @@
 import inspect
 import math
 import numbers
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -12,11 +13,17 @@ from sim.base.errors import InputError
 Parameters = Mapping[str, inspect.Parameter]
 REQUIRED = inspect.Parameter.empty
 _LARGEST = 2**53
+_ANNOTATIONS_AS_TEXT: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    import annotationlib
+
+    # Evaluating them would fail on a name that only type checkers import.
+    _ANNOTATIONS_AS_TEXT["annotation_format"] = annotationlib.Format.STRING
 
 
 def declared(function: Callable[..., Any]) -> Parameters:
     """The parameters after a function's first, or those of a player's constructor."""
-    found = list(inspect.signature(function).parameters.values())
+    found = list(inspect.signature(function, **_ANNOTATIONS_AS_TEXT).parameters.values())
     named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     return {p.name: p for p in named[0 if inspect.isclass(function) else 1 :]}
 

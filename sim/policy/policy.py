@@ -48,8 +48,8 @@ class Policy:
         raise NotImplementedError
 
     def _identity(self) -> object:
-        """All that its play depends on, for the fingerprint of a bot that holds it."""
-        return type(self).__name__, self.rules
+        """A word for its kind and all that its play depends on, for a bot's fingerprint."""
+        raise NotImplementedError
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         """`distinct_rows` of the situations, where those that are played alike count as equal."""

@@ -48,7 +48,7 @@ class Checkpoint:
             if str(arrays.pop("checksum")) != _checksum(arrays):
                 raise InputError(f"{path} has been edited: its checksum does not match")
             done, _ = int(arrays.pop("done")), arrays.pop("setup")
-            return Setup.from_dict(about, out), Tally(**arrays), done
+            return Setup.from_dict(about, out), Tally.from_arrays(arrays), done
         except (KeyError, TypeError, UnicodeError, json.JSONDecodeError):
             raise InputError(f"{path} is not the progress of a tournament") from None
 

@@ -11,7 +11,7 @@ from sim.base.files import PathLike, as_path, read_bytes, write_text
 from sim.base.version import __version__
 from sim.results.layout import MANIFEST, PROGRESS, drafts_in
 
-FORMAT = 1
+FORMAT = 2
 _LARGEST_MANIFEST = 2**27
 
 

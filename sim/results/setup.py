@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,9 @@ from typing import Any, NamedTuple
 from sim.game.dice import STREAM_VERSION
 from sim.results.basics import Failure
 from sim.rulebook.ruleset import Rules, RulesFile, file_of, with_file
+from sim.simulator.field import Conditions
+
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 class Entry(NamedTuple):
@@ -32,6 +36,12 @@ class Setup:
     left_out: list[Failure]
     command: str
     dice_stream: int = STREAM_VERSION
+    python: str | None = PYTHON
+    """The version that made the fingerprints; None for those of format 1."""
+
+    def conditions(self, tables: int, time_limit: int | None = None) -> Conditions:
+        played = self.games or 0, tables, self.seed or 0, self.max_turns
+        return Conditions(self.rules, self.players, *played, time_limit)
 
     def to_dict(self, out: Path) -> dict[str, Any]:
         """Bots' files are named from the run's folder, so that the two can move together."""
@@ -46,6 +56,7 @@ class Setup:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
+        saved = {"python": None} | saved
         fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
         file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
         fields["rules"] = with_file(Rules(**saved["rules"]), file)
@@ -57,14 +68,13 @@ class Setup:
         return cls(**fields)
 
     def difference_from(self, saved: "Setup") -> str | None:
-        """The first thing that would make this run's results differ from the saved one's."""
+        """The first rule, name or option in which this run differs from the saved one."""
         then, now = saved.rules.to_dict(), self.rules.to_dict()
         for key in (key for key in now if now[key] != then[key]):
             return f"the rule {key} has changed from {then[key]} to {now[key]}"
-        old, new = ({bot.bot: bot.fingerprint for bot in each.bots} for each in (saved, self))
-        for name in (name for name in old | new if old.get(name) != new.get(name)):
-            change = "is new" if name not in old else "has changed" if name in new else "is missing"
-            return f"the bot {name} {change}"
+        old, new = (dict.fromkeys(entry.bot for entry in each.bots) for each in (saved, self))
+        for name in (name for name in old | new if (name in old) != (name in new)):
+            return f"the bot {name} {'is new' if name in new else 'is missing'}"
         if list(old) != list(new):
             return "the bots are in another order"
         for name in ("players", "games", "tables", "seed", "max_turns", "keep_games"):

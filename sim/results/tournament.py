@@ -262,7 +262,7 @@ class TournamentResult(Report):
 def open_tournament(place: PathLike) -> TournamentResult:
     manifest, out = folder.unseal(place, "tournament"), as_path(place)
     setup = Setup.from_dict(manifest, out)
-    tally = Tally(**read_arrays(out / layout.COUNTS))
+    tally = Tally.from_arrays(read_arrays(out / layout.COUNTS))
     parts = [out / name for name in manifest["files"] if layout.is_part(name)]
     return TournamentResult(setup, tally, saved_games(parts, setup, tally))
 

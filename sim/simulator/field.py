@@ -1,17 +1,18 @@
 """The bots of one run, with all that a worker needs to play any of its games."""
 
+import pickle
 import threading
 import uuid
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 
 from sim.base import cache
-from sim.base.arrays import Array, Ints
+from sim.base.arrays import Ints
 from sim.base.progress import progress
+from sim.policy import parcel, watchdog
 from sim.policy.bot import Bot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
@@ -19,33 +20,41 @@ from sim.simulator import stepwise
 from sim.simulator.lanes import Lanes
 from sim.simulator.layout import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
 from sim.simulator.stepwise import Entrant
-from sim.simulator.tally import bin_shift
+from sim.simulator.tally import SpanCounts, bin_shift, block_shift
 
 _DECISIONS_PER_GAME = 50
+
+
+class Conditions(NamedTuple):
+    """What all the games of a run have in common."""
+
+    rules: Rules
+    players: int
+    games: int
+    """At each table."""
+    tables: int
+    seed: int
+    max_turns: int
+    time_limit: int | None = None
+    """The seconds that a bot gets for one answer."""
 
 
 class Field:
     """Sent to another process, it takes the bots along and prepares them again there."""
 
     def __init__(
-        self,
-        bots: Sequence[Bot],
-        games_by_bot: Sequence[int],
-        rules: Rules,
-        players: int,
-        games: int,
-        seed: int,
-        max_turns: int,
+        self, bots: Mapping[int, Bot], games_by_bot: Mapping[int, int], conditions: Conditions
     ) -> None:
-        self.bots, self.rules, self.players = bots, rules, players
-        self.games, self.seed, self.max_turns = games, seed, max_turns
+        """Both are by the bots' numbers in the run. A replay needs only some of them."""
+        self.bots, self.conditions = bots, conditions
+        self.rules, self.players, self.games = conditions[:3]
         self._games_by_bot, self._no_cache = games_by_bot, cache.is_bypassed()
         self._entrants: dict[int, Entrant] = {}
         self._lock, self.stop = threading.Lock(), threading.Event()
 
     def prepare(self) -> None:
         with progress("preparing the bots", len(self.bots), "bots") as advance:
-            for number in range(len(self.bots)):
+            for number in self.bots:
                 self.entrant(number)
                 advance(1)
 
@@ -55,31 +64,37 @@ class Field:
             with self._lock, cache.bypassed(self._no_cache):
                 if id(bot) not in self._entrants:
                     decisions = self._games_by_bot[number] * _DECISIONS_PER_GAME
-                    made = stepwise.entrant(bot, self.rules, self.players, decisions)
-                    self._entrants[id(bot)] = made
+                    make = partial(stepwise.entrant, bot, self.rules, self.players, decisions)
+                    self._entrants[id(bot)] = watchdog.watched(make, self.conditions.time_limit)
         return self._entrants[id(bot)]
 
-    def play(self, span: range, tables: Ints, keep_games: bool) -> tuple[Array, Ints, Array]:
-        """Play a span of the run's games, which is numbered table after table.
+    def play(self, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
+        """Play a span of the run's games, numbered table after table, at the tables it touches."""
+        work = partial(self._play, span, tables, keep_games)
+        return watchdog.watched(work, self.conditions.time_limit)
 
-        `tables` are those that the span touches. Returns their tallies by [table, place], the
-        game lengths, and the games' rows if they are kept.
-        """
+    def _play(self, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
+        seed, block = self.conditions.seed, block_shift(self.games, self.conditions.tables)
         places, lengths = np.zeros(tables.shape, BOT_TALLY), np.zeros(LENGTH_BINS, np.int64)
+        checks = np.zeros((len(tables), (self.games - 1 >> block) + 1), np.uint64)
         rows = np.zeros(len(span) * keep_games, GAME_ROW)
-        lanes, shift = Lanes(self.max_turns), bin_shift(self.rules)
-        for table, (bots, tally) in enumerate(zip(tables, places, strict=True), self.table(span)):
+        lanes, shift = Lanes(self.conditions.max_turns), bin_shift(self.rules)
+        for touched, bots in enumerate(tables):
+            table = self.table(span) + touched
             before = table * self.games
             games = range(max(span.start - before, 0), min(span.stop - before, self.games))
-            counts = Counts(tally, lengths, rows, span.start - before, shift)
+            first_row = span.start - before
+            counts = Counts(
+                places[touched], lengths, rows, checks[touched], first_row, shift, block
+            )
             entrants = [self.entrant(bot) for bot in bots.tolist()]
             policies = [each for each in entrants if isinstance(each, Policy)]
             if len(policies) == len(entrants):
                 lanes.seat(policies, counts, len(games))
-                lanes.play(self.seed, table, games, self.stop.is_set)
+                lanes.play(seed, table, games, self.stop.is_set)
             else:
                 self._play_stepwise(entrants, table, games, counts)
-        return places, lengths, rows
+        return SpanCounts(places, lengths, checks, rows)
 
     def table(self, span: range) -> int:
         """The table at which a span starts."""
@@ -91,24 +106,22 @@ class Field:
         for number in games:
             if self.stop.is_set():
                 return
-            played = stepwise.play_game(
-                entrants, self.rules, self.seed, table, number, self.max_turns
-            )
+            seed, max_turns = self.conditions.seed, self.conditions.max_turns
+            played = stepwise.play_game(entrants, self.rules, seed, table, number, max_turns)
             stepwise.count_game(*played, number, counts)
 
     @cached_property
     def _parcel(self) -> bytes:
-        seating = self.bots, self._games_by_bot, self.rules, self.players
-        arguments = *seating, self.games, self.seed, self.max_turns
+        arguments = self.bots, self._games_by_bot, self.conditions
         # The token keeps a worker from taking another run's prepared bots for this one's.
-        return bytes(cloudpickle.dumps((uuid.uuid4(), arguments, self._no_cache)))
+        return parcel.pack((uuid.uuid4(), arguments, self._no_cache), self.bots)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpacked, (self._parcel,)
 
 
 @lru_cache(maxsize=1)
-def _unpacked(parcel: bytes) -> Field:
-    _, arguments, no_cache = cloudpickle.loads(parcel)
+def _unpacked(packed: bytes) -> Field:
+    _, arguments, no_cache = pickle.loads(packed)
     with cache.bypassed(no_cache):
         return Field(*arguments)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import int32, uint64
 
 from sim.policy.jit import inline, lean_kernel
-from sim.simulator.dice import branch, draw_order
+from sim.simulator.dice import GAMMA, branch, draw_order, mix
 from sim.simulator.layout import (
     ASKING,
     EMPTY,
@@ -148,7 +148,7 @@ def _settle_event(lanes: Record, lane: Any, terms: Terms, counts: Counts, place:
 @inline
 def _count_game(lanes: Record, lane: Any, counts: Counts, winner: int) -> None:
     counts.lengths[min(lanes.turns[lane], LENGTH_BINS - 1)] += 1
-    place = uint64(lanes.first[lane])
+    place, check = uint64(lanes.first[lane]), lanes.counter[lane] + uint64(lanes.turns[lane])
     for seat in range(uint64(len(counts.bots))):
         counts.bots[place].seat_games[seat] += 1
         counts.bots[place].seat_wins[seat] += np.int64(place) == winner
@@ -156,4 +156,6 @@ def _count_game(lanes: Record, lane: Any, counts: Counts, winner: int) -> None:
             row = counts.rows[lanes.game[lane] - counts.first_row]
             row.winner, row.turns = winner, lanes.turns[lane]
             row.seats[seat], row.scores[place] = place, lanes.score[place, lane]
+        check = check * GAMMA + uint64(np.int64(lanes.score[place, lane]))
         place = uint64(lanes.next[place, lane])
+    counts.checks[lanes.game[lane] >> counts.block_shift] += mix(check)

@@ -104,14 +104,17 @@ class Counts(NamedTuple):
     bots: Any
     lengths: Ints
     rows: Any
+    checks: Ints
     first_row: int
     bin_shift: int
+    block_shift: int
 
 
 def no_counts(players: int) -> Counts:
     """For games whose counts nobody reads."""
     lengths = np.zeros(LENGTH_BINS, np.int64)
-    return Counts(np.zeros(players, BOT_TALLY), lengths, np.zeros(0, GAME_ROW), 0, 0)
+    bots, rows = np.zeros(players, BOT_TALLY), np.zeros(0, GAME_ROW)
+    return Counts(bots, lengths, rows, np.zeros(1, np.uint64), 0, 0, 62)
 
 
 class Book(NamedTuple):

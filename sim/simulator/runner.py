@@ -26,40 +26,46 @@ class Played(NamedTuple):
 
 
 def run(
-    field: Field, tally: Tally, jobs: int | None, *, done: int = 0, keep_games: bool = False
+    field: Field,
+    tally: Tally,
+    jobs: int | None,
+    *,
+    done: int = 0,
+    until: int | None = None,
+    keep_games: bool = False,
 ) -> Iterator[Played]:
     """Play the games from `done` on into `tally`. Yields in order, each time that it is whole."""
-    total, scheduler = field.games * len(tally.tables), _scheduler.get()
+    total, scheduler = field.games * len(tally.tables) if until is None else until, _scheduler.get()
     venue = Cores(jobs) if scheduler is None else Cluster(scheduler, jobs)
     fair_share = (total - done) // (4 * venue.workers)
-    spans, ahead = itertools.tee(_spans(field, tally.tables, done, fair_share))
+    spans, ahead = itertools.tee(_spans(field, tally.tables, done, total, fair_share))
     results = venue.play(field, ((s, _touched(field, tally, s)) for s in ahead), keep_games)
     with progress("playing", total, "games") as advance, closing(results):
         advance(done)
-        for (places, lengths, rows), span in zip(results, spans, strict=True):
-            tally.add(field.table(span), places, lengths)
+        for counts, span in zip(results, spans, strict=True):
+            tally.add(field.table(span), counts)
             advance(len(span))
-            yield Played(span, rows)
+            yield Played(span, counts.rows)
 
 
 def _touched(field: Field, tally: Tally, span: range) -> Ints:
     return tally.tables[field.table(span) : (span.stop - 1) // field.games + 1]
 
 
-def _spans(field: Field, tables: Ints, done: int, fair_share: int) -> Iterator[range]:
+def _spans(field: Field, tables: Ints, done: int, total: int, fair_share: int) -> Iterator[range]:
     """Cut the run into pieces of similar work. The cuts have no effect on the results."""
-    entrants = map(field.entrant, range(len(field.bots)))
+    entrants = map(field.entrant, field.bots)
     costs = [
         (1 if each.playbook.width else _COST_OF_ASKING) if isinstance(each, Policy) else None
         for each in entrants
     ]
-    total, longest = field.games * len(tables), max(fair_share, 10_000)
+    longest = max(fair_share, 10_000)
     while done < total:
         stop, budget = done, _SEATS_PER_SPAN
         while budget > 0 and stop < min(total, done + longest):
             table, played = divmod(stop, field.games)
             cost = sum(costs[bot] or _COST_OF_A_PLAYER for bot in tables[table].tolist())
-            games = min(field.games - played, done + longest - stop, budget // cost + 1)
+            games = min(field.games - played, min(total, done + longest) - stop, budget // cost + 1)
             stop, budget = stop + games, budget - games * cost - _COST_OF_A_TABLE * field.players
         yield range(done, stop)
         done = stop

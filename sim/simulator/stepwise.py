@@ -1,6 +1,7 @@
 """Games through the plain `Game`: for players, replays and tests."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from sim.base.errors import BotError, IllegalMove, bot_raised
 from sim.game.dice import DiceStream, seating
 from sim.game.record import Move
 from sim.game.state import Game
+from sim.policy import watchdog
 from sim.policy.bot import Bot, PlayerBot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
@@ -33,16 +35,21 @@ def mover(entrant: Entrant, *entropy: int) -> Mover:
     """What makes an entrant's moves in one game. A player's chance comes from `entropy`."""
     if isinstance(entrant, Policy):
         return entrant.move
+    watch, name = watchdog.current(), entrant.label
+    watch.asked = [name]
     player, rng = entrant.make(), np.random.default_rng(entropy)
+    watch.asked = None
 
     def move(game: Game) -> Move:
-        before = _state(game)
+        before, watch = _state(game), watchdog.current()
+        watch.asked = [name]
         try:
             chosen: Move = player.move(game, rng)
         except (Exception, SystemExit) as error:
-            raise bot_raised(entrant.label, error, _position(game)) from error
+            raise bot_raised(name, error, _position(game)) from error
+        watch.asked = None
         if before != _state(game):
-            raise BotError(entrant.label, "changed the game itself; it must only return a move")
+            raise BotError(name, "changed the game itself; it must only return a move")
         return chosen
 
     return move
@@ -93,6 +100,8 @@ def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) ->
         tally["seat_games"][place, seat] += 1
         tally["seat_wins"][place, seat] += seat == game.winner
     counts.lengths[min(game.turns, LENGTH_BINS - 1)] += 1
+    check = cast(DiceStream, game._dice).game_check(game.turns, (s // step for s in game.scores))
+    np.add.at(counts.checks, number >> counts.block_shift, np.uint64(check))
     if len(counts.rows):
         row = counts.rows[number - counts.first_row]
         row["winner"] = NOBODY if game.winner is None else seats[game.winner]

@@ -11,6 +11,18 @@ from sim.simulator.layout import LENGTH_BINS, TURN_BINS
 from sim.throws.terms import terms_of
 
 _HISTOGRAM_POINTS = 10_000
+_BLOCKS = 4096
+
+
+class SpanCounts(NamedTuple):
+    """What some games at consecutive tables came to."""
+
+    places: Array
+    """A `BOT_TALLY` for each [table, place]."""
+    lengths: Ints
+    checks: Ints
+    rows: Array
+    """A `GAME_ROW` for each game, if they are kept."""
 
 
 class Tally(NamedTuple):
@@ -31,22 +43,37 @@ class Tally(NamedTuple):
     turn_scores: Ints
     lengths: Ints
     """Games by their number of turns. In both histograms the last bin holds all above it."""
+    checks: Ints
+    """By [table, block of games]: the sum of `game_check`. Format 1 has no blocks."""
 
     @classmethod
-    def empty(cls, tables: Ints, bots: int, games_as: type = np.int64) -> "Tally":
-        games = [tables.shape, (bots, tables.shape[1]), (bots, tables.shape[1])]
+    def empty(cls, tables: Ints, bots: int, games: int | None) -> "Tally":
+        """For so many games at each table, or with None for exact chances."""
+        wins = [tables.shape, (bots, tables.shape[1]), (bots, tables.shape[1])]
         others = [*[bots] * 5, (bots, TURN_BINS), LENGTH_BINS]
-        arrays: list[Array] = [np.zeros(shape, games_as) for shape in games]
-        return cls(tables, *arrays, *(np.zeros(shape, np.int64) for shape in others))
+        arrays: list[Array] = [np.zeros(shape, np.int64 if games else float) for shape in wins]
+        arrays += [np.zeros(shape, np.int64) for shape in others]
+        blocks = (games - 1 >> block_shift(games, len(tables))) + 1 if games else 0
+        return cls._make([tables, *arrays, np.zeros((len(tables), blocks), np.uint64)])
 
-    def add(self, first_table: int, places: Array, lengths: Ints) -> None:
-        """Add the kernel's tallies by [table, place] for a run of tables."""
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Tally":
+        return cls(**{"checks": np.zeros((len(arrays["tables"]), 0), np.uint64)} | arrays)
+
+    def add(self, first_table: int, counts: SpanCounts) -> None:
+        places, lengths, checks, _ = counts
         tables, players = slice(first_table, first_table + len(places)), places.shape[1]
         self.wins[tables] += places["seat_wins"].sum(axis=2)
         self.lengths[:] += lengths
+        self.checks[tables] += checks[:, : self.checks.shape[1]]
         for name in places.dtype.names or ():
-            counts = places[name][..., :players] if name.startswith("seat") else places[name]
-            np.add.at(getattr(self, name), self.tables[tables], counts)
+            more = places[name][..., :players] if name.startswith("seat") else places[name]
+            np.add.at(getattr(self, name), self.tables[tables], more)
+
+
+def block_shift(games: int, tables: int) -> int:
+    """A table's games are checked in blocks of `1 << block_shift`. Saved runs rely on this."""
+    return ((games - 1) // max(1, _BLOCKS // tables)).bit_length()
 
 
 def bin_shift(rules: Rules) -> int:

@@ -68,6 +68,9 @@ class CardPolicy(ValuePolicy):
         rolling = total[:, np.newaxis] * self.terms.step + self.bonus
         return TurnValues(bank * self.terms.step, np.where(stops, -1.0, rolling))
 
+    def _identity(self) -> object:
+        return "card", self.rules
+
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         least = self.terms.useful_bank(situations.score, situations.rival)
         return distinct_rows(self._band(situations), least)

@@ -25,6 +25,9 @@ class OptimalPolicy(ChooserPolicy):
         super().__init__("dynamic-programming", rules, solved.table, _detail(rules))
         self.residual, self.sweeps = solved.residual, solved.sweeps
 
+    def _identity(self) -> object:
+        return "optimal", self.rules
+
     def _write_playbook(self) -> Playbook:
         write = super()._write_playbook
         return Playbook.from_arrays(cache.cached("play", self.rules, lambda: write().to_arrays()))

@@ -43,7 +43,7 @@ class PointsPolicy(ValuePolicy):
         return TurnValues(*(table[self._kind(situations)] for table in self._values))
 
     def _identity(self) -> object:
-        return super()._identity(), self._depth
+        return "most points", self.rules, self._depth
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         return distinct_rows(self._kind(situations))

@@ -18,7 +18,7 @@ _DETAIL = Detail.ALL_KEEPS
 
 class ResponsePolicy(ChooserPolicy):
     def _identity(self) -> object:
-        return self.rules, self.after.round(9)
+        return "best response", self.rules, self.after.round(9)
 
 
 def best_response(victim: Policy) -> tuple[ResponsePolicy, Floats]:

@@ -1,6 +1,9 @@
 """A class competition."""
 
 import json
+import re
+import time
+from functools import partial
 
 import pytest
 
@@ -85,3 +88,25 @@ def test_no_more_bots_are_tried_at_once_than_there_are_cores_to_use(monkeypatch)
     monkeypatch.setattr("os.cpu_count", lambda: 64)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     assert Screen(sim.Rules(target=500), 2, None, None)._jobs == 1
+
+
+@pytest.mark.parametrize(("hang", "jobs"), [(int, 1), (partial(time.sleep, 60), 2)])
+def test_a_bot_that_loops_in_a_rare_position_is_left_out_by_name(hang, jobs):
+    class Stuck:
+        def move(self, game, rng):
+            while game.showing == (1, 2, 3, 4, 5, 6):
+                hang()
+            return game.legal_moves()[1]
+
+    def stuck(turn):
+        while (turn.score, turn.rival, turn.total) == (1450, 1400, 50):
+            hang()
+        return turn.total >= 300
+
+    others = ["threshold:50", "threshold:400"]
+    options = {"games": 2000, "seed": 1, "jobs": jobs, "rules": SHORT}
+    result = sim.tournament([stuck, Stuck, *others], keep_going=True, time_limit=1, **options)
+    assert [failure.bot for failure in result.left_out] == ["stuck", "Stuck"]
+    for failure in result.left_out:
+        assert re.search(r"time limit of 1 s\n.*test_screening.py, line", failure.reason)
+    assert result.standings.equals(sim.tournament(others, **options).standings)

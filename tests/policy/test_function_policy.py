@@ -1,12 +1,15 @@
 import itertools
+import operator
 import random
 
+import numba
 import numpy as np
 import pytest
 
 import sim
 from sim import BotError, Move, Rules, Turn, strategy
 from sim.api.running import exact_policy
+from sim.policy import faithful
 from tests import examples
 from tests.examples import SHORT, scripted
 
@@ -79,7 +82,9 @@ def test_helpers_are_compiled_and_globals_are_not_frozen(caplog, monkeypatch):
     assert duel(bot, Rules()).standings["win_rate"].min() < 0.1
 
 
-def test_python_is_believed_where_numba_differs(caplog):
+def test_python_is_believed_where_compiled_code_differs(caplog, monkeypatch):
+    monkeypatch.setitem(faithful._OPERATORS, operator.pow, numba.njit(lambda a, b: a**b))
+
     @strategy
     def halves(turn):
         return turn.total * 2 ** -(1 + (turn.score > turn.rival)) >= 100

@@ -15,11 +15,9 @@ import sys
 from importlib.metadata import entry_points
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 
 import sim
-import sim.rl
 import strategies
 
 RULES = sim.Rules(target=1000)
@@ -112,7 +110,7 @@ def _game():
 
 
 def _episodes():
-    env, seen = gymnasium.make("dice10000/Game-v0", rules=RULES, opponents=["random"]), []
+    env, seen = sim.rl.GameEnv(rules=RULES, opponents=["random"]), []
     for seed in (12, None, None):
         (observation, info), over = env.reset(seed=seed), False
         while not over:
@@ -123,7 +121,7 @@ def _episodes():
 
 
 def _vector_steps():
-    envs = gymnasium.make_vec("dice10000/Game-v0", 3, rules=RULES, opponents=["catch-up"] * 2)
+    envs = sim.rl.GameVectorEnv(3, rules=RULES, opponents=["catch-up"] * 2)
     (observations, infos), seen = envs.reset(seed=13), []
     for _ in range(9):
         actions = first_keep(observations, infos["action_mask"])

@@ -92,4 +92,4 @@ def test_an_unfinished_run_resumes_to_the_unbroken_result():
     options = {"games": 300, "rules": programs.RULES}
     resumed = sim.tournament(programs.FIELD, out="unfinished", resume=True, **options)
     check_holds(as_json(resumed.to_dict()), RECORD["unbroken"])
-    assert sim.replay("unfinished", table=120, game=300).winner
+    assert sim.replay("unfinished", table=105, game=300).winner

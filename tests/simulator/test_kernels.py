@@ -34,7 +34,7 @@ def check_same_games(bots, rules, games=25, seed=7, max_turns=200, decisions=1e6
     for number in range(3, 3 + games):
         game = stepwise.play_game(table, rules, seed, 2, number, max_turns)
         stepwise.count_game(*game, number, plain)
-    for kernels, reference in zip(fast[:3], plain[:3], strict=True):
+    for kernels, reference in zip(fast[:4], plain[:4], strict=True):
         np.testing.assert_array_equal(kernels, reference)
     return fast.rows
 

@@ -1,0 +1,95 @@
+"""Making sure that the bots at hand are those of a saved run.
+
+A fingerprint shows that a bot's code and data are unchanged, but not what it reads as it plays.
+So some of the run's games are played again, and compared with what the run counted. Where another
+version of Python or of the format may explain a different fingerprint, the games alone decide.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from sim.base.errors import BotError
+from sim.base.progress import notice, progress
+from sim.policy.bot import Bot
+from sim.results import first_fingerprint
+from sim.results.setup import PYTHON, Entry, Setup
+from sim.simulator import runner
+from sim.simulator.field import Field
+from sim.simulator.tally import Tally, block_shift
+
+_SAMPLED_BLOCKS = 64
+_QUICK_GAMES, _QUICK_GAMES_WITH_PLAYERS = 4_000_000, 1_000
+
+
+def fingerprint_for(saved: Setup, bot: Bot) -> str:
+    """Of the kind that this run holds."""
+    return bot.fingerprint() if saved.python else first_fingerprint.of_bot(bot)
+
+
+def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:
+    """Whether only its games can show this to be the run's bot. If it is not, an error."""
+    if fingerprint_for(saved, bot) == entry.fingerprint:
+        return False
+    if saved.python == PYTHON:
+        raise changed([entry.bot])
+    return True
+
+
+def changed(names: Iterable[str]) -> BotError:
+    problem = "has changed since the run, or reads something that has, so its games would differ"
+    return BotError(" or ".join(names), problem)
+
+
+def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[str]) -> None:
+    """Play again as few games as show that this one is as it was."""
+    before = table * field.games
+    if tally.checks.size:
+        _check_blocks(field, tally, [before + game], before + field.games, doubted)
+    elif doubted or _is_quick(field, field.games):
+        counts = field.play(range(before, before + field.games), tally.tables[[table]], False)
+        if (counts.places["seat_wins"].sum(axis=2) != tally.wins[table]).any():
+            raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
+
+
+def check_run(field: Field, tally: Tally, done: int, doubted: list[str], jobs: int | None) -> None:
+    """Play again some of the games that are done, with every bot among them, or else all."""
+    if doubted or (not tally.checks.size and _is_quick(field, done)):
+        if not _is_quick(field, done):
+            notice(f"playing {done:,} games again, to see that {doubted[0]} has not changed")
+        again = Tally.empty(tally.tables, len(field.bots), field.games)
+        for _ in runner.run(field, again, jobs, until=done):
+            pass
+        if not all(map(np.array_equal, again[: None if tally.checks.size else -1], tally)):
+            raise changed(doubted or _suspects(field, field.bots))
+    elif tally.checks.size and done:
+        begun = tally.tables[: (done - 1) // field.games + 1]
+        first_tables = np.unique(begun, return_index=True)[1] // field.players
+        spread = np.linspace(0, done - 1, _SAMPLED_BLOCKS).astype(np.int64)
+        _check_blocks(field, tally, [*spread, *first_tables * field.games], done, [])
+
+
+def _check_blocks(
+    field: Field, tally: Tally, games: Iterable[int], done: int, doubted: list[str]
+) -> None:
+    """The blocks that hold these games of the run, as far as they are done."""
+    size = 1 << block_shift(field.games, len(tally.tables))
+    blocks = sorted({(int(game) // field.games, int(game) % field.games // size) for game in games})
+    with progress("checking the bots", len(blocks), "blocks") as advance:
+        for table, block in blocks:
+            start = table * field.games + block * size
+            span = range(start, min(start + size, (table + 1) * field.games, done))
+            again = field.play(span, tally.tables[[table]], False).checks[0, block]
+            if again != tally.checks[table, block]:
+                raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
+            advance(1)
+
+
+def _is_quick(field: Field, games: int) -> bool:
+    with_players = any(bot.is_player for bot in field.bots.values())
+    return games <= (_QUICK_GAMES_WITH_PLAYERS if with_players else _QUICK_GAMES)
+
+
+def _suspects(field: Field, numbers: Iterable[int]) -> list[str]:
+    bots = [field.bots[number] for number in numbers]
+    return [bot.label for bot in [bot for bot in bots if not bot.built_in] or bots]

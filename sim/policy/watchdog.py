@@ -1,0 +1,74 @@
+"""A time limit on a bot's single answers, so that one which loops is named and not waited for."""
+
+import ctypes
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+from sim.base.errors import BotError, users_line
+
+T = TypeVar("T")
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class Watch:
+    """Whoever calls a bot's code sets `asked` to a new `[name]` before, and to None after."""
+
+    asked: list[str] | None = None
+
+
+class _Stop(BaseException):
+    """Raised inside a bot that has run out of time. `except Exception` does not catch it."""
+
+
+_current: ContextVar[Watch] = ContextVar("watch")
+_UNWATCHED = Watch()
+
+
+def current() -> Watch:
+    return _current.get(_UNWATCHED)
+
+
+def watched(work: Callable[[], T], seconds: int | None) -> T:
+    """Do some work, and give up with a `BotError` if a bot takes so long over one answer."""
+    if seconds is None:
+        return work()
+    watch, result = Watch(), Future[T]()
+
+    def run() -> None:
+        _current.set(watch)
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    # A thread of its own can be left behind, should the bot be asleep or ignore being stopped.
+    thread = threading.Thread(target=copy_context().run, args=[run], daemon=True)
+    thread.start()
+    asked, since = None, time.monotonic()
+    try:
+        while wait([result], _SECONDS_BETWEEN_LOOKS).not_done:
+            if (now := watch.asked) is not asked:
+                asked, since = now, time.monotonic()
+            elif asked and time.monotonic() - since > seconds:
+                problem = f"did not answer within the time limit of {seconds} s"
+                raise BotError(asked[0], problem + _line_of(thread))
+    except BaseException:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(
+            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Stop)
+        )
+        raise
+    return result.result()
+
+
+def _line_of(thread: threading.Thread) -> str:
+    with suppress(KeyError):
+        frames = traceback.extract_stack(sys._current_frames()[thread.ident or 0])
+        return users_line([frame for frame in frames if frame.filename != threading.__file__])
+    return ""

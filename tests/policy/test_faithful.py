@@ -1,0 +1,125 @@
+"""Compiled code answers as Python does, or leaves the position to Python."""
+
+import math
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import sim
+from sim.policy.compiling import Compiled
+from sim.policy.faithful import CannotCompile
+from sim.policy.positions import Viewer
+from sim.policy.sample import sample_positions
+from sim.policy.turn import watched_turn
+from tests.examples import SHORT
+
+RULES = sim.Rules()
+SMALL, WIDE = np.array([100] * 7, np.int8), np.arange(7)
+
+
+def function_of(body):
+    names = globals().copy()
+    exec(f"def rate(turn):\n    s, r, d = turn.score, turn.rival, turn.dice\n    {body}", names)
+    return names["rate"]
+
+
+@pytest.mark.parametrize(
+    ("body", "declines"),
+    [
+        ("return 4000 * 2 ** -d + (s / 7) ** 3 // 1 % -9", False),
+        ("return max(0, r - s) // 10 + round(s / 20) + int(-r / 7) + sum(turn.kept)", False),
+        ("return [1, 2.5][s > r and 1 or 0] + WIDE[d] + (d in (1, 2)) - abs(-d)", False),
+        ("return math.inf if s == r else math.sqrt(turn.total)", False),
+        ("return math.log(s + r)", True),
+        ("return (s - 500) ** 0.5 + 0 ** (r - 50)", True),
+        ("return s ** 5 * r ** 5 % 7 + s * r * s * r * s % 11", True),
+        ("return 2 ** turn.total % 9", True),
+        ("return int(math.exp(s / 10))", True),
+        ("return 1 / (s - r) + (1, 2)[d]", True),
+        ("n = 0\n    while n < s * 2:\n        n += 1\n    return n", True),
+    ],
+)
+def test_an_answer_is_pythons_or_none(body, declines):
+    function, viewer = function_of(body), Viewer(RULES, 2, about_banking=False)
+    positions = sample_positions(RULES).take(slice(0, None, 7))
+    answers = Compiled(function, {}, about_banking=False)(viewer, positions)
+    given = ~np.isnan(answers)
+    rows = viewer.rows(positions.take(given))
+    assert answers[given].tolist() == [function(watched_turn(row, set())) for row in rows]
+    assert given.any()
+    assert given.all() != declines
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return sys.maxsize - turn.points",
+        "return 10**17 + 1 - d",
+        "return SMALL[d] + SMALL[d]",
+        "return (WIDE[d] > 1) + (WIDE[d] > 2)",
+        "return {1: 3, 2: 2.5}[2]",
+        "return 1 << s",
+        "return ~(s > r)",
+        "return round(s / 7, 1)",
+        "return sum((0.1, 0.2, 0.3))",
+        "return len(turn.kept + turn.thrown)",
+        "return 1 if turn.kept[1:2] else 0",
+        "return turn.kept.sum()",
+        "return np.exp(s)",
+        "if s:\n        bar = 1\n    return bar",
+        "try:\n        return s**9\n    except Exception:\n        return 0",
+        "return rate(turn) if s else 0",
+    ],
+)
+def test_what_could_differ_is_not_compiled(body):
+    with pytest.raises(CannotCompile):
+        Compiled(function_of(body), {}, about_banking=False)
+
+
+def wins(bot, rules=RULES):
+    result = sim.tournament([bot, "threshold"], games=3000, rules=rules, seed=1)
+    return result.turn_stats.drop(columns="bot").to_numpy().tolist()
+
+
+def test_a_negative_power_in_the_opening(caplog):
+    @sim.strategy
+    def powers(turn):
+        return turn.total >= (4000 * 2**-turn.dice if turn.score == turn.rival == 0 else 300)
+
+    @sim.strategy
+    def divides(turn):
+        return turn.total >= (4000 / 2**turn.dice if turn.score == turn.rival == 0 else 300)
+
+    assert wins(powers) == wins(divides)
+    assert not caplog.text
+
+
+def test_a_domain_error_in_the_opening_is_the_bots_error():
+    bot = sim.strategy(lambda turn: turn.total >= 40 * math.log(turn.score + turn.rival))
+    with pytest.raises(sim.BotError, match="ValueError on 0 against 0"):
+        wins(bot)
+
+
+def test_the_sample_has_the_opening():
+    positions = sample_positions(RULES)
+    assert ((positions.score == 0) & (positions.rival == 0)).sum() > 100
+
+
+@pytest.mark.parametrize("rules", [SHORT, RULES])
+@pytest.mark.parametrize(
+    ("exact", "plain"),
+    [
+        (lambda turn: sys.maxsize - turn.points, lambda turn: -turn.points),
+        (lambda turn: np.int64(sys.maxsize) - turn.points, lambda turn: -turn.points),
+        (lambda turn: -(2**turn.total), lambda turn: -turn.total),
+        (lambda turn: 1 + Fraction(turn.dice, 10**20), lambda turn: turn.dice),
+        (lambda turn: 10**30 * (turn.score - turn.rival) + turn.dice, lambda turn: turn.dice),
+    ],
+)
+def test_ratings_are_compared_exactly(exact, plain, rules):
+    bots = [sim.strategy(lambda turn: turn.total >= 300) for _ in "ab"]
+    bots[0].keep(exact)
+    bots[1].keep(plain)
+    assert wins(bots[0], rules) == wins(bots[1], rules)
