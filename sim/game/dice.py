@@ -56,7 +56,7 @@ class DiceStream:
         return tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))
 
     def game_check(self, turns: int, scores: Iterable[int]) -> int:
-        """A hash of a game on these dice: its throws, its turns and its scores, in steps by seat."""
+        """A hash of the game on these dice: its throws, turns, and scores in steps by seat."""
         check = self._key + self._thrown * GAMMA + turns
         for score in scores:
             check = check * GAMMA + score

@@ -18,7 +18,6 @@ from typing import Any
 from sim.policy.libraries import is_known_by_name, is_library
 from sim.policy.neighbours import Neighbours
 from sim.policy.references import imported_inside, references
-from sim.rulebook.ruleset import Rules, changes
 
 _DEEPEST = 60
 _PURE_LIBRARIES = {"builtins", "math", "operator", "_operator", "bisect", "_bisect", "itertools"}
@@ -104,7 +103,8 @@ class _Reader:
         if issubclass(thing, enum.Enum):
             data: Any = {member.name: member.value for member in thing}
         elif dataclasses.is_dataclass(thing):
-            data = [(f.name, f.default, f.default_factory) for f in dataclasses.fields(thing)]
+            fields = [(f.name, f.default, f.default_factory) for f in dataclasses.fields(thing)]
+            data = [[part for part in each if part is not dataclasses.MISSING] for each in fields]
         else:
             data = None
         members = sorted(vars(thing).items())
@@ -127,8 +127,6 @@ class _Reader:
     def _object(self, thing: Any) -> list[Any]:
         if isinstance(thing, CodeType):
             return [thing.co_code, thing.co_names, thing.co_varnames, thing.co_consts]
-        if isinstance(thing, Rules):  # a key that is added later leaves the classic game as it is
-            return ["rules", dict(sorted(changes(thing).items()))]
         if hasattr(type(thing), "_identity") and is_library(type(thing)):
             return [thing._identity()]
         if hasattr(thing, "tobytes") and hasattr(thing, "dtype"):

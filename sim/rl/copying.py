@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from types import CellType, FunctionType
 from typing import Any, Self
 
-import cloudpickle
-
 from sim.game.state import Game
+from sim.policy import parcel
 
 
 class Copyable:
@@ -30,10 +29,10 @@ class Copyable:
 
     def __getstate__(self) -> bytes:
         # Plain pickle stores a function by its name, and bots from files cannot be imported.
-        return bytes(cloudpickle.dumps(vars(self)))
+        return parcel.pack(vars(self))
 
-    def __setstate__(self, parcel: bytes) -> None:
-        vars(self).update(pickle.loads(parcel))
+    def __setstate__(self, packed: bytes) -> None:
+        vars(self).update(pickle.loads(packed))
 
 
 def share(things: Iterable[object], memo: dict[int, Any]) -> None:

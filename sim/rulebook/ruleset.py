@@ -84,6 +84,10 @@ class Rules:
         keys = dataclasses.asdict(self)
         return {key: list(v) if isinstance(v, tuple) else v for key, v in keys.items()}
 
+    def _identity(self) -> object:
+        """For fingerprints, which a key that is added later must not change."""
+        return "rules", dict(sorted(changes(self).items()))
+
     def __repr__(self) -> str:
         return f"Rules({', '.join(f'{key}={value!r}' for key, value in changes(self).items())})"
 

@@ -96,9 +96,9 @@ def test_a_run_of_the_first_format_refuses_a_bot_only_if_it_plays_otherwise(rele
     helper.write_text(helper.read_text().replace("25 * turn.dice", "turn.dice * 25"))
     assert sim.replay("finished", table=table).to_dict() == before
     helper.write_text(helper.read_text().replace("350", "400"))
-    with pytest.raises(sim.BotError, match=r"bots\.py:chaser has changed"):
+    with pytest.raises(sim.BotError, match=r"bots\.py:chaser.* has changed"):
         sim.replay("finished", table=table)
-    with pytest.raises(sim.InputError, match=r"bots\.py:chaser has changed"):
+    with pytest.raises(sim.InputError, match=r"bots\.py:chaser.* has changed"):
         sim.tournament(
             programs.FIELD, games=300, rules=programs.RULES, out="unfinished", resume=True
         )

@@ -173,4 +173,4 @@ def test_a_fingerprint_is_the_same_in_every_version_of_python(write):
                 self.last = f"{game.total!r:>{BAR(4)}} {'so far'}", Mood.CALM, Pair(1, 2)
                 return game.legal_moves()[game.total >= BAR(self.bar)]
     """
-    assert Resolver().one(write("a.py", source)).fingerprint() == "7c98be7b8421d58f"
+    assert Resolver().one(write("a.py", source)).fingerprint() == "08155ec05e13168e"
