@@ -140,7 +140,7 @@ def start_up(yardstick: Yardstick | None) -> Iterator[Comparison]:
         yield Comparison(words, "s", ours, *imports, at_most=0.5)
     counting = """
 from numba.core import event
-from sim.solver import optimal
+from sim.solver.duel import optimal
 count, solve = 0, optimal._solve
 def counted(*arguments):
     global count

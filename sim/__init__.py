@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from sim.api.tournaments import tournament
     from sim.api.tuning import tune
     from sim.base.errors import BotError, IllegalMove, InputError, RunError
+    from sim.bot.kinds import Bot, prepared, strategy
+    from sim.game.game import Game
     from sim.game.record import Move
-    from sim.game.state import Game
+    from sim.game.turn import Turn
     from sim.learning.learner import Learner
-    from sim.policy.bot import Bot, prepared, strategy
-    from sim.policy.turn import Turn
     from sim.rulebook.ruleset import Rules
 
 _HOMES = {
@@ -42,10 +42,10 @@ _HOMES = {
     "api.tuning": "tune",
     "base.errors": "BotError IllegalMove InputError RunError",
     "game.record": "Move",
-    "game.state": "Game",
+    "game.game": "Game",
     "learning.learner": "Learner",
-    "policy.bot": "Bot prepared strategy",
-    "policy.turn": "Turn",
+    "bot.kinds": "Bot prepared strategy",
+    "game.turn": "Turn",
     "rulebook.ruleset": "Rules",
 }
 

@@ -7,14 +7,15 @@ import pandas as pd
 
 from sim.api import naming, options, running
 from sim.api.options import Count
-from sim.base import cache, typed
+from sim.base import cache, parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.limits import MAX_PLAYERS
+from sim.bot.kinds import Bot, PolicyBot
 from sim.game.dice import chosen_seed
+from sim.game.game import bar_to_banking
 from sim.game.record import Move
-from sim.game.state import bar_to_banking
-from sim.policy.bot import Bot, PolicyBot
+from sim.model.scoring import Keep, scorer
 from sim.policy.situations import Situations, checked_situation, checked_total
 from sim.policy.value_policy import ValuePolicy
 from sim.results import claiming, layout
@@ -25,11 +26,10 @@ from sim.results.report import command_line
 from sim.results.solution import Solution
 from sim.results.statistics import wilson
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver import losses, match, response
-from sim.solver.board import require_room
-from sim.solver.optimal import optimal_policy
+from sim.solver.duel import losses, match, response
+from sim.solver.duel.board import require_room
+from sim.solver.duel.optimal import optimal_policy
 from sim.solver.points import PointsPolicy
-from sim.throws.scoring import Keep, scorer
 
 _DEEPEST = 100
 
@@ -54,7 +54,7 @@ def solve(
 
 def most_points(rules: RulesLike = None, depth: Count | None = None) -> Bot:
     """The bot that maximises a turn's expected points, looking `depth` throws ahead or all."""
-    depth = None if depth is None else typed.whole(depth, "depth", 1, _DEEPEST)
+    depth = None if depth is None else parse.whole(depth, "depth", 1, _DEEPEST)
     about = "Maximises the expected points of each turn."
     return PolicyBot.of("most-points", about, PointsPolicy(Rules.load(rules), depth))
 

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.api.options import Count
-from sim.base import cache, typed
+from sim.base import cache, parse
 from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES_IN_MEMORY, require_memory
+from sim.best_turn.cutoffs import highest_total
 from sim.game.dice import chosen_seed
-from sim.policy.batched import positions_of
-from sim.policy.observation import ACTIONS, Observer
+from sim.model.classes import THROWS, throw_of_roll
+from sim.policy.networks.network_policies import positions_of
+from sim.policy.networks.observation import ACTIONS, Observer
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import top_total
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.simulator.lanes import Lanes
-from sim.simulator.layout import LANES, no_counts
-from sim.solver.optimal import OptimalPolicy, optimal_policy
-from sim.throws.reach import highest_total
-from sim.throws.tables import THROWS, throw_of_roll
+from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.memory import LANES, no_counts
+from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 
 _BYTES_PER_EXAMPLE = 1000
 _DICE_IN = np.array([len(throw) for throw in THROWS])
@@ -49,8 +49,8 @@ def training_data(
     no_cache: bool = False,
 ) -> TrainingData:
     """Decisions `drawn` as they occur in perfect "play", or "evenly" over all positions."""
-    size = typed.whole(size, "size", 1, MAX_GAMES_IN_MEMORY)
-    draw = {"play": _from_play, "evenly": _evenly}[typed.choose(drawn, ["play", "evenly"], "draw")]
+    size = parse.whole(size, "size", 1, MAX_GAMES_IN_MEMORY)
+    draw = {"play": _from_play, "evenly": _evenly}[parse.choose(drawn, ["play", "evenly"], "draw")]
     rng = np.random.default_rng(chosen_seed(seed))
     require_memory(size * _BYTES_PER_EXAMPLE, "this much training data")
     with cache.bypassed(no_cache):

@@ -10,8 +10,8 @@ from sim.api.options import Count
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.progress import notice
-from sim.base.typed import count
-from sim.policy.bot import Bot
+from sim.base.prose import count
+from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.results.statistics import wilson
 from sim.rulebook.ruleset import Rules

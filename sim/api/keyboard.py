@@ -3,11 +3,11 @@
 import re
 import shutil
 
-from sim.base import typed
+from sim.base import parse, prose
 from sim.base.errors import InputError
+from sim.game.game import Game
 from sim.game.record import Move
-from sim.game.state import Game
-from sim.throws.scoring import Dice
+from sim.model.scoring import Dice
 
 HELP = """\
 Type r2 to take keep 2 and roll on, or b2 to take it and bank.
@@ -36,10 +36,10 @@ def drawn(dice: Dice) -> str:
 def menu(game: Game) -> str:
     lines = [f"  {'keep':<13} {'total':>7}  roll on     bank"]
     for number, keep in enumerate(game.keeps(), 1):
-        roll = f"r{number} ({typed.count(keep.left, 'die', 'dice')})"
+        roll = f"r{number} ({prose.count(keep.left, 'die', 'dice')})"
         bank = f"b{number}{' (wins)' * game.wins_at_once(keep)}" if game.can_bank(keep) else "-"
         lines.append(
-            f"  {typed.spell(keep.dice):<13} {game.total + keep.points:>7,}  {roll:<11} {bank}"
+            f"  {prose.spell(keep.dice):<13} {game.total + keep.points:>7,}  {roll:<11} {bank}"
         )
     return "\n".join(lines)
 
@@ -53,9 +53,9 @@ def read_move(text: str, game: Game) -> Move:
             raise InputError(f"there is no keep {number}; choose from 1 to {len(game.keeps())}")
         return Move(game.keeps()[number - 1].dice, words[0] == "b")
     if named := re.fullmatch(r"(?:keep )?([\d ,]+?) *(?:and )?(r|roll|b|bank)", words):
-        return Move(typed.faces(named[1]), named[2][0] == "b")
+        return Move(parse.faces(named[1]), named[2][0] == "b")
     if named := re.fullmatch(r"(roll|bank) ([\d ,]+)", words):
-        return Move(typed.faces(named[2]), named[1] == "bank")
+        return Move(parse.faces(named[2]), named[1] == "bank")
     if re.fullmatch(r"[\d ,]+", words):
         raise InputError(f"say what to do after keeping: {words} roll, or {words} bank")
     raise InputError(f"{text.strip()!r} is not a move.\n{HELP}" if words else HELP)

@@ -16,9 +16,9 @@ import cloudpickle
 from sim.base.errors import BotError, InputError, bot_raised
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
-from sim.policy.bot import Bot, as_bot, is_bot, source_file
-from sim.policy.libraries import BOT_MODULE_PREFIX, BUILT_IN_FOLDER
-from sim.policy.neighbours import Neighbours
+from sim.bot.kinds import Bot, as_bot, is_bot, source_file
+from sim.usercode.libraries import BOT_MODULE_PREFIX, BUILT_IN_FOLDER
+from sim.usercode.neighbours import Neighbours
 
 Catalogue = dict[str, Bot]
 """Bots by name. An alias is a second name for the same object."""

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from sim.api import loading, specs
-from sim.base import typed
+from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import as_path
 from sim.base.limits import MAX_BOTS
-from sim.policy.bot import Bot, as_bot
+from sim.bot.kinds import Bot, as_bot
 
 BotLike = Any
 """A bot, a player's class, a bare function of the turn, a name, or the path of a file or folder."""
@@ -62,7 +62,7 @@ class Resolver:
         ):
             raise InputError(f"there is no folder {spec.text}, and a file of bots ends in .py")
         bot = catalogue[
-            typed.choose(spec.name, catalogue, f"bot in {spec.file}" if spec.file else "bot")
+            parse.choose(spec.name, catalogue, f"bot in {spec.file}" if spec.file else "bot")
         ]
         specs.check_commas(spec, len(bot.declared))
         return bot
@@ -103,7 +103,7 @@ def as_list(given: BotLike | Iterable[BotLike]) -> list[BotLike]:
 
 
 def is_built_in(name: str) -> bool:
-    return typed.fold(name) in map(typed.fold, loading.built_in_bots())
+    return parse.fold(name) in map(parse.fold, loading.built_in_bots())
 
 
 def is_learner(file: str) -> bool:

@@ -1,27 +1,27 @@
 """Checks of the options that several commands share."""
 
-from sim.base import typed
+from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS
-from sim.simulator.cores import configured_jobs
+from sim.simulator.dispatch.cores import configured_jobs
 
 Count = int | float | str
 """A whole number, or one as people type it: 1e6, "1,000,000", "1M"."""
 
 
 def games(value: Count, name: str = "games") -> int:
-    return typed.whole(value, name, 1, MAX_GAMES)
+    return parse.whole(value, name, 1, MAX_GAMES)
 
 
 def players(value: Count) -> int:
-    return typed.whole(value, "players", 2, MAX_PLAYERS)
+    return parse.whole(value, "players", 2, MAX_PLAYERS)
 
 
 def jobs(value: Count | None) -> int | None:
     """joblib's -1 gives None, for all cores. So does no value, unless joblib is configured."""
     if value is None:
         return configured_jobs()
-    return None if value in (-1, "-1") else typed.whole(value, "jobs", 1, MAX_JOBS)
+    return None if value in (-1, "-1") else parse.whole(value, "jobs", 1, MAX_JOBS)
 
 
 def refuse(why: str, **given: object) -> None:

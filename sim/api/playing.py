@@ -8,19 +8,19 @@ from functools import cached_property
 from sim.api import keyboard, naming
 from sim.api.exact import rate_moves
 from sim.api.options import Count
-from sim.base import cache, typed
+from sim.base import cache, parse, prose
 from sim.base.errors import InputError
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS
 from sim.game.dice import chosen_seed
+from sim.game.game import Game
 from sim.game.record import outcome
-from sim.game.state import Game
 from sim.policy.policy import question_of
 from sim.policy.value_policy import ValuePolicy
 from sim.results.basics import rules_name
 from sim.results.games import RatedMove, Review, Slip, worth_text
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
-from sim.solver.optimal import OptimalPolicy, optimal_policy, solves_quickly
+from sim.solver.duel.optimal import OptimalPolicy, optimal_policy, solves_quickly
 from sim.solver.points import PointsPolicy
 
 _DECISIONS = 100
@@ -57,8 +57,8 @@ def play(
 
 def _people(people: Count | Sequence[str]) -> list[str]:
     names = naming.as_list(people)
-    if len(names) == 1 and typed.number(str(names[0])) is not None:
-        count = typed.whole(names[0], "people", 1, MAX_PLAYERS)
+    if len(names) == 1 and parse.number(str(names[0])) is not None:
+        count = parse.whole(names[0], "people", 1, MAX_PLAYERS)
         return ["Player"] if count == 1 else [f"Player {n}" for n in range(1, count + 1)]
     if not names or len(set(names)) < len(names):
         raise InputError("people must be a number, or names that differ")
@@ -67,7 +67,7 @@ def _people(people: Count | Sequence[str]) -> list[str]:
 
 def _say(text: str) -> None:
     width = shutil.get_terminal_size().columns
-    for line in typed.printable(text).split("\n"):
+    for line in prose.printable(text).split("\n"):
         print(textwrap.fill(line, width, subsequent_indent="    "), flush=True)
 
 
@@ -100,7 +100,7 @@ class _Sitting:
                 _say(self._heading())
             if game.player in self._movers:
                 stepwise.take_step(game, self._movers[game.player], names[game.player])
-                _say(f"  {typed.spell(game.history[-1].dice):<11}  {outcome(game.history[-1])}")
+                _say(f"  {prose.spell(game.history[-1].dice):<11}  {outcome(game.history[-1])}")
             else:
                 self._persons_throw()
         _say("")
@@ -112,7 +112,7 @@ class _Sitting:
         game = self._game
         standing = zip(self._names, game.scores, game.farkles, strict=True)
         scores = ", ".join(
-            f"{name} {score:,}" + f" after {typed.count(farkles, 'farkle')}" * bool(farkles)
+            f"{name} {score:,}" + f" after {prose.count(farkles, 'farkle')}" * bool(farkles)
             for name, score, farkles in standing
         )
         turn = "Last turn" if game.last_turn else f"Turn {game.turns + 1}"
@@ -130,13 +130,13 @@ class _Sitting:
             cost = rated[0].worth - made.worth
             if cost >= _SMALLEST_SLIP[self._measure]:
                 moves = str(made.move), str(rated[0].move)
-                self._slips.append(Slip(turn, name, typed.spell(dice), *moves, cost))
+                self._slips.append(Slip(turn, name, prose.spell(dice), *moves, cost))
         _say(f"  {name}: {outcome(game.history[-1])}")
 
     def _ask(self, name: str, rated: list[RatedMove]) -> RatedMove:
         """Ask until a legal move is made."""
         while True:
-            text = input(typed.printable(f"{name}> "))
+            text = input(prose.printable(f"{name}> "))
             if text.strip().lower() in ("q", "quit", "exit"):
                 raise EOFError
             if text.strip().lower() in ("h", "hint"):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from sim.base.errors import InputError
+from sim.model.scoring import scorer
 from sim.results.basics import RuleSheet
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.throws.scoring import scorer
 
 if TYPE_CHECKING:
     from sim.base.arrays import Ints
@@ -31,7 +31,7 @@ def score(dice: Any, rules: RulesLike = None) -> int | Ints:
         return scorer(rules).read(dice).points
     import numpy as np
 
-    from sim.simulator.scorer import score_throws
+    from sim.simulator.array_scoring import score_throws
 
     try:
         throws = np.asarray(dice)

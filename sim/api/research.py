@@ -7,11 +7,11 @@ from typing import Any
 from sim.api import options
 from sim.api.options import Count
 from sim.base.progress import progress
+from sim.bot.kinds import Bot, PolicyBot
 from sim.game.dice import chosen_seed
 from sim.learning import learner
 from sim.learning.learner import Learner
-from sim.policy.batched import ActionPolicy, EstimatePolicy
-from sim.policy.bot import Bot, PolicyBot
+from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
 from sim.rulebook.ruleset import Rules, RulesLike
 
 LEARNING_GAMES = 10_000_000

@@ -7,10 +7,10 @@ import numpy as np
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
-from sim.policy.bot import Bot
+from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
-from sim.simulator import runner
+from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions, Field
 from sim.simulator.tally import Tally
 
@@ -60,7 +60,8 @@ def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:
 
 def exact_chances(policies: Sequence[Policy]) -> Floats:
     """Win chances by [policy, seat]."""
-    from sim.solver import board, match, race
+    from sim.solver.duel import board, match
+    from sim.solver.table import race
 
     rules, players = policies[0].rules, len(policies)
     if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):

@@ -11,10 +11,10 @@ import numpy as np
 
 from sim.base.errors import BotError
 from sim.base.progress import notice, progress
-from sim.policy.bot import Bot
+from sim.bot.kinds import Bot
 from sim.results import first_fingerprint
 from sim.results.setup import PYTHON, Entry, Setup
-from sim.simulator import runner
+from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.tally import Tally, block_shift
 

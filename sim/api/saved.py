@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from sim.api import naming, same_games, specs
 from sim.api.options import Count
-from sim.base import cache, typed
+from sim.base import cache, parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike, as_path
 from sim.base.locking import InUse, locked
 from sim.base.progress import notice
+from sim.bot.kinds import Bot
 from sim.game.dice import STREAM_VERSION
-from sim.policy.bot import Bot
 from sim.results.games import Replay
 from sim.results.layout import MANIFEST
 from sim.results.setup import Entry, Setup
@@ -49,8 +49,8 @@ def replay(
         raise InputError(f"{folder} holds exact results, so there are no games to replay")
     if setup.dice_stream != STREAM_VERSION:
         raise InputError(f"{folder} was played with dice stream {setup.dice_stream}, not this one")
-    table = typed.whole(table, "table", 1, len(tables)) - 1
-    game = typed.whole(game, "game", 1, setup.games) - 1
+    table = parse.whole(table, "table", 1, len(tables)) - 1
+    game = parse.whole(game, "game", 1, setup.games) - 1
     at_hand = _BotsAtHand(setup, bots)
     found, doubted = at_hand.find(tables[table].tolist())
     # Without checks by block, only the counts of the whole run tell one bot from another.

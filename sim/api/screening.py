@@ -15,7 +15,7 @@ import psutil
 
 from sim.api import naming, specs
 from sim.api.trial import play_some_games
-from sim.base import cache, typed
+from sim.base import cache, parse
 from sim.base.progress import progress
 from sim.results.basics import BotEntry, Failure
 from sim.rulebook.ruleset import Rules
@@ -31,7 +31,7 @@ class Screened(NamedTuple):
 
 def seconds(time_limit: object) -> int:
     limit = DEFAULT_TIME_LIMIT if time_limit is None else time_limit
-    return typed.whole(limit, "time_limit", 1, 86_400)
+    return parse.whole(limit, "time_limit", 1, 86_400)
 
 
 class Screen:

@@ -8,18 +8,18 @@ import pandas as pd
 from sim.api import naming, options, running
 from sim.api.options import Count
 from sim.base import cache
+from sim.best_turn.cutoffs import reach
+from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
-from sim.policy.bot import Bot
+from sim.model.course import terms_of
 from sim.policy.situations import Situations
 from sim.results.grades import TurnsResult
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.simulator import runner
+from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions
 from sim.simulator.tally import Tally
+from sim.solver.forward import NEGLIGIBLE
 from sim.solver.outcomes import outcomes_in
-from sim.solver.walk import NEGLIGIBLE
-from sim.throws.reach import reach
-from sim.throws.terms import terms_of
 
 _TURNS, _PLAYER_TURNS = 1_000_000, 20_000
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from sim.base import typed
 from sim.base.errors import InputError
 from sim.base.limits import MAX_BOTS
+from sim.base.parse import number
 
 _FILE = re.compile(r"(.*?\.(?:py|npz))(?::(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -83,7 +83,7 @@ def _argument(part: str, whole: str) -> Argument:
     name, equals, text = (piece.strip() for piece in part.rpartition("="))
     if not text or (equals and not name):
         raise InputError(f"{whole} has an empty argument")
-    ends = [typed.number(piece) for piece in text.split("..")]
+    ends = [number(piece) for piece in text.split("..")]
     if len(ends) == 1 or not re.search(r"\d\.\.|\.\.\d", text):
         return Argument(name or None, text, None)
     if re.search(r"\d\.000\b", text):

@@ -8,13 +8,13 @@ import pandas as pd
 from sim.api import naming, running
 from sim.api.judging import Judge
 from sim.api.options import Count
-from sim.base import cache, typed
+from sim.base import cache, parse
 from sim.base.arrays import Bools, Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.progress import progress
+from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
-from sim.policy.bot import Bot
 from sim.results import claiming, layout
 from sim.results.report import command_line
 from sim.results.statistics import Z95
@@ -65,7 +65,7 @@ def _swept(
     rows = _settings_frame(settings)
     varied, names = list(rows.columns[1:]), list(map(naming.typed_name, against))
     with cache.bypassed(no_cache):
-        if "self" in map(typed.fold, names):
+        if "self" in map(parse.fold, names):
             if len(names) > 1:
                 raise InputError("--against self fills the table, so it takes no other opponent")
             best = _against_self(judge, settings, seed, rows)

@@ -11,12 +11,13 @@ from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice
-from sim.policy.bot import Bot
+from sim.bot.kinds import Bot
 from sim.results import checkpoint, claiming, layout
 from sim.results.checkpoint import Checkpoint
 from sim.results.setup import Setup
 from sim.results.tournament import TournamentResult, open_tournament, saved_games
-from sim.simulator import runner, schedule
+from sim.simulator import schedule
+from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.tally import Tally
 

@@ -7,20 +7,21 @@ from functools import partial
 from sim.api import naming, options, running, screening
 from sim.api.options import Count
 from sim.api.tournament_run import Run, empty_tally
-from sim.base import cache, extras, typed
+from sim.base import cache, extras, parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
 from sim.base.progress import notice, progress
+from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
-from sim.policy import watchdog
-from sim.policy.bot import Bot
 from sim.results.basics import Failure
 from sim.results.report import command_line
 from sim.results.setup import Entry, Setup
 from sim.results.tournament import TournamentResult
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.simulator import runner, schedule
+from sim.simulator import schedule
+from sim.simulator.dispatch import runner
+from sim.usercode import watchdog
 
 _FIELD = ["threshold:300", "threshold:500", "dice-threshold", "catch-up", "expected-value"]
 _GAMES_IN_ALL, _GAMES_WITH_PLAYERS, _GAMES_AT_A_TABLE = 3_600_000, 10_000, 1_000_000
@@ -66,9 +67,9 @@ def tournament(
         rules,
         players,
         games=None if games is None else options.games(games),
-        tables=None if tables is None else typed.whole(tables, "tables", 1, MAX_TABLES),
+        tables=None if tables is None else parse.whole(tables, "tables", 1, MAX_TABLES),
         seed=chosen_seed(run.saved.seed if seed is None and run.saved else seed),
-        max_turns=typed.whole(
+        max_turns=parse.whole(
             DEFAULT_MAX_TURNS if max_turns is None else max_turns, "max_turns", 1, MAX_TURNS
         ),
         exact=exact,
@@ -161,7 +162,7 @@ class _Plan:
 
 
 def _default_field(rules: Rules, players: int) -> list[str]:
-    from sim.solver.optimal import solves_quickly
+    from sim.solver.duel.optimal import solves_quickly
 
     field = list(_FIELD)
     if solves_quickly(rules):

@@ -10,8 +10,8 @@ from sim.api import naming, specs
 from sim.base import cache
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import write_text
-from sim.policy import parameters
-from sim.policy.bot import Bot
+from sim.bot import parameters
+from sim.bot.kinds import Bot
 from sim.results.basics import BotEntry
 from sim.rulebook.ruleset import Rules
 

@@ -13,14 +13,14 @@ import pandas as pd
 from sim.api import naming, running, specs
 from sim.api.judging import Judge
 from sim.api.options import Count
-from sim.base import cache, typed
+from sim.base import cache, parse
 from sim.base.errors import InputError
 from sim.base.progress import progress
+from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
-from sim.policy.bot import Bot
+from sim.model.course import terms_of
 from sim.results.grades import Tuning
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.throws.terms import terms_of
 
 _TRIALS_PER_PARAMETER = 60
 _MOST_TRIALS = 100_000
@@ -78,7 +78,7 @@ def tune(
     budget = (
         _TRIALS_PER_PARAMETER * len(dials)
         if trials is None
-        else typed.whole(trials, "trials", 1, _MOST_TRIALS)
+        else parse.whole(trials, "trials", 1, _MOST_TRIALS)
     )
 
     def setting(point: Point) -> Bot:
@@ -134,7 +134,7 @@ def _search_space(
         lows = [a._replace(text=f"{a.span.low:f}") if a.span else a for a in spec.arguments]
         naming.with_arguments(base, lows)
         names = [
-            typed.choose(a.name, base.declared, "parameter") if a.name else list(base.declared)[n]
+            parse.choose(a.name, base.declared, "parameter") if a.name else list(base.declared)[n]
             for n, a in enumerate(spec.arguments)
         ]
         pairs = list(zip(names, spec.arguments, strict=True))

@@ -11,12 +11,12 @@ from typing import Any
 
 import platformdirs
 
+from sim.base import own_code
 from sim.base.errors import InputError
 from sim.base.files import read_arrays, write_arrays
 from sim.base.progress import notice
 
 _LARGEST_ENTRY = 2**27
-_STAGES_THAT_FILL_IT = ("rulebook", "throws", "policy", "solver")
 _bypassed = ContextVar("cache_bypassed", default=False)
 
 
@@ -42,7 +42,10 @@ def cached(kind: str, key: object, compute: Callable[[], dict[str, Any]]) -> dic
     """Named arrays from the cache, or computed and stored. Processes may share the folder."""
     if is_bypassed():
         return compute()
-    digest = hashlib.sha256(f"{_code_digest()} {key!r}".encode()).hexdigest()[:32]
+    # Entries are tied to the code that made them, so a corrected solver never meets old ones.
+    digest = hashlib.sha256(f"{own_code.digest(compute.__module__)} {key!r}".encode()).hexdigest()[
+        :32
+    ]
     path = folder() / f"{kind}-{digest}.npz"
     with suppress(InputError):
         stored = read_arrays(path)
@@ -61,11 +64,3 @@ def cached(kind: str, key: object, compute: Callable[[], dict[str, Any]]) -> dic
 @cache
 def _say_unwritable(place: Path, why: str) -> None:
     notice(f"cannot write the cache in {place} ({why}); set DICE10000_CACHE to keep solutions")
-
-
-@cache
-def _code_digest() -> str:
-    """Entries are tied to the code that made them, so a corrected solver never meets old ones."""
-    package = Path(__file__).parent.parent
-    files = sorted(file for name in _STAGES_THAT_FILL_IT for file in (package / name).glob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -3,7 +3,7 @@
 import traceback
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent.parent
+from sim.base.own_code import PACKAGE
 
 
 class InputError(ValueError):
@@ -47,7 +47,7 @@ def bot_raised(bot: str, error: BaseException, when: str) -> BotError:
 
 def users_line(stack: list[traceback.FrameSummary]) -> str:
     """The place in a user's own file that a stack of calls has reached."""
-    frames = [frame for frame in stack if _PACKAGE not in Path(frame.filename).parents]
+    frames = [frame for frame in stack if PACKAGE not in Path(frame.filename).parents]
     # Deeper frames in other files belong to libraries that the bot called.
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
     return "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sim.base.typed import printable
+from sim.base.prose import printable
 
 
 def notice(message: str) -> None:

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sim
-from sim.base import typed
+from sim.base import prose
 from sim.base.errors import InputError, RunError
 from sim.base.extras import MissingExtra
-from sim.cli import parsing
+from sim.cli import arguments
 from sim.cli.commands import COMMANDS
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -25,7 +25,7 @@ def main(words: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         with _interruptible():
-            return _run(*parsing.parse(sys.argv[1:] if words is None else words))
+            return _run(*arguments.read(sys.argv[1:] if words is None else words))
     except SystemExit as leaving:
         return int(leaving.code or 0)
     except KeyboardInterrupt:
@@ -35,7 +35,7 @@ def main(words: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, MissingExtra, RunError, OSError, MemoryError) as error:
-        print(f"error: {typed.printable(str(error) or 'out of memory')}", file=sys.stderr)
+        print(f"error: {prose.printable(str(error) or 'out of memory')}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError | MissingExtra) else FAILED
 
 
@@ -52,12 +52,12 @@ def _run(name: str, keywords: dict[str, Any]) -> int:
         show(result, sys.stdout)
     sys.stdout.flush()
     if "out" in keywords:
-        print(typed.printable(f"saved in {keywords['out']}: open report.html"), file=sys.stderr)
+        print(prose.printable(f"saved in {keywords['out']}: open report.html"), file=sys.stderr)
     return BAD_INPUT if name == "bots" and result.failures else 0
 
 
 def _call(name: str, keywords: dict[str, Any]) -> Any:
-    from sim.rulebook.reading import read_setting
+    from sim.rulebook.rules_file import read_setting
     from sim.rulebook.ruleset import Rules, named_keys
 
     if "rules" in COMMANDS[name].flags.split():
@@ -69,8 +69,8 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
     if name in ("score", "advise"):
         first = [" ".join(first[0])]
     if name == "score":  # the function gives only the points
+        from sim.model.scoring import scorer
         from sim.results.basics import ScoredThrow
-        from sim.throws.scoring import scorer
 
         return ScoredThrow(scorer(keywords["rules"]).read(first[0]))
     return getattr(sim, name)(*first, **keywords)

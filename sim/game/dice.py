@@ -2,15 +2,15 @@
 
 The generator is SplitMix64 (Steele, Lea and Flood). One 64-bit number makes one throw: the high
 word of its product with 6**dice, read in base 6. No throw is favoured by more than 3 parts in
-10**15. The kernels in `sim.simulator.dice` are the same arithmetic.
+10**15. The kernels in `sim.simulator.engine.dice` are the same arithmetic.
 """
 
 import secrets
 from collections.abc import Iterable
 
-from sim.base import typed
+from sim.base import parse
 from sim.base.limits import MAX_SEED
-from sim.throws.scoring import Dice
+from sim.model.scoring import Dice
 
 STREAM_VERSION = 1
 """Saved runs record it. Any change to the dice or the seating needs a new one."""
@@ -23,7 +23,7 @@ _WORD = 2**64 - 1
 
 def chosen_seed(seed: object) -> int:
     """The user's seed, or a fresh one."""
-    return secrets.randbelow(2**32) if seed is None else typed.whole(seed, "seed", 0, MAX_SEED)
+    return secrets.randbelow(2**32) if seed is None else parse.whole(seed, "seed", 0, MAX_SEED)
 
 
 def branch(key: int, number: int) -> int:

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sim.base import typed
-from sim.throws.scoring import Dice
+from sim.base import parse, prose
+from sim.model.scoring import Dice
 
 
 @dataclass(frozen=True)
@@ -17,14 +17,14 @@ class Move:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.keep, tuple) and self.keep == tuple(sorted(self.keep))):
-            object.__setattr__(self, "keep", typed.faces(self.keep))
+            object.__setattr__(self, "keep", parse.faces(self.keep))
 
     @property
     def action(self) -> str:
         return "bank" if self.bank else "roll"
 
     def __str__(self) -> str:
-        return f"keep {typed.spell(self.keep)} and {self.action}"
+        return f"keep {prose.spell(self.keep)} and {self.action}"
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ _OUTCOMES = {
 def outcome(step: Step) -> str:
     """What came of a throw, in words."""
     words = _OUTCOMES[step.action]
-    return words.format(keep=typed.spell(step.keep), total=step.total, score=step.score)
+    return words.format(keep=prose.spell(step.keep), total=step.total, score=step.score)
 
 
 def transcript(steps: Sequence[Step], names: Sequence[str]) -> list[tuple[str, list[str]]]:
     """Each turn's heading, and a line for each of its throws."""
     turns = itertools.groupby(steps, lambda step: f"Turn {step.turn}: {names[step.player]}")
     return [
-        (heading, [f"{typed.spell(step.dice):<11}  {outcome(step)}" for step in throws])
+        (heading, [f"{prose.spell(step.dice):<11}  {outcome(step)}" for step in throws])
         for heading, throws in turns
     ]

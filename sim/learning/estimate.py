@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
-from sim.policy.jit import inline, lean_kernel
+from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.jit import inline, lean_kernel
+from sim.model.course import Terms, terms_of
 from sim.rulebook.ruleset import Rules
-from sim.throws.reach import highest_score, highest_total
-from sim.throws.terms import Terms, terms_of
 
 _NEED_KNOTS = 32
 _TOTAL_KNOTS = 20

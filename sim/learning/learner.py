@@ -11,12 +11,12 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import InputError
 from sim.base.files import PathLike, read_arrays, write_arrays
+from sim.bot.kinds import Bot, PolicyBot
 from sim.learning.estimate import Shape, estimate_all, knots_for, shape_of, weights_shape
 from sim.learning.self_play import play_games
-from sim.policy.batched import EstimatePolicy
-from sim.policy.bot import Bot, PolicyBot
+from sim.model.classes import Detail, classes_of
+from sim.policy.networks.network_policies import EstimatePolicy
 from sim.rulebook.ruleset import Rules
-from sim.throws.tables import Detail, classes_of
 
 FORMAT = 1
 _GAMES_PER_CALL = 2_000

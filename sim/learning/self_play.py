@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from sim.base.arrays import Floats
+from sim.jit import inline, lean_kernel
 from sim.learning.estimate import Shape, estimate, nudge
-from sim.policy.jit import inline, lean_kernel
-from sim.throws.moves import FARKLE, SIX_ALIKE
-from sim.throws.tables import Classes
-from sim.throws.terms import Terms
+from sim.model.classes import Classes
+from sim.model.course import Terms
+from sim.model.moves import FARKLE, SIX_ALIKE
 
 _THROWING_ON, _BANKING_EARLY = 0.1, 0.02
 _MOST_THROWS = 2_000

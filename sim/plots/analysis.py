@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullFormatter
 
-from sim.base.typed import count
+from sim.base.prose import count
 from sim.plots import style
 
 _NEVER = "#F3D9E8"

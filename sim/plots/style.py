@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter, ScalarFormatter, StrMethodFormatter
 
-from sim.base.typed import printable
+from sim.base.prose import printable
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 SEQUENTIAL, DIVERGING = "cividis", "RdBu"

@@ -1,1 +1,1 @@
-"""Bots, and the policies that turn any of them into moves for kernels."""
+"""Policies: the one form in which kernels meet every bot."""

@@ -10,11 +10,11 @@ import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Array, Floats, Ints, frozen
-from sim.policy.jit import inline, kernel
+from sim.jit import inline, kernel
+from sim.model.classes import Classes, Ladder
+from sim.model.course import Terms
+from sim.model.moves import ASK, LEFT_SHIFT, POINTS_SHIFT
 from sim.policy.situations import Grid, Offsets, Situations, offset_of
-from sim.throws.moves import ASK, LEFT_SHIFT, POINTS_SHIFT
-from sim.throws.tables import Classes, Ladder
-from sim.throws.terms import Terms
 
 UNKNOWN = -1
 """In place of an answer on banking; NaN does the same for a rating."""

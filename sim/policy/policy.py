@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Ints, distinct_rows
+from sim.best_turn.cutoffs import OVERSHOOT_CHANCE, highest_total, reach
+from sim.game.game import Game
 from sim.game.record import Move
-from sim.game.state import Game
+from sim.model import moves
+from sim.model.classes import THROW_NUMBER, Detail, classes_of
+from sim.model.course import terms_of
+from sim.model.scoring import Keep
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.policy.situations import EVERYTHING, Situations
 from sim.rulebook.ruleset import Rules
-from sim.throws import moves
-from sim.throws.reach import OVERSHOOT_CHANCE, highest_total, reach
-from sim.throws.scoring import Keep
-from sim.throws.tables import THROW_NUMBER, Detail, classes_of
-from sim.throws.terms import terms_of
 
 _WIDEST_TABLE = 4096
 

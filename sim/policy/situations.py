@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base import typed
+from sim.base import parse
 from sim.base.arrays import Array, Ints, frozen
 from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS
-from sim.game.state import Game
+from sim.best_turn.cutoffs import highest_score, reach
+from sim.game.game import Game
+from sim.model.course import Terms, terms_of
 from sim.rulebook.ruleset import Rules
-from sim.throws.reach import highest_score, reach
-from sim.throws.terms import Terms, terms_of
 
 OFF_GRID = 2**40
 
@@ -115,7 +115,7 @@ def checked_situation(
     least, most = terms.lowest * terms.step, rules.target - 1
     rival_most = 100 * MAX_POINTS if rules.final_round else most
     counts = (
-        typed.whole(count, "farkles in a row towards a penalty", 0, terms.farkle_counts - 1)
+        parse.whole(count, "farkles in a row towards a penalty", 0, terms.farkle_counts - 1)
         for count in (farkles, rival_farkles)
     )
     return Situations.one(
@@ -135,7 +135,7 @@ def _hopeless(rules: Rules) -> int:
 
 
 def _in_steps(terms: Terms, value: object, name: str, least: int, most: int) -> int:
-    steps, rest = divmod(typed.whole(value, name, least, most), terms.step)
+    steps, rest = divmod(parse.whole(value, name, least, most), terms.step)
     if rest:
         raise InputError(f"{name} cannot be {value}: these rules score in steps of {terms.step}")
     return steps

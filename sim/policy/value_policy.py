@@ -8,14 +8,14 @@ import numpy as np
 from sim.base.arrays import Floats, Ints
 from sim.base.limits import require_memory
 from sim.base.progress import progress
+from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.model import moves
+from sim.model.classes import first_highest, keeps_in, ladder_of
+from sim.model.course import terms_of
 from sim.policy.playbook import Playbook, PlaybookWriter, Verdicts
 from sim.policy.policy import Policy, Questions, table_width
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
-from sim.throws import moves
-from sim.throws.reach import highest_score, highest_total
-from sim.throws.tables import first_highest, keeps_in, ladder_of
-from sim.throws.terms import terms_of
 
 _TOTALS_PER_BATCH = 50_000
 _QUESTIONS_PER_PLAN = 4

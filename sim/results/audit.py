@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sim.base import typed
+from sim.base import prose
 from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
-from sim.policy.bot import Bot
+from sim.bot.kinds import Bot
+from sim.model import moves
+from sim.model.classes import THROWS
+from sim.model.course import terms_of
+from sim.model.scoring import scorer
 from sim.policy.situations import grid_of
 from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Listing, interval, percent
 from sim.results.report import Plot, Report, records
 from sim.rulebook.ruleset import Rules
-from sim.throws import moves
-from sim.throws.scoring import scorer
-from sim.throws.tables import THROWS
-from sim.throws.terms import terms_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -141,16 +141,16 @@ def mistakes_frame(rules: Rules, mistakes: Array | None = None) -> pd.DataFrame:
             _in_words(rules, dice, position[2], int(mistake[which])) for which in ("made", "better")
         )
         costs = [made[0], better[0], mistake["loss"], mistake["often"]]
-        rows.append([*costs, *position, typed.spell(dice), made[1], better[1], mistake["gap"]])
+        rows.append([*costs, *position, prose.spell(dice), made[1], better[1], mistake["gap"]])
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _in_words(rules: Rules, dice: tuple[int, ...], before: int, packed: int) -> tuple[str, str]:
     """Where a move leaves the turn, and the move itself with these dice."""
     steps, left, bank = moves.unpack(packed)
-    total, in_hand = steps * terms_of(rules).step, typed.count(left, "die", "dice")
+    total, in_hand = steps * terms_of(rules).step, prose.count(left, "die", "dice")
     keep = next(
         k for k in scorer(rules)[dice].keeps if (before + k.points, k.left) == (total, left)
     )
     does = f"banks {total:,} with {in_hand} left" if bank else f"throws {in_hand} on {total:,}"
-    return does, f"keep {typed.spell(keep.dice)} and {'bank' if bank else 'roll'}"
+    return does, f"keep {prose.spell(keep.dice)} and {'bank' if bank else 'roll'}"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sim.base import typed
+from sim.base import prose
+from sim.model.scoring import Ending, Throw, odds
 from sim.results.page import Block, Finding, Listing, Result, Table, percent
 from sim.rulebook.presets import PRESETS
 from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
 from sim.rulebook.words import in_words
-from sim.throws.scoring import Ending, Throw, odds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,13 +51,13 @@ class ScoredThrow(Result):
     def _page(self) -> list[Block]:
         dice, keeps, ending = self.throw
         if ending:
-            return [Finding(f"{typed.spell(dice)} {ENDINGS[ending]}.")]
+            return [Finding(f"{prose.spell(dice)} {ENDINGS[ending]}.")]
         rows = [
-            [typed.spell(k.dice), f"{k.points:,}", f"{k.left}{' (hot dice)' * (k.dice == dice)}"]
+            [prose.spell(k.dice), f"{k.points:,}", f"{k.left}{' (hot dice)' * (k.dice == dice)}"]
             for k in keeps
         ]
         return [
-            Finding(f"{typed.spell(dice)} scores {self.throw.points:,}."),
+            Finding(f"{prose.spell(dice)} scores {self.throw.points:,}."),
             Table("Keeps", ["keep", "points", "dice to throw"], rows),
         ]
 

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.policy.bot import Bot, PolicyBot
+from sim.bot.kinds import Bot, PolicyBot
+from sim.model.course import NEVER
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Listing, Result, Table, percent
 from sim.results.report import records
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import score_sheet
-from sim.solver import match
-from sim.solver.card import CardPolicy, bands
-from sim.solver.optimal import OptimalPolicy
-from sim.throws.terms import NEVER
+from sim.solver.duel import match
+from sim.solver.duel.card import CardPolicy, bands
+from sim.solver.duel.optimal import OptimalPolicy
 
 
 class Card(Result):

@@ -12,10 +12,10 @@ import pandas as pd
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
 from sim.base.files import read_arrays, replacing, write_arrays
+from sim.model.course import terms_of
 from sim.results import folder, layout
 from sim.results.setup import Setup
 from sim.simulator.tally import Tally
-from sim.throws.terms import terms_of
 
 _SECONDS_BETWEEN = 1.0
 _MOST_TIME_SHARE = 0.03

@@ -18,11 +18,11 @@ from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from sim.policy import neighbours
-from sim.policy.bot import Bot, PolicyBot, Strategy
-from sim.policy.libraries import BOT_MODULE_PREFIX, is_known_by_name
-from sim.policy.references import nested
+from sim.bot.kinds import Bot, PolicyBot, Strategy
 from sim.rulebook.ruleset import Rules, changes
+from sim.usercode import neighbours
+from sim.usercode.libraries import BOT_MODULE_PREFIX, is_known_by_name
+from sim.usercode.references import nested
 
 _DEEPEST = 30
 _LIBRARIES = (

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sim.base import typed
+from sim.base import prose
+from sim.game.game import Game
 from sim.game.record import Move, transcript
-from sim.game.state import Game
+from sim.model.scoring import Throw
 from sim.results.basics import ENDINGS
 from sim.results.page import Block, Finding, Listing, Result, Table, percent
 from sim.results.report import records
-from sim.throws.scoring import Throw
 
 APPROXIMATE = "With more than two players, these are the chances against the leading rival alone."
 
@@ -44,7 +44,7 @@ class Advice(Result):
         return {"moves": records(self.moves), "exact": self.exact, "ending": ending}
 
     def _page(self) -> list[Block]:
-        dice = typed.spell(self._throw.dice)
+        dice = prose.spell(self._throw.dice)
         if self._throw.ending:
             return [Finding(f"{dice} {ENDINGS[self._throw.ending]}. There is no move to make.")]
         best = self._rated[0]
@@ -99,7 +99,7 @@ class Replay(Result):
         pairs = zip(self.players, self.game.scores, strict=True)
         scores = ", ".join(f"{name} {score:,}" for name, score in pairs)
         result = f"{self.winner} wins" if self.winner else "The game is unfinished"
-        return Finding(f"{result} after {typed.count(self.turns, 'turn')}: {scores}.")
+        return Finding(f"{result} after {prose.count(self.turns, 'turn')}: {scores}.")
 
     def _page(self) -> list[Block]:
         turns = transcript(self.game.history, self.players)
@@ -134,7 +134,7 @@ class Review(Replay):
 
     def _page(self) -> list[Block]:
         if not self._slips:
-            perfect = f"No mistakes in {typed.count(self.decisions, 'decision')}."
+            perfect = f"No mistakes in {prose.count(self.decisions, 'decision')}."
             return [self._finding(), *[perfect] * bool(self.decisions)]
         costs = self.mistakes.groupby("player", sort=False)["cost"].sum()
         totals = ", ".join(
@@ -150,7 +150,7 @@ class Review(Replay):
             ]
             for s in self._slips
         ]
-        title = f"{typed.count(len(rows), 'mistake')} in {typed.count(self.decisions, 'decision')}"
+        title = f"{prose.count(len(rows), 'mistake')} in {prose.count(self.decisions, 'decision')}"
         return [
             self._finding(),
             Table(title, ["turn", "dice", "played", "better", "cost"], rows, (0, 2, 3)),

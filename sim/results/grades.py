@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sim.base.typed import count
+from sim.base.prose import count
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Result, Table, interval, percent
 from sim.results.report import records

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from sim.base.typed import printable
+from sim.base.prose import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import mslex
 import pandas as pd
 
-from sim.base import typed
+from sim.base import parse, prose
 from sim.base.files import PathLike, as_path, replacing, write_text
 from sim.base.version import __version__
 from sim.results import claiming, folder
@@ -94,7 +94,7 @@ class Report(Result):
             details=as_html(rest),
             sheet=as_html(self._sheet()),
             rules=in_words(self.rules),
-            command=typed.printable(self.command),
+            command=prose.printable(self.command),
             version=__version__,
         )
         write_text(out / REPORT, page)
@@ -126,7 +126,7 @@ def _csv(frame: pd.DataFrame) -> str:
     def as_text(cell: Any) -> Any:
         """A leading apostrophe keeps a spreadsheet from reading a formula or a number."""
         risky = isinstance(cell, str) and (
-            cell.lstrip(" ").startswith(_FORMULA_STARTS) or typed.number(cell) is not None
+            cell.lstrip(" ").startswith(_FORMULA_STARTS) or parse.number(cell) is not None
         )
         return f"'{cell}" if risky else cell
 

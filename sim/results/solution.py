@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sim.base import typed
-from sim.policy.bot import Bot, PolicyBot
+from sim.base import parse
+from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results import layout
 from sim.results.basics import rules_name
@@ -17,7 +17,7 @@ from sim.results.card import Card
 from sim.results.page import Block, Finding, Table, percent
 from sim.results.report import Plot, Report, command_line
 from sim.rulebook.ruleset import Rules
-from sim.solver.optimal import OptimalPolicy
+from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.points import PointsPolicy
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Solution(Report):
     ) -> float:
         """The win chance of a player who is about to throw so many dice (all, by default)."""
         situation = checked_situation(self.rules, score, rival, farkles, rival_farkles)
-        dice = typed.whole(self.rules.dice if dice is None else dice, "dice", 1, self.rules.dice)
+        dice = parse.whole(self.rules.dice if dice is None else dice, "dice", 1, self.rules.dice)
         steps = np.array([checked_total(self.rules, total)])
         return float(self._perfect.worth(situation, steps, np.array([dice]))[1][0])
 
@@ -93,7 +93,7 @@ class Solution(Report):
 
         NaN where nothing short of a win is banked. At most 250 scores are listed on each side.
         """
-        terms, dice = self._terms, typed.whole(dice, "dice", 1, self.rules.dice)
+        terms, dice = self._terms, parse.whole(dice, "dice", 1, self.rules.dice)
         stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
         scores = np.arange(terms.lowest, terms.goal, stride)
         lowest = np.full((len(scores), len(scores)), np.nan)

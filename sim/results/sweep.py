@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sim.base.typed import count
+from sim.base.prose import count
 from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Listing, Table, interval, percent

@@ -15,6 +15,7 @@ from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path, read_arrays, write_arrays
 from sim.base.limits import MAX_GAMES_IN_MEMORY
+from sim.model.course import terms_of
 from sim.results import claiming, folder, layout, tournament_page
 from sim.results.basics import Failure
 from sim.results.checkpoint import write_games
@@ -23,7 +24,6 @@ from sim.results.report import Plot, Report, records
 from sim.results.setup import Setup
 from sim.results.statistics import Ratings, wilson
 from sim.simulator.tally import Tally, bin_shift
-from sim.throws.terms import terms_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from sim.base.typed import count
+from sim.base.prose import count
 from sim.results.basics import failures_listing, rules_name
 from sim.results.page import Block, Finding, Listing, Table, interval, percent
 

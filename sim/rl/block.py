@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from sim.base import typed
+from sim.base import prose
 from sim.base.arrays import Array, Bools, Ints
-from sim.policy.observation import ACTIONS
+from sim.model.classes import THROWS
+from sim.policy.networks.observation import ACTIONS
 from sim.policy.policy import Policy
 from sim.rl.frame import learners_frame
 from sim.rl.table import LOSS, MOST_DEALS, WIN, Table, no_decisions
-from sim.simulator.lanes import Lanes
-from sim.simulator.layout import NOBODY, no_counts
-from sim.throws.tables import THROWS
+from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.memory import NOBODY, no_counts
 
 Dealer = Callable[[Ints], tuple[Array, Ints]]
 """From slots of the environment to the keys and the numbers of their next games."""
@@ -55,7 +55,7 @@ class Block:
             self._waiting, scores * step, rivals * step, totals * step, throws, strict=True
         ):
             if self.playing[game]:
-                dice = typed.spell(THROWS[throw])
+                dice = prose.spell(THROWS[throw])
                 lines[game] = (
                     f"The learner has {score:,} against {rival:,}, {total:,} this turn; {dice}."
                 )

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from types import CellType, FunctionType
 from typing import Any, Self
 
-from sim.game.state import Game
-from sim.policy import parcel
+from sim.game.game import Game
+from sim.usercode import parcel
 
 
 class Copyable:

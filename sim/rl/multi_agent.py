@@ -10,8 +10,8 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from sim.api.options import Count
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream
-from sim.game.state import Game
-from sim.policy.observation import ACTIONS
+from sim.game.game import Game
+from sim.policy.networks.observation import ACTIONS
 from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import frame
 from sim.rl.seeding import Seeded

@@ -12,8 +12,8 @@ from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream, seating
-from sim.game.state import Game
-from sim.policy.observation import ACTIONS
+from sim.game.game import Game
+from sim.policy.networks.observation import ACTIONS
 from sim.rl.copying import Copyable, copy_game, copy_mover, share
 from sim.rl.frame import learners_frame
 from sim.rl.seeding import Seeded

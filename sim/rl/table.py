@@ -9,13 +9,13 @@ from gymnasium import spaces
 
 from sim.api import naming, options
 from sim.api.options import Count
-from sim.base import typed
+from sim.base import parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
+from sim.game.game import Game
 from sim.game.record import Move
-from sim.game.state import Game
-from sim.policy.observation import ACTIONS, FEATURES, Observer
+from sim.policy.networks.observation import ACTIONS, FEATURES, Observer
 from sim.policy.policy import question_of
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
@@ -41,10 +41,10 @@ class Table:
         render_mode: str | None,
     ) -> None:
         self.rules, self.players = Rules.load(rules), options.players(players)
-        self.max_turns = typed.whole(max_turns, "max_turns", 1, MAX_TURNS)
+        self.max_turns = parse.whole(max_turns, "max_turns", 1, MAX_TURNS)
         self.last_turn_played = self.max_turns + _OVERTIME
-        self._raises = typed.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"
-        self.render_mode = render_mode and typed.choose(render_mode, RENDER_MODES, "render mode")
+        self._raises = parse.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"
+        self.render_mode = render_mode and parse.choose(render_mode, RENDER_MODES, "render mode")
         self.observer = Observer(self.rules, self.players)
 
     def observation_space(self) -> spaces.Box:
@@ -67,7 +67,7 @@ class Table:
 
     def move(self, game: Game, action: Any, mask: Bools) -> Move | None:
         """The move of an action, or None if it is illegal and so forfeits."""
-        number = typed.whole(np.asarray(action).item(), "an action", -(2**63), 2**63)
+        number = parse.whole(np.asarray(action).item(), "an action", -(2**63), 2**63)
         if not (0 <= number < ACTIONS and mask[number]):
             self.object_to(number, mask)
             return None

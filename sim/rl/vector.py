@@ -11,19 +11,19 @@ from gymnasium.vector.utils import batch_space
 
 from sim.api import naming
 from sim.api.options import Count
-from sim.base import typed
+from sim.base import parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
-from sim.policy.observation import ACTIONS, allowed
+from sim.model.classes import Detail
+from sim.policy.networks.observation import ACTIONS, allowed
 from sim.policy.policy import Policy
 from sim.rl.block import Block
 from sim.rl.copying import Copyable, share
 from sim.rl.seeding import Seeded
 from sim.rl.table import RENDER_MODES, Table, seated
 from sim.rulebook.ruleset import RulesLike
-from sim.simulator.layout import LANES
-from sim.throws.tables import Detail
+from sim.simulator.engine.memory import LANES
 
 _MOST_GAMES = 2**20
 
@@ -50,10 +50,10 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
     ) -> None:
-        self.num_envs = typed.whole(num_envs, "num_envs", 1, _MOST_GAMES)
+        self.num_envs = parse.whole(num_envs, "num_envs", 1, _MOST_GAMES)
         most_steps = math.inf
         if max_episode_steps not in (None, -1):  # -1 is no limit to gymnasium.make
-            most_steps = typed.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
+            most_steps = parse.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
         entrants = seated(opponents, rules)
         table = self._table = Table(rules, len(entrants) + 1, max_turns, illegal, render_mode)
         policies = [each for each in entrants if isinstance(each, Policy)]

@@ -1,24 +1,12 @@
 """The sets of dice that score under a rule set, and whether they make a game."""
 
-from __future__ import annotations
-
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING
 
 from sim.base.errors import InputError
-
-if TYPE_CHECKING:
-    from sim.rulebook.ruleset import Alike, Rules
-
-ALIKE_KEYS = {
-    3: "three_of_a_kind",
-    4: "four_of_a_kind",
-    5: "five_of_a_kind",
-    6: "six_of_a_kind",
-}
+from sim.rulebook.keys import ALIKE_KEYS, Alike, Keys
 
 
-def alike_points(rules: Rules, size: int, face: int) -> int:
+def alike_points(rules: Keys, size: int, face: int) -> int:
     """What three to six dice of one face score as a single combination."""
     value: Alike = getattr(rules, ALIKE_KEYS[size])
     if isinstance(value, str):
@@ -27,7 +15,7 @@ def alike_points(rules: Rules, size: int, face: int) -> int:
     return value if isinstance(value, int) else value[face - 1]
 
 
-def combinations(rules: Rules) -> list[tuple[tuple[int, ...], int]]:
+def combinations(rules: Keys) -> list[tuple[tuple[int, ...], int]]:
     """Every set of dice that scores as one, with its points."""
     faces = range(1, 7)
     pairs = [(a, b) for a in faces for b in faces if a != b]
@@ -45,7 +33,7 @@ def combinations(rules: Rules) -> list[tuple[tuple[int, ...], int]]:
     return [(tuple(sorted(dice)), pts) for dice, pts in found if pts and len(dice) <= rules.dice]
 
 
-def require_playable(rules: Rules) -> None:
+def require_playable(rules: Keys) -> None:
     wiping = rules.four_twos_wipe and rules.dice >= 4
     scoring = [
         dice

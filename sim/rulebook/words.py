@@ -1,22 +1,16 @@
 """A rule set in words, written from its keys."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from sim.rulebook.combinations import ALIKE_KEYS, alike_points
-
-if TYPE_CHECKING:
-    from sim.rulebook.ruleset import Rules
+from sim.rulebook.combinations import alike_points
+from sim.rulebook.keys import ALIKE_KEYS, Keys
 
 
-def in_words(rules: Rules) -> list[str]:
+def in_words(rules: Keys) -> list[str]:
     """One sentence for each rule in force."""
     scores = [f"{name}: {points}." for name, points in score_sheet(rules)]
     return [*_turn(rules), *scores, *_setbacks(rules), *_ending(rules)]
 
 
-def score_sheet(rules: Rules) -> list[tuple[str, str]]:
+def score_sheet(rules: Keys) -> list[tuple[str, str]]:
     """Each combination that can occur, with its points."""
     sheet = [
         ("A single 1", 1, [rules.single_one]),
@@ -46,7 +40,7 @@ def _by_face(points: list[int]) -> str:
     return "; ".join(f"{face}s {worth:,}" for face, worth in enumerate(points, 1) if worth)
 
 
-def _turn(rules: Rules) -> list[str]:
+def _turn(rules: Keys) -> list[str]:
     choice = "must throw" if rules.hot_dice == "forced" else "may bank, or throw"
     lines = [
         f"Throw {rules.dice} dice, keep some that score, then bank the turn's total or throw "
@@ -60,7 +54,7 @@ def _turn(rules: Rules) -> list[str]:
     return lines
 
 
-def _setbacks(rules: Rules) -> list[str]:
+def _setbacks(rules: Keys) -> list[str]:
     lines = ["A throw in which nothing scores is a farkle: the turn ends and its total is lost."]
     if rules.farkle_penalty:
         lines.append(
@@ -72,7 +66,7 @@ def _setbacks(rules: Rules) -> list[str]:
     return lines
 
 
-def _ending(rules: Rules) -> list[str]:
+def _ending(rules: Keys) -> list[str]:
     lines = [
         f"Once someone banks {rules.target:,}, everyone else has one last turn. The highest "
         "score wins; a tie goes to whoever had it first."

@@ -12,15 +12,15 @@ import numpy as np
 from sim.base import cache
 from sim.base.arrays import Ints
 from sim.base.progress import progress
-from sim.policy import parcel, watchdog
-from sim.policy.bot import Bot
+from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
-from sim.simulator.lanes import Lanes
-from sim.simulator.layout import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
+from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.memory import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
 from sim.simulator.stepwise import Entrant
 from sim.simulator.tally import SpanCounts, bin_shift, block_shift
+from sim.usercode import parcel, watchdog
 
 _DECISIONS_PER_GAME = 50
 

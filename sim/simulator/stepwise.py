@@ -5,26 +5,26 @@ from typing import cast
 
 import numpy as np
 
-from sim.base import typed
+from sim.base import prose
 from sim.base.errors import BotError, IllegalMove, bot_raised
+from sim.bot.kinds import Bot, PlayerClass
 from sim.game.dice import DiceStream, seating
+from sim.game.game import Game
 from sim.game.record import Move
-from sim.game.state import Game
-from sim.policy import watchdog
-from sim.policy.bot import Bot, PlayerBot
+from sim.model.course import terms_of
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
-from sim.simulator.layout import LENGTH_BINS, NOBODY, TURN_BINS, Counts
-from sim.throws.terms import terms_of
+from sim.simulator.engine.memory import LENGTH_BINS, NOBODY, TURN_BINS, Counts
+from sim.usercode import watchdog
 
-Entrant = Policy | PlayerBot
+Entrant = Policy | PlayerClass
 Mover = Callable[[Game], Move]
 
 
 def entrant(bot: Bot, rules: Rules, players: int, decisions: float) -> Entrant:
     """A bot made ready for about so many decisions."""
     bot = bot.ready(rules)
-    if isinstance(bot, PlayerBot):
+    if isinstance(bot, PlayerClass):
         return bot
     policy = bot.policy(rules, players)
     policy.prepare(decisions)
@@ -116,5 +116,5 @@ def _state(game: Game) -> object:
 def _position(game: Game) -> str:
     return (
         f"on {game.scores[game.player]:,} against {game.scores[game.rival]:,}, with "
-        f"{game.total:,} this turn and {typed.spell(game.showing)} thrown"
+        f"{game.total:,} this turn and {prose.spell(game.showing)} thrown"
     )

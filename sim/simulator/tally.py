@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Array, Ints
+from sim.model.course import terms_of
 from sim.rulebook.ruleset import Rules
-from sim.simulator.layout import LENGTH_BINS, TURN_BINS
-from sim.throws.terms import terms_of
+from sim.simulator.engine.memory import LENGTH_BINS, TURN_BINS
 
 _HISTOGRAM_POINTS = 10_000
 _BLOCKS = 4096

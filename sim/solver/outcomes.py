@@ -8,12 +8,12 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.base.limits import require_memory
 from sim.base.progress import progress
+from sim.best_turn.cutoffs import highest_total
+from sim.model import moves
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations
-from sim.solver.board import board_of
-from sim.solver.walk import BATCH, Walk, bounds
-from sim.throws import moves
-from sim.throws.reach import highest_total
+from sim.solver.duel.board import board_of
+from sim.solver.forward import BATCH, Walk, bounds
 
 
 class Outcomes(NamedTuple):

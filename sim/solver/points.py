@@ -11,15 +11,15 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows
 from sim.base.limits import require_memory
+from sim.best_turn.backward import Stakes, roll_values, start_values, tree_of
+from sim.best_turn.cutoffs import reach
+from sim.model.classes import Detail, classes_of
+from sim.model.course import terms_of
+from sim.model.scoring import odds
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
-from sim.solver.best_turn import Stakes, roll_values, start_values, tree_of
-from sim.solver.sweeps import NotConverged
-from sim.throws.reach import reach
-from sim.throws.scoring import odds
-from sim.throws.tables import Detail, classes_of
-from sim.throws.terms import terms_of
+from sim.solver.duel.iteration import NotConverged
 
 _NEGLIGIBLE = 1e-15
 _DAMPING = 0.8

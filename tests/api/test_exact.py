@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.throws.scoring import chances
+from sim.model.scoring import chances
 from tests.examples import SHORT, chaser, scripted
 
 FINAL = sim.Rules(target=1000, final_round=True)

@@ -9,7 +9,7 @@ import pytest
 
 import sim
 from sim.api.naming import Resolver
-from sim.policy import parcel
+from sim.usercode import parcel
 from tests.examples import SHORT
 
 BOT = """

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import sim
-from sim.policy.compiling import Compiled
-from sim.policy.faithful import CannotCompile
-from sim.policy.positions import Viewer
-from sim.policy.sample import sample_positions
-from sim.policy.turn import watched_turn
+from sim.game.turn import watched_turn
+from sim.policy.functions.compiling import Compiled
+from sim.policy.functions.faithful import CannotCompile
+from sim.policy.functions.positions import Viewer
+from sim.policy.functions.sample import sample_positions
 from tests.examples import SHORT
 
 RULES = sim.Rules()

@@ -7,9 +7,9 @@ import pytest
 import sim
 import strategies
 from sim.api.naming import Resolver
-from sim.policy.fingerprint import cache_key
 from sim.results import first_fingerprint
 from sim.solver.points import PointsPolicy
+from sim.usercode.fingerprint import cache_key
 
 SOURCE = """
     from sim import strategy
@@ -140,7 +140,7 @@ def test_changes_to_this_package_leave_fingerprints_alone(monkeypatch):
     )
     monkeypatch.setattr(sim.Rules, "__dataclass_fields__", later.__dataclass_fields__)
     monkeypatch.setattr(sim.Rules, "new_key", 0, raising=False)
-    monkeypatch.setitem(sim.rulebook.ruleset._CLASSIC, "new_key", 0)
+    monkeypatch.setitem(sim.rulebook.keys.CLASSIC, "new_key", 0)
     monkeypatch.setattr(
         "sim.api.exact.PointsPolicy", type("Renamed", (PointsPolicy,), {"__module__": "sim"})
     )

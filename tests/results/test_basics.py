@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.policy.fingerprint import fingerprint
+from sim.usercode.fingerprint import fingerprint
 
 FAMILY = 'base = "playmonster"\ntarget = 1000\nfinal_round = false'
 

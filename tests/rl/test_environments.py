@@ -9,7 +9,7 @@ from pettingzoo.test import api_test, seed_test
 
 import sim
 import sim.rl
-from sim.simulator.layout import LANES
+from sim.simulator.engine.memory import LANES
 from tests.examples import SHORT, chaser, rule_sets
 from tests.rl.playing import ID, some_action
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sim import InputError, Rules
-from sim.rulebook.reading import read_setting
+from sim.rulebook.rules_file import read_setting
 
 CLEAN = 'base = "zilch"\ntarget = 5000\nfinal_round = true\n'
 TYPED = '# règles\nBase =\xa0\u201cZILCH\u201d\n\nTarget = "5,000"  # short\nfinal-round = "True"'

@@ -18,7 +18,7 @@ from distributed import LocalCluster, SchedulerPlugin
 
 import sim
 from sim.results.checkpoint import Checkpoint
-from sim.simulator import runner
+from sim.simulator.dispatch import runner
 from tests.examples import SHORT
 
 PACKAGE = Path(sim.__file__).parent
@@ -179,7 +179,7 @@ def test_workers_that_a_nanny_restarts_in_vain_end_the_run(cluster, worker):
 
 
 def test_workers_that_die_for_good_end_the_run(cluster, worker, monkeypatch):
-    monkeypatch.setattr("sim.simulator.cluster._SECONDS_FOR_A_NEW_WORKER", 0)
+    monkeypatch.setattr("sim.simulator.dispatch.cluster._SECONDS_FOR_A_NEW_WORKER", 0)
     worker()
     until(lambda: cluster.scheduler.workers)
     with pytest.raises(sim.RunError, match="no workers for 0 seconds"):
@@ -188,7 +188,7 @@ def test_workers_that_die_for_good_end_the_run(cluster, worker, monkeypatch):
 
 def test_a_run_whose_workers_never_come_ends_and_resumes(cluster, monkeypatch, tmp_path, caplog):
     with monkeypatch.context() as patch:
-        patch.setattr("sim.simulator.cluster._SECONDS_FOR_A_FIRST_WORKER", 0)
+        patch.setattr("sim.simulator.dispatch.cluster._SECONDS_FOR_A_FIRST_WORKER", 0)
         with pytest.raises(sim.RunError, match=r"(?s)no workers.*--resume"):
             play(cluster, out=tmp_path / "run")
     assert "waiting up to 0 seconds" in caplog.text

@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from joblib.parallel import ThreadingBackend
 
 import sim
-from sim.simulator.cores import Cores
+from sim.simulator.dispatch.cores import Cores
 from tests.examples import SHORT, drops_fives
 
 BACKENDS = ["sequential", "threading", "multiprocessing", "loky", "dask"]

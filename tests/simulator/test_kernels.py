@@ -9,8 +9,8 @@ import sim
 from sim.api.naming import Resolver
 from sim.rulebook.presets import PRESETS
 from sim.simulator import stepwise
-from sim.simulator.lanes import Lanes
-from sim.simulator.layout import GAME_ROW, LANES, no_counts
+from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.memory import GAME_ROW, LANES, no_counts
 from tests import examples
 
 REAL = [examples.drops_fives, examples.refuses_twos, examples.endgamer, examples.watches_flags]

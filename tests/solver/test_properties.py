@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import sim
 from sim.api.running import exact_policy
-from sim.solver import match, race, sweeps
+from sim.solver.duel import match
+from sim.solver.table import race
 from tests import examples
 from tests.examples import close_to, rule_sets
 
@@ -93,7 +94,7 @@ def test_bots_that_take_thousands_of_turns_are_still_exact():
 
 
 def test_not_converging_is_an_error(monkeypatch):
-    monkeypatch.setattr(sweeps, "_MOST_SWEEPS", 2)
+    monkeypatch.setattr("sim.solver.duel.iteration._MOST_SWEEPS", 2)
     with pytest.raises(sim.RunError, match="did not converge"):
         sim.solve(sim.Rules(target=500, farkle_penalty=200), no_cache=True)
 

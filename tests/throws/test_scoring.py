@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 
 import sim
+from sim.model.classes import Detail, classes_of
+from sim.model.scoring import odds, scorer
 from sim.rulebook.presets import PRESETS
-from sim.throws.scoring import odds, scorer
-from sim.throws.tables import Detail, classes_of
 from tests.examples import rule_sets
 
 KNOWN = {

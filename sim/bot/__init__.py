@@ -1,0 +1,1 @@
+"""The kinds of bot that a user can write, and their parameters."""

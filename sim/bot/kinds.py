@@ -1,0 +1,258 @@
+"""The kinds of bot, and the decorators that make them. Nothing here needs numba."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from sim.base import parse
+from sim.base.errors import BotError, InputError, RunError, bot_raised
+from sim.bot import parameters
+from sim.game.turn import Turn
+from sim.rulebook.ruleset import Rules
+from sim.usercode.fingerprint import cache_key, fingerprint
+from sim.usercode.libraries import BUILT_IN_FOLDER
+
+if TYPE_CHECKING:
+    from sim.policy.policy import Policy
+
+F = TypeVar("F", bound=Callable[..., Any])
+_OWN_ATTRIBUTES = {"name", "file", "built_in"}
+
+
+class Bot:
+    """Anything that can sit at a table. Calling a bot gives a copy with those parameters."""
+
+    is_player = False
+
+    def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
+        if not callable(function):
+            raise InputError(f"a bot is made from a function, not from {function!r}")
+        self._function = function
+        self._given: dict[str, Any] = {}
+        self._label: str | None = None
+        self.name: str = name or str(getattr(function, "__name__", type(function).__name__))
+        self.file: Path | None = None
+        """The user's file that it was loaded from, if it was."""
+        self.built_in = source_file(function).parent == BUILT_IN_FOLDER
+        if self.built_in:
+            self.name = self.name.replace("_", "-")
+        self.__doc__ = inspect.cleandoc(function.__doc__ or "")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Self:
+        if args and isinstance(args[0], Turn):
+            raise InputError(f"{self.name} is not a function of the turn, so it cannot be asked")
+        return self.bound(args, list(kwargs.items()))
+
+    def __repr__(self) -> str:
+        return f"<bot {self.label}>"
+
+    @property
+    def declared(self) -> parameters.Parameters:
+        return parameters.declared(self._function)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Each parameter's value."""
+        return {name: p.default for name, p in self.declared.items()} | self._given
+
+    @property
+    def has_defaults(self) -> bool:
+        return not self._given
+
+    @property
+    def label(self) -> str:
+        """The name in results: `threshold:350`."""
+        if self._label is not None:
+            return self._label
+        leading = list(self._given) == list(self.declared)[: len(self._given)]
+        values = [f"{v}" if leading else f"{name}={v}" for name, v in self._given.items()]
+        return f"{self.name}:{','.join(values)}" if values else self.name
+
+    def bound(self, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]) -> Self:
+        given = self._given | parameters.bind(self.name, self.declared, by_position, by_name)
+        bot = copy.copy(self)
+        bot._given = {name: given[name] for name in self.declared if name in given}
+        bot._label = None
+        return bot
+
+    def named(self, label: str) -> Self:
+        """A copy that goes by another name in results."""
+        bot = copy.copy(self)
+        bot._label = label
+        return bot
+
+    def _identity(self) -> object:
+        """All that the bot's play depends on, with any attributes that a user has set on it."""
+        added = sorted(name for name in vars(self).keys() - _OWN_ATTRIBUTES if name[0] != "_")
+        changed = {
+            name: value
+            for name, value in self._given.items()
+            if fingerprint(value) != fingerprint(self.declared[name].default)
+        }
+        return self._function, changed, {name: getattr(self, name) for name in added}
+
+    def fingerprint(self) -> str:
+        """A digest of the bot's code, its parameters and the data that it uses."""
+        return fingerprint(self)
+
+    def ready(self, rules: Rules) -> Bot:
+        """The bot that really plays under these rules."""
+        for name, value in self.parameters.items():
+            if value is parameters.REQUIRED:
+                raise BotError(self.label, f"needs a value for {name}, which has no default")
+        return self
+
+    def policy(self, rules: Rules, players: int) -> Policy:
+        """How a ready bot decides, in the form that kernels and exact methods use."""
+        raise NotImplementedError
+
+
+class Strategy(Bot):
+    """A pure function that says whether to bank, and perhaps one that rates keeps."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._own_rating: Callable[..., Any] | None = None
+        # Copies keep this, and so get a keep rating that is defined after them.
+        self._origin = self
+
+    @property
+    def _rate_keep(self) -> Callable[..., Any] | None:
+        return self._own_rating or self._origin._own_rating
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """With a `Turn`, the function's own answer; otherwise a copy with those parameters."""
+        if args and isinstance(args[0], Turn):
+            return self._function(args[0], **self.bound(args[1:], [*kwargs.items()]).parameters)
+        return super().__call__(*args, **kwargs)
+
+    def keep(self, rate: F) -> F:
+        """Decorate a function that rates a keep. It gets those parameters that it names."""
+        for name, parameter in parameters.declared(rate).items():
+            if name not in self.declared and parameter.default is parameters.REQUIRED:
+                hint = parse.suggestion(name, self.declared)
+                raise BotError(self.name, f"has no parameter {name!r} for its keep rating; {hint}")
+        self._own_rating = rate
+        return rate
+
+    def _identity(self) -> object:
+        return super()._identity(), self._rate_keep
+
+    def policy(self, rules: Rules, players: int) -> Policy:
+        from sim.policy.functions.function_policy import FunctionPolicy
+
+        bank, rate = self._function, self._rate_keep
+        functions = self._with_parameters(bank), rate and self._with_parameters(rate)
+        key = cache_key(self) if self.built_in and self.has_defaults else None
+        return FunctionPolicy(self.label, rules, players, *functions, key)
+
+    def _with_parameters(self, function: Callable[..., Any]) -> partial[Any]:
+        own, named = self.parameters, parameters.declared(function)
+        return partial(function, **{name: own.get(name, p.default) for name, p in named.items()})
+
+
+class Prepared(Bot):
+    """A function from the rules to the bot that plays under them."""
+
+    def ready(self, rules: Rules) -> Bot:
+        super().ready(rules)
+        try:
+            made = self._function(rules, **self.parameters)
+        except (InputError, RunError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            raise bot_raised(self.label, error, "while being prepared") from error
+        if not is_bot(made):
+            raise BotError(self.label, f"must return a bot from its preparation, not {made!r}")
+        return as_bot(made).named(self.label).ready(rules)
+
+
+class PlayerClass(Bot):
+    """A class with `move(game, rng)`, made afresh for each game."""
+
+    is_player = True
+
+    def make(self) -> Any:
+        try:
+            return self._function(**self.parameters)
+        except (Exception, SystemExit) as error:
+            raise bot_raised(self.label, error, "while being made") from error
+
+
+class PolicyBot(Bot):
+    """A bot that is a finished policy: solved, learned or batched."""
+
+    def __init__(
+        self,
+        name: str,
+        about: str,
+        make: Callable[[Rules, int], Policy],
+        identity: object,
+        rules: Rules | None = None,
+    ) -> None:
+        super().__init__(make, name)
+        self.__doc__, self._stands_for, self._rules = about, identity, rules
+
+    @classmethod
+    def of(cls, name: str, about: str, policy: Policy) -> PolicyBot:
+        return cls(name, about, partial(_as_given, policy), policy, policy.rules)
+
+    @property
+    def declared(self) -> parameters.Parameters:
+        return {}
+
+    def _identity(self) -> object:
+        return self._stands_for
+
+    def ready(self, rules: Rules) -> Bot:
+        if self._rules is not None and self._rules != rules:
+            raise BotError(self.label, f"was made for {self._rules!r}, not for {rules!r}")
+        return self
+
+    def policy(self, rules: Rules, players: int) -> Policy:
+        policy: Policy = self._function(rules, players)
+        policy.name = self.label
+        return policy
+
+
+def _as_given(policy: Policy, rules: Rules, players: int) -> Policy:
+    return policy
+
+
+def source_file(function: Any) -> Path:
+    """Where a bot's function, or a player's class, was written."""
+    code = getattr(getattr(function, "move", inspect.unwrap(function)), "__code__", None)
+    return Path(code.co_filename if code else "").resolve()
+
+
+def strategy(function: Callable[..., bool]) -> Strategy:
+    """Make a bot of a pure function `(turn, parameter=default, ...)` that says whether to bank."""
+    return Strategy(function)
+
+
+def prepared(function: Callable[..., object]) -> Bot:
+    """Make a bot of a function `(rules, parameter=default, ...)` that returns the bot to play."""
+    return Prepared(function)
+
+
+def is_bot(thing: object) -> bool:
+    is_player = inspect.isclass(thing) and callable(getattr(thing, "move", None))
+    return is_player or isinstance(thing, Bot)
+
+
+def as_bot(thing: Any) -> Bot:
+    """A bot from a bot, a player's class or a bare function of the turn."""
+    if isinstance(thing, Bot):
+        return thing
+    if is_bot(thing):
+        return PlayerClass(thing)
+    if hasattr(thing, "move"):
+        raise InputError(f"give the class {type(thing).__name__}: a player is made for each game")
+    if callable(thing) and not inspect.isclass(thing):
+        return Strategy(thing)
+    raise InputError(f"{thing!r} is not a bot, a player's class or a bot's name")

@@ -1,0 +1,71 @@
+"""A bot's parameters: their names, their defaults, and values as people type them."""
+
+import inspect
+import math
+import numbers
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from sim.base import parse, prose
+from sim.base.errors import InputError
+
+Parameters = Mapping[str, inspect.Parameter]
+REQUIRED = inspect.Parameter.empty
+_LARGEST = 2**53
+_ANNOTATIONS_AS_TEXT: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    import annotationlib
+
+    # Evaluating them would fail on a name that only type checkers import.
+    _ANNOTATIONS_AS_TEXT["annotation_format"] = annotationlib.Format.STRING
+
+
+def declared(function: Callable[..., Any]) -> Parameters:
+    """The parameters after a function's first, or those of a player's constructor."""
+    found = list(inspect.signature(function, **_ANNOTATIONS_AS_TEXT).parameters.values())
+    named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return {p.name: p for p in named[0 if inspect.isclass(function) else 1 :]}
+
+
+def bind(
+    bot: str, known: Parameters, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]
+) -> dict[str, Any]:
+    """Checked values by name."""
+    if len(by_position) > len(known):
+        takes = f"{prose.count(len(known), 'parameter')} ({', '.join(known) or 'none'})"
+        raise InputError(f"{bot} takes {takes}, not {len(by_position)}")
+    values = dict(zip(known, by_position, strict=False))
+    for typed_name, value in by_name:
+        name = parse.choose(typed_name, known, f"parameter of {bot}")
+        if name in values:
+            raise InputError(f"{name} of {bot} is given twice")
+        values[name] = value
+    return {name: _converted(v, known[name], f"{name} of {bot}") for name, v in values.items()}
+
+
+def wants_whole(parameter: inspect.Parameter) -> bool:
+    return str(parameter.annotation) in ("int", "<class 'int'>", "int | None")
+
+
+def _converted(value: Any, parameter: inspect.Parameter, what: str) -> Any:
+    default = parameter.default
+    if isinstance(default, bool):
+        return parse.flag(value, what)
+    if isinstance(default, str):
+        return value
+    numeric = isinstance(default, numbers.Real)
+    if not numeric and (value is None or (isinstance(value, str) and value.lower() == "none")):
+        return None
+    if wants_whole(parameter):
+        return parse.whole(value, what, -_LARGEST, _LARGEST)
+    if isinstance(value, str) and (read := parse.number(value)) is not None:
+        if read == int(read) and not isinstance(default, float):
+            return parse.whole(value, what, -_LARGEST, _LARGEST)
+        return float(read)
+    if numeric and (not isinstance(value, numbers.Real) or math.isnan(value)):
+        raise InputError(f"{what} must be a number, not {value!r}")
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.lower(), value)
+    # numpy's numbers, say from arange, overflow and print differently from Python's.
+    return value.item() if isinstance(value, numbers.Real) and hasattr(value, "item") else value

@@ -1,0 +1,233 @@
+"""One game, step by step. This is the reference that the kernels are tested against."""
+
+import html
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from sim.base import parse, prose
+from sim.base.errors import IllegalMove, InputError
+from sim.base.limits import MAX_PLAYERS
+from sim.game.dice import DiceStream, chosen_seed
+from sim.game.record import Move, Step, transcript
+from sim.model.scoring import Dice, Ending, Keep, scorer
+from sim.rulebook.keys import FARKLES_FOR_PENALTY
+from sim.rulebook.ruleset import Rules, RulesLike, least_bank
+
+
+class Game:
+    """A game of 10000. Players are numbered from 0, clockwise.
+
+    Call `throw`, then `play` one of `legal_moves` if there are any, until the game is `over`.
+    With no `first` player, a roll-off decides. `dice` replaces the seeded dice with a function
+    from a number of dice to their faces.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike = None,
+        players: int = 2,
+        *,
+        seed: int | None = None,
+        first: int | None = None,
+        dice: Callable[[int], Iterable[int]] | None = None,
+    ) -> None:
+        self.rules = Rules.load(rules)
+        self.players = parse.whole(players, "players", 2, MAX_PLAYERS)
+        self._scorer = scorer(self.rules)
+        self._dice = dice or DiceStream(chosen_seed(seed))
+        self._scores = [0] * self.players
+        self._farkles = [0] * self.players
+        self._steps: list[Step] = []
+        self._leader: int | None = None
+        self._last_turns = 0
+        self.roll_off: list[dict[int, int]] = []
+        self.player = (
+            self._roll_off() if first is None else parse.whole(first, "first", 0, self.players - 1)
+        )
+        self.turns = 0
+        """How many turns have been completed."""
+        self.total = 0
+        """This turn's points, before the dice that are showing."""
+        self.dice_left = self.rules.dice
+        self.showing: Dice = ()
+        """The dice that wait for a move; empty when it is time to throw."""
+        self.winner: int | None = None
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        return tuple(self._scores)
+
+    @property
+    def farkles(self) -> tuple[int, ...]:
+        """Each player's farkles in a row that count towards a penalty."""
+        return tuple(self._farkles)
+
+    @property
+    def history(self) -> tuple[Step, ...]:
+        return tuple(self._steps)
+
+    @property
+    def over(self) -> bool:
+        return self.winner is not None
+
+    @property
+    def last_turn(self) -> bool:
+        """Whether this is a turn of the final round."""
+        return self._last_turns > 0
+
+    @property
+    def rival(self) -> int:
+        """The other player with the highest score; of several, the one who moves soonest."""
+        others = [(self.player + gap) % self.players for gap in range(1, self.players)]
+        return max(others, key=self._scores.__getitem__)
+
+    def keeps(self) -> tuple[Keep, ...]:
+        """What may be kept of the dice showing, most points first."""
+        return self._scorer[self.showing].keeps if self.showing else ()
+
+    def legal_moves(self) -> list[Move]:
+        return [
+            Move(keep.dice, bank)
+            for keep in self.keeps()
+            for bank in (False, True)
+            if not bank or self.can_bank(keep)
+        ]
+
+    def can_bank(self, keep: Keep) -> bool:
+        return bar_to_banking(self.rules, self._scores[self.player], self.total, keep) is None
+
+    def wins_at_once(self, keep: Keep) -> bool:
+        """Whether this keep can be banked, and the game won by that."""
+        score = self._scores[self.player] + self.total + keep.points
+        if self.rules.final_round:
+            return self._last_turns == 1 and score > max(self._scores) and self.can_bank(keep)
+        return score >= self.rules.target and self.can_bank(keep)
+
+    def throw(self) -> Dice:
+        """Throw the dice in hand. If they allow no move, the turn ends here."""
+        if self.over or self.showing:
+            raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
+        dice = self._draw(self.dice_left)
+        ending = self._scorer[dice].ending
+        if ending is None:
+            self.showing = dice
+            return dice
+        player, action = self.player, ending.value
+        if ending is Ending.SIX_ALIKE:
+            self.winner = player
+        elif ending is Ending.WIPE:
+            self._scores[player], self._farkles[player] = min(self._scores[player], 0), 0
+        elif self.rules.farkle_penalty:
+            self._farkles[player] = (self._farkles[player] + 1) % FARKLES_FOR_PENALTY
+            if self._farkles[player] == 0:
+                fallen = self._scores[player] - self.rules.farkle_penalty
+                self._scores[player], action = max(fallen, self.rules.lowest_score), "penalty"
+        self.total = 0
+        self._record(dice, (), action)
+        self._end_turn()
+        return dice
+
+    def play(self, move: Move) -> None:
+        """Make a move. An illegal one raises `IllegalMove` and changes nothing."""
+        keep = self._checked(move)
+        dice, self.showing = self.showing, ()
+        self.total += keep.points
+        self.dice_left = keep.left
+        if move.bank:
+            self._scores[self.player] += self.total
+            self._farkles[self.player] = 0
+        self._record(dice, keep.dice, move.action)
+        if move.bank:
+            self._end_turn()
+
+    def _checked(self, move: Move) -> Keep:
+        if not isinstance(move, Move):
+            raise IllegalMove(f"{move!r} is not a Move; choose one of game.legal_moves()")
+        if not self.showing:
+            raise IllegalMove("the game is over" if self.over else "throw the dice first")
+        keep = next((keep for keep in self.keeps() if keep.dice == move.keep), None)
+        if keep is None:
+            raise IllegalMove(_why_no_keep(move.keep, self.showing, self.keeps()))
+        bar = bar_to_banking(self.rules, self._scores[self.player], self.total, keep)
+        if move.bank and bar:
+            raise IllegalMove(bar)
+        return keep
+
+    def _end_turn(self) -> None:
+        score = self._scores[self.player]
+        if self._leader is not None:
+            self._last_turns -= 1
+            if score > self._scores[self._leader]:
+                self._leader = self.player
+        elif score >= self.rules.target:
+            self._leader = self.player
+            self._last_turns = self.players - 1 if self.rules.final_round else 0
+        if self.winner is None and not self._last_turns:
+            self.winner = self._leader
+        self.turns += 1
+        self.total, self.dice_left = 0, self.rules.dice
+        self.player = (self.player + 1) % self.players
+
+    def _roll_off(self) -> int:
+        tied = list(range(self.players))
+        while len(tied) > 1:
+            faces = {player: self._draw(1)[0] for player in tied}
+            self.roll_off.append(faces)
+            tied = [player for player in tied if faces[player] == max(faces.values())]
+        return tied[0]
+
+    def _draw(self, dice: int) -> Dice:
+        if isinstance(self._dice, DiceStream):
+            return self._dice(dice)
+        faces = parse.faces(self._dice(dice))
+        if len(faces) != dice:
+            raise InputError(f"{dice} dice are in hand, but {len(faces)} were thrown")
+        return faces
+
+    def _record(self, dice: Dice, keep: Dice, action: str) -> None:
+        score = self._scores[self.player]
+        self._steps.append(Step(self.turns + 1, self.player, dice, keep, action, self.total, score))
+
+    def __deepcopy__(self, memo: object = None) -> "Game":
+        """A copy has its own dice, so a player who looks ahead cannot see the real ones."""
+        twin = object.__new__(type(self))
+        vars(twin).update(
+            {k: v.copy() if isinstance(v, list) else v for k, v in vars(self).items()}
+        )
+        if isinstance(self._dice, DiceStream):
+            twin._dice = self._dice.fork()
+        return twin
+
+    __copy__ = __deepcopy__
+
+    def __str__(self) -> str:
+        scores = ", ".join(f"player {n}: {score:,}" for n, score in enumerate(self._scores))
+        if self.over:
+            return f"Scores: {scores}. Player {self.winner} has won."
+        dice = prose.spell(self.showing) or f"{prose.count(self.dice_left, 'die', 'dice')} in hand"
+        return f"Scores: {scores}. Player {self.player} has {self.total:,} this turn; {dice}."
+
+    def _repr_html_(self) -> str:
+        turns = transcript(self._steps, [f"player {n}" for n in range(self.players)])
+        throws = html.escape("\n".join("\n  ".join([head, *lines]) for head, lines in turns))
+        return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
+
+
+def bar_to_banking(rules: Rules, score: int, total: int, keep: Keep) -> str | None:
+    """Why this keep may not be banked, or None if it may."""
+    if rules.hot_dice == "forced" and keep.left == rules.dice:
+        return "hot dice must be thrown again under these rules"
+    least, reached = least_bank(rules, score), total + keep.points
+    if reached >= least:
+        return None
+    purpose = "to get on the board" if least > rules.min_bank else "to bank"
+    return f"you need {least:,} {purpose}, and this turn has {reached:,}"
+
+
+def _why_no_keep(dice: Dice, showing: Dice, keeps: Sequence[Keep]) -> str:
+    if not dice:
+        return "keep at least one scoring die"
+    if Counter(dice) - Counter(showing):
+        return f"{prose.spell(dice)} is not among the dice thrown, {prose.spell(showing)}"
+    choices = ", ".join(prose.spell(keep.dice) for keep in keeps)
+    return f"not every die of {prose.spell(dice)} scores; you can keep {choices}"

@@ -1,0 +1,84 @@
+"""The position that a bot is shown."""
+
+from typing import Any
+
+from sim.base import parse, prose
+from sim.base.errors import InputError
+
+_DEFAULTS: dict[str, Any] = {
+    "total": 50,
+    "points": 50,
+    "dice": 5,
+    "farkle_chance": 600 / 6**5,
+    "thrown": (0, 0, 2, 2, 1, 1, 0),
+    "kept": (0, 0, 0, 0, 0, 1, 0),
+    "score": 0,
+    "rival": 0,
+    "target": 10_000,
+    "players": 2,
+    "farkles": 0,
+    "rival_farkles": 0,
+    "can_bank": True,
+    "last_turn": False,
+}
+FIELDS = tuple(_DEFAULTS)
+
+
+def _field(name: str, doc: str) -> Any:
+    place = FIELDS.index(name)
+
+    def read(turn: "Turn") -> Any:
+        turn._read.add(name)
+        return turn._values[place]
+
+    return property(read, doc=doc)
+
+
+class Turn:
+    """The position after a keep. To try a bot by hand, make one: `Turn(total=350, dice=2)`."""
+
+    __slots__ = ("_read", "_values")
+
+    total: int = _field("total", "This turn's points, with the keep.")
+    points: int = _field("points", "The keep's own points.")
+    dice: int = _field("dice", "How many dice would be thrown next; all of them on hot dice.")
+    farkle_chance: float = _field("farkle_chance", "The chance that those dice farkle.")
+    thrown: tuple[int, ...] = _field("thrown", "How many dice show each face: `thrown[5]`.")
+    kept: tuple[int, ...] = _field("kept", "How many dice of each face are in the keep.")
+    score: int = _field("score", "The bot's banked score.")
+    rival: int = _field("rival", "The highest score among the others.")
+    target: int = _field("target", "The score that wins.")
+    players: int = _field("players", "How many sit at the table.")
+    farkles: int = _field("farkles", "Farkles in a row that count towards a penalty.")
+    rival_farkles: int = _field("rival_farkles", "The same for the rival.")
+    can_bank: bool = _field("can_bank", "Whether banking is legal here.")
+    last_turn: bool = _field("last_turn", "Whether this is the bot's turn of a final round.")
+
+    def __init__(self, **fields: Any) -> None:
+        for name in fields.keys() - _DEFAULTS.keys():
+            raise InputError(f"turn has no field {name!r}; {parse.suggestion(name, FIELDS)}")
+        self._values = tuple((_DEFAULTS | fields).values())
+        self._read: set[str] = set()
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"turn has no field {name!r}; {parse.suggestion(name, FIELDS)}")
+
+    def __repr__(self) -> str:
+        return f"Turn({', '.join(f'{name}={getattr(self, name)!r}' for name in FIELDS)})"
+
+
+def watched_turn(values: tuple[Any, ...], read: set[str]) -> Turn:
+    """A turn of values in the order of `FIELDS`, which adds each field that is read to `read`."""
+    turn = Turn.__new__(Turn)
+    turn._values, turn._read = values, read
+    return turn
+
+
+def position_in_words(turn: Turn) -> str:
+    def dice(counts: tuple[int, ...]) -> str:
+        return prose.spell(face for face, count in enumerate(counts) for _ in range(count))
+
+    return (
+        f"on {turn.score:,} against {turn.rival:,}, keeping {dice(turn.kept)} of "
+        f"{dice(turn.thrown)} for a total of {turn.total:,}"
+    )

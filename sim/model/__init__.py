@@ -1,0 +1,1 @@
+"""The one model of the game: keeps, hands, moves and the course of a game, without numba."""

@@ -1,0 +1,1 @@
+"""Turning a bot that is written as plain functions into a policy."""

@@ -1,0 +1,130 @@
+"""Compiling a user's function with numba, helpers and all."""
+
+import math
+import re
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+
+from sim.base.arrays import Floats
+from sim.game.turn import FIELDS
+from sim.policy.functions import faithful
+from sim.policy.functions.faithful import CannotCompile
+from sim.policy.functions.positions import Positions, Viewer
+from sim.usercode.fingerprint import cache_key
+from sim.usercode.libraries import is_library
+from sim.usercode.references import nested, references
+
+_FIELD_TYPES = {"farkle_chance": "f8", "thrown": "7i8", "kept": "7i8", "can_bank": "?"}
+_FIELD_TYPES["last_turn"] = "?"
+_lock = threading.Lock()
+
+
+class Compiled:
+    """A function over many positions at once. Its parameters are data, so settings share it."""
+
+    def __init__(self, function: Any, values: Mapping[str, Any], *, about_banking: bool) -> None:
+        if not isinstance(function, FunctionType):
+            raise CannotCompile("it is not a plain function")
+        if numba.config.DISABLE_JIT:
+            raise CannotCompile("NUMBA_DISABLE_JIT is set")
+        self._values = tuple(map(faithful.constant, values.values()))
+        with _lock:
+            digest = cache_key(function)
+            self._code = _code_for(function, digest) if digest else _Code(function)
+            self._code.compile(self._values, about_banking)
+        self.fields = self._code.fields
+
+    def __call__(self, viewer: Viewer, positions: Positions) -> Floats:
+        """The answers, with NaN wherever Python must be asked instead."""
+        turns = np.empty(positions.shape, self._code.record)
+        for name in self.fields:
+            turns[name] = viewer.field(name, positions)
+        answers = np.empty(turns.shape)
+        self._code.answer_all(turns.ravel(), self._values, answers.ravel())
+        return answers
+
+
+class _Code:
+    def __init__(self, function: FunctionType) -> None:
+        names: set[str] = set()
+        answer = self._answer = _jitted(function, {}, names)
+        # The record has only the fields that the code names, so it cannot depend on any other.
+        self.fields = [name for name in FIELDS if name in names] or ["target"]
+        self.record = np.dtype([(f, _FIELD_TYPES.get(f, "i8")) for f in self.fields], align=True)
+        self._verdicts: dict[object, str | None] = {}
+
+        def answer_all(turns: Any, values: tuple[Any, ...], answers: Floats) -> None:
+            for place in range(len(turns)):
+                try:
+                    arguments = (turns[place],) + values  # noqa: RUF005 (numba cannot splat here)
+                    answers[place] = answer(*arguments)
+                    if faithful.LARGEST < abs(answers[place]) < math.inf:
+                        answers[place] = np.nan
+                except Exception:
+                    answers[place] = np.nan
+
+        self.answer_all = numba.njit(nogil=True)(answer_all)
+
+    def compile(self, values: tuple[Any, ...], about_banking: bool) -> None:
+        key = (about_banking, *map(type, values))
+        if key not in self._verdicts:
+            self._verdicts[key] = self._trouble(values, about_banking)
+        if self._verdicts[key]:
+            raise CannotCompile(self._verdicts[key])
+
+    def _trouble(self, values: tuple[Any, ...], about_banking: bool) -> str | None:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self.answer_all(np.empty(0, self.record), values, np.empty(0))
+        except CannotCompile as reason:
+            return str(reason)
+        except Exception as error:  # numba raises many kinds besides its own
+            lines = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()
+            cause = next((ln for ln in lines if ln.strip() and not ln.startswith("Failed")), "")
+            return f"numba cannot compile it ({cause.strip()[:120] or type(error).__name__})"
+        returned = self._answer.nopython_signatures[-1].return_type
+        wanted = numba.types.Boolean if about_banking else (numba.types.Number, numba.types.Boolean)
+        return None if isinstance(returned, wanted) else "it does not always return the right type"
+
+
+@lru_cache(maxsize=64)
+def _code_for(function: FunctionType, digest: str) -> _Code:
+    """numba freezes globals, so the digest of those is part of the key."""
+    return _Code(function)
+
+
+def _jitted(function: FunctionType, done: dict[Callable[..., Any], Any], names: set[str]) -> Any:
+    """A compiled copy, which sees only what is safe to compile. Collects the names that it uses."""
+    if function in done:
+        if done[function] is None:
+            raise CannotCompile(f"{function.__name__} calls itself")
+        return done[function]
+    done[function], code = None, function.__code__
+    if code.co_exceptiontable or len(list(nested(code))) > 1:
+        raise CannotCompile("it has a try, a comprehension or a function inside it")
+    names.update(code.co_names)
+    # numba imports a function's module, which a helper from a bot's folder does not allow.
+    space = ModuleType(__name__)
+    for (*modules, name), value in references(function).items():
+        place = space
+        for module in modules:
+            place = vars(place).setdefault(module, ModuleType(module))
+        value = getattr(value, "py_func", value)
+        is_helper = isinstance(value, FunctionType) and not is_library(value)
+        vars(place)[name] = _jitted(value, done, names) if is_helper else faithful.constant(value)
+    cells = tuple(CellType(vars(space).get(name)) for name in code.co_freevars)
+    defaults = function.__defaults__ and faithful.constant(function.__defaults__)
+    twin = FunctionType(code, vars(space), function.__name__, defaults, cells)
+    twin.__kwdefaults__ = {
+        n: faithful.constant(v) for n, v in (function.__kwdefaults__ or {}).items()
+    }
+    done[function] = faithful.jit(twin)
+    return done[function]

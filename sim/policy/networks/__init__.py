@@ -1,0 +1,1 @@
+"""What a learning agent sees, and the policies of functions that answer in batches."""

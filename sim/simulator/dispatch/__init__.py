@@ -1,0 +1,1 @@
+"""Spreading a run's games over cores or a cluster."""

@@ -1,0 +1,63 @@
+"""Playing spans through joblib: in threads, unless `parallel_config` names another backend."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections.abc import Generator, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import joblib
+from joblib.parallel import get_active_backend
+
+from sim.base.arrays import Ints
+from sim.simulator.dispatch import remote
+
+if TYPE_CHECKING:  # reading the options should not load numba
+    from sim.simulator.field import Field
+
+_LONG_WAVE, _SHORT_WAVE = 128, 2
+"""Spans for each worker."""
+
+
+def configured_jobs() -> int | None:
+    """The `n_jobs` of a surrounding `joblib.parallel_config`. None means all cores."""
+    # A hint or a constraint that leads to threads would make joblib answer 1.
+    _, jobs = get_active_backend(prefer=None, require=None)
+    if jobs in (None, -1):
+        return None
+    return int(jobs if jobs > 0 else joblib.effective_n_jobs(jobs))
+
+
+class Cores:
+    def __init__(self, jobs: int | None) -> None:
+        backend, _ = get_active_backend(prefer="threads")
+        self._jobs, self._streams = jobs or -1, backend.supports_return_generator
+        self._in_threads = getattr(backend, "uses_threads", False)
+        self.workers: int = max(1, backend.effective_n_jobs(self._jobs))
+
+    def play(
+        self, field: Field, spans: Iterator[tuple[range, Ints]], keep_games: bool
+    ) -> Generator[Any]:
+        """What `field.play` gives for each span and its tables, in order."""
+        # joblib finishes tasks however slowly they are taken up, so rows come in short waves.
+        # So does all that a backend hands over only at a wave's end, or checkpoints would stall.
+        size = self.workers * (_LONG_WAVE if self._streams and not keep_games else _SHORT_WAVE)
+        return_as = "generator" if self._streams else "list"
+        play = field.play if self._in_threads else partial(remote.play, field)
+        # As arguments, large tables would be scattered by Dask, and be lost with their worker.
+        calls = (joblib.delayed(partial(play, *span, keep_games))() for span in spans)
+        with joblib.Parallel(self._jobs, prefer="threads", return_as=return_as, batch_size=1) as go:
+            while wave := list(itertools.islice(calls, size)):
+                results = go(wave)
+                try:
+                    # `yield from` would close the results before the threads are told to stop.
+                    for result in results:  # noqa: UP028
+                        yield result
+                except BaseException:
+                    field.stop.set()
+                    if self._streams:
+                        with warnings.catch_warnings(action="ignore"):  # about the dropped tasks
+                            results.close()
+                    raise

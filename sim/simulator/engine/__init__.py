@@ -1,0 +1,1 @@
+"""The compiled engine, which plays hundreds of games side by side."""

@@ -1,0 +1,1 @@
+"""Exact methods for the game of two."""

@@ -1,0 +1,121 @@
+"""A way to play that fits on one page, fitted to perfect play."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.best_turn.cutoffs import highest_total
+from sim.model import moves
+from sim.model.classes import Detail
+from sim.model.course import NEVER, terms_of
+from sim.policy.situations import Situations
+from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.rulebook.ruleset import Rules
+from sim.solver.duel import match
+from sim.solver.duel.board import board_of
+from sim.solver.duel.optimal import OptimalPolicy
+from sim.solver.forward import Walk
+from sim.solver.points import PointsPolicy
+
+_SAMPLED_TURNS = 256
+_TYPICAL_TOTAL = 0.3
+"""The worth of dice in hand is read off at this share of an average turn."""
+
+
+class Band(NamedTuple):
+    """A row of the card. The first band that applies is the one to use."""
+
+    words: str
+    applies: Callable[[Any, Any], Any]
+
+
+def bands(rules: Rules) -> list[Band]:
+    terms = terms_of(rules)
+    gap = max(1, terms.goal // 5)
+    near, brink = terms.goal - gap, terms.goal - max(1, terms.goal // 20)
+    lead, high, higher = (f"{steps * terms.step:,}" for steps in (gap, near, brink))
+    return [
+        Band(f"Your rival has {higher} or more", lambda s, r: r >= brink),
+        Band(f"You both have {high} or more", lambda s, r: (s >= near) & (r >= near)),
+        Band(f"Your rival has {high} or more", lambda s, r: r >= near),
+        Band(f"You have {high} or more", lambda s, r: s >= near),
+        Band(f"You trail by {lead} or more", lambda s, r: r - s >= gap),
+        Band(f"You lead by {lead} or more", lambda s, r: s - r >= gap),
+        Band("Otherwise", lambda s, r: s == s),
+    ]
+
+
+class CardPolicy(ValuePolicy):
+    """Banks from a line on, and rates a keep by its points plus a bonus if it would throw on."""
+
+    aspects = frozenset({"score", "rival"})
+
+    def __init__(self, perfect: OptimalPolicy) -> None:
+        super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
+        self.lines = self._fitted(perfect)
+        """In steps, by [band, dice - 1]; `NEVER` for throwing on whatever the total."""
+        self.bonus = _bonus(self.rules)
+        """In points, by dice - 1."""
+
+    def values(self, situations: Situations) -> TurnValues:
+        least = self.terms.useful_bank(situations.score, situations.rival)[:, np.newaxis]
+        total = np.arange(2.0 * highest_total(self.rules) + 1)
+        bank = np.where(total >= least, total, -np.inf)
+        stops = bank[:, :, np.newaxis] >= self.lines[self._band(situations)][:, np.newaxis]
+        # In points, so that keeps which tie on the card tie here too.
+        rolling = total[:, np.newaxis] * self.terms.step + self.bonus
+        return TurnValues(bank * self.terms.step, np.where(stops, -1.0, rolling))
+
+    def _identity(self) -> object:
+        return "card", self.rules
+
+    def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
+        least = self.terms.useful_bank(situations.score, situations.rival)
+        return distinct_rows(self._band(situations), least)
+
+    def _totals_reached(self, situations: Situations) -> Ints:
+        return np.full(len(situations.score), NEVER)
+
+    def _band(self, situations: Situations) -> Ints:
+        tests = [band.applies(situations.score, situations.rival) for band in bands(self.rules)]
+        return np.asarray(np.argmax(tests, axis=0))
+
+    def _fitted(self, perfect: OptimalPolicy) -> Ints:
+        """For each band, the lines that lose least over turns drawn as perfect play meets them."""
+        board, rng = board_of(self.rules), np.random.default_rng(0)
+        often = match.visits(perfect, perfect)[board.order]
+        band_of = self._band(board.situations.take(board.order))
+        lines = np.full((len(bands(self.rules)), self.terms.dice), NEVER)
+        for band in np.unique(band_of[often > 0]):
+            weights = often * (band_of == band)
+            drawn = rng.choice(board.order, _SAMPLED_TURNS, p=weights / weights.sum())
+            lines[band] = _best_lines(perfect, board.situations.take(drawn))
+        if self.terms.forced_hot_dice:
+            lines[:, -1] = NEVER
+        return lines
+
+
+def _best_lines(perfect: OptimalPolicy, situations: Situations) -> Ints:
+    bank, roll = perfect.values(situations)
+    met: Floats = np.zeros(roll.shape)
+    for total, decisions in Walk(perfect, situations, perfect.classes, 0):
+        points, left, _ = moves.unpack(decisions.move)
+        real = (points > 0) & (total + points < roll.shape[1])
+        at = decisions.turn[real], total + points[real], left[real] - 1
+        np.add.at(met, at, decisions.chance[real])
+    is_choice = (bank > -np.inf) & (bank < 1)
+    edge = np.where(is_choice[:, :, np.newaxis], roll - bank[:, :, np.newaxis], 0)
+    # Entry t is what is gained by throwing on at every total below t.
+    gained = np.cumsum(np.pad((met * edge).sum(axis=0), ((1, 0), (0, 0))), axis=0)
+    lines = np.maximum(gained.argmax(axis=0), 1)
+    return np.where(gained[-1] >= gained.max(axis=0) - 1e-9, NEVER, lines)
+
+
+def _bonus(rules: Rules) -> Floats:
+    points, step = PointsPolicy(rules), terms_of(rules).step
+    total = round(_TYPICAL_TOTAL * max(points.mean_points(), 0) / step)
+    roll = points.values(Situations.one(terms_of(rules).goal, 0)).roll[0, total]
+    grain = max(1, step // 5)
+    return np.asarray(np.maximum(np.round((roll - total) * step / grain), 1) * grain)

@@ -1,0 +1,130 @@
+"""What each of a policy's decisions costs against perfect play.
+
+A decision loses the gap between the best move's win chance and its own. Weighted by how often
+each comes up, the losses add up to the policy's distance from 50%.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from sim.base.arrays import Array, Floats, Ints
+from sim.base.progress import progress
+from sim.jit import inline, kernel
+from sim.model.classes import Classes, classes_of
+from sim.model.moves import FIRST_KEEP, LEFT_MASK, LEFT_SHIFT, POINTS_SHIFT, STOP
+from sim.policy.policy import Policy
+from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.solver.duel import match
+from sim.solver.duel.board import board_of
+from sim.solver.forward import BATCH, Decisions, Walk
+
+_ROUNDING = 1e-12
+"""A smaller gap counts towards the total, but is not listed as a mistake."""
+_FIRST_SLOTS = 1 << 16
+
+MISTAKE = np.dtype(
+    [
+        # Both moves are packed with the turn's total in place of the keep's points.
+        ("made", "i8"),
+        ("better", "i8"),
+        ("loss", "f8"),
+        ("often", "f8"),
+        # The single position that loses most by it.
+        ("worst", "f8"),
+        ("gap", "f8"),
+        ("situation", "i8"),
+        ("total", "i8"),
+        ("throw", "i8"),
+    ]
+)
+
+
+class Losses(NamedTuple):
+    by_situation: Floats
+    mistakes: Array
+    """Costliest first. A mistake is one move made for one better move, in whatever situation."""
+
+
+def losses_of(policy: Policy, perfect: ValuePolicy) -> Losses:
+    board, often = board_of(policy.rules), match.visits(policy, perfect)
+    classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
+    never_banked = policy.terms.dice if policy.terms.forced_hot_dice else 0
+    by_situation, slots = np.zeros(len(often)), np.zeros(_FIRST_SLOTS, MISTAKE)
+    visited, used = np.flatnonzero(often), 0
+    with progress(f"auditing {policy.name}", len(visited), "turns") as advance:
+        for start in range(0, len(visited), BATCH):
+            numbers = visited[start : start + BATCH]
+            situations = board.situations.take(numbers)
+            values = perfect.values(situations)
+            for total, decisions in Walk(policy, situations, classes, 0):
+                if 2 * (used + len(decisions.move)) > len(slots):
+                    slots = _moved(slots, 1 << (2 * (used + len(decisions.move))).bit_length())
+                where = total, numbers, often, by_situation
+                used += _weigh(classes, never_banked, values, decisions, where, slots)
+            advance(len(numbers))
+    mistakes = slots[slots["made"] != 0]
+    return Losses(by_situation, mistakes[np.argsort(-mistakes["loss"], kind="stable")])
+
+
+@inline
+def _slot_of(slots: Any, made: int, better: int) -> int:
+    """Open addressing: the slot that holds this mistake, or the empty one where it belongs."""
+    slot = ((made * 1_000_003 + better) * 0x2545F4914F6CDD1D >> 32) & (len(slots) - 1)
+    while slots[slot].made and (slots[slot].made != made or slots[slot].better != better):
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@kernel
+def _moved(slots: Any, size: int) -> Any:
+    larger = np.zeros(size, MISTAKE)
+    for mistake in slots:
+        if mistake.made:
+            larger[_slot_of(larger, mistake.made, mistake.better)] = mistake
+    return larger
+
+
+@kernel
+def _weigh(
+    classes: Classes,
+    never_banked: int,
+    values: TurnValues,
+    decisions: Decisions,
+    where: tuple[int, Ints, Floats, Floats],
+    slots: Any,
+) -> int:
+    """Add up the losses of one total's decisions. Returns how many new mistakes there were."""
+    total, numbers, often, by_situation = where
+    keeps, last, new = classes.keeps, values.bank.shape[1] - 1, 0
+    for place in range(uint64(len(decisions.move))):
+        turn, number, move = decisions.turn[place], decisions.number[place], decisions.move[place]
+        if move < FIRST_KEEP:
+            continue
+        best, better = -1.0, 0
+        for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
+            after, left = total + keeps.points[keep], keeps.left[keep]
+            roll = values.roll[turn, uint64(min(after, last)), uint64(left - 1)]
+            bank = -1.0 if left == never_banked else values.bank[turn, uint64(min(after, last))]
+            if max(bank, roll) > best:
+                best = max(bank, roll)
+                better = after << POINTS_SHIFT | left << LEFT_SHIFT | (bank >= roll)
+        made = move + (total << POINTS_SHIFT)
+        after, left = min(made >> POINTS_SHIFT, last), made >> LEFT_SHIFT & LEFT_MASK
+        own = (
+            max(values.bank[turn, after], 0) if made & STOP else values.roll[turn, after, left - 1]
+        )
+        chance = decisions.chance[place] * often[numbers[turn]]
+        loss = chance * (best - own)
+        by_situation[numbers[turn]] += loss
+        if best - own > _ROUNDING:
+            mistake = slots[_slot_of(slots, made, better)]
+            new += mistake.made == 0
+            mistake.made, mistake.better = made, better
+            mistake.loss += loss
+            mistake.often += chance
+            if loss >= mistake.worst:
+                mistake.worst, mistake.gap, mistake.situation = loss, best - own, numbers[turn]
+                mistake.total, mistake.throw = total, classes.example[number]
+    return new

@@ -1,0 +1,130 @@
+"""A forward pass over a policy's turns: every decision that comes up, with its chance."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from sim.base.arrays import Floats, Ints, frozen
+from sim.jit import lean_kernel
+from sim.model.classes import Classes
+from sim.model.course import NEVER
+from sim.model.moves import ASK, FIRST_KEEP, LEFT_MASK, LEFT_SHIFT, POINTS_SHIFT, STOP
+from sim.policy.playbook import Playbook
+from sim.policy.policy import Policy, Questions
+from sim.policy.situations import Situations
+
+BATCH = 512
+NEGLIGIBLE = 1e-17
+"""A position less likely than this within its turn is dropped, which ends an endless turn."""
+
+
+class Decisions(NamedTuple):
+    """The throws at one total: in which turn, of what class, how likely, and the move made."""
+
+    turn: Ints
+    number: Ints
+    chance: Floats
+    move: Ints
+
+
+class Walk:
+    """Iterate for each total's decisions. Afterwards `banked` and `endings` hold the results."""
+
+    def __init__(self, policy: Policy, situations: Situations, classes: Classes, most: int) -> None:
+        """`classes` are the policy's or finer ones. Totals above `most` are banked as `most`."""
+        self._policy, self._situations, self._classes = policy, situations, classes
+        self.banked = np.zeros((len(situations.score), most + 1))
+        self.endings = np.zeros((len(situations.score), FIRST_KEEP))
+        """By [turn, packed ending]."""
+
+    def __iter__(self) -> Iterator[tuple[int, Decisions]]:
+        policy, situations, classes = self._policy, self._situations, self._classes
+        turns, terms = len(self.banked), policy.terms
+        useful, winning = bounds(policy, situations)
+        plans = policy.playbook.plan_of(terms, situations)
+        own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
+        # A ring of totals: no keep reaches further ahead than its length.
+        ahead = np.zeros((1 << int(classes.keeps.points.max()).bit_length(), turns, terms.dice + 1))
+        ahead[0, :, terms.dice] = 1
+        size = turns * len(classes.chance)
+        space = Decisions(*(np.empty(size, kind) for kind in ("u4", "u4", "f8", "i4")))
+        total = furthest = 0
+        while total <= furthest:
+            now = ahead[total % len(ahead)]
+            count = _decide(policy.playbook, classes, own_class, plans, winning, total, now, space)
+            if count:
+                decisions = Decisions._make(column[:count] for column in space)
+                if not decisions.move.all():
+                    self._ask(total, decisions)
+                gain = _pass_on(total, decisions, useful, ahead, self.banked, self.endings)
+                furthest = max(furthest, total + gain)
+                yield total, decisions
+            total += 1
+
+    def _ask(self, total: int, decisions: Decisions) -> None:
+        asked = np.flatnonzero(decisions.move == ASK)
+        situations = self._situations.take(decisions.turn[asked])
+        throws = self._classes.example[decisions.number[asked]]
+        questions = Questions(situations, np.full(len(asked), total), throws)
+        decisions.move[asked] = self._policy.decide(questions)
+
+
+def bounds(policy: Policy, situations: Situations) -> tuple[Ints, Ints]:
+    """The totals from which the engine lets a policy bank, and from which it banks for it."""
+    terms, scores = policy.terms, (situations.score, situations.rival)
+    if policy.assisted:
+        return terms.useful_bank(*scores), terms.winning_bank(*scores)
+    return terms.least_bank(situations.score), np.full(len(situations.score), NEVER)
+
+
+@lean_kernel
+def _decide(
+    playbook: Playbook,
+    classes: Classes,
+    own_class: Ints,
+    plans: Ints,
+    winning: Ints,
+    total: int,
+    now: Floats,
+    out: Decisions,
+) -> int:
+    """List this total's decisions, and clear its place in the ring."""
+    count = uint64(0)
+    for turn in range(uint64(len(plans))):
+        to_win = (winning[turn] - total) << POINTS_SHIFT
+        for dice in range(1, now.shape[1]):
+            chance, now[turn, dice] = now[turn, dice], 0.0
+            if chance < NEGLIGIBLE:
+                continue
+            row = uint64(playbook.rows[plans[turn] + min(total, playbook.width)])
+            for number in range(uint64(classes.first[dice]), uint64(classes.first[dice + 1])):
+                best, move = classes.best_bank[number], playbook.moves[row + own_class[number]]
+                out.turn[count], out.number[count] = turn, number
+                out.chance[count] = chance * classes.chance[number]
+                out.move[count] = best if best >= max(to_win, 0) else move
+                count += uint64(1)
+    return int(np.int64(count))
+
+
+@lean_kernel
+def _pass_on(
+    total: int, decisions: Decisions, useful: Ints, ahead: Floats, banked: Floats, endings: Floats
+) -> int:
+    """Move each decision's chance to where it leads. Returns the largest gain that goes on."""
+    furthest, ring, most = 0, len(ahead) - 1, banked.shape[1] - 1
+    for place in range(uint64(len(decisions.move))):
+        turn, move, chance = decisions.turn[place], decisions.move[place], decisions.chance[place]
+        gain = move >> POINTS_SHIFT
+        if not gain:
+            endings[turn, uint64(move)] += chance
+        elif move & STOP and total + gain >= useful[turn]:
+            banked[turn, uint64(min(total + gain, most))] += chance
+        else:
+            decisions.move[place] = move & ~STOP
+            ahead[uint64(total + gain & ring), turn, uint64(move >> LEFT_SHIFT & LEFT_MASK)] += (
+                chance
+            )
+            furthest = max(furthest, gain)
+    return furthest

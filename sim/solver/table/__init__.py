@@ -1,0 +1,1 @@
+"""Exact methods for tables of any size."""

@@ -1,0 +1,104 @@
+"""Bots that ignore their rivals finish independently, so their race is exact at any table."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from sim.base.arrays import Floats
+from sim.base.limits import require_memory
+from sim.best_turn.cutoffs import highest_total
+from sim.policy.policy import Policy
+from sim.policy.situations import ABOUT_RIVALS, Situations, grid_of
+from sim.solver.duel.iteration import NotConverged
+from sim.solver.outcomes import outcomes_in
+
+_TOLERANCE = 1e-14
+_TURNS_PER_CHECK = 64
+_MOST_TURNS = 1_000_000
+
+
+def obstacle(policies: Sequence[Policy]) -> str | None:
+    """Why these policies do not race independently, if they do not."""
+    if policies[0].terms.final_round:
+        return "a final round ties the players' turns together"
+    watching = [policy.name for policy in policies if policy.aspects & ABOUT_RIVALS]
+    return f"{watching[0]} looks at its rivals" if watching else None
+
+
+def win_chances(policies: Sequence[Policy]) -> Floats:
+    """By [policy, seat], over all orders of the others."""
+    runners = [_Runner(policy) for policy in policies]
+    chances = np.zeros((len(runners), len(runners)))
+    for _ in range(_MOST_TURNS // _TURNS_PER_CHECK):
+        unfinished = np.array([runner.run(_TURNS_PER_CHECK) for runner in runners])
+        chances += _wins(unfinished[:, :-1], unfinished[:, 1:])
+        undecided = unfinished[:, -1].prod() - math.prod(runner.stuck() for runner in runners)
+        if undecided < _TOLERANCE:
+            return np.where(chances > 1e-11, chances, 0.0)  # what is below is rounding
+    raise NotConverged(float(undecided))
+
+
+def _wins(before: Floats, after: Floats) -> Floats:
+    """From each bot's chance of being unfinished before and after each of some turns."""
+    players = len(before)
+    wins = np.empty((players, players))
+    for bot in range(players):
+        # Row s sums, over the ways to seat s others ahead, the chance that no other has finished.
+        ahead = np.zeros_like(before)
+        ahead[0] = before[bot] - after[bot]
+        for other in set(range(players)) - {bot}:
+            ahead = ahead * before[other] + np.roll(ahead, 1, axis=0) * after[other]
+        wins[bot] = ahead.sum(axis=1) / [math.comb(players - 1, seat) for seat in range(players)]
+    return wins
+
+
+class _Runner:
+    """One bot alone, as a chain over its score and farkle count, with one state for the finish."""
+
+    def __init__(self, policy: Policy) -> None:
+        terms, grid = policy.terms, grid_of(policy.rules, frozenset({"score", "farkles"}))
+        most = highest_total(policy.rules)
+        require_memory(50 * grid.size * most, f"evaluating {policy.name}")
+        here = grid.situations()
+        ends = outcomes_in(policy, here, most)
+        finish, every, kind = grid.size, np.arange(grid.size), ends.kind
+
+        def state(score: np.ndarray, farkles: np.ndarray) -> np.ndarray:
+            there = Situations(score, 0 * score, farkles, 0 * score)
+            return np.where(score >= terms.goal, finish, grid.number(there))
+
+        lengths = np.diff(ends.first)[kind]
+        source = np.repeat(every, lengths)
+        extra = np.arange(len(source)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        banked_to = here.score[source] + ends.least_gain[kind][source] + extra
+        fined, count = terms.after_farkle(here.score, here.farkles)
+        edges = [
+            (ends.banked[ends.first[kind][source] + extra], state(banked_to, 0 * source), source),
+            (ends.farkle[kind], state(fined, count), every),
+            (ends.wipe[kind], state(np.minimum(here.score, 0), 0 * every), every),
+            (ends.six_alike[kind], np.full(grid.size, finish), every),
+        ]
+        chance, to, source = map(np.concatenate, zip(*edges, strict=True))
+        step = sparse.csr_array((chance, (to, source)), shape=(finish + 1, finish + 1))
+        step.eliminate_zeros()
+        start = int(state(np.array([0]), np.array([0]))[0])
+        reached = csgraph.breadth_first_order(step.T, start, return_predecessors=False)
+        reached = reached[reached != finish]
+        hopeful = csgraph.breadth_first_order(step, finish, return_predecessors=False)
+        self._step, self._hopeless = step[reached][:, reached], ~np.isin(reached, hopeful)
+        self._where = (reached == start).astype(float)
+
+    def run(self, turns: int) -> Floats:
+        """The chance of being unfinished now and after each of so many more turns."""
+        unfinished = [self._where.sum()]
+        for _ in range(turns):
+            self._where = self._step @ self._where
+            unfinished.append(self._where.sum())
+        return np.array(unfinished)
+
+    def stuck(self) -> float:
+        """The chance of being where the finish can no longer be reached."""
+        return float(self._where[self._hopeless].sum())

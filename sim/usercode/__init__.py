@@ -1,0 +1,1 @@
+"""Handling a user's code: its imports, its fingerprint, its time limit and its pickle."""

@@ -1,0 +1,194 @@
+"""The modules beside a bot's file, kept apart from those of the same name beside another's.
+
+Python has one table of modules, so a bot's are in it only while that bot is importing. An import
+inside a function runs long after the file was loaded, and is therefore compiled as a call that
+asks the bot's own `Neighbours`.
+"""
+
+import ast
+import importlib
+import importlib.util
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from sim.usercode.libraries import is_library_name
+
+GLOBAL_NAME = "__neighbours__"
+_lock = threading.RLock()
+
+
+class Neighbours:
+    """What one bot's file can import from its folder. No file there can hide a library."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._outer_path: list[str] = []
+        self._added_paths: list[str] = []
+        self._found: set[str] = set()
+        self._modules: dict[str, ModuleType] = {}
+
+    def run(self, source: bytes, module: ModuleType) -> None:
+        """Execute a file's source in its module. No .pyc is used, so no edit is missed."""
+        file = str(module.__file__)
+        tree = _ImportsInFunctions(module.__package__).visit(ast.parse(source, file))
+        vars(module)[GLOBAL_NAME] = self
+        exec(compile(tree, file, "exec", dont_inherit=True), vars(module))
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Inside this block, an import finds these neighbours and no other bot's."""
+        importlib.invalidate_caches()
+        outer = [each for each in sys.meta_path if isinstance(each, Neighbours)]
+        if self in outer[:1]:
+            yield
+            return
+        names = {*self._strangers(), *self._found}.union(*(each._found for each in outer))
+        hidden = {name: sys.modules.pop(name) for name in names & sys.modules.keys()}
+        self._outer_path = sys.path.copy()
+        sys.modules.update({n: self._modules[n] for n in self._found & self._modules.keys()})
+        sys.meta_path.insert(0, self)
+        try:
+            yield
+        finally:
+            self._added_paths, sys.path[:] = self._search_path()[:-1], self._outer_path
+            sys.meta_path.remove(self)
+            for name in self._found & sys.modules.keys():
+                self._modules[name] = sys.modules.pop(name)
+            sys.modules.update(hidden)
+
+    def call(self, importer: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        with _lock, self.importable():
+            return importer(*args, **kwargs)
+
+    def module(self, name: str) -> ModuleType:
+        """What `import name as module` gives."""
+        if name not in self._modules:
+            self._modules[name] = self.call(importlib.import_module, name)
+        return self._modules[name]
+
+    def member(self, name: str, member: str) -> Any:
+        """What `from name import member` gives."""
+        module = self.module(name)
+        with suppress(AttributeError):
+            return getattr(module, member)
+        return self.module(f"{name}.{member}")
+
+    def has(self, name: str) -> bool:
+        top = name.partition(".")[0]
+        return top in self._modules or (top.isidentifier() and bool(self.find_spec(top, None)))
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
+        """The import system's question to a finder."""
+        if path is None and not is_library_name(name):
+            spec = PathFinder.find_spec(name, self._search_path())
+        elif path is not None and name.partition(".")[0] in self._found:
+            spec = PathFinder.find_spec(name, path)
+        else:
+            return None
+        if spec and spec.origin is None:
+            spec = _package_without_init(spec)
+        if spec:
+            self._found.add(name)
+            if isinstance(spec.loader, SourceFileLoader):
+                spec.loader = _Loader(name, spec.loader.path, self)
+        return spec
+
+    def _search_path(self) -> list[str]:
+        """The folder, after whatever the bot has put on `sys.path` itself."""
+        importing = self in sys.meta_path
+        added = [entry for entry in sys.path if entry not in self._outer_path] if importing else []
+        return [*dict.fromkeys([*added, *self._added_paths]), str(self._folder)]
+
+    def _strangers(self) -> list[str]:
+        """Imported modules that have a neighbour's name but come from somewhere else."""
+        names = {file.name.partition(".")[0] for file in self._folder.glob("*")}
+        strangers = {
+            name
+            for name in names & sys.modules.keys()
+            if (spec := PathFinder.find_spec(name, [str(self._folder)]))
+            and not is_library_name(name)
+            and _place(spec) != _place(getattr(sys.modules[name], "__spec__", None))
+        }
+        return [name for name in list(sys.modules) if name.partition(".")[0] in strangers]
+
+
+def _place(spec: ModuleSpec | None) -> Path | None:
+    place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
+    return Path(place).resolve() if place else None
+
+
+def _package_without_init(spec: ModuleSpec) -> ModuleSpec | None:
+    """A folder counts only if it holds code, and its path must not follow `sys.path` about."""
+    folders = list(spec.submodule_search_locations or ())
+    if not any(any(Path(f).glob(pattern)) for f in folders for pattern in ("*.py", "*/*.py")):
+        return None
+    spec.submodule_search_locations = folders
+    return spec
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, neighbours: Neighbours) -> None:
+        super().__init__(name, path)
+        self._neighbours = neighbours
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._neighbours.run(self.get_data(self.path), module)
+
+
+class _ImportsInFunctions(ast.NodeTransformer):
+    """Turns `import helpers` in a function into `helpers = __neighbours__.module("helpers")`."""
+
+    def __init__(self, package: str | None) -> None:
+        self._package, self._depth = package, 0
+
+    def visit(self, node: ast.AST) -> Any:
+        is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
+        self._depth += is_function
+        node = super().visit(node) if self._depth else self.generic_visit(node)
+        self._depth -= is_function
+        return node
+
+    def visit_Import(self, node: ast.Import) -> Any:
+        if all(is_library_name(each.name.partition(".")[0]) for each in node.names):
+            return node
+        lines = []
+        for each in node.names:
+            bound = each.name if each.asname else each.name.partition(".")[0]
+            lines.append(f"{GLOBAL_NAME}.module({each.name!r})")
+            lines.append(f"{each.asname or bound} = {GLOBAL_NAME}.module({bound!r})")
+        return _in_place_of(node, lines)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> Any:
+        try:
+            name = importlib.util.resolve_name(
+                "." * node.level + (node.module or ""), self._package
+            )
+        except ImportError:  # it fails when it is run, as it should
+            return node
+        if is_library_name(name.partition(".")[0]):
+            return node
+        member = f"{GLOBAL_NAME}.member({name!r}, "
+        return _in_place_of(
+            node, [f"{n.asname or n.name} = {member}{n.name!r})" for n in node.names]
+        )
+
+    def visit_Call(self, node: ast.Call) -> ast.Call:
+        self.generic_visit(node)
+        if ast.unparse(node.func) in ("importlib.import_module", "import_module", "__import__"):
+            (call,) = _in_place_of(node, [f"{GLOBAL_NAME}.call"])
+            node.func, node.args = call.value, [node.func, *node.args]
+        return node
+
+
+def _in_place_of(node: ast.AST, lines: list[str]) -> list[Any]:
+    """Statements that a traceback shows as the node's own line."""
+    module = ast.parse("\n".join(lines))
+    for each in ast.walk(module):
+        ast.copy_location(each, node)
+    return module.body
