@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable
 
-from sim.api import loading, naming, options, specs
-from sim.api.screening import Screen
-from sim.api.trial import entry_of
+from sim.api import options
 from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.results.basics import BotList
+from sim.roster import loading, naming, specs
+from sim.roster.listing import entry_of
+from sim.roster.screening import Screen
 from sim.rulebook.ruleset import Rules, RulesLike
 
 

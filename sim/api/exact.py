@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from sim.api import naming, options, running
+from sim.api import options, running
 from sim.api.options import Count
 from sim.base import cache, parse
 from sim.base.errors import InputError
@@ -25,6 +25,7 @@ from sim.results.grades import Evaluation
 from sim.results.report import command_line
 from sim.results.solution import Solution
 from sim.results.statistics import wilson
+from sim.roster import naming, simulation
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.duel import losses, match, response
 from sim.solver.duel.board import require_room
@@ -123,7 +124,7 @@ def _exact_audit(bot: Bot, rules: Rules) -> Audit:
 
 def _simulated_audit(bot: Bot, rules: Rules, games: int, seed: int, jobs: int | None) -> Audit:
     table = [bot, naming.Resolver().one("optimal")]
-    wins = int(running.simulate(table, np.array([[0, 1]]), rules, games, seed, jobs).wins[0, 0])
+    wins = int(simulation.simulate(table, np.array([[0, 1]]), rules, games, seed, jobs).wins[0, 0])
     low, high = map(float, wilson(wins, games))
     command = command_line("audit", [bot.label], rules, games=games, seed=seed)
     rates = wins / games, low, high

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from sim.api import naming, options, running
+from sim.api import options, running
 from sim.api.options import Count
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
@@ -14,6 +14,7 @@ from sim.base.prose import count
 from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.results.statistics import wilson
+from sim.roster import naming, simulation
 from sim.rulebook.ruleset import Rules
 
 DEFAULT_GAMES = 100_000
@@ -60,7 +61,7 @@ class Judge:
         number = {entry: place for place, entry in enumerate(entries)}
         seats = np.array([[number[bot, place] for place, bot in enumerate(t)] for t in tables])
         bots = [bot for bot, _ in entries]
-        tally = running.simulate(bots, seats, self.rules, self._games, seed, self._jobs)
+        tally = simulation.simulate(bots, seats, self.rules, self._games, seed, self._jobs)
         return np.asarray(tally.wins[:, 0] / self._games)
 
     def intervals(self, rates: Floats) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from sim.api import keyboard, naming
+from sim.api import keyboard
 from sim.api.exact import rate_moves
 from sim.api.options import Count
 from sim.base import cache, parse, prose
@@ -18,6 +18,7 @@ from sim.policy.policy import question_of
 from sim.policy.value_policy import ValuePolicy
 from sim.results.basics import rules_name
 from sim.results.games import RatedMove, Review, Slip, worth_text
+from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy, solves_quickly

@@ -4,45 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints
+from sim.base.arrays import Floats
 from sim.base.errors import InputError
-from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
-from sim.simulator.dispatch import runner
-from sim.simulator.field import Conditions, Field
-from sim.simulator.tally import Tally
 
 _LARGE_BOARD = 5 * 10**8
 
 
 class NotExact(InputError):
     """A table that only simulation can answer for."""
-
-
-def prepared_field(bots: Sequence[Bot], tables: Ints, conditions: Conditions) -> Field:
-    games = (np.bincount(tables.ravel(), minlength=len(bots)) * conditions.games).tolist()
-    field = Field(dict(enumerate(bots)), dict(enumerate(games)), conditions)
-    field.prepare()
-    return field
-
-
-def simulate(
-    bots: Sequence[Bot],
-    tables: Ints,
-    rules: Rules,
-    games: int,
-    seed: int,
-    jobs: int | None,
-    max_turns: int = DEFAULT_MAX_TURNS,
-) -> Tally:
-    """So many games at each table. The same `Bot` may be listed twice, and is prepared once."""
-    tally = Tally.empty(tables, len(bots), games)
-    conditions = Conditions(rules, tables.shape[1], games, len(tables), seed, max_turns)
-    for _ in runner.run(prepared_field(bots, tables, conditions), tally, jobs):
-        pass
-    return tally
 
 
 def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:

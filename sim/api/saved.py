@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sim.api import naming, same_games, specs
+from sim.api import same_games
 from sim.api.options import Count
 from sim.base import cache, parse
 from sim.base.errors import BotError, InputError
@@ -15,6 +15,7 @@ from sim.results.games import Replay
 from sim.results.layout import MANIFEST
 from sim.results.setup import Entry, Setup
 from sim.results.tournament import TournamentResult, open_tournament
+from sim.roster import naming, specs
 from sim.simulator import stepwise
 from sim.simulator.field import Field
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from sim.api import naming, options, running
+from sim.api import options, running
 from sim.api.options import Count
 from sim.base import cache
 from sim.best_turn.cutoffs import reach
@@ -14,6 +14,7 @@ from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.policy.situations import Situations
 from sim.results.grades import TurnsResult
+from sim.roster import naming, simulation
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions
@@ -49,7 +50,7 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
     """Games against itself that are stopped after one turn."""
     tally, gains = Tally.empty(np.array([[0, 1]]), 2, turns), Counter[int]()
     conditions = Conditions(rules, players=2, games=turns, tables=1, seed=seed, max_turns=1)
-    field = running.prepared_field([bot, bot], tally.tables, conditions)
+    field = simulation.prepared_field([bot, bot], tally.tables, conditions)
     for _, rows in runner.run(field, tally, jobs, keep_games=True):
         found = np.unique(rows["scores"][:, 0] + rows["scores"][:, 1], return_counts=True)
         gains.update(dict(zip(*(column.tolist() for column in found), strict=True)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from sim.api import naming, running
+from sim.api import running
 from sim.api.judging import Judge
 from sim.api.options import Count
 from sim.base import cache, parse
@@ -19,6 +19,7 @@ from sim.results import claiming, layout
 from sim.results.report import command_line
 from sim.results.statistics import Z95
 from sim.results.sweep import SweepResult
+from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 
 _MOST_SETTINGS_AGAINST_SELF = 300

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sim.api import running, same_games
+from sim.api import same_games
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
@@ -16,6 +16,7 @@ from sim.results import checkpoint, claiming, layout
 from sim.results.checkpoint import Checkpoint
 from sim.results.setup import Setup
 from sim.results.tournament import TournamentResult, open_tournament, saved_games
+from sim.roster import simulation
 from sim.simulator import schedule
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
@@ -79,7 +80,7 @@ class Run:
         games = conditions.games * conditions.tables
         if setup.keep_games and not self._out and games > MAX_GAMES_IN_MEMORY:
             raise InputError(f"at most {MAX_GAMES_IN_MEMORY:,} games are kept in memory; give out=")
-        field = running.prepared_field(bots, tally.tables, conditions)
+        field = simulation.prepared_field(bots, tally.tables, conditions)
         if self.saved:
             self._check_bots(self.saved, field, tally, done, jobs)
         if self._finished:

@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from sim.api import naming, options, running, screening
+from sim.api import options, running
 from sim.api.options import Count
 from sim.api.tournament_run import Run, empty_tally
 from sim.base import cache, extras, parse
-from sim.base.errors import BotError, InputError
+from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
 from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
-from sim.results.basics import Failure
 from sim.results.report import command_line
 from sim.results.setup import Entry, Setup
 from sim.results.tournament import TournamentResult
+from sim.roster import naming, screening
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import schedule
 from sim.simulator.dispatch import runner

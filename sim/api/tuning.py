@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.api import naming, running, specs
+from sim.api import running
 from sim.api.judging import Judge
 from sim.api.options import Count
 from sim.base import cache, parse
@@ -20,6 +20,7 @@ from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.results.grades import Tuning
+from sim.roster import naming, specs
 from sim.rulebook.ruleset import Rules, RulesLike
 
 _TRIALS_PER_PARAMETER = 60

@@ -2,6 +2,7 @@
 
 import traceback
 from pathlib import Path
+from typing import NamedTuple
 
 from sim.base.own_code import PACKAGE
 
@@ -27,6 +28,13 @@ class BotError(InputError):
 
 class RunError(RuntimeError):
     """A run that failed although its input was good."""
+
+
+class Failure(NamedTuple):
+    """A bot or a file that cannot play."""
+
+    bot: str
+    reason: str
 
 
 def bot_raised(bot: str, error: BaseException, when: str) -> BotError:

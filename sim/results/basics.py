@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sim.base import prose
+from sim.base.errors import Failure
 from sim.model.scoring import Ending, Throw, odds
 from sim.results.page import Block, Finding, Listing, Result, Table, percent
+from sim.roster.listing import BotEntry
 from sim.rulebook.presets import PRESETS
 from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
 from sim.rulebook.words import in_words
@@ -99,20 +101,6 @@ class RuleSheet(Result):
             Table("One throw", ["dice", "farkle", *wipes, "hot dice", "mean points"], rows, ()),
             Table("Presets, for --rules", ["name", "what it is"], presets, (0, 1)),
         ]
-
-
-class BotEntry(NamedTuple):
-    bot: str
-    parameters: dict[str, Any]
-    about: str
-    aliases: list[str]
-
-
-class Failure(NamedTuple):
-    """A bot or a file that cannot play."""
-
-    bot: str
-    reason: str
 
 
 def failures_listing(title: str, failures: list[Failure]) -> list[Block]:

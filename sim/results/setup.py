@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sim.base.errors import Failure
 from sim.game.dice import STREAM_VERSION
-from sim.results.basics import Failure
 from sim.rulebook.ruleset import Rules, RulesFile, file_of, with_file
 from sim.simulator.field import Conditions
 

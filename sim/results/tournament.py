@@ -12,12 +12,11 @@ import pandas as pd
 
 from sim.base import extras
 from sim.base.arrays import Array, Ints
-from sim.base.errors import InputError
+from sim.base.errors import Failure, InputError
 from sim.base.files import PathLike, as_path, read_arrays, write_arrays
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.model.course import terms_of
 from sim.results import claiming, folder, layout, tournament_page
-from sim.results.basics import Failure
 from sim.results.checkpoint import write_games
 from sim.results.page import Block
 from sim.results.report import Plot, Report, records

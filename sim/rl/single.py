@@ -6,7 +6,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sim.api import naming
 from sim.api.options import Count
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove
@@ -27,6 +26,7 @@ from sim.rl.table import (
     scores_from,
     seated,
 )
+from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
 

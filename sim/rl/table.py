@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sim.api import naming, options
+from sim.api import options
 from sim.api.options import Count
 from sim.base import parse
 from sim.base.arrays import Array, Bools
@@ -17,6 +17,7 @@ from sim.game.game import Game
 from sim.game.record import Move
 from sim.policy.networks.observation import ACTIONS, FEATURES, Observer
 from sim.policy.policy import question_of
+from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
 

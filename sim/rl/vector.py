@@ -9,7 +9,6 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sim.api import naming
 from sim.api.options import Count
 from sim.base import parse
 from sim.base.arrays import Array, Bools
@@ -22,6 +21,7 @@ from sim.rl.block import Block
 from sim.rl.copying import Copyable, share
 from sim.rl.seeding import Seeded
 from sim.rl.table import RENDER_MODES, Table, seated
+from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator.engine.memory import LANES
 

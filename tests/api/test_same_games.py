@@ -80,7 +80,7 @@ def released(tmp_path, monkeypatch):
 def test_the_first_fingerprints_are_honoured_without_playing(released, run):
     given = programs.FIELD if run == "finished" else programs.bots_made_in_python()
     setup = sim.report(run)._setup
-    pairs = zip(setup.bots, sim.api.naming.Resolver().bots(given), strict=True)
+    pairs = zip(setup.bots, sim.roster.naming.Resolver().bots(given), strict=True)
     doubted = {entry.bot for entry, bot in pairs if same_games.is_in_doubt(setup, entry, bot)}
     made_from_bytecode = {"bots.py:short", "bots.py:Moody"}
     assert doubted <= (set() if same_games.PYTHON == "3.11" else made_from_bytecode)

@@ -6,8 +6,8 @@ import pytest
 
 import sim
 import strategies
-from sim.api.naming import Resolver
 from sim.results import first_fingerprint
+from sim.roster.naming import Resolver
 from sim.solver.points import PointsPolicy
 from sim.usercode.fingerprint import cache_key
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.api.naming import Resolver
+from sim.roster.naming import Resolver
 from sim.rulebook.presets import PRESETS
 from sim.simulator import stepwise
 from sim.simulator.engine.lanes import Lanes

@@ -42,7 +42,7 @@ def test_simulation_agrees_with_a_race(rules, bots):
 @given(rule_sets(final_round=False), st.sampled_from(LONERS))
 def test_the_race_and_the_chain_agree_for_two(rules, bot):
     pair = [
-        exact_policy(each, rules) for each in sim.api.naming.Resolver().bots([bot, "threshold"])
+        exact_policy(each, rules) for each in sim.roster.naming.Resolver().bots([bot, "threshold"])
     ]
     assert race.win_chances(pair) == pytest.approx(match.win_chances(*pair), abs=1e-9)
 
@@ -86,7 +86,7 @@ def test_bots_that_take_thousands_of_turns_are_still_exact():
     result = sim.evaluate([examples.never_banks, "threshold:2500"], rules=rules)
     pair = [
         exact_policy(b, rules)
-        for b in (examples.never_banks, sim.api.naming.Resolver().one("threshold:2500"))
+        for b in (examples.never_banks, sim.roster.naming.Resolver().one("threshold:2500"))
     ]
     assert np.array(list(result.results["by_seat"])) == pytest.approx(
         race.win_chances(pair), abs=1e-8

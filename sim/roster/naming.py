@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sim.api import loading, specs
 from sim.base import parse
-from sim.base.errors import InputError
+from sim.base.errors import BotError, InputError
 from sim.base.files import as_path
 from sim.base.limits import MAX_BOTS
 from sim.bot.kinds import Bot, as_bot
+from sim.roster import loading, specs
 
 BotLike = Any
 """A bot, a player's class, a bare function of the turn, a name, or the path of a file or folder."""
@@ -72,7 +72,11 @@ class Resolver:
         if path not in self._files:
             self._files[path] = loading.load_file(path)
         if not self._files[path]:
-            raise loading.no_bots(path)
+            raise BotError(
+                str(path),
+                "defines no bots; put @strategy above a function of the turn, or start a helper's "
+                "name with _",
+            )
         return self._files[path]
 
     def _expand(self, given: BotLike) -> Iterator[Bot]:

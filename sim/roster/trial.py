@@ -6,13 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sim.api import naming, specs
 from sim.base import cache
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import write_text
-from sim.bot import parameters
 from sim.bot.kinds import Bot
-from sim.results.basics import BotEntry
+from sim.roster import naming, specs
+from sim.roster.listing import entry_of
 from sim.rulebook.ruleset import Rules
 
 _GAMES, _PLAYER_GAMES, _TURNS = 20_000, 100, 300
@@ -45,21 +44,8 @@ def main() -> None:
 def play_some_games(bot: Bot, rules: Rules, players: int) -> None:
     import numpy as np
 
-    from sim.api.running import simulate
+    from sim.roster.simulation import simulate
 
     table = [bot.ready(rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
     games = _PLAYER_GAMES if table[0].is_player else _GAMES
     simulate(table, np.arange(players)[np.newaxis], rules, games, 0, 1, max_turns=_TURNS)
-
-
-def entry_of(bot: Bot, aliases: list[str]) -> BotEntry:
-    def shown(value: object) -> object:
-        plain = (
-            value is None
-            or type(value) in (bool, int, str)
-            or (type(value) is float and abs(value) < 1e308)
-        )
-        return "(required)" if value is parameters.REQUIRED else value if plain else repr(value)
-
-    values = {name: shown(value) for name, value in bot.parameters.items()}
-    return BotEntry(bot.label, values, (bot.__doc__ or "").partition("\n")[0], aliases)

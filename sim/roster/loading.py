@@ -13,7 +13,7 @@ from typing import Any
 
 import cloudpickle
 
-from sim.base.errors import BotError, InputError, bot_raised
+from sim.base.errors import InputError, bot_raised
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
 from sim.bot.kinds import Bot, as_bot, is_bot, source_file
@@ -99,11 +99,3 @@ def _run(path: Path) -> tuple[ModuleType, set[str]]:
         raise bot_raised(str(path), error, "on import") from error
     symbols = symtable.symtable(decode_source(source), str(path), "exec").get_symbols()
     return module, {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
-
-
-def no_bots(path: Path) -> BotError:
-    return BotError(
-        str(path),
-        "defines no bots; put @strategy above a function of the turn, or start a helper's "
-        "name with _",
-    )

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 import sim
-from sim.api.screening import Screen
+from sim.roster.screening import Screen
 from tests.examples import SHORT
 
 GOOD = "import sim\n@sim.strategy\ndef my_bot(turn):\n    return turn.total >= 350\n"

@@ -13,15 +13,16 @@ from typing import Any, NamedTuple
 import joblib
 import psutil
 
-from sim.api import naming, specs
-from sim.api.trial import play_some_games
 from sim.base import cache, parse
+from sim.base.errors import Failure
+from sim.base.own_code import PACKAGE
 from sim.base.progress import progress
-from sim.results.basics import BotEntry, Failure
+from sim.roster import naming, specs, trial
+from sim.roster.listing import BotEntry
 from sim.rulebook.ruleset import Rules
 
 DEFAULT_TIME_LIMIT = 30
-_START = "import sys; sys.path.insert(0, sys.argv[1]); from sim.api.trial import main; main()"
+_START = f"import sys; sys.path.insert(0, sys.argv[1]); from {trial.__name__} import main; main()"
 
 
 class Screened(NamedTuple):
@@ -42,7 +43,7 @@ class Screen:
         self._setting |= {"no_cache": cache.is_bypassed()}
         self._running: set[subprocess.Popen[bytes]] = set()
         # Compiling the engine is not to count against any bot's time.
-        play_some_games(naming.Resolver().one("threshold:300"), rules, players)
+        trial.play_some_games(naming.Resolver().one("threshold:300"), rules, players)
 
     def __call__(self, names: Iterable[str]) -> list[Screened]:
         """For each FILE.py or FILE.py:NAME, its bots that can play and those that cannot."""
@@ -72,7 +73,7 @@ class Screen:
         with tempfile.TemporaryDirectory() as scratch:
             notes = Path(scratch) / "notes.json"
             task = json.dumps(self._setting | {"name": name, "place": place, "notes": str(notes)})
-            command = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2]), task]
+            command = [sys.executable, "-P", "-c", _START, str(PACKAGE.parent), task]
             quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
             with subprocess.Popen(command, **quiet) as process:
                 self._running.add(process)

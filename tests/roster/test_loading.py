@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api.naming import Resolver
+from sim.roster.naming import Resolver
 from sim.usercode import parcel
 from tests.examples import SHORT
 

@@ -1,8 +1,8 @@
 import pytest
 
 import sim
-from sim.api import specs
-from sim.api.naming import Resolver
+from sim.roster import specs
+from sim.roster.naming import Resolver
 from strategies import expected_value, threshold
 
 FILE = """

@@ -1,0 +1,37 @@
+"""Simulating bots at tables, for their trials and for the commands."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sim.base.arrays import Ints
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.bot.kinds import Bot
+from sim.rulebook.ruleset import Rules
+from sim.simulator.dispatch import runner
+from sim.simulator.field import Conditions, Field
+from sim.simulator.tally import Tally
+
+
+def prepared_field(bots: Sequence[Bot], tables: Ints, conditions: Conditions) -> Field:
+    games = (np.bincount(tables.ravel(), minlength=len(bots)) * conditions.games).tolist()
+    field = Field(dict(enumerate(bots)), dict(enumerate(games)), conditions)
+    field.prepare()
+    return field
+
+
+def simulate(
+    bots: Sequence[Bot],
+    tables: Ints,
+    rules: Rules,
+    games: int,
+    seed: int,
+    jobs: int | None,
+    max_turns: int = DEFAULT_MAX_TURNS,
+) -> Tally:
+    """So many games at each table. The same `Bot` may be listed twice, and is prepared once."""
+    tally = Tally.empty(tables, len(bots), games)
+    conditions = Conditions(rules, tables.shape[1], games, len(tables), seed, max_turns)
+    for _ in runner.run(prepared_field(bots, tables, conditions), tally, jobs):
+        pass
+    return tally
