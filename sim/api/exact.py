@@ -18,7 +18,6 @@ from sim.game.record import Move
 from sim.model.scoring import Keep, scorer
 from sim.policy.situations import Situations, checked_situation, checked_total
 from sim.policy.value_policy import ValuePolicy
-from sim.results import claiming, layout
 from sim.results.audit import Audit, losses_frame, mistakes_frame
 from sim.results.games import Advice, RatedMove
 from sim.results.grades import Evaluation
@@ -31,6 +30,7 @@ from sim.solver.duel import losses, match, response
 from sim.solver.duel.board import require_room
 from sim.solver.duel.optimal import optimal_policy
 from sim.solver.points import PointsPolicy
+from sim.storage import claiming, layout
 
 _DEEPEST = 100
 

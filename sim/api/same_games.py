@@ -12,11 +12,11 @@ import numpy as np
 from sim.base.errors import BotError
 from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
-from sim.results import first_fingerprint
-from sim.results.setup import PYTHON, Entry, Setup
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.tally import Tally, block_shift
+from sim.storage import format_1_fingerprint
+from sim.storage.tournament_setup import PYTHON, Entry, Setup
 
 _SAMPLED_BLOCKS = 64
 _QUICK_GAMES, _QUICK_GAMES_WITH_PLAYERS = 4_000_000, 1_000
@@ -24,7 +24,7 @@ _QUICK_GAMES, _QUICK_GAMES_WITH_PLAYERS = 4_000_000, 1_000
 
 def fingerprint_for(saved: Setup, bot: Bot) -> str:
     """Of the kind that this run holds."""
-    return bot.fingerprint() if saved.python else first_fingerprint.of_bot(bot)
+    return bot.fingerprint() if saved.python else format_1_fingerprint.of_bot(bot)
 
 
 def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:

@@ -12,12 +12,13 @@ from sim.base.progress import notice
 from sim.bot.kinds import Bot
 from sim.game.dice import STREAM_VERSION
 from sim.results.games import Replay
-from sim.results.layout import MANIFEST
-from sim.results.setup import Entry, Setup
-from sim.results.tournament import TournamentResult, open_tournament
+from sim.results.tournament import TournamentResult
 from sim.roster import naming, specs
 from sim.simulator import stepwise
 from sim.simulator.field import Field
+from sim.storage.layout import MANIFEST
+from sim.storage.saved_tournament import open_tournament
+from sim.storage.tournament_setup import Entry, Setup
 
 
 def report(folder: PathLike) -> TournamentResult:
@@ -25,12 +26,12 @@ def report(folder: PathLike) -> TournamentResult:
     path, result = as_path(folder), None
     try:
         with locked(path):
-            result = open_tournament(path)
+            result = TournamentResult(*open_tournament(path))
             result._write_report(path)
     except (InUse, OSError) as error:
         if isinstance(error, InUse) and not (path / MANIFEST).exists():
             raise
-        result = result or open_tournament(path)
+        result = result or TournamentResult(*open_tournament(path))
         notice(f"the report in {folder} was not rewritten: {error}")
     return result
 
@@ -44,8 +45,8 @@ def replay(
     no_cache: bool = False,
 ) -> Replay:
     """One game of a saved tournament. Pass as `bots` any that cannot be found by name."""
-    saved = open_tournament(folder)
-    setup, tables = saved._setup, saved._tally.tables
+    setup, tally, _ = open_tournament(folder)
+    tables = tally.tables
     if setup.games is None or setup.seed is None:
         raise InputError(f"{folder} holds exact results, so there are no games to replay")
     if setup.dice_stream != STREAM_VERSION:
@@ -55,26 +56,22 @@ def replay(
     at_hand = _BotsAtHand(setup, bots)
     found, doubted = at_hand.find(tables[table].tolist())
     # Without checks by block, only the counts of the whole run tell one bot from another.
-    needs_all = bool(doubted) and not saved._tally.checks.size
+    needs_all = bool(doubted) and not tally.checks.size
     if needs_all:
         found, doubted = at_hand.find(range(len(setup.bots)))
+    in_all = setup.games * len(tables)
+    # About how many games a bot has to play, to show that it is as it was.
+    games_again = (in_all if needs_all else setup.games) // max(1, tally.checks.shape[1])
     with cache.bypassed(no_cache):
-        conditions = setup.conditions(len(tables))
-        field = Field(found, dict.fromkeys(found, _games_again(saved, needs_all)), conditions)
-        same_games.check_game(field, saved._tally, table, game, doubted)
+        field = Field(found, dict.fromkeys(found, games_again), setup.conditions(len(tables)))
+        same_games.check_game(field, tally, table, game, doubted)
         if needs_all:
-            same_games.check_run(field, saved._tally, saved.games or 0, doubted, None)
+            same_games.check_run(field, tally, in_all, doubted, None)
         entrants = [field.entrant(number) for number in tables[table].tolist()]
     played, seats = stepwise.play_game(
         entrants, setup.rules, setup.seed, table, game, setup.max_turns
     )
     return Replay(played, [setup.bots[number].bot for number in tables[table, seats]])
-
-
-def _games_again(saved: TournamentResult, all_of_them: bool) -> int:
-    """About how many games a bot has to play, to show that it is as it was."""
-    blocks = saved._tally.checks.shape[1]
-    return ((saved.games if all_of_them else saved._setup.games) or 1) // max(1, blocks)
 
 
 class _BotsAtHand:

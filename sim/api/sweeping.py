@@ -15,12 +15,12 @@ from sim.base.files import PathLike
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
-from sim.results import claiming, layout
 from sim.results.report import command_line
 from sim.results.statistics import Z95
 from sim.results.sweep import SweepResult
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.storage import claiming, layout
 
 _MOST_SETTINGS_AGAINST_SELF = 300
 _TIE = 1e-10

@@ -12,15 +12,16 @@ from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice
 from sim.bot.kinds import Bot
-from sim.results import checkpoint, claiming, layout
-from sim.results.checkpoint import Checkpoint
-from sim.results.setup import Setup
-from sim.results.tournament import TournamentResult, open_tournament, saved_games
+from sim.results.tournament import TournamentResult
 from sim.roster import simulation
 from sim.simulator import schedule
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.tally import Tally
+from sim.storage import claiming, kept_games, layout
+from sim.storage.checkpoint import Checkpoint
+from sim.storage.saved_tournament import open_tournament
+from sim.storage.tournament_setup import Setup
 
 
 class Run:
@@ -58,7 +59,7 @@ class Run:
     def _read(self) -> None:
         self.saved, self._progress = None, None
         if self._out and (self._out / layout.MANIFEST).exists():
-            self._finished = open_tournament(self._out)
+            self._finished = TournamentResult(*open_tournament(self._out))
             self.saved = self._finished._setup
         elif self._out and (self._out / layout.PROGRESS).exists():
             self.saved, tally, done = Checkpoint.load(self._out)
@@ -118,7 +119,7 @@ def empty_tally(setup: Setup) -> Tally:
 
 def _in_memory(setup: Setup, field: Field, tally: Tally, jobs: int | None) -> TournamentResult:
     frames = [
-        checkpoint.game_frame(setup, tally.tables, span.start, rows)
+        kept_games.game_frame(setup, tally.tables, span.start, rows)
         for span, rows in runner.run(field, tally, jobs, keep_games=setup.keep_games)
         if setup.keep_games
     ]
@@ -134,16 +135,18 @@ def _into_folder(
     saver = Checkpoint(out, setup, tally)
     saver.save(done)
     if setup.keep_games:
-        checkpoint.drop_games_from(out, done)
+        kept_games.drop_games_from(out, done)
     for span, rows in runner.run(field, tally, jobs, done=done, keep_games=setup.keep_games):
         if setup.keep_games:
-            games = checkpoint.game_frame(setup, tally.tables, span.start, rows)
-            checkpoint.write_games(out, span.start, games)
+            games = kept_games.game_frame(setup, tally.tables, span.start, rows)
+            kept_games.write_games(out, span.start, games)
         is_last = span.stop == field.games * len(tally.tables)
         if is_last:  # the folder was free at the start, which may be days ago
             claiming.set_aside(layout.TOURNAMENT.found_in(out))
         saver.save(span.stop, now=is_last)
-    result = TournamentResult(setup, tally, saved_games(layout.game_parts(out), setup, tally))
+    result = TournamentResult(
+        setup, tally, kept_games.saved_games(layout.game_parts(out), setup, tally)
+    )
     result._write(out)
     (out / layout.PROGRESS).unlink()
     return result

@@ -15,12 +15,12 @@ from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.results.report import command_line
-from sim.results.setup import Entry, Setup
 from sim.results.tournament import TournamentResult
 from sim.roster import naming, screening
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import schedule
 from sim.simulator.dispatch import runner
+from sim.storage.tournament_setup import Entry, Setup
 from sim.usercode import watchdog
 
 _FIELD = ["threshold:300", "threshold:500", "dice-threshold", "catch-up", "expected-value"]

@@ -18,12 +18,12 @@ import pandas as pd
 from sim.base import parse, prose
 from sim.base.files import PathLike, as_path, replacing, write_text
 from sim.base.version import __version__
-from sim.results import claiming, folder
 from sim.results.basics import settings_of
-from sim.results.layout import REPORT, Layout
 from sim.results.page import Block, Result, as_html
 from sim.rulebook.ruleset import Rules, nearest_preset
 from sim.rulebook.words import in_words
+from sim.storage import claiming, manifest
+from sim.storage.layout import REPORT, Layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,7 +74,7 @@ class Report(Result):
         files = [*tables, *own.pop("files", [])]
         self._write_report(out)
         about = {"kind": self._KIND, "command": self.command, "rules": self.rules.to_dict()}
-        folder.seal(out, about | own, files)
+        manifest.seal(out, about | own, files)
 
     def _write_report(self, out: Path) -> None:
         import jinja2

@@ -11,7 +11,6 @@ import pandas as pd
 from sim.base import parse
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
-from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.card import Card
 from sim.results.page import Block, Finding, Table, percent
@@ -19,6 +18,7 @@ from sim.results.report import Plot, Report, command_line
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.points import PointsPolicy
+from sim.storage import layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from sim.base.prose import count
-from sim.results import layout
 from sim.results.basics import rules_name
 from sim.results.page import Block, Finding, Listing, Table, interval, percent
 from sim.results.report import Plot, Report, records
 from sim.rulebook.ruleset import Rules
+from sim.storage import layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,16 +13,16 @@ import pandas as pd
 from sim.base import extras
 from sim.base.arrays import Array, Ints
 from sim.base.errors import Failure, InputError
-from sim.base.files import PathLike, as_path, read_arrays, write_arrays
-from sim.base.limits import MAX_GAMES_IN_MEMORY
+from sim.base.files import PathLike, as_path, write_arrays
 from sim.model.course import terms_of
-from sim.results import claiming, folder, layout, tournament_page
-from sim.results.checkpoint import write_games
+from sim.results import tournament_page
 from sim.results.page import Block
 from sim.results.report import Plot, Report, records
-from sim.results.setup import Setup
 from sim.results.statistics import Ratings, wilson
 from sim.simulator.tally import Tally, bin_shift
+from sim.storage import claiming, layout
+from sim.storage.kept_games import write_games
+from sim.storage.tournament_setup import Setup
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -256,21 +256,3 @@ class TournamentResult(Report):
 
     def _pairs(self, best: int) -> pd.DataFrame:
         return self._matrix(best).stack().dropna().rename("win_rate").reset_index()  # type: ignore[call-overload]
-
-
-def open_tournament(place: PathLike) -> TournamentResult:
-    manifest, out = folder.unseal(place, "tournament"), as_path(place)
-    setup = Setup.from_dict(manifest, out)
-    tally = Tally.from_arrays(read_arrays(out / layout.COUNTS))
-    parts = [out / name for name in manifest["files"] if layout.is_part(name)]
-    return TournamentResult(setup, tally, saved_games(parts, setup, tally))
-
-
-def saved_games(parts: list[Path], setup: Setup, tally: Tally) -> Callable[[], pd.DataFrame] | None:
-    def read() -> pd.DataFrame:
-        extras.require("parquet", "reading the kept games")
-        if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:
-            raise InputError(f"too many games for one DataFrame; read {parts[0].parent} in parts")
-        return pd.concat(map(pd.read_parquet, parts), ignore_index=True)
-
-    return read if setup.keep_games and parts else None

@@ -8,7 +8,7 @@ import pytest
 
 import sim
 from sim.api import same_games
-from sim.results import checkpoint
+from sim.storage import checkpoint
 from tests.examples import SHORT
 from tests.release import programs
 

@@ -11,7 +11,7 @@ import pytest
 
 import sim
 from sim.base.files import read_arrays, write_arrays
-from sim.results import checkpoint
+from sim.storage import checkpoint
 from tests.examples import SHORT
 
 BOT = "import sim\n@sim.strategy\ndef mine(turn):\n    return turn.total >= 350\n"

@@ -6,9 +6,9 @@ import pytest
 
 import sim
 import strategies
-from sim.results import first_fingerprint
 from sim.roster.naming import Resolver
 from sim.solver.points import PointsPolicy
+from sim.storage import format_1_fingerprint
 from sim.usercode.fingerprint import cache_key
 
 SOURCE = """
@@ -132,7 +132,7 @@ def test_compiled_code_follows_a_value_in_a_nested_module(write, monkeypatch, ca
 def test_changes_to_this_package_leave_fingerprints_alone(monkeypatch):
     def fingerprints():
         bots = [strategies.threshold(350), sim.most_points("quick"), strategies.catch_up]
-        return [(bot.fingerprint(), first_fingerprint.of_bot(bot)) for bot in bots]
+        return [(bot.fingerprint(), format_1_fingerprint.of_bot(bot)) for bot in bots]
 
     before = fingerprints()
     later = dataclasses.make_dataclass(

@@ -17,8 +17,8 @@ import pytest
 from distributed import LocalCluster, SchedulerPlugin
 
 import sim
-from sim.results.checkpoint import Checkpoint
 from sim.simulator.dispatch import runner
+from sim.storage.checkpoint import Checkpoint
 from tests.examples import SHORT
 
 PACKAGE = Path(sim.__file__).parent
@@ -212,8 +212,8 @@ def test_a_worker_without_the_package_is_named(cluster, worker):
 def test_another_version_that_joins_later_ends_a_run_that_resumes(
     cluster, watcher, worker, tmp_path, monkeypatch, file, line, message
 ):
-    monkeypatch.setattr("sim.results.checkpoint._SECONDS_BETWEEN", 0)
-    monkeypatch.setattr("sim.results.checkpoint._MOST_TIME_SHARE", 1e9)
+    monkeypatch.setattr("sim.storage.checkpoint._SECONDS_BETWEEN", 0)
+    monkeypatch.setattr("sim.storage.checkpoint._MOST_TIME_SHARE", 1e9)
     copy = shutil.copytree(PACKAGE, tmp_path / "other/sim", ignore=lambda *_: ["__pycache__"])
     (copy / file).write_text((copy / file).read_text(encoding="utf-8") + line, encoding="utf-8")
 

@@ -1,7 +1,7 @@
 """Fingerprints as runs of format 1 hold them. This is a file format, and must not be improved.
 
 They were made from the insides of our own objects, and from the source of the built-in bots. Both
-have moved on since, so `_as_it_was` and `first_built_ins.json` stand in for them.
+have moved on since, so `_as_it_was` and `format_1_built_ins.json` stand in for them.
 """
 
 import ast
@@ -42,12 +42,12 @@ class _Recorded(list[str]):
 
 
 _BUILT_INS = json.loads(
-    Path(__file__).with_name("first_built_ins.json").read_bytes(),
+    Path(__file__).with_name("format_1_built_ins.json").read_bytes(),
     object_hook=lambda found: {k: _Recorded(v) if type(v) is list else v for k, v in found.items()},
 )
 
 
-def first_fingerprint(thing: object) -> str:
+def _fingerprint(thing: object) -> str:
     digest = hashlib.sha256()
     for part in _parts((thing,), {}, 0):
         digest.update(part if isinstance(part, bytes) else part.encode(errors="replace"))
@@ -56,7 +56,7 @@ def first_fingerprint(thing: object) -> str:
 
 
 def of_bot(bot: Bot) -> str:
-    return first_fingerprint(*_as_it_was(bot))
+    return _fingerprint(*_as_it_was(bot))
 
 
 def _as_it_was(thing: Any) -> list[Any]:
@@ -149,7 +149,7 @@ def _contents(thing: Any) -> list[Any]:
     if isinstance(thing, list | tuple):
         return [len(thing), *thing]
     if isinstance(thing, set | frozenset):
-        return sorted(map(first_fingerprint, thing))
+        return sorted(map(_fingerprint, thing))
     if isinstance(thing, Mapping):
         return [*thing.items(), *filter(None, [getattr(thing, "default_factory", None)])]
     if isinstance(thing, ModuleType):
@@ -224,6 +224,6 @@ def _body(code: CodeType) -> str:
 
 def _bytecode(code: CodeType) -> str:
     constants = [
-        _bytecode(c) if isinstance(c, CodeType) else first_fingerprint(c) for c in code.co_consts
+        _bytecode(c) if isinstance(c, CodeType) else _fingerprint(c) for c in code.co_consts
     ]
     return f"{code.co_code.hex()} {code.co_names} {constants}"

@@ -9,7 +9,7 @@ from typing import Any
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path, read_bytes, write_text
 from sim.base.version import __version__
-from sim.results.layout import MANIFEST, PROGRESS, drafts_in
+from sim.storage.layout import MANIFEST, PROGRESS, drafts_in
 
 FORMAT = 2
 _LARGEST_MANIFEST = 2**27

@@ -11,7 +11,8 @@ import pytest
 
 import sim
 from sim.base.locking import locked
-from sim.results import layout, report
+from sim.results import report
+from sim.storage import layout
 from tests.examples import SHORT
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-format-1"
@@ -106,14 +107,14 @@ def test_the_first_format_is_replaced_but_for_an_edited_table(tmp_path):
 
 
 def test_a_run_broken_off_at_its_very_end_is_replaced_whole(tmp_path, monkeypatch):
-    break_off(tmp_path, monkeypatch, "sim.results.folder.seal")
+    break_off(tmp_path, monkeypatch, "sim.storage.manifest.seal")
     RUNS["simulated audit"](out=tmp_path, force=True)
     assert files(tmp_path) == {"manifest.json", "report.html"}
 
 
 @pytest.mark.parametrize("how", ["resume", "force"])
 def test_a_file_put_beside_an_unfinished_run_is_kept(tmp_path, monkeypatch, how):
-    break_off(tmp_path, monkeypatch, "sim.results.checkpoint.write_games")
+    break_off(tmp_path, monkeypatch, "sim.storage.kept_games.write_games")
     plant(tmp_path, "standings.csv", "games/part-mine.parquet")
     RUNS["tournament"](out=tmp_path, **{how: True})
     assert mine(tmp_path) == {"standings.csv.bak", "games/part-mine.parquet"}

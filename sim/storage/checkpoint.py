@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
-from sim.base.files import read_arrays, replacing, write_arrays
-from sim.model.course import terms_of
-from sim.results import folder, layout
-from sim.results.setup import Setup
+from sim.base.files import read_arrays, write_arrays
 from sim.simulator.tally import Tally
+from sim.storage import layout, manifest
+from sim.storage.tournament_setup import Setup
 
 _SECONDS_BETWEEN = 1.0
 _MOST_TIME_SHARE = 0.03
@@ -26,7 +23,7 @@ class Checkpoint:
 
     def __init__(self, out: Path, setup: Setup, tally: Tally) -> None:
         self._out, self._tally = out, tally
-        self._about = json.dumps({"format": folder.FORMAT, **setup.to_dict(out)})
+        self._about = json.dumps({"format": manifest.FORMAT, **setup.to_dict(out)})
         self._due = 0.0
 
     def save(self, done: int, *, now: bool = False) -> None:
@@ -44,7 +41,7 @@ class Checkpoint:
         arrays = read_arrays(path)
         try:
             about = json.loads(arrays["setup"].tobytes())
-            folder.require_format(about["format"], path)
+            manifest.require_format(about["format"], path)
             if str(arrays.pop("checksum")) != _checksum(arrays):
                 raise InputError(f"{path} has been edited: its checksum does not match")
             done, _ = int(arrays.pop("done")), arrays.pop("setup")
@@ -58,32 +55,3 @@ def _checksum(arrays: dict[str, Any]) -> str:
     for name in sorted(arrays):
         digest.update(np.ascontiguousarray(arrays[name]).data)
     return digest.hexdigest()
-
-
-def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFrame:
-    """One row for each game, from game `start` of the whole run on."""
-    names, every = pd.Index([entry.bot for entry in setup.bots]), np.arange(len(rows))
-    table, game = np.divmod(start + every, setup.games or 1)
-
-    def bot_at(place: Ints) -> Any:
-        return pd.Categorical.from_codes(np.where(place < 0, -1, tables[table, place]), names)
-
-    columns = {"table": table + 1, "game": game + 1, "winner": bot_at(rows["winner"])}
-    columns["turns"] = rows["turns"]
-    for seat, place in enumerate(rows["seats"].T[: setup.players], 1):
-        columns[f"bot_{seat}"] = bot_at(place)
-        columns[f"score_{seat}"] = rows["scores"][every, place] * terms_of(setup.rules).step
-    return pd.DataFrame(columns)
-
-
-def write_games(out: Path, start: int, games: pd.DataFrame) -> None:
-    (out / layout.GAMES).mkdir(exist_ok=True)
-    with replacing(out / layout.part_name(start)) as file:
-        games.to_parquet(file, index=False)
-
-
-def drop_games_from(out: Path, start: int) -> None:
-    """Parts written after the last checkpoint will be written again."""
-    for part in layout.game_parts(out):
-        if part >= out / layout.part_name(start):
-            part.unlink()

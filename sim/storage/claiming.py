@@ -10,9 +10,9 @@ from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.base.locking import locked
 from sim.base.progress import notice
-from sim.results import folder, layout
-from sim.results.checkpoint import Checkpoint
-from sim.results.layout import MANIFEST, PROGRESS, Layout
+from sim.storage import layout, manifest
+from sim.storage.checkpoint import Checkpoint
+from sim.storage.layout import MANIFEST, PROGRESS, Layout
 
 
 @contextmanager
@@ -84,18 +84,18 @@ def _spare_name(file: Path) -> Path:
 def _finished_run(out: Path) -> list[Path]:
     """The files that a manifest vouches for. A table that was edited since is the user's."""
     try:
-        manifest = folder.read_manifest(out)
+        saved = manifest.read_manifest(out)
     except InputError:
         return []
-    listed = manifest["files"]
-    for kind in layout.BY_KIND.get(manifest["kind"], ()):
+    listed = saved["files"]
+    for kind in layout.BY_KIND.get(saved["kind"], ()):
         if all(f"{table}.csv" in listed for table in kind.tables):
             found = kind.found_in(out) + [out / name for name in listed if layout.is_part(name)]
             return [
                 file
                 for file in found
                 if file.is_file()
-                and (file.suffix != ".csv" or folder.file_checksum(file) == listed[file.name])
+                and (file.suffix != ".csv" or manifest.file_checksum(file) == listed[file.name])
             ]
     return []
 

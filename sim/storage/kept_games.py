@@ -1,0 +1,57 @@
+"""The games that a tournament keeps, one to a row, and their Parquet files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base import extras
+from sim.base.arrays import Array, Ints
+from sim.base.errors import InputError
+from sim.base.files import replacing
+from sim.base.limits import MAX_GAMES_IN_MEMORY
+from sim.model.course import terms_of
+from sim.simulator.tally import Tally
+from sim.storage import layout
+from sim.storage.tournament_setup import Setup
+
+
+def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFrame:
+    """One row for each game, from game `start` of the whole run on."""
+    names, every = pd.Index([entry.bot for entry in setup.bots]), np.arange(len(rows))
+    table, game = np.divmod(start + every, setup.games or 1)
+
+    def bot_at(place: Ints) -> Any:
+        return pd.Categorical.from_codes(np.where(place < 0, -1, tables[table, place]), names)
+
+    columns = {"table": table + 1, "game": game + 1, "winner": bot_at(rows["winner"])}
+    columns["turns"] = rows["turns"]
+    for seat, place in enumerate(rows["seats"].T[: setup.players], 1):
+        columns[f"bot_{seat}"] = bot_at(place)
+        columns[f"score_{seat}"] = rows["scores"][every, place] * terms_of(setup.rules).step
+    return pd.DataFrame(columns)
+
+
+def write_games(out: Path, start: int, games: pd.DataFrame) -> None:
+    (out / layout.GAMES).mkdir(exist_ok=True)
+    with replacing(out / layout.part_name(start)) as file:
+        games.to_parquet(file, index=False)
+
+
+def drop_games_from(out: Path, start: int) -> None:
+    """Parts written after the last checkpoint will be written again."""
+    for part in layout.game_parts(out):
+        if part >= out / layout.part_name(start):
+            part.unlink()
+
+
+def saved_games(parts: list[Path], setup: Setup, tally: Tally) -> Callable[[], pd.DataFrame] | None:
+    def read() -> pd.DataFrame:
+        extras.require("parquet", "reading the kept games")
+        if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:
+            raise InputError(f"too many games for one DataFrame; read {parts[0].parent} in parts")
+        return pd.concat(map(pd.read_parquet, parts), ignore_index=True)
+
+    return read if setup.keep_games and parts else None
