@@ -7,7 +7,7 @@ from sim.api import options
 from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
-from sim.results.basics import BotList
+from sim.results.bot_list import BotList
 from sim.roster import loading, naming, specs
 from sim.roster.listing import entry_of
 from sim.roster.screening import Screen

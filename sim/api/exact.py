@@ -18,9 +18,9 @@ from sim.game.record import Move
 from sim.model.scoring import Keep, scorer
 from sim.policy.situations import Situations, checked_situation, checked_total
 from sim.policy.value_policy import ValuePolicy
+from sim.results.advice import Advice, RatedMove
 from sim.results.audit import Audit, losses_frame, mistakes_frame
-from sim.results.games import Advice, RatedMove
-from sim.results.grades import Evaluation
+from sim.results.evaluation import Evaluation
 from sim.results.report import command_line
 from sim.results.solution import Solution
 from sim.results.statistics import wilson

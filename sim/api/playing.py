@@ -16,8 +16,9 @@ from sim.game.game import Game
 from sim.game.record import outcome
 from sim.policy.policy import question_of
 from sim.policy.value_policy import ValuePolicy
-from sim.results.basics import rules_name
-from sim.results.games import RatedMove, Review, Slip, worth_text
+from sim.results.advice import RatedMove
+from sim.results.formatting import rules_name
+from sim.results.review import Review, Slip, worth_text
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise

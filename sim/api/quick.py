@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from sim.base.errors import InputError
 from sim.model.scoring import scorer
-from sim.results.basics import RuleSheet
+from sim.results.rule_sheet import RuleSheet
 from sim.rulebook.ruleset import Rules, RulesLike
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from sim.base.locking import InUse, locked
 from sim.base.progress import notice
 from sim.bot.kinds import Bot
 from sim.game.dice import STREAM_VERSION
-from sim.results.games import Replay
+from sim.results.replay import Replay
 from sim.results.tournament import TournamentResult
 from sim.roster import naming, specs
 from sim.simulator import stepwise

@@ -13,7 +13,7 @@ from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.policy.situations import Situations
-from sim.results.grades import TurnsResult
+from sim.results.turns import TurnsResult
 from sim.roster import naming, simulation
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator.dispatch import runner

@@ -19,7 +19,7 @@ from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
-from sim.results.grades import Tuning
+from sim.results.tuning import Tuning
 from sim.roster import naming, specs
 from sim.rulebook.ruleset import Rules, RulesLike
 

@@ -70,7 +70,7 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
         first = [" ".join(first[0])]
     if name == "score":  # the function gives only the points
         from sim.model.scoring import scorer
-        from sim.results.basics import ScoredThrow
+        from sim.results.scored_throw import ScoredThrow
 
         return ScoredThrow(scorer(keywords["rules"]).read(first[0]))
     return getattr(sim, name)(*first, **keywords)

@@ -17,9 +17,9 @@ from sim.model.classes import THROWS
 from sim.model.course import terms_of
 from sim.model.scoring import scorer
 from sim.policy.situations import grid_of
-from sim.results.basics import rules_name
-from sim.results.page import Block, Finding, Listing, interval, percent
-from sim.results.report import Plot, Report, records
+from sim.results.formatting import interval, percent, records, rules_name
+from sim.results.page import Block, Finding, Listing
+from sim.results.report import Plot, Report
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
 

@@ -7,9 +7,8 @@ import pandas as pd
 
 from sim.bot.kinds import Bot, PolicyBot
 from sim.model.course import NEVER
-from sim.results.basics import rules_name
-from sim.results.page import Block, Finding, Listing, Result, Table, percent
-from sim.results.report import records
+from sim.results.formatting import percent, records, rules_name
+from sim.results.page import Block, Finding, Listing, Result, Table
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import score_sheet
 from sim.solver.duel import match

@@ -41,6 +41,11 @@ class Table(NamedTuple):
 Block = Finding | Listing | Table | str
 
 
+def listed(title: str, items: Sequence[str]) -> list[Block]:
+    """A listing, or nothing if there are no items."""
+    return [Listing(title, items)] if items else []
+
+
 class Result(ABC):
     """Prints as a report, and draws itself in a notebook."""
 
@@ -59,14 +64,6 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         # The classes keep Jupyter from typesetting a name with dollar signs in it.
         return f'<div class="tex2jax_ignore mathjax_ignore">{as_html(self._page())}</div>'
-
-
-def percent(rate: float, digits: int = 2) -> str:
-    return "-" if rate != rate else f"{rate:.{digits}%}"
-
-
-def interval(low: float, high: float) -> str:
-    return f"{100 * low:.2f} to {high:.2%}"
 
 
 def show(result: Result, stream: IO[str]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import io
-import json
 import shlex
 import sys
 import warnings
@@ -18,7 +17,7 @@ import pandas as pd
 from sim.base import parse, prose
 from sim.base.files import PathLike, as_path, replacing, write_text
 from sim.base.version import __version__
-from sim.results.basics import settings_of
+from sim.results.formatting import settings_of
 from sim.results.page import Block, Result, as_html
 from sim.rulebook.ruleset import Rules, nearest_preset
 from sim.rulebook.words import in_words
@@ -114,12 +113,6 @@ def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) ->
             line += [f"--{flag.replace('_', '-')}", *map(str, values)]
     quoted = mslex.join(line) if sys.platform == "win32" else shlex.join(line)
     return f"python -m sim {quoted}"
-
-
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as JSON holds them, with null for what is missing."""
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return list(json.loads(json.dumps(rows, default=str)))
 
 
 def _csv(frame: pd.DataFrame) -> str:

@@ -11,9 +11,9 @@ import pandas as pd
 from sim.base import parse
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
-from sim.results.basics import rules_name
 from sim.results.card import Card
-from sim.results.page import Block, Finding, Table, percent
+from sim.results.formatting import percent, rules_name
+from sim.results.page import Block, Finding, Table
 from sim.results.report import Plot, Report, command_line
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import OptimalPolicy

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from sim.base.prose import count
-from sim.results.basics import rules_name
-from sim.results.page import Block, Finding, Listing, Table, interval, percent
-from sim.results.report import Plot, Report, records
+from sim.results.formatting import interval, percent, records, rules_name
+from sim.results.page import Block, Finding, Table, listed
+from sim.results.report import Plot, Report
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
 
@@ -91,7 +91,7 @@ class SweepResult(Report):
             Finding(self._finding()),
             f"{how}, at a table of {self.players}, under {rules_name(self.rules)}.",
             Table(title, list(cells[0]), [list(row.values()) for row in cells]),
-            *([Listing("Too close to the best to call", close)] if close else []),
+            *listed("Too close to the best to call", close),
         ]
 
     def _cells(self, row: dict[Any, Any]) -> dict[str, str]:

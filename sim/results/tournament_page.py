@@ -1,21 +1,15 @@
 """A tournament's report in words and tables."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from sim.base.prose import count
-from sim.results.basics import failures_listing, rules_name
-from sim.results.page import Block, Finding, Listing, Table, interval, percent
-
-if TYPE_CHECKING:
-    from sim.results.tournament import TournamentResult
+from sim.results.formatting import interval, percent, rules_name
+from sim.results.page import Block, Finding, Table, listed
+from sim.results.tournament_figures import TournamentFigures
 
 _MATRIX_BOTS = 8
 _CLOSE_CALLS = 5
 
 
-def page(result: TournamentResult, rows: int) -> list[Block]:
+def page(result: TournamentFigures, rows: int) -> list[Block]:
     """At most so many bots are listed."""
     bots = len(result.standings)
     shown = f", the best {rows} of {bots:,}" if bots > rows else ""
@@ -23,7 +17,7 @@ def page(result: TournamentResult, rows: int) -> list[Block]:
     return [
         Finding(_finding(result)),
         _about(result),
-        *failures_listing("Left out", result.left_out),
+        *listed("Left out", [f"{bot} {reason}" for bot, reason in result.left_out]),
         _standings(result, rows, shown),
         *_close_calls(result),
         _head_to_head(result),
@@ -32,7 +26,7 @@ def page(result: TournamentResult, rows: int) -> list[Block]:
     ]
 
 
-def _finding(result: TournamentResult) -> str:
+def _finding(result: TournamentFigures) -> str:
     (first, rate), (second, next_rate) = result.standings[["bot", "win_rate"]].to_numpy()[:2]
     rates = f"{percent(rate)} and {percent(next_rate)} of their games"
     if not result.standings["win_rate"].any():
@@ -47,7 +41,7 @@ def _finding(result: TournamentResult) -> str:
     )
 
 
-def _about(result: TournamentResult) -> str:
+def _about(result: TournamentFigures) -> str:
     tables = f"{count(len(result._tally.tables), 'table')} of {result.players}"
     if result.games is None:
         endless = f" {percent(result.unfinished)} of games never end." * bool(result.unfinished)
@@ -63,7 +57,7 @@ def _about(result: TournamentResult) -> str:
     )
 
 
-def _standings(result: TournamentResult, rows: int, shown: str) -> Table:
+def _standings(result: TournamentFigures, rows: int, shown: str) -> Table:
     header = ["bot", "rating", "win rate", "95% interval", "games"]
     cells = [
         [
@@ -79,16 +73,16 @@ def _standings(result: TournamentResult, rows: int, shown: str) -> Table:
     return Table(f"Standings{shown}", header[:columns], [row[:columns] for row in cells])
 
 
-def _close_calls(result: TournamentResult) -> list[Block]:
+def _close_calls(result: TournamentFigures) -> list[Block]:
     pairs = [f"{one} and {other}" for one, other in result.too_close]
     if len(pairs) > _CLOSE_CALLS:
         pairs[_CLOSE_CALLS:] = [
             f"and {count(len(pairs) - _CLOSE_CALLS, 'more pair')} of neighbours"
         ]
-    return [Listing("Too close to call", pairs)] if pairs else []
+    return listed("Too close to call", pairs)
 
 
-def _head_to_head(result: TournamentResult) -> Table:
+def _head_to_head(result: TournamentFigures) -> Table:
     matrix = result._matrix(_MATRIX_BOTS)
     rows = [
         [f"{rank}. {bot}", *(percent(rate, 1) for rate in rates)]
@@ -100,7 +94,7 @@ def _head_to_head(result: TournamentResult) -> Table:
     return Table(f"Head to head{among}: each row's win rate {against} each column", header, rows)
 
 
-def _turns(result: TournamentResult, rows: int, shown: str) -> Table:
+def _turns(result: TournamentFigures, rows: int, shown: str) -> Table:
     cells = [
         [
             row["bot"],

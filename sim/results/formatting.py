@@ -1,0 +1,47 @@
+"""Rules, rates and frames, as results put them in words and in JSON."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from sim.model.scoring import Ending
+from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+ENDINGS = {
+    Ending.FARKLE: "is a farkle: nothing scores",
+    Ending.WIPE: "is a wipe: four 2s end the turn and take a positive score back to 0",
+    Ending.SIX_ALIKE: "wins the game at once",
+}
+
+
+def rules_name(rules: Rules) -> str:
+    """Their file, or else the nearest preset, with what differs from it."""
+    origin = file_of(rules) or nearest_preset(rules)
+    name = origin if isinstance(origin, str) else origin.name
+    settings = ", ".join(settings_of(rules, origin))
+    return f"{name} rules" + (f" with {settings}" if settings else "")
+
+
+def settings_of(rules: Rules, origin: str | RulesFile) -> list[str]:
+    """What `--set` would need to make these rules from a preset or a file."""
+    changed = changes(rules, origin)
+    return [f"{key}={str(value).lower().replace(' ', '')}" for key, value in changed.items()]
+
+
+def percent(rate: float, digits: int = 2) -> str:
+    return "-" if rate != rate else f"{rate:.{digits}%}"
+
+
+def interval(low: float, high: float) -> str:
+    return f"{100 * low:.2f} to {high:.2%}"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows as JSON holds them, with null for what is missing."""
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return list(json.loads(json.dumps(rows, default=str)))
