@@ -9,17 +9,23 @@ from typing import TYPE_CHECKING, Any
 from sim.base.version import __version__
 
 if TYPE_CHECKING:
-    from sim.api.catalogue import bots
-    from sim.api.exact import advise, audit, evaluate, most_points, solve
-    from sim.api.examples import training_data
-    from sim.api.playing import play
-    from sim.api.quick import rules, score
-    from sim.api.research import action_bot, learn, value_bot
-    from sim.api.saved import replay, report
-    from sim.api.single_turns import turns
-    from sim.api.sweeping import sweep
-    from sim.api.tournaments import tournament
-    from sim.api.tuning import tune
+    from sim.api.advise import advise
+    from sim.api.audit import audit
+    from sim.api.bot_makers import action_bot, most_points, value_bot
+    from sim.api.bots import bots
+    from sim.api.evaluate import evaluate
+    from sim.api.learn import learn
+    from sim.api.play import play
+    from sim.api.replay import replay
+    from sim.api.report import report
+    from sim.api.rules import rules
+    from sim.api.score import score
+    from sim.api.solve import solve
+    from sim.api.sweep import sweep
+    from sim.api.tournament import tournament
+    from sim.api.training_data import training_data
+    from sim.api.tune import tune
+    from sim.api.turns import turns
     from sim.base.errors import BotError, IllegalMove, InputError, RunError
     from sim.bot.kinds import Bot, prepared, strategy
     from sim.game.game import Game

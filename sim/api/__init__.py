@@ -1,1 +1,1 @@
-"""The public functions. Only this stage turns names into bots."""
+"""The public functions, with one module for each command."""

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from sim.api.options import Count
+from sim.api.shared.options import Count
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream
 from sim.game.game import Game

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sim.api.options import Count
+from sim.api.shared.options import Count
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove
 from sim.base.limits import DEFAULT_MAX_TURNS

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sim.api import options
-from sim.api.options import Count
+from sim.api.shared import options
+from sim.api.shared.options import Count
 from sim.base import parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError

@@ -142,7 +142,7 @@ def test_changes_to_this_package_leave_fingerprints_alone(monkeypatch):
     monkeypatch.setattr(sim.Rules, "new_key", 0, raising=False)
     monkeypatch.setitem(sim.rulebook.keys.CLASSIC, "new_key", 0)
     monkeypatch.setattr(
-        "sim.api.exact.PointsPolicy", type("Renamed", (PointsPolicy,), {"__module__": "sim"})
+        "sim.api.bot_makers.PointsPolicy", type("Renamed", (PointsPolicy,), {"__module__": "sim"})
     )
     monkeypatch.setattr(
         strategies.threshold._function, "__code__", (lambda turn, bank_at: 0).__code__

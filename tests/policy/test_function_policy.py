@@ -8,7 +8,7 @@ import pytest
 
 import sim
 from sim import BotError, Move, Rules, Turn, strategy
-from sim.api.running import exact_policy
+from sim.api.shared.exact_chances import exact_policy
 from sim.policy.functions import faithful
 from tests import examples
 from tests.examples import SHORT, scripted

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.api.running import exact_policy
+from sim.api.shared.exact_chances import exact_policy
 from sim.solver.duel import match
 from sim.solver.table import race
 from tests import examples

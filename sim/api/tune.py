@@ -1,4 +1,4 @@
-"""The tune command."""
+"""The `tune` command."""
 
 import math
 import numbers
@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.api import running
-from sim.api.judging import Judge
-from sim.api.options import Count
+from sim.api.shared.exact_chances import NotExact
+from sim.api.shared.options import Count
+from sim.api.shared.win_rates import Judge
 from sim.base import cache, parse
 from sim.base.errors import InputError
 from sim.base.progress import progress
@@ -91,7 +91,7 @@ def tune(
         if judge.exact:
             try:
                 return judge.exact_rate(setting(point), opponents)
-            except running.NotExact as why:
+            except NotExact as why:
                 judge.give_up_exact(why)
         # Every trial gets the same dice, so that luck does not choose between them.
         return float(judge.sampled_rates([[setting(point), *opponents]], seed)[0])

@@ -1,13 +1,13 @@
-"""The play command."""
+"""The `play` command."""
 
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from sim.api import keyboard
-from sim.api.exact import rate_moves
-from sim.api.options import Count
+from sim.api.advise import rate_moves
+from sim.api.shared import keyboard
+from sim.api.shared.options import Count
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS

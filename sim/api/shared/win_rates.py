@@ -5,8 +5,9 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from sim.api import options, running
-from sim.api.options import Count
+from sim.api.shared import options
+from sim.api.shared.exact_chances import NotExact, exact_chances, exact_policy
+from sim.api.shared.options import Count
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.progress import notice
@@ -48,11 +49,9 @@ class Judge:
     def exact_rate(self, bot: Bot, opponents: Sequence[Bot]) -> float:
         for other in opponents:
             if other not in self._opponents:
-                self._opponents[other] = running.exact_policy(other, self.rules, self.players)
-        own = self._opponents.get(bot) or running.exact_policy(bot, self.rules, self.players)
-        return float(
-            running.exact_chances([own, *map(self._opponents.__getitem__, opponents)])[0].mean()
-        )
+                self._opponents[other] = exact_policy(other, self.rules, self.players)
+        own = self._opponents.get(bot) or exact_policy(bot, self.rules, self.players)
+        return float(exact_chances([own, *map(self._opponents.__getitem__, opponents)])[0].mean())
 
     def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
         """The win rate of the first bot at each table."""
@@ -67,9 +66,9 @@ class Judge:
     def intervals(self, rates: Floats) -> tuple[Floats, Floats]:
         return (rates, rates) if self.exact else wilson(rates * self._games, self._games)
 
-    def give_up_exact(self, why: running.NotExact) -> None:
+    def give_up_exact(self, why: NotExact) -> None:
         self.exact = False
-        notice(f"simulating {self._games:,} games a setting: {str(why).partition('; use')[0]}")
+        notice(f"simulating {self._games:,} games a setting: {why.reason}")
 
     def mention_unused_games(self) -> None:
         if self.exact and self._asked_for_games:

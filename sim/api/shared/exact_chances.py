@@ -1,4 +1,4 @@
-"""Getting a table's results, by simulation or exactly, for the commands that need either."""
+"""The exact win chances at a table, or the reason why there are none."""
 
 from collections.abc import Sequence
 
@@ -16,14 +16,22 @@ _LARGE_BOARD = 5 * 10**8
 class NotExact(InputError):
     """A table that only simulation can answer for."""
 
+    def __init__(self, reason: str, command: str) -> None:
+        super().__init__(reason, command)
+        self.reason, self.command = reason, command
+
+    def __str__(self) -> str:
+        return f"{self.reason}; use {self.command}"
+
 
 def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:
     """A bot's policy, made ready for every position."""
     ready = bot.ready(rules)
     if ready.is_player:
         raise NotExact(
-            f"{bot.label} is a player, which may remember or use chance, so there is no exact "
-            "answer for it; use tournament"
+            f"{bot.label} is a player class, which may remember or use chance, so there is no "
+            "exact answer for it",
+            "tournament",
         )
     policy = ready.policy(rules, players)
     policy.prepare(np.inf)
@@ -42,8 +50,8 @@ def exact_chances(policies: Sequence[Policy]) -> Floats:
             return chances
     if players > 2:
         raise NotExact(
-            f"there is no exact answer for {players} players, because {race.obstacle(policies)}; "
-            f"use tournament --players {players}"
+            f"there is no exact answer for {players} players, because {race.obstacle(policies)}",
+            f"tournament --players {players}",
         )
     board.require_room(rules, "evaluating under these rules")
     return match.win_chances(*policies)

@@ -1,9 +1,9 @@
-"""Listing bots."""
+"""The `bots` command."""
 
 import os
 from collections.abc import Iterable
 
-from sim.api import options
+from sim.api.shared import options
 from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path

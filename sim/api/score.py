@@ -1,4 +1,4 @@
-"""The commands that start at once."""
+"""The `score` command."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, overload
 
 from sim.base.errors import InputError
 from sim.model.scoring import scorer
-from sim.results.rule_sheet import RuleSheet
 from sim.rulebook.ruleset import Rules, RulesLike
 
 if TYPE_CHECKING:
@@ -38,8 +37,3 @@ def score(dice: Any, rules: RulesLike = None) -> int | Ints:
     except ValueError:
         raise InputError("every throw of an array must have the same number of dice") from None
     return score_throws(throws, rules)
-
-
-def rules(rules: RulesLike = None) -> RuleSheet:
-    """A rule set in words, with the odds for each number of dice."""
-    return RuleSheet(Rules.load(rules))

@@ -1,10 +1,10 @@
-"""The solution as training data."""
+"""The `training_data` function, which draws solved decisions to learn from."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from sim.api.options import Count
+from sim.api.shared.options import Count
 from sim.base import cache, parse
 from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES_IN_MEMORY, require_memory

@@ -1,20 +1,18 @@
-"""Learned policies as bots, and the reference learner."""
+"""The functions that make a bot: from a batched function, or from the turn's solution."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sim.api import options
-from sim.api.options import Count
-from sim.base.progress import progress
+from sim.api.shared import options
+from sim.api.shared.options import Count
+from sim.base import parse
 from sim.bot.kinds import Bot, PolicyBot
-from sim.game.dice import chosen_seed
-from sim.learning import learner
-from sim.learning.learner import Learner
 from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver.points import PointsPolicy
 
-LEARNING_GAMES = 10_000_000
+_DEEPEST = 100
 
 
 def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:
@@ -37,10 +35,8 @@ def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
     return PolicyBot(name, "A batched estimate.", make, ("values", function))
 
 
-def learn(
-    rules: RulesLike = None, *, games: Count = LEARNING_GAMES, seed: Count | None = None
-) -> Learner:
-    """Learn by temporal differences in so many games of self-play, on one core."""
-    rules, games = Rules.load(rules), options.games(games)
-    with progress("learning", games, "games") as advance:
-        return learner.train(rules, chosen_seed(seed), games, advance)
+def most_points(rules: RulesLike = None, depth: Count | None = None) -> Bot:
+    """The bot that maximises a turn's expected points, looking `depth` throws ahead or all."""
+    depth = None if depth is None else parse.whole(depth, "depth", 1, _DEEPEST)
+    about = "Maximises the expected points of each turn."
+    return PolicyBot.of("most-points", about, PointsPolicy(Rules.load(rules), depth))

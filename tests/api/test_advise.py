@@ -1,9 +1,8 @@
-import numpy as np
 import pytest
 
 import sim
 from sim.model.scoring import chances
-from tests.examples import SHORT, chaser, scripted
+from tests.examples import SHORT, scripted
 
 FINAL = sim.Rules(target=1000, final_round=True)
 
@@ -66,34 +65,3 @@ def test_advice_for_a_larger_table_is_against_the_leader_and_says_so():
 def test_an_impossible_position_is_refused(options, message):
     with pytest.raises(sim.InputError, match=message):
         sim.advise("15", rules=SHORT, **options)
-
-
-def test_perfect_play_banks_later_when_behind():
-    thresholds = sim.solve().thresholds(3)
-    assert thresholds.loc[6000, 1000] < thresholds.loc[3000, 3000] < thresholds.loc[1000, 6000]
-    assert np.isnan(thresholds.loc[9000, 9950])
-
-
-@pytest.mark.parametrize(
-    ("bots", "rules", "why"),
-    [
-        ([chaser, "threshold", "threshold"], SHORT, "chaser looks at its rivals"),
-        (["threshold"] * 3, FINAL, "final round"),
-        (["random", "threshold"], SHORT, "random is a player"),
-    ],
-)
-def test_where_nothing_exact_exists_it_says_why_and_names_tournament(bots, rules, why):
-    with pytest.raises(sim.InputError, match=f"{why}.*use tournament"):
-        sim.evaluate(bots, rules=rules)
-
-
-def test_an_audits_mistakes_are_what_advice_says_of_those_positions():
-    audit = sim.audit(chaser, rules=SHORT)
-    assert audit.mistakes["loss"].sum() == pytest.approx(0.5 - audit.win_rate_vs_optimal, abs=1e-4)
-    for m in audit.mistakes.head(10).itertuples():
-        advice = sim.advise(m.dice, scores=[m.score, m.rival], total=m.total, rules=SHORT).moves
-        worth = {
-            str(sim.Move(a.keep, a.action == "bank")): a.win_chance for a in advice.itertuples()
-        }
-        assert worth[m.better_move] == max(worth.values())
-        assert worth[m.better_move] - worth[m.move] == pytest.approx(m.gap)

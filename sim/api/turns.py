@@ -1,12 +1,13 @@
-"""The turns command."""
+"""The `turns` command."""
 
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 
-from sim.api import options, running
-from sim.api.options import Count
+from sim.api.shared import options
+from sim.api.shared.exact_chances import exact_policy
+from sim.api.shared.options import Count
 from sim.base import cache
 from sim.best_turn.cutoffs import reach
 from sim.bot.kinds import Bot
@@ -61,7 +62,7 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 
 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
-    policy = running.exact_policy(bot, rules)
+    policy = exact_policy(bot, rules)
     ends = outcomes_in(policy, Situations.one(0, 0), reach(rules, NEGLIGIBLE))
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sim.api import same_games
+from sim.api.shared import same_games
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY

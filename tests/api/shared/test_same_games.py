@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api import same_games
+from sim.api.shared import same_games
 from sim.storage import checkpoint
 from tests.examples import SHORT
 from tests.release import programs
@@ -21,7 +21,7 @@ READS_A_FILE = """
 """
 BOTS = ["threshold", "catch-up", "mine.py"]
 OPTIONS = {"games": 30_001, "rules": SHORT, "seed": 1, "jobs": 1}
-RELEASE = Path(__file__).parents[1] / "fixtures" / "release-1"
+RELEASE = Path(__file__).parents[2] / "fixtures" / "release-1"
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
-"""The sweep command."""
+"""The `sweep` command."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from sim.api import running
-from sim.api.judging import Judge
-from sim.api.options import Count
+from sim.api.shared.exact_chances import NotExact
+from sim.api.shared.options import Count
+from sim.api.shared.win_rates import Judge
 from sim.base import cache, parse
 from sim.base.arrays import Bools, Floats
 from sim.base.errors import InputError
@@ -108,7 +108,7 @@ def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
                     rates.append(judge.exact_rate(setting, opponents))
                     advance(1)
             return np.array(rates)
-        except running.NotExact as why:
+        except NotExact as why:
             judge.give_up_exact(why)
     return judge.sampled_rates(tables, seed)
 

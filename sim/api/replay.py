@@ -1,39 +1,20 @@
-"""Commands on a saved tournament."""
+"""The `replay` command."""
 
 from collections.abc import Iterable
 
-from sim.api import same_games
-from sim.api.options import Count
+from sim.api.shared import same_games
+from sim.api.shared.options import Count
 from sim.base import cache, parse
 from sim.base.errors import BotError, InputError
-from sim.base.files import PathLike, as_path
-from sim.base.locking import InUse, locked
-from sim.base.progress import notice
+from sim.base.files import PathLike
 from sim.bot.kinds import Bot
 from sim.game.dice import STREAM_VERSION
 from sim.results.replay import Replay
-from sim.results.tournament import TournamentResult
 from sim.roster import naming, specs
 from sim.simulator import stepwise
 from sim.simulator.field import Field
-from sim.storage.layout import MANIFEST
 from sim.storage.saved_tournament import open_tournament
 from sim.storage.tournament_setup import Entry, Setup
-
-
-def report(folder: PathLike) -> TournamentResult:
-    """Reopen a saved tournament and rewrite its report. It needs none of the bots."""
-    path, result = as_path(folder), None
-    try:
-        with locked(path):
-            result = TournamentResult(*open_tournament(path))
-            result._write_report(path)
-    except (InUse, OSError) as error:
-        if isinstance(error, InUse) and not (path / MANIFEST).exists():
-            raise
-        result = result or TournamentResult(*open_tournament(path))
-        notice(f"the report in {folder} was not rewritten: {error}")
-    return result
 
 
 def replay(

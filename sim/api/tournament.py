@@ -1,12 +1,13 @@
-"""The tournament command."""
+"""The `tournament` command."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from sim.api import options, running
-from sim.api.options import Count
-from sim.api.tournament_run import Run, empty_tally
+from sim.api.shared import options
+from sim.api.shared.exact_chances import exact_chances, exact_policy
+from sim.api.shared.options import Count
+from sim.api.shared.tournament_run import Run, empty_tally
 from sim.base import cache, extras, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
@@ -177,10 +178,10 @@ def _default_field(rules: Rules, players: int) -> list[str]:
 def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
     tally = empty_tally(setup)
     tables = tally.tables
-    policies = [running.exact_policy(bot, setup.rules) for bot in bots]
+    policies = [exact_policy(bot, setup.rules) for bot in bots]
     with progress("evaluating", len(tables), "tables") as advance:
         for table, pair in enumerate(tables):
-            chances = running.exact_chances([policies[bot] for bot in pair]) / 2
+            chances = exact_chances([policies[bot] for bot in pair]) / 2
             tally.wins[table] = chances.sum(axis=1)
             tally.seat_wins[pair] += chances
             tally.seat_games[pair] += 0.5

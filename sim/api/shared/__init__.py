@@ -1,0 +1,1 @@
+"""The machinery behind the commands: option checks, win rates and tournament runs."""

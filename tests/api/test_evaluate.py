@@ -1,0 +1,19 @@
+import pytest
+
+import sim
+from tests.examples import SHORT, chaser
+
+FINAL = sim.Rules(target=1000, final_round=True)
+
+
+@pytest.mark.parametrize(
+    ("bots", "rules", "why"),
+    [
+        ([chaser, "threshold", "threshold"], SHORT, "chaser looks at its rivals"),
+        (["threshold"] * 3, FINAL, "final round"),
+        (["random", "threshold"], SHORT, "random is a player class"),
+    ],
+)
+def test_where_nothing_exact_exists_it_says_why_and_names_tournament(bots, rules, why):
+    with pytest.raises(sim.InputError, match=f"{why}.*use tournament"):
+        sim.evaluate(bots, rules=rules)
