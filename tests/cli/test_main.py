@@ -96,6 +96,9 @@ def test_every_command_has_help_and_a_function(cli, name):
 
 def test_every_public_name_exists():
     assert all(getattr(sim, name) for name in sim.__all__)
+    assert dir(sim) == sim.__all__
+    assert "__version__" in sim.__all__
+    assert "rl" not in sim.__all__
 
 
 @pytest.mark.parametrize("words", [["--help"], ["score", "115"], ["rules"]])
