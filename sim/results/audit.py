@@ -19,7 +19,7 @@ from sim.model.scoring import scorer
 from sim.policy.situations import grid_of
 from sim.results.formatting import interval, percent, records, rules_name
 from sim.results.page import Block, Finding, Listing
-from sim.results.report import Plot, Report
+from sim.results.report import Report
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
 
@@ -35,8 +35,6 @@ _COLUMNS += ["move", "better_move", "gap"]
 @dataclass(repr=False, eq=False)
 class Audit(Report):
     """A simulated audit has only the win rate against `optimal`, with its interval."""
-
-    _KIND = "audit"
 
     bot: str
     rules: Rules
@@ -75,15 +73,6 @@ class Audit(Report):
             "mistakes": records(self.mistakes.head(20)),
         }
 
-    def _page(self) -> list[Block]:
-        return self._blocks(5)
-
-    def _full_page(self) -> list[Block]:
-        return self._blocks(15)
-
-    def _plots(self) -> dict[str, Plot]:
-        return {} if self.losses is None else {"losses": self.plot_losses}
-
     def _layout(self) -> layout.Layout:
         return layout.SIMULATED_AUDIT if self.losses is None else layout.AUDIT
 
@@ -93,7 +82,7 @@ class Audit(Report):
         losses = self.losses.melt(ignore_index=False, value_name="loss").reset_index()
         return {"mistakes": self.mistakes, "losses": losses[losses["loss"] > 0]}
 
-    def _blocks(self, most: int) -> list[Block]:
+    def _page(self, *, full: bool = False) -> list[Block]:
         finding = f"{self.bot} wins {percent(self.win_rate_vs_optimal)} against a perfect player"
         under = f"under {rules_name(self.rules)}"
         if self.win_rate_vs_best_response is None:
@@ -101,7 +90,7 @@ class Audit(Report):
                 Finding(f"{finding} (95% interval: {interval(self.ci_low, self.ci_high)})."),
                 f"{self.games:,} games with seed {self.seed}, {under}.",
             ]
-        shown = self.mistakes.head(most)
+        shown = self.mistakes.head(15 if full else 5)
         sentences = [
             f"{rank}. Costs {percent(m['loss'], 3)} a game: it {m['does']}, where the better move "
             f"{m['better']}. Worst on {m['score']:,} against {m['rival']:,}, with {m['total']:,} "

@@ -7,6 +7,7 @@ import io
 import shlex
 import sys
 import warnings
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,7 +37,6 @@ class Report(Result):
     rules: Rules
     command: str
     """The command that repeats the run."""
-    _KIND: str
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write what `--out` writes."""
@@ -44,18 +44,18 @@ class Report(Result):
             claiming.claim(as_path(out), self._layout(), force=force)
             self._write(as_path(out))
 
-    def _layout(self) -> Layout:
-        raise NotImplementedError
+    @abstractmethod
+    def _layout(self) -> Layout: ...
 
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        raise NotImplementedError
+    @abstractmethod
+    def _tables(self) -> dict[str, pd.DataFrame]: ...
 
     def _plots(self) -> dict[str, Plot]:
-        raise NotImplementedError
+        return {name: getattr(self, f"plot_{name}") for name in self._layout().pictures}
 
-    def _full_page(self) -> list[Block]:
-        """The report has room for more than the terminal."""
-        return self._page()
+    @abstractmethod
+    def _page(self, *, full: bool = False) -> list[Block]:
+        """The blocks to show. The `full` page, for the report, lists more than the terminal's."""
 
     def _sheet(self) -> list[Block]:
         """A page to print by itself."""
@@ -72,7 +72,11 @@ class Report(Result):
         own = self._manifest(out)
         files = [*tables, *own.pop("files", [])]
         self._write_report(out)
-        about = {"kind": self._KIND, "command": self.command, "rules": self.rules.to_dict()}
+        about = {
+            "kind": self._layout().kind,
+            "command": self.command,
+            "rules": self.rules.to_dict(),
+        }
         manifest.seal(out, about | own, files)
 
     def _write_report(self, out: Path) -> None:
@@ -84,10 +88,10 @@ class Report(Result):
             with replacing(out / f"{name}.png") as file:
                 file.write(png)
             pictures.append((title, base64.b64encode(png).decode()))
-        finding, *rest = self._full_page()
+        finding, *rest = self._page(full=True)
         template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
         page = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
-            kind=self._KIND,
+            kind=self._layout().kind,
             finding=as_html([finding]),
             pictures=pictures,
             details=as_html(rest),

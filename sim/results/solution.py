@@ -14,7 +14,7 @@ from sim.policy.situations import Situations, checked_situation, checked_total, 
 from sim.results.card import Card
 from sim.results.formatting import percent, rules_name
 from sim.results.page import Block, Finding, Table
-from sim.results.report import Plot, Report, command_line
+from sim.results.report import Report, command_line
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.points import PointsPolicy
@@ -28,8 +28,6 @@ _MOST_SCORES_MAPPED = 250
 
 class Solution(Report):
     """Perfect two-player play, and the turn that maximises points."""
-
-    _KIND = "solution"
 
     def __init__(self, perfect: OptimalPolicy, rules: Rules | None = None) -> None:
         """`rules` are the caller's own: a remembered policy's may go by another name."""
@@ -125,7 +123,7 @@ class Solution(Report):
         points = pd.Index(scores * self._terms.step, name="score")
         return pd.DataFrame(values, points, points.rename("rival"))
 
-    def _page(self) -> list[Block]:
+    def _page(self, *, full: bool = False) -> list[Block]:
         start = self.fair_head_start
         totals = ["never" if total is None else f"{total:,}" for total in self.bank_at.values()]
         return [
@@ -145,9 +143,6 @@ class Solution(Report):
 
     def _sheet(self) -> list[Block]:
         return self.card._page()
-
-    def _plots(self) -> dict[str, Plot]:
-        return {"thresholds": self.plot_thresholds}
 
     def _layout(self) -> layout.Layout:
         return layout.SOLUTION

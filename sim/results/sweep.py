@@ -28,8 +28,6 @@ class SweepResult(Report):
     `stable`.
     """
 
-    _KIND = "sweep"
-
     rules: Rules
     rows: pd.DataFrame
     varied: list[str]
@@ -61,12 +59,6 @@ class SweepResult(Report):
         about = {name: getattr(self, name) for name in names}
         return about | {"rules": self.rules.to_dict(), "rows": rows, "best": rows[self._best]}
 
-    def _page(self) -> list[Block]:
-        return self._blocks(25)
-
-    def _full_page(self) -> list[Block]:
-        return self._blocks(200)
-
     def _layout(self) -> layout.Layout:
         return layout.SWEEP
 
@@ -76,8 +68,8 @@ class SweepResult(Report):
     def _plots(self) -> dict[str, Plot]:
         return {"sweep": self.plot}
 
-    def _blocks(self, most: int) -> list[Block]:
-        rows, title = self.rows, "Settings"
+    def _page(self, *, full: bool = False) -> list[Block]:
+        rows, title, most = self.rows, "Settings", 200 if full else 25
         if len(rows) > most:
             rows = rows.nlargest(most, "win_rate")
             title += f", the best {most} of {len(self.rows):,}"

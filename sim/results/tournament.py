@@ -14,7 +14,7 @@ from sim.base.files import PathLike, as_path, write_arrays
 from sim.results import tournament_page
 from sim.results.formatting import records
 from sim.results.page import Block
-from sim.results.report import Plot, Report
+from sim.results.report import Report
 from sim.results.tournament_figures import TournamentFigures
 from sim.storage import claiming, layout
 from sim.storage.kept_games import write_games
@@ -28,8 +28,6 @@ _PLOTTED_MATRIX = 200
 
 class TournamentResult(TournamentFigures, Report):
     """The figures, plots and report of a tournament. Frames list the bots best first."""
-
-    _KIND = "tournament"
 
     @cached_property
     def game_rows(self) -> pd.DataFrame:
@@ -92,15 +90,8 @@ class TournamentResult(TournamentFigures, Report):
             "command": self.command,
         }
 
-    def _page(self) -> list[Block]:
-        return tournament_page.page(self, rows=20)
-
-    def _full_page(self) -> list[Block]:
-        return tournament_page.page(self, rows=200)
-
-    def _plots(self) -> dict[str, Plot]:
-        names = ["standings", "head_to_head", "turn_scores", "game_lengths"]
-        return {name: getattr(self, f"plot_{name}") for name in names[: 2 if self.exact else 4]}
+    def _page(self, *, full: bool = False) -> list[Block]:
+        return tournament_page.page(self, rows=200 if full else 20)
 
     def _layout(self) -> layout.Layout:
         kind = layout.EXACT_TOURNAMENT if self.exact else layout.TOURNAMENT
@@ -111,10 +102,8 @@ class TournamentResult(TournamentFigures, Report):
         tables["head_to_head"] = self._pairs(1000)
         if not self.exact:
             scores = self.turn_scores.rename_axis(columns="bot").T.stack().rename("turns")  # type: ignore[call-overload]
-            tables["turn_stats"], tables["game_lengths"] = (
-                self.turn_stats,
-                self.game_lengths.reset_index(),
-            )
+            tables["turn_stats"] = self.turn_stats
+            tables["game_lengths"] = self.game_lengths.reset_index()
             tables["turn_scores"] = scores[scores > 0].reset_index()
         return tables
 

@@ -88,9 +88,9 @@ def _finished_run(out: Path) -> list[Path]:
     except InputError:
         return []
     listed = saved["files"]
-    for kind in layout.BY_KIND.get(saved["kind"], ()):
-        if all(f"{table}.csv" in listed for table in kind.tables):
-            found = kind.found_in(out) + [out / name for name in listed if layout.is_part(name)]
+    for each in layout.ALL:
+        if each.kind == saved["kind"] and all(f"{name}.csv" in listed for name in each.tables):
+            found = each.found_in(out) + [out / name for name in listed if layout.is_part(name)]
             return [
                 file
                 for file in found

@@ -15,6 +15,7 @@ GAMES = "games"
 
 
 class Layout(NamedTuple):
+    kind: str
     tables: tuple[str, ...] = ()
     pictures: tuple[str, ...] = ()
     arrays: tuple[str, ...] = ()
@@ -34,25 +35,21 @@ class Layout(NamedTuple):
 
 
 EXACT_TOURNAMENT = Layout(
-    ("standings", "seats", "head_to_head"), ("standings", "head_to_head"), (COUNTS,)
+    "tournament", ("standings", "seats", "head_to_head"), ("standings", "head_to_head"), (COUNTS,)
 )
 TOURNAMENT = Layout(
+    "tournament",
     (*EXACT_TOURNAMENT.tables, "turn_stats", "turn_scores", "game_lengths"),
     (*EXACT_TOURNAMENT.pictures, "turn_scores", "game_lengths"),
     (COUNTS,),
 )
-SWEEP = Layout(("sweep",), ("sweep",))
-SOLUTION = Layout(("bank_at", "win_chances", "card"), ("thresholds",))
-AUDIT = Layout(("mistakes", "losses"), ("losses",))
-SIMULATED_AUDIT = Layout()
+SWEEP = Layout("sweep", ("sweep",), ("sweep",))
+SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
+AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
+SIMULATED_AUDIT = Layout("audit")
 
-BY_KIND = {
-    "tournament": (TOURNAMENT, EXACT_TOURNAMENT),
-    "sweep": (SWEEP,),
-    "solution": (SOLUTION,),
-    "audit": (AUDIT, SIMULATED_AUDIT),
-}
-"""The fullest first."""
+ALL = (TOURNAMENT, EXACT_TOURNAMENT, SWEEP, SOLUTION, AUDIT, SIMULATED_AUDIT)
+"""Of two layouts of one kind, the fuller comes first."""
 
 
 def part_name(start: int) -> str:
@@ -70,7 +67,7 @@ def game_parts(out: Path) -> list[Path]:
 
 def drafts_in(out: Path) -> list[Path]:
     """What killed runs left half written."""
-    names = {PROGRESS}.union(*(each.names() for kind in BY_KIND.values() for each in kind))
+    names = {PROGRESS}.union(*(each.names() for each in ALL))
     return [file for file in out.glob(".*.tmp") if drafted(file) in names] + [
         file for file in out.glob(f"{GAMES}/.*.tmp") if is_part(f"{GAMES}/{drafted(file)}")
     ]

@@ -61,7 +61,7 @@ def break_off(out, monkeypatch, at):
 @pytest.mark.parametrize("kind", RUNS)
 def test_a_run_writes_and_removes_its_own_files_and_no_others(tmp_path, kind):
     written = {*RUNS[kind]()._layout().names(), *[PART] * (kind == "tournament")}
-    every = {name for each in layout.BY_KIND.values() for name in each[0].names()}
+    every = {name for each in layout.ALL for name in each.names()}
     others = every | {PART, "progress.npz"} if kind != "tournament" else every
     lookalikes = ".notes.old.tmp", f".notes.{HEX}.tmp", ".report.html.1.tmp", "games/.part-a.tmp"
     own = plant(tmp_path, *others - written, *lookalikes, "games/part-mine.parquet", "card.png")
