@@ -1,7 +1,7 @@
 """The `tournament` command."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 
 from sim.api.shared import options
@@ -25,7 +25,7 @@ from sim.storage.tournament_setup import Entry, Setup
 from sim.usercode import watchdog
 
 _FIELD = ["threshold:300", "threshold:500", "dice-threshold", "catch-up", "expected-value"]
-_GAMES_IN_ALL, _GAMES_WITH_PLAYERS, _GAMES_AT_A_TABLE = 3_600_000, 10_000, 1_000_000
+_GAMES_IN_ALL, _GAMES_WITH_CLASSES, _GAMES_AT_A_TABLE = 3_600_000, 10_000, 1_000_000
 
 
 def tournament(
@@ -64,17 +64,19 @@ def tournament(
     if keep_games and out is not None:
         extras.require("parquet", "--keep-games")
     run = Run(out, resume=resume, force=force, exact=exact, keep_games=keep_games)
-    plan = _Plan(
+    asked = Setup(
         rules,
-        players,
+        bots=[],
+        players=players,
         games=None if games is None else options.games(games),
         tables=None if tables is None else parse.whole(tables, "tables", 1, MAX_TABLES),
         seed=chosen_seed(run.saved.seed if seed is None and run.saved else seed),
         max_turns=parse.whole(
             DEFAULT_MAX_TURNS if max_turns is None else max_turns, "max_turns", 1, MAX_TURNS
         ),
-        exact=exact,
         keep_games=keep_games,
+        left_out=[],
+        command="",
     )
     with run.holding(), cache.bypassed(no_cache), runner.cluster(scheduler):
         given = naming.as_list(() if bots is None else bots) or _default_field(rules, players)
@@ -95,7 +97,8 @@ def tournament(
         while True:
             field = [bot for bot in field if bot.label not in dict(left_out)]
             try:
-                setup = plan.setup(field, given, left_out, keep_going)
+                setup = _with_field(asked, field, left_out, exact)
+                setup = replace(setup, command=_command(setup, given, keep_going))
                 if not exact:
                     return run.play(setup, field, jobs, seconds)
                 result = watchdog.watched(partial(_exact, setup, field), seconds)
@@ -110,56 +113,41 @@ def tournament(
                 run.start_over()
 
 
-@dataclass(frozen=True)
-class _Plan:
-    """The options, before it is known which bots will play."""
-
-    rules: Rules
-    players: int
-    games: int | None
-    tables: int | None
-    seed: int
-    max_turns: int
-    exact: bool
-    keep_games: bool
-
-    def setup(
-        self,
-        field: list[Bot],
-        given: list[naming.BotLike],
-        left_out: list[Failure],
-        keep_going: bool,
-    ) -> Setup:
-        if len(field) < self.players and left_out:
-            failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
-            raise InputError(f"too few bots are left to fill a table{failures}")
-        tables = schedule.check_tables(len(field), self.players, self.tables)
-        games = None if self.exact else self.games or self._default_games(field, tables)
-        if (games or 1) * tables > MAX_GAMES:
-            raise InputError(
-                f"{games:,} games at each of {tables:,} tables pass the limit of {MAX_GAMES:,}"
-            )
-        seed = None if self.exact and not self.tables else self.seed
-        command = command_line(
-            "tournament",
-            map(naming.typed_name, given),
-            self.rules,
-            players=None if self.players == 2 else self.players,
-            games=games,
-            tables=self.tables,
-            seed=seed,
-            max_turns=None if self.max_turns == DEFAULT_MAX_TURNS else self.max_turns,
-            exact=self.exact,
-            keep_going=keep_going,
+def _with_field(asked: Setup, field: list[Bot], left_out: list[Failure], exact: bool) -> Setup:
+    """The setup that was asked for, completed with the bots that will play."""
+    if len(field) < asked.players and left_out:
+        failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
+        raise InputError(f"too few bots are left to fill a table{failures}")
+    tables = schedule.check_tables(len(field), asked.players, asked.tables)
+    games = None if exact else asked.games or _default_games(field, asked.players, tables)
+    if (games or 1) * tables > MAX_GAMES:
+        raise InputError(
+            f"{games:,} games at each of {tables:,} tables pass the limit of {MAX_GAMES:,}"
         )
-        entries = [Entry(bot.label, bot.fingerprint(), bot.file) for bot in field]
-        sizes = self.players, games, self.tables, seed, self.max_turns
-        return Setup(self.rules, entries, *sizes, self.keep_games, list(left_out), command)
+    seed = None if exact and not asked.tables else asked.seed
+    entries = [Entry(bot.label, bot.fingerprint(), bot.file) for bot in field]
+    return replace(asked, bots=entries, games=games, seed=seed, left_out=list(left_out))
 
-    def _default_games(self, field: list[Bot], tables: int) -> int:
-        in_all = _GAMES_WITH_PLAYERS if any(bot.is_player for bot in field) else _GAMES_IN_ALL
-        games = min(in_all // tables, _GAMES_AT_A_TABLE)
-        return max(1, -(games // -self.players)) * self.players
+
+def _command(setup: Setup, given: list[naming.BotLike], keep_going: bool) -> str:
+    return command_line(
+        "tournament",
+        map(naming.typed_name, given),
+        setup.rules,
+        players=None if setup.players == 2 else setup.players,
+        games=setup.games,
+        tables=setup.tables,
+        seed=setup.seed,
+        max_turns=None if setup.max_turns == DEFAULT_MAX_TURNS else setup.max_turns,
+        exact=setup.games is None,
+        keep_going=keep_going,
+    )
+
+
+def _default_games(field: list[Bot], players: int, tables: int) -> int:
+    in_all = _GAMES_WITH_CLASSES if any(bot.is_player for bot in field) else _GAMES_IN_ALL
+    games = min(in_all // tables, _GAMES_AT_A_TABLE)
+    return max(1, -(games // -players)) * players
 
 
 def _default_field(rules: Rules, players: int) -> list[str]:

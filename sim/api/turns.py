@@ -23,7 +23,7 @@ from sim.simulator.tally import Tally
 from sim.solver.forward import NEGLIGIBLE
 from sim.solver.outcomes import outcomes_in
 
-_TURNS, _PLAYER_TURNS = 1_000_000, 20_000
+_TURNS, _PLAYER_CLASS_TURNS = 1_000_000, 20_000
 
 
 def turns(
@@ -42,7 +42,7 @@ def turns(
         if exact:
             options.refuse("with --exact", turns=turns, seed=seed)
             return _exact(chosen, rules)
-        default = _PLAYER_TURNS if chosen.is_player else _TURNS
+        default = _PLAYER_CLASS_TURNS if chosen.is_player else _TURNS
         count = default if turns is None else options.games(turns, "turns")
         return _simulated(chosen, rules, count, chosen_seed(seed), jobs)
 

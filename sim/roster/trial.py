@@ -14,7 +14,7 @@ from sim.roster import naming, specs
 from sim.roster.listing import entry_of
 from sim.rulebook.ruleset import Rules
 
-_GAMES, _PLAYER_GAMES, _TURNS = 20_000, 100, 300
+_GAMES, _PLAYER_CLASS_GAMES, _TURNS = 20_000, 100, 300
 """Enough games that a bot's whole table is written, which puts every position to it."""
 
 
@@ -47,5 +47,5 @@ def play_some_games(bot: Bot, rules: Rules, players: int) -> None:
     from sim.roster.simulation import simulate
 
     table = [bot.ready(rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
-    games = _PLAYER_GAMES if table[0].is_player else _GAMES
+    games = _PLAYER_CLASS_GAMES if table[0].is_player else _GAMES
     simulate(table, np.arange(players)[np.newaxis], rules, games, 0, 1, max_turns=_TURNS)

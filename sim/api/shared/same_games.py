@@ -19,7 +19,7 @@ from sim.storage import format_1_fingerprint
 from sim.storage.tournament_setup import PYTHON, Entry, Setup
 
 _SAMPLED_BLOCKS = 64
-_QUICK_GAMES, _QUICK_GAMES_WITH_PLAYERS = 4_000_000, 1_000
+_QUICK_GAMES, _QUICK_GAMES_WITH_CLASSES = 4_000_000, 1_000
 
 
 def fingerprint_for(saved: Setup, bot: Bot) -> str:
@@ -86,8 +86,8 @@ def _check_blocks(
 
 
 def _is_quick(field: Field, games: int) -> bool:
-    with_players = any(bot.is_player for bot in field.bots.values())
-    return games <= (_QUICK_GAMES_WITH_PLAYERS if with_players else _QUICK_GAMES)
+    with_classes = any(bot.is_player for bot in field.bots.values())
+    return games <= (_QUICK_GAMES_WITH_CLASSES if with_classes else _QUICK_GAMES)
 
 
 def _suspects(field: Field, numbers: Iterable[int]) -> list[str]:
