@@ -56,7 +56,7 @@ def advise(
 def rate_moves(
     judge: ValuePolicy, situation: Situations, before: int, keeps: Sequence[Keep]
 ) -> list[RatedMove]:
-    """The legal moves, best first. Ties go to banking, and then to the default keep."""
+    """The legal moves with their worth, best first. Ties go to banking, and then to the default keep."""
     step = judge.terms.step
     totals = np.array([before + keep.points // step for keep in keeps])
     each = situation.take(np.zeros(len(keeps), int))

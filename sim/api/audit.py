@@ -31,7 +31,7 @@ def audit(
     jobs: Count | None = None,
     no_cache: bool = False,
 ) -> Audit:
-    """How far a bot is from perfect, and where. With `games`, only a simulated win rate."""
+    """How far a bot is from perfect, and where. With `games`, it only simulates a win rate."""
     rules, jobs, chosen = Rules.load(rules), options.jobs(jobs), naming.Resolver().one(bot)
     files = layout.AUDIT if games is None else layout.SIMULATED_AUDIT
     with claiming.reserved(out, files, force=force), cache.bypassed(no_cache):

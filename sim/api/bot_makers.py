@@ -18,7 +18,7 @@ _DEEPEST = 100
 def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:
     """A bot from `function(observations, masks) -> actions`, on batches as the environments give.
 
-    `players` is the size of table that it observes. One for 2 meets the leading rival at any table.
+    `players` is the size of table that it observes. With 2, it sees the leading rival alone.
     """
     seats = options.players(players)
     make = partial(ActionPolicy, function, seats)
@@ -26,7 +26,7 @@ def action_bot(function: Callable[..., Any], *, name: str = "actions", players: 
 
 
 def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
-    """A bot from `function(positions) -> win chances`, which takes the move of the highest.
+    """A bot from `function(positions) -> win chances`, which makes the move that rates highest.
 
     Each row of `positions` is (score, rival, total, dice, farkles, rival_farkles), for a player
     who is about to throw.

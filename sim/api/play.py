@@ -74,7 +74,7 @@ def _say(text: str) -> None:
 
 
 class _Sitting:
-    """People have the first places, and bots the rest."""
+    """One game at the keyboard. People have the first places, and bots the rest."""
 
     def __init__(
         self, game: Game, names: list[str], entrants: list[stepwise.Entrant], seed: int

@@ -56,6 +56,8 @@ def replay(
 
 
 class _BotsAtHand:
+    """Finds the bots of a saved run again."""
+
     def __init__(self, setup: Setup, given: Iterable[naming.BotLike]) -> None:
         self._setup, self._resolver = setup, naming.Resolver()
         bots = self._resolver.bots(given)
@@ -70,7 +72,7 @@ class _BotsAtHand:
         return found, [e.bot for e, bot in pairs if same_games.is_in_doubt(self._setup, e, bot)]
 
     def _find(self, entry: Entry) -> Bot:
-        """Among those given, then where its file lay as seen from the run, then by its name."""
+        """Look among the bots given, then in the file that the run recorded, then by name."""
         if bot := self._by_fingerprint.get(entry.fingerprint) or self._by_name.get(entry.bot):
             return bot
         name = entry.bot

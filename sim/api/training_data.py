@@ -48,7 +48,7 @@ def training_data(
     seed: Count | None = None,
     no_cache: bool = False,
 ) -> TrainingData:
-    """Decisions `drawn` as they occur in perfect "play", or "evenly" over all positions."""
+    """Solved decisions, `drawn` as they occur in perfect "play" or "evenly" over all positions."""
     size = parse.whole(size, "size", 1, MAX_GAMES_IN_MEMORY)
     draw = {"play": _from_play, "evenly": _evenly}[parse.choose(drawn, ["play", "evenly"], "draw")]
     rng = np.random.default_rng(chosen_seed(seed))
@@ -111,7 +111,7 @@ def _from_play(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> I
 
 
 class _Recorder(Policy):
-    """Has no playbook, and so is asked about every throw."""
+    """A policy that plays perfectly and records each question, as it has no playbook."""
 
     assisted = False
 

@@ -51,7 +51,7 @@ class _OutOfTrials(Exception):
 
 
 class _Failed(Exception):
-    """Stops SciPy, which would take a ValueError or TypeError for a misuse of itself."""
+    """An error that stops SciPy, which would take a ValueError or TypeError for its own misuse."""
 
 
 def tune(
@@ -128,7 +128,7 @@ def tune(
 def _search_space(
     given: naming.BotLike, resolver: naming.Resolver, rules: Rules
 ) -> tuple[Bot, str, list[Dial]]:
-    """The bot to start from, its name without arguments, and what to turn."""
+    """The bot to start from, its name without arguments, and the parameters to search."""
     spec = specs.parse(given) if isinstance(given, str) else None
     if spec and any(argument.span for argument in spec.arguments):
         base = resolver.base(spec)
@@ -161,7 +161,7 @@ def _around(value: float) -> specs.Range:
 
 
 def _dial(name: str, span: specs.Range, value: Any, rules: Rules) -> Dial:
-    """Without a step, whole numbers that look like scores move by the rules' own step."""
+    """The settings of a range. With no step given, what looks like a score moves as scores do."""
     width, points = span.high - span.low, terms_of(rules).step
     if span.step:
         step = span.step

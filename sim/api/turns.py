@@ -48,7 +48,7 @@ def turns(
 
 
 def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) -> TurnsResult:
-    """Games against itself that are stopped after one turn."""
+    """Simulate turns as games of the bot against itself that stop after one turn."""
     tally, gains = Tally.empty(np.array([[0, 1]]), 2, turns), Counter[int]()
     conditions = Conditions(rules, players=2, games=turns, tables=1, seed=seed, max_turns=1)
     field = simulation.prepared_field([bot, bot], tally.tables, conditions)

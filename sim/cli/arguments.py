@@ -19,7 +19,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Once(argparse.Action):
-    """argparse would let a second value replace the first without a word."""
+    """An option that is refused if given twice, where argparse would keep the last value."""
 
     def __call__(self, parser: Any, found: Any, value: Any, flag: str | None = None) -> None:
         if hasattr(found, self.dest):
@@ -40,7 +40,7 @@ def overview() -> str:
 
 
 def read(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
-    """The positional argument, if any, comes back under "first". Help ends in `SystemExit`."""
+    """The command and its keywords, the positional one as "first". Help raises `SystemExit`."""
     if not words or words[0] in ("-h", "--help", "help", "--version"):
         if words[1:]:
             return read([words[1], "--help"])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 class Option(NamedTuple):
     help: str
     metavar: str | tuple[str, str] | None = None
-    """None for a switch."""
+    """The value's name in the help; None for a switch."""
     nargs: Any = None
 
 

@@ -78,7 +78,7 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
 
 @contextlib.contextmanager
 def _bots_kept_apart(*, interactive: bool, as_json: bool) -> Iterator[None]:
-    """What a bot prints goes to standard error, and one that asks for input gets none."""
+    """Send what bots print to standard error, and give none of them any input."""
     stdin, sys.stdin = sys.stdin, sys.stdin if interactive else io.StringIO()
     diverted, standard_output = as_json or not interactive, os.dup(1)
     try:
@@ -94,7 +94,7 @@ def _bots_kept_apart(*, interactive: bool, as_json: bool) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _interruptible() -> Iterator[None]:
-    """Compiled code can turn Ctrl-C into some other exception, so note that it was pressed."""
+    """End in `KeyboardInterrupt` after Ctrl-C, which compiled code can turn into other errors."""
     pressed = False
 
     def interrupt(*_: object) -> None:

@@ -41,7 +41,7 @@ def sweep(rows: pd.DataFrame, varied: Sequence[str], best: Any, ax: Axes | None)
 
 
 def thresholds(frame: pd.DataFrame, dice: int, ax: Axes | None) -> Axes:
-    """Indexed by own score, with a column for each score of the rival; NaN for playing to win."""
+    """A map of totals to bank, by own score (rows) and the rival's; NaN for playing to win."""
     title = f"Lowest total to bank with {count(dice, 'die', 'dice')} to throw"
     ax = _score_map(ax, title)
     totals = frame.to_numpy().T
@@ -57,7 +57,7 @@ def thresholds(frame: pd.DataFrame, dice: int, ax: Axes | None) -> Axes:
 
 
 def losses(frame: pd.DataFrame, ax: Axes | None) -> Axes:
-    """Win chance lost, laid out like `thresholds`."""
+    """A map of the win chance lost, laid out like `thresholds`."""
     ax = _score_map(ax, "Where the win chance is lost")
     lost = frame.to_numpy().T
     if lost.max() < 1e-10:

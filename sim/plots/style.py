@@ -20,7 +20,7 @@ _LONGEST_LABEL = 34
 
 
 def styled(ax: Axes | None, title: str, x: str, y: str, *, grid: Any = "both") -> Axes:
-    """Dress the given axes, or new ones."""
+    """The given axes, or new ones, in the shared style."""
     if ax is None:
         from matplotlib import pyplot
 
@@ -69,7 +69,7 @@ def colour_bar(ax: Axes, image: Any, words: str, ticks: Any, extend: str = "neit
 
 
 def without_tex(*artists: Artist) -> None:
-    """Our words are not TeX, whatever `text.usetex` says now or when the figure is rendered."""
+    """Keep TeX off for these artists, whatever `text.usetex` says now or at rendering."""
     for artist in artists:
         for text in artist.findobj(Text):
             text.set_usetex(False)

@@ -60,7 +60,7 @@ def head_to_head(matrix: pd.DataFrame, players: int, ax: Axes | None) -> Axes:
 
 
 def turn_scores(shares: pd.DataFrame, ax: Axes | None) -> Axes:
-    """One column for each bot, indexed by points."""
+    """A curve for each column of `shares`, which is a bot's share of turns by points."""
     ax = style.styled(ax, "What a turn scores", "points", "share of turns scoring at least that")
     at_least = shares.iloc[::-1].cumsum().iloc[::-1].iloc[1:]
     common = at_least[(at_least > 0.01).any(axis=1).to_numpy() | (np.arange(len(at_least)) < 2)]

@@ -23,7 +23,7 @@ class RatedMove(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Advice(Result):
-    """`moves` has `keep`, `action`, `total`, `dice` (to throw) and `win_chance`, best first."""
+    """A throw's `moves`, best first: `keep`, `action`, `total`, `dice` to throw, `win_chance`."""
 
     _throw: Throw
     _rated: list[RatedMove]

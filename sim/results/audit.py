@@ -34,7 +34,7 @@ _COLUMNS += ["move", "better_move", "gap"]
 
 @dataclass(repr=False, eq=False)
 class Audit(Report):
-    """A simulated audit has only the win rate against `optimal`, with its interval."""
+    """A bot's grade and mistakes. A simulated audit has only the win rate and its interval."""
 
     bot: str
     rules: Rules
@@ -43,8 +43,8 @@ class Audit(Report):
     ci_low: float
     ci_high: float
     mistakes: pd.DataFrame
-    """The costliest 1,000. `does` and `better` say where the two moves leave the turn, and `loss`
-    is the win chance that this costs in a game. The other columns give its costliest position."""
+    """The costliest 1,000 mistakes. `does` and `better` say where the two moves leave the turn,
+    and `loss` is the win chance lost in a game. The other columns give the costliest position."""
     losses: pd.DataFrame | None = None
     """The win chance lost in all decisions, by own score and the rival's."""
     win_rate_vs_best_response: float | None = None

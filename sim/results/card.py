@@ -50,7 +50,7 @@ class Card(Result):
         )
 
     def _notes(self) -> list[str]:
-        """Only what applies to this table and these rules."""
+        """The notes that apply to this card and these rules."""
         terms = self._policy.terms
         notes = [
             "On your last turn, throw until you are ahead, and then bank."

@@ -20,7 +20,7 @@ ENDINGS = {
 
 
 def rules_name(rules: Rules) -> str:
-    """Their file, or else the nearest preset, with what differs from it."""
+    """A name for the rules: their file or the nearest preset, with what differs from it."""
     origin = file_of(rules) or nearest_preset(rules)
     name = origin if isinstance(origin, str) else origin.name
     settings = ", ".join(settings_of(rules, origin))

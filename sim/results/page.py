@@ -30,7 +30,7 @@ class Listing(NamedTuple):
 
 
 class Table(NamedTuple):
-    """`words` are the columns that hold text, which may wrap. The first column names the row."""
+    """A table whose first column names the rows. `words` are the text columns, which may wrap."""
 
     title: str
     header: Sequence[str]
@@ -47,7 +47,7 @@ def listed(title: str, items: Sequence[str]) -> list[Block]:
 
 
 class Result(ABC):
-    """Prints as a report, and draws itself in a notebook."""
+    """What a command returns. It prints as a report, and draws itself in a notebook."""
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -67,7 +67,7 @@ class Result(ABC):
 
 
 def show(result: Result, stream: IO[str]) -> None:
-    """Fit the terminal; anywhere else, keep to a fixed width and plain text."""
+    """Print a result: fitted to a terminal, and elsewhere as plain text of a fixed width."""
     from rich.console import Console
 
     options: dict[str, Any] = dict.fromkeys(

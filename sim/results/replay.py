@@ -30,7 +30,7 @@ class Replay(Result):
 
     @property
     def throws(self) -> pd.DataFrame:
-        """turn, player, dice, keep, action, and the total and score afterwards."""
+        """One row for each throw: turn, player, dice, keep, action, and total and score after."""
         steps = map(dataclasses.asdict, self.game.history)
         return pd.DataFrame([step | {"player": self.players[step["player"]]} for step in steps])
 

@@ -121,7 +121,7 @@ def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) ->
 
 def _csv(frame: pd.DataFrame) -> str:
     def as_text(cell: Any) -> Any:
-        """A leading apostrophe keeps a spreadsheet from reading a formula or a number."""
+        """The cell, after an apostrophe if a spreadsheet would read a formula or a number."""
         risky = isinstance(cell, str) and (
             cell.lstrip(" ").startswith(_FORMULA_STARTS) or parse.number(cell) is not None
         )

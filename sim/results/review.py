@@ -32,7 +32,7 @@ class Review(Replay):
 
     @property
     def mistakes(self) -> pd.DataFrame:
-        """turn, player, dice, move, better_move and cost."""
+        """One row for each mistake: turn, player, dice, move, better_move and cost."""
         return pd.DataFrame(self._slips, columns=list(Slip._fields))
 
     def to_dict(self) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class RuleSheet(Result):
 
     @property
     def odds(self) -> pd.DataFrame:
-        """By dice: the chances of a farkle, a wipe and hot dice, and the mean points."""
+        """The chances of a farkle, a wipe and hot dice, and the mean points, by dice thrown."""
         import pandas as pd
 
         return pd.DataFrame(odds(self.rules)).set_index("dice")

@@ -30,7 +30,7 @@ class Solution(Report):
     """Perfect two-player play, and the turn that maximises points."""
 
     def __init__(self, perfect: OptimalPolicy, rules: Rules | None = None) -> None:
-        """`rules` are the caller's own: a remembered policy's may go by another name."""
+        """`rules` give the report its name, as a cached policy's equal rules may have another."""
         self._perfect, self._terms = perfect, perfect.terms
         self.rules = rules or perfect.rules
         self.command = command_line("solve", [], self.rules)
@@ -45,7 +45,7 @@ class Solution(Report):
 
     @cached_property
     def bank_at(self) -> dict[int, int | None]:
-        """The lowest total which that turn banks, by the dice to throw; None for never."""
+        """The lowest total banked when playing for points, by dice to throw; None for never."""
         return PointsPolicy(self.rules).bank_at()
 
     @cached_property
@@ -63,7 +63,7 @@ class Solution(Report):
 
     @property
     def bot(self) -> Bot:
-        """The perfect player."""
+        """The bot that plays perfectly."""
         return PolicyBot.of("optimal", "Plays perfectly against a perfect opponent.", self._perfect)
 
     @cached_property
@@ -105,7 +105,7 @@ class Solution(Report):
         return self._by_scores(lowest, scores)
 
     def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
-        """With half the dice to throw, by default."""
+        """A map of `thresholds`, by default with half the dice to throw."""
         from sim.plots import analysis
 
         dice = self.rules.dice // 2 if dice is None else dice
@@ -116,7 +116,7 @@ class Solution(Report):
         return {"rules": self.rules.to_dict()} | {name: getattr(self, name) for name in names}
 
     def _identity(self) -> object:
-        """For the fingerprint of a bot that consults it."""
+        """What stands for the solution in the fingerprint of a bot that consults it."""
         return self.rules
 
     def _by_scores(self, values: Any, scores: Any) -> pd.DataFrame:

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False)
 class SweepResult(Report):
-    """`rows` has `bot`, a column for each varied parameter, `win_rate`, `ci_low`, `ci_high` and
-    `too_close` (to the best, to call).
+    """The win rate of each setting. `rows` has `bot`, a column for each varied parameter,
+    `win_rate`, `ci_low`, `ci_high` and `too_close` (whether it cannot be told from the best).
 
     Against "self", `win_rate` is against a table of the best setting, and there are also
     `best_reply` (to a table of this setting), `gain` (over an even share, by that reply) and
@@ -34,7 +34,7 @@ class SweepResult(Report):
     against: list[str]
     players: int
     games: int | None
-    """For each setting; None if the results are exact."""
+    """The games for each setting; None if the results are exact."""
     seed: int | None
     command: str
     _best: int

@@ -1,4 +1,4 @@
-"""A tournament's results as DataFrames and plots."""
+"""The result of `tournament`: its figures, with their plots and files."""
 
 from __future__ import annotations
 
@@ -54,13 +54,13 @@ class TournamentResult(TournamentFigures, Report):
         return plots.standings(self.standings, self.players, self.exact, ax)
 
     def plot_head_to_head(self, ax: Axes | None = None) -> Axes:
-        """Of the best 200."""
+        """A map of the win rates among the best 200 bots."""
         from sim.plots import tournament as plots
 
         return plots.head_to_head(self._matrix(_PLOTTED_MATRIX), self.players, ax)
 
     def plot_turn_scores(self, ax: Axes | None = None) -> Axes:
-        """Of the best six."""
+        """Curves of what a turn scores, for the best six bots."""
         counts = self.turn_scores.iloc[:, :_PLOTTED_LINES]
         from sim.plots import tournament as plots
 

@@ -20,7 +20,7 @@ _EXACT_GAMES = 1e9
 
 
 class TournamentFigures:
-    """Every frame lists the bots by rating, best first."""
+    """A tournament's figures. Every frame lists the bots by rating, best first."""
 
     def __init__(
         self, setup: Setup, tally: Tally, games: Callable[[], pd.DataFrame] | None = None
@@ -33,16 +33,16 @@ class TournamentFigures:
         self.exact: bool = setup.games is None
         self._per_table = setup.games or 1
         self.games: int | None = None if self.exact else self._per_table * len(tally.tables)
-        """In all; None for an exact result."""
+        """The number of games in all; None for an exact result."""
         missing = self._per_table * len(tally.tables) - tally.wins.sum().item()
         self.unfinished: float = (
             max(0.0, round(missing / len(tally.tables), 9)) if self.exact else missing
         )
-        """A number of games; for an exact result, the chance that a game never ends."""
+        """The number of unfinished games; for an exact result, the chance that a game never ends."""
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """bot, games, wins, win_rate, ci_low, ci_high and rating."""
+        """One row for each bot: bot, games, wins, win_rate, ci_low, ci_high and rating."""
         games, wins = self._tally.seat_games.sum(axis=1), self._tally.seat_wins.sum(axis=1)
         low, high = (wins / games,) * 2 if self.exact else wilson(wins, games)
         unplayed = np.full(len(games), np.nan)
@@ -77,7 +77,7 @@ class TournamentFigures:
 
     @cached_property
     def turn_stats(self) -> pd.DataFrame:
-        """turns, points_per_turn, farkle_rate, wipe_rate and throws_per_turn."""
+        """Each bot's turns, points_per_turn, farkle_rate, wipe_rate and throws_per_turn."""
         tally = self._sampled()
         turns = np.where(tally.turns, tally.turns, np.nan)
         return self._by_bot(

@@ -10,7 +10,7 @@ _CLOSE_CALLS = 5
 
 
 def page(result: TournamentFigures, rows: int) -> list[Block]:
-    """At most so many bots are listed."""
+    """The report's blocks, whose tables list at most `rows` bots."""
     bots = len(result.standings)
     shown = f", the best {rows} of {bots:,}" if bots > rows else ""
     seats = [["share of games won", *map(percent, result.by_seat)]]

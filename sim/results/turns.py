@@ -28,7 +28,7 @@ class TurnsResult(Result):
     bot: str
     rules: Rules
     turns: int | None
-    """None for an exact result."""
+    """How many turns were played; None for an exact result."""
     seed: int | None
     farkle_rate: float
     histogram: pd.DataFrame

@@ -37,7 +37,7 @@ def bot_files(folder: Path) -> list[Path]:
 
 @cache
 def built_in_bots() -> Catalogue:
-    """Found by location, since a user's own strategies.py may hide the package."""
+    """The built-in bots, found by location, since a user's strategies.py may hide the package."""
     files = bot_files(BUILT_IN_FOLDER)
     found = {name.replace("_", "-"): bot for f in files for name, bot in _bots_in(f).items()}
     for name, bot in distinct(found).items():
@@ -62,13 +62,13 @@ def load_learner(path: Path) -> Bot:
 
 
 def distinct(catalogue: Catalogue) -> Catalogue:
-    """Without the aliases."""
+    """The catalogue without its aliases."""
     first_names = {id(bot): name for name, bot in reversed(catalogue.items())}
     return {name: bot for name, bot in catalogue.items() if first_names[id(bot)] == name}
 
 
 def _bots_in(path: Path) -> Catalogue:
-    """Imported bots do not count, but one that is assigned does: `mine = threshold(350)`."""
+    """The bots that a file defines or assigns (`mine = threshold(350)`), not those it imports."""
     module, assigned = _run(path)
     things = {
         name: thing

@@ -1,4 +1,4 @@
-"""From whatever a user gives for bots, to bots with distinct names."""
+"""Turning whatever a user gives for bots into bots with distinct names."""
 
 import os
 from collections import Counter
@@ -14,17 +14,17 @@ from sim.bot.kinds import Bot, as_bot
 from sim.roster import loading, specs
 
 BotLike = Any
-"""A bot, a player's class, a bare function of the turn, a name, or the path of a file or folder."""
+"""A bot, a player class, a bare function of the turn, a name, or the path of a file or folder."""
 
 
 class Resolver:
-    """Runs each file once, however often it is named."""
+    """Finds bots by their names. It runs each file once, however often it is named."""
 
     def __init__(self) -> None:
         self._files: dict[Path, loading.Catalogue] = {}
 
     def bots(self, given: BotLike | Iterable[BotLike]) -> list[Bot]:
-        """With ranges, files and folders expanded, and #2 after a repeat."""
+        """The bots given, with ranges, files and folders expanded. A repeated name gets #2."""
         bots: list[Bot] = []
         for each in as_list(given):
             for bot in self._expand(each):
@@ -126,10 +126,10 @@ def is_folder(given: BotLike) -> bool:
 
 
 def files_of(folder: str | os.PathLike[str]) -> list[str]:
-    """Named as the folder was typed."""
+    """The bot files in a folder, with paths that start as the folder was typed."""
     return [str(Path(folder) / file.name) for file in loading.bot_files(as_path(folder))]
 
 
 def typed_name(given: BotLike) -> str:
-    """How a command line would name it."""
+    """The name that a command line would give this bot."""
     return os.fspath(given) if isinstance(given, str | os.PathLike) else as_bot(given).label

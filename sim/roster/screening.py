@@ -69,7 +69,7 @@ class Screen:
         return screened
 
     def _try_one(self, name: str, place: int) -> dict[str, Any]:
-        """The trial leaves notes in a file as it goes, so they outlast however it ends."""
+        """Run one bot's trial and return its notes, which are in a file to outlast a crash."""
         with tempfile.TemporaryDirectory() as scratch:
             notes = Path(scratch) / "notes.json"
             task = json.dumps(self._setting | {"name": name, "place": place, "notes": str(notes)})
@@ -90,7 +90,7 @@ class Screen:
 def vetted(
     given: list[naming.BotLike], screen: Callable[[], Screen], *, every_file: bool
 ) -> tuple[list[naming.BotLike], list[Failure]]:
-    """The same bots without those that fail, among all folders and perhaps all files."""
+    """The bots that pass, and the failures. Folders are tried, and files if `every_file`."""
     groups = [_files_to_try(each, every_file) for each in given]
     if not any(groups):
         return given, []

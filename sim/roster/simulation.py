@@ -29,7 +29,7 @@ def simulate(
     jobs: int | None,
     max_turns: int = DEFAULT_MAX_TURNS,
 ) -> Tally:
-    """So many games at each table. The same `Bot` may be listed twice, and is prepared once."""
+    """Play `games` games at each table. A `Bot` that is listed twice is prepared once."""
     tally = Tally.empty(tables, len(bots), games)
     conditions = Conditions(rules, tables.shape[1], games, len(tables), seed, max_turns)
     for _ in runner.run(prepared_field(bots, tables, conditions), tally, jobs):

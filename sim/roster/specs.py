@@ -33,7 +33,7 @@ class Spec(NamedTuple):
     text: str
     file: str | None
     name: str
-    """Empty for all the bots in a file."""
+    """The bot's name, or empty for all the bots in a file."""
     arguments: tuple[Argument, ...]
 
     def label(self, arguments: tuple[Argument, ...]) -> str:

@@ -1,4 +1,4 @@
-"""A tournament's progress on disk, and its games in Parquet."""
+"""A tournament's progress on disk."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ _MOST_TIME_SHARE = 0.03
 
 
 class Checkpoint:
-    """One file holds the setup, the counts and how far they go, so the three always agree."""
+    """A run's setup, its counts and how far they go, in one file so that they always agree."""
 
     def __init__(self, out: Path, setup: Setup, tally: Tally) -> None:
         self._out, self._tally = out, tally

@@ -58,7 +58,7 @@ def check_free(out: PathLike | None, wanted: Layout, *, force: bool) -> None:
 
 
 def claim(out: Path, wanted: Layout, *, force: bool) -> None:
-    """Make room in a folder that is held."""
+    """Clear a held folder for a new run: delete an earlier run's files, and rename others."""
     check_free(out, wanted, force=force)
     evidence_last = sorted(
         _finished_run(out) + _unfinished_run(out), key=lambda f: f.name in (MANIFEST, PROGRESS)
@@ -101,7 +101,7 @@ def _finished_run(out: Path) -> list[Path]:
 
 
 def _unfinished_run(out: Path) -> list[Path]:
-    """The files that a run with this progress has reached: the rest follow its last game."""
+    """The files of an unfinished run. It writes tables and plots only after its last game."""
     with suppress(InputError):
         setup, tally, done = Checkpoint.load(out)
         found = [out / PROGRESS, *(layout.game_parts(out) if setup.keep_games else [])]

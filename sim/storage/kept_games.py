@@ -41,7 +41,7 @@ def write_games(out: Path, start: int, games: pd.DataFrame) -> None:
 
 
 def drop_games_from(out: Path, start: int) -> None:
-    """Parts written after the last checkpoint will be written again."""
+    """Delete the parts written after the last checkpoint, as their games will be played again."""
     for part in layout.game_parts(out):
         if part >= out / layout.part_name(start):
             part.unlink()

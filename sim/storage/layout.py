@@ -22,12 +22,12 @@ class Layout(NamedTuple):
     games: bool = False
 
     def names(self) -> list[str]:
-        """All but the games, whose names depend on how the run is cut up."""
+        """The names of all files but the games', which depend on how the run is cut up."""
         tables = [f"{name}.csv" for name in self.tables]
         return [MANIFEST, *self.arrays, REPORT, *tables, *(f"{n}.png" for n in self.pictures)]
 
     def found_in(self, out: Path) -> list[Path]:
-        """Whatever stands where such a run writes, whoever put it there."""
+        """The existing files that such a run would replace, whoever put them there."""
         places = [out / name for name in self.names()]
         if self.games:
             places += game_parts(out) if (out / GAMES).is_dir() else [out / GAMES]
@@ -53,7 +53,7 @@ ALL = (TOURNAMENT, EXACT_TOURNAMENT, SWEEP, SOLUTION, AUDIT, SIMULATED_AUDIT)
 
 
 def part_name(start: int) -> str:
-    """The file of the games from this one on."""
+    """The name of the Parquet file whose first game is `start`."""
     return f"{GAMES}/part-{start:013}.parquet"
 
 
@@ -66,7 +66,7 @@ def game_parts(out: Path) -> list[Path]:
 
 
 def drafts_in(out: Path) -> list[Path]:
-    """What killed runs left half written."""
+    """The temporary files that killed runs left half written."""
     names = {PROGRESS}.union(*(each.names() for each in ALL))
     return [file for file in out.glob(".*.tmp") if drafted(file) in names] + [
         file for file in out.glob(f"{GAMES}/.*.tmp") if is_part(f"{GAMES}/{drafted(file)}")

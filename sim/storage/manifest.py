@@ -1,4 +1,4 @@
-"""The folder of a saved run, and the manifest that shows it to be whole."""
+"""The manifest of a saved run, whose checksums show that its folder is whole."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""What a tournament was: everything that its results depend on."""
+"""A tournament's setup: everything that its results depend on."""
 
 import dataclasses
 import os
@@ -27,9 +27,9 @@ class Setup:
     bots: list[Entry]
     players: int
     games: int | None
-    """At each table; None if the results are exact."""
+    """The games at each table; None if the results are exact."""
     tables: int | None
-    """How many were drawn; None for all."""
+    """How many tables were drawn; None for all."""
     seed: int | None
     max_turns: int
     keep_games: bool
@@ -44,7 +44,7 @@ class Setup:
         return Conditions(self.rules, self.players, *played, time_limit)
 
     def to_dict(self, out: Path) -> dict[str, Any]:
-        """Bots' files are named from the run's folder, so that the two can move together."""
+        """The setup as JSON. Bots' paths are relative to `out`, so that both can move together."""
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         if file := file_of(self.rules):
             fields["rules_file"] = file._asdict()

@@ -18,7 +18,7 @@ def players(value: Count) -> int:
 
 
 def jobs(value: Count | None) -> int | None:
-    """joblib's -1 gives None, for all cores. So does no value, unless joblib is configured."""
+    """The most cores to use, or None for all (as -1 asks). The default is joblib's setting."""
     if value is None:
         return configured_jobs()
     return None if value in (-1, "-1") else parse.whole(value, "jobs", 1, MAX_JOBS)

@@ -23,12 +23,12 @@ _QUICK_GAMES, _QUICK_GAMES_WITH_CLASSES = 4_000_000, 1_000
 
 
 def fingerprint_for(saved: Setup, bot: Bot) -> str:
-    """Of the kind that this run holds."""
+    """The bot's fingerprint, in the format of the saved run."""
     return bot.fingerprint() if saved.python else format_1_fingerprint.of_bot(bot)
 
 
 def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:
-    """Whether only its games can show this to be the run's bot. If it is not, an error."""
+    """Whether only games can show this to be the run's bot. Raises if it certainly is not."""
     if fingerprint_for(saved, bot) == entry.fingerprint:
         return False
     if saved.python == PYTHON:
@@ -42,7 +42,7 @@ def changed(names: Iterable[str]) -> BotError:
 
 
 def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[str]) -> None:
-    """Play again as few games as show that this one is as it was."""
+    """Check that one game is unchanged, by playing as few games again as will show it."""
     before = table * field.games
     if tally.checks.size:
         _check_blocks(field, tally, [before + game], before + field.games, doubted)
@@ -53,7 +53,7 @@ def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[
 
 
 def check_run(field: Field, tally: Tally, done: int, doubted: list[str], jobs: int | None) -> None:
-    """Play again some of the games that are done, with every bot among them, or else all."""
+    """Check the games that are done, by playing again a sample that has every bot, or all."""
     if doubted or (not tally.checks.size and _is_quick(field, done)):
         if not _is_quick(field, done):
             notice(f"playing {done:,} games again, to see that {doubted[0]} has not changed")
@@ -72,7 +72,7 @@ def check_run(field: Field, tally: Tally, done: int, doubted: list[str], jobs: i
 def _check_blocks(
     field: Field, tally: Tally, games: Iterable[int], done: int, doubted: list[str]
 ) -> None:
-    """The blocks that hold these games of the run, as far as they are done."""
+    """Play again the blocks that hold these games, and compare them with the run's checks."""
     size = 1 << block_shift(field.games, len(tally.tables))
     blocks = sorted({(int(game) // field.games, int(game) % field.games // size) for game in games})
     with progress("checking the bots", len(blocks), "blocks") as advance:

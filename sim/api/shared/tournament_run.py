@@ -28,7 +28,7 @@ class Run:
     def __init__(
         self, out: PathLike | None, *, resume: bool, force: bool, exact: bool, keep_games: bool
     ) -> None:
-        """Reads the run to resume, if there is one, and changes nothing yet."""
+        """Read the run to resume, if there is one. Nothing is changed yet."""
         self._out, self._force = None if out is None else as_path(out), force
         self._finished: TournamentResult | None = None
         self._progress: tuple[Tally, int] | None = None

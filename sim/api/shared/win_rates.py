@@ -22,7 +22,7 @@ DEFAULT_GAMES = 100_000
 
 
 class Judge:
-    """Exact until it meets a table that cannot be, and simulating from then on."""
+    """Finds win rates: exactly until a table has no exact answer, and then by simulation."""
 
     def __init__(
         self, rules: Rules, players: Count, games: Count | None, simulate: bool, jobs: Count | None
@@ -37,7 +37,7 @@ class Judge:
         return None if self.exact else self._games
 
     def opponents(self, resolver: naming.Resolver, against: Iterable[naming.BotLike]) -> list[Bot]:
-        """Repeated to fill the table."""
+        """The opponents, repeated to fill the table."""
         bots = resolver.bots(against)
         if not 0 < len(bots) < self.players:
             raise InputError(
