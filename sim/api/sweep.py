@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from sim.api.shared.exact_chances import NotExact
 from sim.api.shared.options import Count
 from sim.api.shared.win_rates import Judge
 from sim.base import cache, parse
@@ -100,17 +99,13 @@ def _settings_frame(settings: list[Bot]) -> pd.DataFrame:
 
 
 def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
-    if judge.exact:
-        rates = []
-        try:
-            with progress("evaluating", len(tables), "tables") as advance:
-                for setting, *opponents in tables:
-                    rates.append(judge.exact_rate(setting, opponents))
-                    advance(1)
-            return np.array(rates)
-        except NotExact as why:
-            judge.give_up_exact(why)
-    return judge.sampled_rates(tables, seed)
+    rates = []
+    with progress("evaluating", len(tables), "tables") as advance:
+        for setting, *opponents in tables:
+            if judge.exact:
+                rates.append(judge.exact_rate(setting, opponents))
+                advance(1)
+    return np.array(rates) if judge.exact else judge.sampled_rates(tables, seed)
 
 
 def _within_noise(judge: Judge, rates: Floats, higher: Floats | float) -> Bools:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.api.shared.exact_chances import NotExact
 from sim.api.shared.options import Count
 from sim.api.shared.win_rates import Judge
 from sim.base import cache, parse
@@ -88,11 +87,8 @@ def tune(
         return made.named(stem + made.label.removeprefix(made.name))
 
     def win_rate(point: Point) -> float:
-        if judge.exact:
-            try:
-                return judge.exact_rate(setting(point), opponents)
-            except NotExact as why:
-                judge.give_up_exact(why)
+        if judge.exact and (rate := judge.exact_rate(setting(point), opponents)) is not None:
+            return rate
         # Every trial gets the same dice, so that luck does not choose between them.
         return float(judge.sampled_rates([[setting(point), *opponents]], seed)[0])
 

@@ -46,12 +46,19 @@ class Judge:
             )
         return list(islice(cycle(bots), self.players - 1))
 
-    def exact_rate(self, bot: Bot, opponents: Sequence[Bot]) -> float:
-        for other in opponents:
-            if other not in self._opponents:
-                self._opponents[other] = exact_policy(other, self.rules, self.players)
-        own = self._opponents.get(bot) or exact_policy(bot, self.rules, self.players)
-        return float(exact_chances([own, *map(self._opponents.__getitem__, opponents)])[0].mean())
+    def exact_rate(self, bot: Bot, opponents: Sequence[Bot]) -> float | None:
+        """The bot's exact win rate. If there is none, the judge simulates from now on."""
+        try:
+            for other in opponents:
+                if other not in self._opponents:
+                    self._opponents[other] = exact_policy(other, self.rules, self.players)
+            own = self._opponents.get(bot) or exact_policy(bot, self.rules, self.players)
+            chances = exact_chances([own, *(self._opponents[other] for other in opponents)])
+        except NotExact as why:
+            self.exact = False
+            notice(f"simulating {self._games:,} games a setting: {why.reason}")
+            return None
+        return float(chances[0].mean())
 
     def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
         """The win rate of the first bot at each table."""
@@ -65,10 +72,6 @@ class Judge:
 
     def intervals(self, rates: Floats) -> tuple[Floats, Floats]:
         return (rates, rates) if self.exact else wilson(rates * self._games, self._games)
-
-    def give_up_exact(self, why: NotExact) -> None:
-        self.exact = False
-        notice(f"simulating {self._games:,} games a setting: {why.reason}")
 
     def mention_unused_games(self) -> None:
         if self.exact and self._asked_for_games:
