@@ -1,4 +1,4 @@
-"""The decorators for compiled code."""
+"""The decorators for compiled code, and the model's functions made ready for it."""
 
 import pickle
 from collections.abc import Callable
@@ -6,11 +6,21 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba import int32
 from numba.core.caching import FunctionCache
+from numba.extending import overload, register_jitable
 
 from sim.base import own_code
+from sim.base.progress import notice
+from sim.model import course, moves
 
 F = TypeVar("F", bound=Callable[..., Any])
+_INLINE = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+
+DISABLED: bool = numba.config.DISABLE_JIT
+if DISABLED:
+    notice("NUMBA_DISABLE_JIT is set, so everything runs as plain Python, and far more slowly")
 
 
 def kernel(function: F) -> F:
@@ -24,15 +34,16 @@ def lean_kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """A small part of a kernel, which makes no arrays either."""
-    return cast(F, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
+    """A small part of a kernel, which makes no arrays either. Python can still call it."""
+    return cast(F, register_jitable(**_INLINE)(function))
 
 
 def _cached(function: F, **options: Any) -> F:
+    if DISABLED:
+        return np.errstate(all="ignore")(function)  # kernels rely on integers wrapping round
     # numba's cache misses edits to other files, so the name that it caches under has to change.
     function.__qualname__ += f"_{own_code.digest(function.__module__)[:8]}"
-    options |= {"nogil": True, "error_model": "numpy"}
-    compiled = numba.njit(**options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # numba found no folder that it can write to
         compiled._cache = _Cache(function)
     return cast(F, compiled)
@@ -52,3 +63,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, *entry: Any) -> None:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             super().save_overload(*entry)
+
+
+def _compile_as(function: Callable[..., Any], compiled: Callable[..., Any]) -> None:
+    overload(function, jit_options=_INLINE, strict=False)(lambda *types: compiled)
+
+
+_compile_as(course.pick, lambda condition, yes, no: int32(yes) if condition else int32(no))
+_compile_as(course.higher, lambda one, other: max(int32(one), int32(other)))
+for _function in (*course.SHARED, moves.pack, moves.unpack):
+    inline(_function)

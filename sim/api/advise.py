@@ -56,11 +56,13 @@ def advise(
 def rate_moves(
     judge: ValuePolicy, situation: Situations, before: int, keeps: Sequence[Keep]
 ) -> list[RatedMove]:
-    """The legal moves with their worth, best first. Ties go to banking, and then to the default keep."""
+    """The legal moves with their worth, best first. Ties go to banking, then the default keep."""
     step = judge.terms.step
     totals = np.array([before + keep.points // step for keep in keeps])
     each = situation.take(np.zeros(len(keeps), int))
-    banks, rolls = judge.worth(each, totals, np.array([keep.left for keep in keeps]))
+    banks, rolls = judge.worth(
+        each, totals, judge.hands.with_dice(np.array([keep.left for keep in keeps]))
+    )
     rated = []
     for keep, total, bank, roll in zip(keeps, (totals * step).tolist(), banks, rolls, strict=True):
         rated.append(RatedMove(Move(keep.dice, False), total, keep.left, float(roll)))

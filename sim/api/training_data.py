@@ -7,22 +7,20 @@ import numpy as np
 from sim.api.shared.options import Count
 from sim.base import cache, parse
 from sim.base.arrays import Array, Bools, Floats, Ints
-from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES_IN_MEMORY, require_memory
+from sim.base.limits import MAX_GAMES_IN_MEMORY, require_memory
 from sim.best_turn.cutoffs import highest_total
 from sim.game.dice import chosen_seed
-from sim.model.classes import THROWS, throw_of_roll
+from sim.model.hands import throws_of
 from sim.policy.networks.network_policies import positions_of
 from sim.policy.networks.observation import ACTIONS, Observer
-from sim.policy.policy import Policy, Questions
+from sim.policy.policy import Questions
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import top_total
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.simulator.engine.lanes import Lanes
-from sim.simulator.engine.memory import LANES, no_counts
+from sim.simulator.recording import GAMES_AT_ONCE, questions_in_play
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 
 _BYTES_PER_EXAMPLE = 1000
-_DICE_IN = np.array([len(throw) for throw in THROWS])
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +70,10 @@ def _valued(perfect: OptimalPolicy, questions: Questions) -> TrainingData:
     )
     action_values = np.full((len(total), ACTIONS), np.nan)
     action_values[row, 2 * kept], action_values[row, 2 * kept + 1] = roll, np.maximum(bank, 0)
+    hand = throws_of(perfect.rules).hand[throw]
     return TrainingData(
-        positions_of(perfect.terms, situations, total, _DICE_IN[throw]),
-        perfect.worth(situations, total, _DICE_IN[throw])[1],
+        positions_of(perfect.terms, situations, total, perfect.hands.dice[hand]),
+        perfect.worth(situations, total, hand)[1],
         observer.observe(questions),
         masks,
         np.where(masks, action_values, np.nan),
@@ -89,11 +88,11 @@ def _evenly(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints
         rng.integers(highest_total(rules), size=size),
         rng.integers(rules.dice, size=size) + 1,
     )
-    throw = np.zeros(size, np.int64)
+    hand, throw = perfect.hands.with_dice(dice), np.zeros(size, np.int64)
     pending = np.arange(size)
     for _ in range(200):  # some numbers of dice may never score
-        rolls = 6 ** dice[pending]
-        throw[pending] = throw_of_roll()[rolls + rng.integers(rolls)]
+        first, end = (perfect.hands.first_roll[hand[pending] + past] for past in (0, 1))
+        throw[pending] = throws_of(rules).of_roll[first + rng.integers(end - first)]
         pending = pending[perfect.classes.ending[perfect.classes.of_throw[throw[pending]]] != 0]
     possible = (total < top_total(rules, situations)) & ((total > 0) | (dice == rules.dice))
     possible[pending] = False
@@ -103,23 +102,7 @@ def _evenly(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints
 def _from_play(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints:
     """The same columns from whole games, so that every stage of a game has its share."""
     perfect.prepare(size)
-    recorder, lanes = _Recorder(perfect), Lanes(DEFAULT_MAX_TURNS)
-    games = range(min(size // 20 + 1, 50 * LANES))
-    lanes.seat([recorder, recorder], no_counts(2), len(games))
-    lanes.play(int(rng.integers(2**63)), 0, games, lambda: False)
-    return np.hstack([np.empty((6, 0), np.int64), *recorder.asked])
-
-
-class _Recorder(Policy):
-    """A policy that plays perfectly and records each question, as it has no playbook."""
-
-    assisted = False
-
-    def __init__(self, perfect: OptimalPolicy) -> None:
-        super().__init__("recorder", perfect.rules, perfect.detail)
-        self._perfect = perfect
-        self.asked: list[Ints] = []
-
-    def decide(self, questions: Questions) -> Ints:
-        self.asked.append(np.array([*questions.situations, questions.total, questions.throw]))
-        return self._perfect.moves_for(questions)
+    games = min(size // 20 + 1, 50 * GAMES_AT_ONCE)
+    asked = questions_in_play(perfect, int(rng.integers(2**63)), games)
+    columns = (np.array([*each.situations, each.total, each.throw]) for each in asked)
+    return np.hstack([np.empty((6, 0), np.int64), *columns])

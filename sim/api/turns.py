@@ -13,6 +13,7 @@ from sim.best_turn.cutoffs import reach
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
+from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.results.turns import TurnsResult
 from sim.roster import naming, simulation
@@ -21,7 +22,7 @@ from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions
 from sim.simulator.tally import Tally
 from sim.solver.forward import NEGLIGIBLE
-from sim.solver.outcomes import outcomes_in
+from sim.solver.turn_results import results_in
 
 _TURNS, _PLAYER_CLASS_TURNS = 1_000_000, 20_000
 
@@ -63,11 +64,12 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
     policy = exact_policy(bot, rules)
-    ends = outcomes_in(policy, Situations.one(0, 0), reach(rules, NEGLIGIBLE))
+    ends = results_in(policy, Situations.one(0, 0), reach(rules, NEGLIGIBLE))
+    farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])
     return TurnsResult(
-        bot.label, rules, None, None, float(ends.farkle[0]), _histogram(shares, rules)
+        bot.label, rules, None, None, farkle_rate, _histogram(shares, rules)
     )
 
 

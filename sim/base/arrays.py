@@ -18,6 +18,11 @@ def frozen(values: Any, dtype: Any = None) -> Array:
     return array
 
 
+def record(fields: list[Any]) -> np.dtype[Any]:
+    """A structured type whose fields are attributes in plain Python, as they are in kernels."""
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
 def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, and for every row which of those it equals."""
     key = np.zeros(len(columns[0]), np.int64)

@@ -37,6 +37,11 @@ class Failure(NamedTuple):
     reason: str
 
 
+class NotConverged(RunError):
+    def __init__(self, residual: float) -> None:
+        super().__init__(f"the solver did not converge: its residual is still {residual:.1e}")
+
+
 def bot_raised(bot: str, error: BaseException, when: str) -> BotError:
     """Describe an exception from a user's code, with the line of theirs that caused it."""
     if isinstance(error, SystemExit):

@@ -1,10 +1,10 @@
 """The best play of one turn, given what each way of ending it is worth.
 
-    roll(t, d)  = sum over throws of d dice of chance * max over keeps of after(t + points, left)
-    after(t, d) = max(bank(t), roll(t, d))
+    roll(t, h)  = sum over throws of hand h of chance * max over keeps of after(t + points, left)
+    after(t, h) = max(bank(t, h), roll(t, h))
 
-Totals only rise, so one pass from the highest down is exact. Many turns are solved side by side,
-as the lanes of a vector.
+Totals only rise, so one pass from the highest down is exact. The goal, be it points or a win, is
+all in the payoffs. Many turns are solved side by side, as the lanes of a vector.
 """
 
 from collections import Counter
@@ -15,34 +15,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.jit import kernel, lean_kernel
-from sim.model import moves
-from sim.model.classes import NO_BANK, Detail, classes_of
+from sim.model.classes import Detail, classes_of
+from sim.model.hands import FRESH
+from sim.model.moves import THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 
 _BLOCK = 96
 _STRIDE = 32
+_FEW = 4
+"""Fewer turns than this are not worth a vector."""
 
 
-class Stakes(NamedTuple):
-    """What each ending is worth, for a batch of turns. Six alike, where it wins, is worth 1."""
+class Payoffs(NamedTuple):
+    """What each ending is worth, for a batch of turns."""
 
     bank: Floats
-    """By [turn, total]; -inf where banking is barred."""
+    """By [turn, total, hand], with one hand standing for all; -inf where the total is barred."""
     top: Ints
     """The total from which on banking is best and gains nothing more. Fastest if descending."""
-    farkle: Floats
-    wipe: Floats
+    endings: Floats
+    """By [turn, each of `THROWN_ENDINGS`]."""
 
-    def take(self, which: Ints) -> "Stakes":
-        return Stakes._make(column[which] for column in self)
+    def take(self, which: Ints) -> "Payoffs":
+        return Payoffs._make(column[which] for column in self)
 
 
-class Tree(NamedTuple):
-    """The keeps of each class as a path in a tree, whose nodes are listed depth first.
+class ThrowTree(NamedTuple):
+    """The keeps of each class as a path in a tree, so that classes share the search for the best.
 
-    `chance` is that of the throws whose path ends at a node.
+    The nodes are listed depth first, and those of a hand start at `first[hand]`. `chance` is that
+    of the throws whose path ends at a node.
     """
 
     first: Ints
@@ -51,100 +55,124 @@ class Tree(NamedTuple):
     left: Ints
     chance: Floats
     endings: Floats
-    """By dice: the chances of a farkle, a wipe, six alike, and of having to throw on."""
-    forced: bool
+    """The chances by [hand, each of `THROWN_ENDINGS`]."""
+    bankable: Bools
 
 
 @lru_cache(maxsize=16)
-def tree_of(rules: Rules, detail: Detail) -> Tree:
+def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     classes = classes_of(rules, detail)
-    keeps = list(zip(classes.keeps.points.tolist(), classes.keeps.left.tolist(), strict=True))
-    dice = np.repeat(np.arange(rules.dice + 1), np.diff(classes.first))
+    keeps = list(zip(classes.keeps.points.tolist(), classes.keeps.hand.tolist(), strict=True))
+    hand = np.repeat(np.arange(len(classes.first) - 1), np.diff(classes.first))
     # With the commonest keeps first, the classes share the most of their paths.
     rank = {keep: place for place, (keep, _) in enumerate(Counter(keeps).most_common())}
     chances: dict[tuple[Any, ...], float] = {}
     for number, (first, end) in enumerate(pairwise(classes.keeps.first)):
-        path = (dice[number], *sorted(keeps[first:end], key=rank.__getitem__))
+        path = (hand[number], *sorted(keeps[first:end], key=rank.__getitem__))
         for length in range(2, len(path) + 1):
             chance = classes.chance[number] * (length == len(path))
             chances[path[:length]] = chances.get(path[:length], 0) + chance
     paths = sorted(chances)
-    kinds = [classes.ending == ending for ending in (moves.FARKLE, moves.WIPE, moves.SIX_ALIKE)]
-    kinds.append((classes.ending == moves.ASK) & (classes.best_bank == NO_BANK))
-    return Tree(
-        first=frozen(np.searchsorted([path[0] for path in paths], range(rules.dice + 2))),
+    endings = [np.bincount(hand, classes.chance * (classes.ending == e)) for e in THROWN_ENDINGS]
+    return ThrowTree(
+        first=frozen(np.searchsorted([path[0] for path in paths], range(len(classes.first)))),
         depth=frozen([len(path) - 1 for path in paths], np.uint64),
         points=frozen([path[-1][0] for path in paths]),
-        left=frozen([path[-1][1] - 1 for path in paths], np.uint64),
+        left=frozen([path[-1][1] for path in paths], np.uint64),
         chance=frozen([chances[path] for path in paths]),
-        endings=frozen(np.array([np.bincount(dice, classes.chance * kind) for kind in kinds]).T),
-        forced=rules.hot_dice == "forced",
+        endings=frozen(np.transpose(endings)),
+        bankable=classes.hands.bankable,
     )
 
 
-def start_values(tree: Tree, stakes: Stakes) -> Floats:
+def start_values(tree: ThrowTree, payoffs: Payoffs) -> Floats:
     """Each turn's worth before its first throw."""
-    return _solve(tree, stakes, False)[:, 0, -1]
+    return _solve(tree, Payoffs._make(map(frozen, payoffs)), 1, True)[:, 0, FRESH]
 
 
-def roll_values(tree: Tree, stakes: Stakes) -> Floats:
-    """The worth of throwing on, by [turn, total, dice - 1]."""
-    return _solve(tree, stakes, True)
+def roll_values(tree: ThrowTree, payoffs: Payoffs, *, may_go_on: bool = True) -> Floats:
+    """The worth of throwing, by [turn, total, hand]: freely, or once and then banking."""
+    return _solve(tree, Payoffs._make(map(frozen, payoffs)), payoffs.bank.shape[1], may_go_on)
 
 
 @kernel
 def _aligned(rows: int, lanes: int) -> Floats:
     """Rows that start on cache lines: a vector that straddles two takes twice as long."""
-    space = np.empty(rows * lanes + 8)
+    space = np.zeros(rows * lanes + 8)
     start = -np.int64(space.ctypes.data) % 64 // 8
     return space[start : start + rows * lanes].reshape(rows, lanes)
 
 
 @kernel
-def _solve(tree: Tree, stakes: Stakes, every_total: bool) -> Floats:
-    turns, dice = len(stakes.top), len(tree.endings) - 1
-    result = np.empty((turns, stakes.bank.shape[1] if every_total else 1, dice))
-    lanes = min(_BLOCK, (turns + _STRIDE - 1) & -_STRIDE)
-    after = _aligned((stakes.top.max() + 1) * dice, lanes).reshape(-1, dice, lanes)
+def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> Floats:
+    """The worth of throwing, for the lowest so many totals."""
+    turns, hands = len(payoffs.top), len(tree.endings)
+    result, stride = np.empty((turns, totals, hands)), _STRIDE if turns >= _FEW else 1
+    lanes = min(_BLOCK, (turns + stride - 1) & -stride)
+    after = _aligned((payoffs.top.max() + 1) * hands, lanes).reshape(-1, hands, lanes)
     best = _aligned(int(tree.depth.max()) + 1, lanes)
-    roll, ended, bank = _aligned(dice, lanes), _aligned(dice, lanes), np.zeros(lanes)
-    best[0], roll[:] = -np.inf, 0
+    roll, ended, bank = _aligned(hands, lanes), _aligned(hands, lanes), np.zeros(lanes)
+    best[0] = -np.inf
     for start in range(0, turns, lanes):
-        # Spare lanes repeat the last turn.
-        turn = np.minimum(np.arange(start, start + lanes), turns - 1)
-        top, count = stakes.top[turn], min(lanes, turns - start)
+        count = min(lanes, turns - start)
+        top = payoffs.top[start : start + count]
         highest = top.max()
-        for d in range(dice):
-            farkle, wipe, six_alike, _ = tree.endings[d + 1]
-            ended[d] = farkle * stakes.farkle[turn] + wipe * stakes.wipe[turn] + six_alike
-        for lane in range(lanes):
-            after[highest, :, lane] = stakes.bank[turn[lane], top[lane]]
-        if tree.forced:  # past the top, hot dice are thrown until a keep can be banked
-            bankable, again = 1 - tree.endings[dice].sum(), tree.endings[dice, 3]
-            after[highest, -1] = (ended[-1] + bankable * after[highest, -1]) / (1 - again)
+        _start(tree, payoffs, start, count, after[highest], ended)
+        while may_go_on and _throw_at_the_top(tree, after, highest, ended, best, roll):
+            pass
         for total in range(highest, -1, -1):
             busy = count
             while total < highest and top[busy - 1] <= total:
                 busy -= 1
-            _throw(tree, after, total, highest, ended, best, roll, (busy + _STRIDE - 1) & -_STRIDE)
-            for lane in range(busy):
-                bank[lane] = stakes.bank[turn[lane], total]
-            for d in range(dice):
-                barred = tree.forced and d == dice - 1
-                for lane in range(uint64(lanes)):
-                    better = roll[d, lane] if barred else max(roll[d, lane], bank[lane])
-                    after[total, d, lane] = better if total < top[lane] else after[highest, d, lane]
-            if every_total or total == 0:
-                for row in range(total, result.shape[1] if total == highest else total + 1):
-                    for lane in range(count):
-                        for d in range(dice):
-                            result[start + lane, row, d] = roll[d, lane]
+            _throw(tree, after, total, highest, ended, best, roll, (busy + stride - 1) & -stride)
+            for hand in range(hands):
+                if hand < payoffs.bank.shape[2]:
+                    for lane in range(busy):
+                        bank[lane] = payoffs.bank[start + lane, total, hand]
+                for lane in range(uint64(count)):
+                    better = max(roll[hand, lane], bank[lane] if tree.bankable[hand] else -np.inf)
+                    better = better if may_go_on else bank[lane]
+                    settled = after[highest, hand, lane]
+                    after[total, hand, lane] = better if total < top[lane] else settled
+            for row in range(total, totals if total == highest else min(totals, total + 1)):
+                for lane in range(count):
+                    for hand in range(hands):
+                        result[start + lane, row, hand] = roll[hand, lane]
     return result
 
 
 @lean_kernel
+def _start(
+    tree: ThrowTree, payoffs: Payoffs, start: int, count: int, at_top: Floats, ended: Floats
+) -> None:
+    """Fill in the worth at the top, and that of the throws that end the turn, by [hand, lane]."""
+    for hand in range(len(ended)):
+        for lane in range(count):
+            turn, column = start + lane, min(hand, payoffs.bank.shape[2] - 1)
+            at_top[hand, lane], ended[hand, lane] = payoffs.bank[turn, payoffs.top[turn], column], 0
+            for kind in range(len(THROWN_ENDINGS)):
+                ended[hand, lane] += tree.endings[hand, kind] * payoffs.endings[turn, kind]
+
+
+@lean_kernel
+def _throw_at_the_top(
+    tree: ThrowTree, after: Floats, highest: int, ended: Floats, best: Floats, roll: Floats
+) -> bool:
+    """A hand that cannot be banked is thrown even there. True until its worth has settled."""
+    changed = False
+    for hand in range(len(roll)):
+        if not tree.bankable[hand]:
+            _throw(tree, after, highest, highest, ended, best, roll, roll.shape[1])
+            for lane in range(roll.shape[1]):
+                new = roll[hand, lane]
+                changed |= abs(new - after[highest, hand, lane]) > 1e-15 * max(1, abs(new))
+                after[highest, hand, lane] = new
+    return changed
+
+
+@lean_kernel
 def _throw(
-    tree: Tree,
+    tree: ThrowTree,
     after: Floats,
     total: int,
     highest: int,
@@ -154,13 +182,13 @@ def _throw(
     busy: int,
 ) -> None:
     """Fill `roll` for one total. `best` holds the best keep so far at each depth of the tree."""
-    for d in range(uint64(len(roll))):
+    for hand in range(uint64(len(roll))):
         for lane in range(uint64(busy)):
-            roll[d, lane] = ended[d, lane]
-        for node in range(uint64(tree.first[d + uint64(1)]), uint64(tree.first[d + uint64(2)])):
+            roll[hand, lane] = ended[hand, lane]
+        for node in range(uint64(tree.first[hand]), uint64(tree.first[hand + uint64(1)])):
             depth, left, chance = tree.depth[node], tree.left[node], tree.chance[node]
             onward = uint64(min(total + tree.points[node], highest))
             for lane in range(uint64(busy)):
                 kept, other = after[onward, left, lane], best[depth - uint64(1), lane]
                 best[depth, lane] = kept if kept > other else other
-                roll[d, lane] += chance * best[depth, lane]
+                roll[hand, lane] += chance * best[depth, lane]

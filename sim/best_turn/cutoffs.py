@@ -5,7 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from sim.model.classes import Detail, classes_of
+from sim.base.arrays import frozen
+from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.model.classes import Detail
 from sim.model.course import terms_of
 from sim.rulebook.ruleset import Rules
 
@@ -18,21 +20,16 @@ _FURTHEST = 200_000
 @lru_cache(maxsize=64)
 def reach(rules: Rules, chance: float) -> int:
     """A total, in steps, that no way of playing reaches in one turn with more than this chance."""
-    classes = classes_of(rules, Detail.BEST_KEEPS)
-    keeps = classes.keeps
-    scoring = np.flatnonzero(np.diff(keeps.first))
-    dice = np.searchsorted(classes.first, scoring, side="right") - 1
-    margin = int(keeps.points.max())
-    # best[margin + n, d] is the best chance of gaining n more with d dice in hand.
-    best = np.ones((margin + _FURTHEST + 1, rules.dice + 1))
-    for needed in range(1, _FURTHEST):
-        onward = best[margin + needed - keeps.points, keeps.left]
-        by_class = np.maximum.reduceat(onward, keeps.first[scoring]) * classes.chance[scoring]
-        best[margin + needed] = np.bincount(dice, by_class, minlength=rules.dice + 1)
-        if best[margin + needed].max() <= chance:
-            return needed
-    tail = max(best[margin + _FURTHEST - 1].max(), chance)
-    return math.ceil(_FURTHEST * math.log(chance) / math.log(min(tail, 0.999)))
+    tree = tree_of(rules, Detail.BEST_KEEPS)
+    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)))
+    for top in (2**8, 2**10, 2**13, 2**16, _FURTHEST - 1):
+        bank = (np.arange(top + 1.0) == top).reshape(1, -1, 1)
+        payoffs = Payoffs(bank.astype(float), np.array([top]), np.zeros_like(tree.endings[:1]))
+        # With only the top worth anything, entry n is the best chance of gaining n + 1 more.
+        best = roll_values(tree, payoffs)[0, top - 1 :: -1].max(axis=1)
+        if best[-1] <= chance:
+            return int(np.argmax(best <= chance)) + 1
+    return math.ceil(_FURTHEST * math.log(chance) / math.log(min(best[-1], 0.999)))
 
 
 def highest_score(rules: Rules) -> int:

@@ -11,7 +11,7 @@ from sim.game.dice import DiceStream, chosen_seed
 from sim.game.record import Move, Step, transcript
 from sim.model.scoring import Dice, Ending, Keep, scorer
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
-from sim.rulebook.ruleset import Rules, RulesLike, least_bank
+from sim.rulebook.ruleset import Rules, RulesLike
 
 
 class Game:
@@ -217,7 +217,7 @@ def bar_to_banking(rules: Rules, score: int, total: int, keep: Keep) -> str | No
     """Why this keep may not be banked, or None if it may."""
     if rules.hot_dice == "forced" and keep.left == rules.dice:
         return "hot dice must be thrown again under these rules"
-    least, reached = least_bank(rules, score), total + keep.points
+    least, reached = max(rules.min_bank, rules.entry if score <= 0 else 0), total + keep.points
     if reached >= least:
         return None
     purpose = "to get on the board" if least > rules.min_bank else "to bank"

@@ -4,6 +4,8 @@ from typing import Any
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
+from sim.game.game import Game
+from sim.model.scoring import Dice, Keep, odds
 
 _DEFAULTS: dict[str, Any] = {
     "total": 50,
@@ -72,6 +74,30 @@ def watched_turn(values: tuple[Any, ...], read: set[str]) -> Turn:
     turn = Turn.__new__(Turn)
     turn._values, turn._read = values, read
     return turn
+
+
+def turn_after(game: Game, keep: Keep) -> Turn:
+    """What a bot is shown about one of the keeps of a game."""
+    return Turn(
+        total=game.total + keep.points,
+        points=keep.points,
+        dice=keep.left,
+        farkle_chance=odds(game.rules)[keep.left - 1].farkle,
+        thrown=face_counts(game.showing),
+        kept=face_counts(keep.dice),
+        score=game.scores[game.player],
+        rival=game.scores[game.rival],
+        target=game.rules.target,
+        players=game.players,
+        farkles=game.farkles[game.player],
+        rival_farkles=game.farkles[game.rival],
+        can_bank=game.can_bank(keep),
+        last_turn=game.last_turn,
+    )
+
+
+def face_counts(dice: Dice) -> tuple[int, ...]:
+    return tuple(map(dice.count, range(7)))
 
 
 def position_in_words(turn: Turn) -> str:

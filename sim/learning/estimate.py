@@ -12,7 +12,7 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.jit import inline, lean_kernel
-from sim.model.course import Terms, terms_of
+from sim.model.course import Terms, terms_of, useful_bank
 from sim.rulebook.ruleset import Rules
 
 _NEED_KNOTS = 32
@@ -58,7 +58,7 @@ def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[in
     """[table, need, rival's need, total, dice - 1]. The last table is for last turns."""
     terms = terms_of(rules)
     tables = (4 if terms.entry > terms.min_bank else 1) * terms.farkle_counts**2
-    return tables + terms.final_round, *[len(need_knots)] * 2, len(total_knots), terms.dice
+    return tables + terms.final_round, *[len(need_knots)] * 2, len(total_knots), rules.dice
 
 
 @inline
@@ -76,8 +76,8 @@ def _cell(shape: Shape, tables: int, situation: Any, total: int) -> Any:
         table = 4 * table + 2 * (score > 0) + (rival > 0)
     need, rival_need = terms.goal - score - total, terms.goal - rival
     if rival_need <= 0:
-        least = terms.entry if score <= 0 else terms.min_bank
-        table, need, rival_need, total = tables - 1, max(rival - score + 1, least) - total, 0, 0
+        need = useful_bank(terms, score, rival) - total
+        table, rival_need, total = tables - 1, 0, 0
     return table, _on(shape.need, need), _on(shape.need, rival_need), _on(shape.total, total)
 
 

@@ -52,7 +52,7 @@ class Learner:
     def estimate(self, positions: Ints) -> Floats:
         """The win chance for rows of (score, rival, total, dice, farkles, rival_farkles)."""
         positions, terms = np.asarray(positions, np.int64), self._shape.terms
-        lowest, highest = (1, 0, 0), (terms.dice, *[terms.farkle_counts - 1] * 2)
+        lowest, highest = (1, 0, 0), (self.rules.dice, *[terms.farkle_counts - 1] * 2)
         if (
             positions.shape[1:] != (6,)
             or (np.clip(positions[:, 3:], lowest, highest) != positions[:, 3:]).any()

@@ -1,4 +1,12 @@
-"""The rules that are not about scoring dice, as the whole numbers that kernels work in."""
+"""The course of a game: what may be banked, what each ending does, and who has won.
+
+The simulator, the solver and the learner all call these functions, on arrays or compiled on single
+numbers. That is why they choose with `pick` and never with `if`. Scores are in steps.
+
+`lead` is the highest score among the other players, and `following` is that of the next one to
+move. A final round needs no state of its own: it is on while `lead` is at the goal, and it is over
+once the dice would pass to someone who is there.
+"""
 
 import math
 from functools import lru_cache
@@ -6,48 +14,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints
+from sim.model.hands import Hands
+from sim.model.moves import FARKLE, SIX_ALIKE, WIPE
 from sim.rulebook.combinations import combinations
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
-from sim.rulebook.ruleset import Rules, least_bank
+from sim.rulebook.ruleset import Rules
 
-NEVER = 2**40
+NEVER = 2**30
 """A total that no turn reaches."""
+GOES_ON, WON, LOST = 0, -1, -2
+"""The outcomes of a turn, for whoever played it. A loss is a win for the leader."""
 
 
 class Terms(NamedTuple):
-    """Scores are in steps: every score that can occur is a multiple of `step` points."""
+    """The rules on scores, counted in steps: every score is a multiple of `step` points."""
 
     step: int
-    dice: int
     goal: int
     lowest: int
     entry: int
     min_bank: int
     penalty: int
     farkle_counts: int
-    forced_hot_dice: bool
+    """How many values the count of farkles in a row can take."""
     final_round: bool
-
-    def least_bank(self, score: Any) -> Ints:
-        """The least total that may be banked."""
-        return np.where(score <= 0, self.entry, self.min_bank)
-
-    def after_farkle(self, score: Ints, farkles: Ints) -> tuple[Ints, Ints]:
-        """The score and the farkle count after one more farkle."""
-        count = (farkles + 1) % self.farkle_counts
-        return np.maximum(score - self.penalty * (count == 0), self.lowest), count
-
-    def useful_bank(self, score: Any, rival: Any) -> Ints:
-        """The least total that may be banked and is no certain loss."""
-        to_lead = np.where(rival >= self.goal, rival - score + 1, 0)
-        return np.maximum(self.least_bank(score), to_lead)
-
-    def winning_bank(self, score: Any, rival: Any) -> Ints:
-        """The least total whose banking wins a two-player game at once."""
-        if self.final_round:
-            return np.where(rival >= self.goal, self.useful_bank(score, rival), NEVER)
-        return np.asarray(np.maximum(self.least_bank(score), self.goal - score))
+    scores_fall: bool
 
 
 @lru_cache(maxsize=64)
@@ -61,13 +52,66 @@ def terms_of(rules: Rules) -> Terms:
 
     return Terms(
         step=step,
-        dice=rules.dice,
         goal=steps(rules.target),
         lowest=lowest // step,
-        entry=steps(least_bank(rules, 0)),
+        entry=steps(max(rules.entry, rules.min_bank)),
         min_bank=steps(rules.min_bank),
         penalty=rules.farkle_penalty // step,
         farkle_counts=FARKLES_FOR_PENALTY if rules.farkle_penalty else 1,
-        forced_hot_dice=rules.hot_dice == "forced",
         final_round=rules.final_round,
+        scores_fall=bool(rules.farkle_penalty or rules.four_twos_wipe),
     )
+
+
+def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Compiled, this and `higher` give 32-bit numbers, so that twice as many fit in a vector."""
+    return np.where(condition, if_true, if_false)[()]
+
+
+def higher(one: Any, other: Any) -> Any:
+    return np.maximum(one, other)
+
+
+def least_bank(terms: Terms, score: Any) -> Any:
+    """The least total that may be banked."""
+    return pick(score <= 0, terms.entry, terms.min_bank)
+
+
+def may_bank(terms: Terms, hands: Hands, score: Any, total: Any, hand: Any) -> Any:
+    return hands.bankable[hand] & (total >= least_bank(terms, score))
+
+
+def useful_bank(terms: Terms, score: Any, lead: Any) -> Any:
+    """The least total that may be banked and is no certain loss."""
+    return higher(least_bank(terms, score), pick(lead >= terms.goal, lead - score + 1, 0))
+
+
+def winning_bank(terms: Terms, score: Any, lead: Any, following: Any) -> Any:
+    """The least total whose banking wins at once."""
+    to_finish = pick(following >= terms.goal, 0, pick(terms.final_round, NEVER, terms.goal - score))
+    return higher(useful_bank(terms, score, lead), to_finish)
+
+
+def after_turn(terms: Terms, score: Any, farkles: Any, ending: Any, gain: Any) -> tuple[Any, Any]:
+    """A player's score and farkle count once a turn has ended. Only a bank has a gain."""
+    farkles = pick(ending == FARKLE, farkles + 1, 0)
+    fined = farkles == terms.farkle_counts
+    loss = pick(ending == WIPE, higher(score, 0), pick(fined, terms.penalty, 0))
+    return higher(score + gain - loss, terms.lowest), pick(fined, 0, farkles)
+
+
+def outcome(terms: Terms, ending: Any, score: Any, lead: Any, following: Any) -> Any:
+    """Whether the game is over, given the score that a turn has left its player with."""
+    over = (following >= terms.goal) | (score >= pick(terms.final_round, NEVER, terms.goal))
+    return pick(ending == SIX_ALIKE, WON, pick(over, pick(score > lead, WON, LOST), GOES_ON))
+
+
+def hand_over(terms: Terms, situation: Any, ending: Any, gain: Any) -> tuple[Any, Any]:
+    """In a game of two: a turn's outcome, and the situation as the other player then sees it."""
+    score, rival, farkles, rival_farkles = situation
+    score, farkles = after_turn(terms, score, farkles, ending, gain)
+    return outcome(terms, ending, score, rival, rival), (rival, score, rival_farkles, farkles)
+
+
+SHARED = least_bank, may_bank, useful_bank, winning_bank, after_turn, outcome, hand_over
+"""What `sim.jit` makes ready for kernels."""

@@ -1,6 +1,6 @@
 """A move packed into one integer, as tables and kernels hold it.
 
-    points in steps << 4 | dice to throw next << 1 | 1 to stop
+    points in steps << 11 | the hand that it leaves << 1 | 1 to stop
 
 A throw that ends the turn by itself is a stop without points, and 0 is no move at all.
 """
@@ -9,25 +9,26 @@ from typing import Any
 
 from sim.model.scoring import Ending
 
-POINTS_SHIFT = 4
-LEFT_SHIFT = 1
-LEFT_MASK = 7
+POINTS_SHIFT = 11
+HAND_SHIFT = 1
+HANDS = 1024
 STOP = 1
-
-ASK = 0
-FARKLE = 3
-WIPE = 5
-SIX_ALIKE = 7
 FIRST_KEEP = 1 << POINTS_SHIFT
 
+ASK = 0
+BANK, FARKLE, WIPE, SIX_ALIKE = 1, 3, 5, 7
+"""The endings of a turn."""
+
 OF_ENDING = {None: ASK, Ending.FARKLE: FARKLE, Ending.WIPE: WIPE, Ending.SIX_ALIKE: SIX_ALIKE}
+THROWN_ENDINGS = FARKLE, WIPE, SIX_ALIKE
+"""Arrays with a column for each ending but a bank have them in this order."""
 
 
-def pack(points: Any, left: Any, bank: Any) -> Any:
+def pack(points: Any, hand: Any, bank: Any) -> Any:
     """Works on numbers and on arrays alike."""
-    return points << POINTS_SHIFT | left << LEFT_SHIFT | bank
+    return points << POINTS_SHIFT | hand << HAND_SHIFT | bank
 
 
 def unpack(move: Any) -> tuple[Any, Any, Any]:
-    """Points in steps, dice left, and whether to stop."""
-    return move >> POINTS_SHIFT, move >> LEFT_SHIFT & LEFT_MASK, move & STOP
+    """Points in steps, the hand, and whether to stop."""
+    return move >> POINTS_SHIFT, move >> HAND_SHIFT & HANDS - 1, move & STOP

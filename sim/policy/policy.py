@@ -9,8 +9,9 @@ from sim.best_turn.cutoffs import OVERSHOOT_CHANCE, highest_total, reach
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.model import moves
-from sim.model.classes import THROW_NUMBER, Detail, classes_of
+from sim.model.classes import Detail, classes_of
 from sim.model.course import terms_of
+from sim.model.hands import hands_of, throws_of
 from sim.model.scoring import Keep
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.policy.situations import EVERYTHING, Situations
@@ -40,7 +41,7 @@ class Policy:
 
     def __init__(self, name: str, rules: Rules, detail: Detail) -> None:
         self.name, self.rules, self.terms, self.detail = name, rules, terms_of(rules), detail
-        self.classes = classes_of(rules, detail)
+        self.hands, self.classes = hands_of(rules), classes_of(rules, detail)
         self.playbook = blank_playbook(self.classes)
 
     def decide(self, questions: Questions) -> Ints:
@@ -52,7 +53,7 @@ class Policy:
         raise NotImplementedError
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        """`distinct_rows` of the situations, where those that are played alike count as equal."""
+        """Group the situations that are played alike: one example of each kind, and each's kind."""
         columns = situations.aspects(self.terms)
         return distinct_rows(0 * situations.score, *(columns[a] for a in sorted(self.aspects)))
 
@@ -75,7 +76,7 @@ class Policy:
     def moves_for(self, questions: Questions) -> Ints:
         """Like `decide`, but from the playbook as far as that goes."""
         situations, total, throw, others = questions
-        plans = self.playbook.plan_of(self.terms, situations)
+        plans = self.playbook.plan_of(situations)
         packed = self.playbook.look_up(plans, total, self.classes.of_throw[throw])
         if (asked := packed == moves.ASK).any():
             others = None if others is None else others[asked]
@@ -85,18 +86,18 @@ class Policy:
         return packed
 
     def _own_move(self, game: Game) -> Move:
-        steps, left, bank = moves.unpack(int(self.moves_for(question_of(game))[0]))
-        keep = next(
-            k for k in game.keeps() if (k.points, k.left) == (steps * self.terms.step, left)
-        )
+        question = question_of(game)
+        steps, hand, bank = moves.unpack(int(self.moves_for(question)[0]))
+        keep = throws_of(self.rules).keep_of(question.throw[0], steps * self.terms.step, hand)
         return Move(keep.dice, bool(bank) and (not self.assisted or worth_banking(game, keep)))
 
 
 def question_of(game: Game) -> Questions:
     step, scores = terms_of(game.rules).step, game.scores
     others = np.array([scores[game.player + 1 :] + scores[: game.player]]) // step
-    total, throw = np.array([game.total // step]), np.array([THROW_NUMBER[game.showing]])
-    return Questions(Situations.of_game(game), total, throw, others if game.players > 2 else None)
+    throw = throws_of(game.rules).number_of(game.showing)
+    total, thrown = np.array([game.total // step]), np.array([throw])
+    return Questions(Situations.of_game(game), total, thrown, others if game.players > 2 else None)
 
 
 def worth_banking(game: Game, keep: Keep) -> bool:

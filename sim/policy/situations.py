@@ -13,10 +13,9 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS
 from sim.best_turn.cutoffs import highest_score, reach
 from sim.game.game import Game
-from sim.model.course import Terms, terms_of
+from sim.jit import inline
+from sim.model.course import Terms, higher, pick, terms_of
 from sim.rulebook.ruleset import Rules
-
-OFF_GRID = 2**40
 
 
 class Situations(NamedTuple):
@@ -47,45 +46,33 @@ EVERYTHING = frozenset(Situations._fields)
 ABOUT_RIVALS = frozenset({"rival", "rival_farkles"})
 
 
-class Offsets(NamedTuple):
-    """A situation's number is the sum of one entry from each; the last entry serves all above."""
-
-    score: Ints
-    rival: Ints
-    farkles: Ints
-    rival_farkles: Ints
-
-
 class Grid:
-    """The situations that differ in the aspects given.
+    """The situations that differ in the aspects given, numbered.
 
     An aspect is a field of `Situations`, or one of the coarser "entered" and "last_turn".
     """
 
     def __init__(self, rules: Rules, aspects: Collection[str]) -> None:
         terms = self.terms = terms_of(rules)
-        axes = [_ignored()] * 4
+        spans = [(0, 0)] * 4
         if "score" in aspects:
-            axes[0] = _each(terms.lowest, terms.goal - 1)
+            spans[0] = terms.lowest, terms.goal - 1
         elif "entered" in aspects and terms.entry > terms.min_bank:
-            axes[0] = _split(terms.lowest, 1)
+            spans[0] = 0, 1
         if "rival" in aspects:
-            values, places = _each(terms.lowest, highest_score(rules))
-            axes[1] = values, np.append(places, -1)
+            spans[1] = terms.lowest, highest_score(rules)
         elif "last_turn" in aspects and terms.final_round:
-            axes[1] = _split(terms.lowest, terms.goal)
+            spans[1] = terms.goal - 1, terms.goal
         for axis in (2, 3):
             if Situations._fields[axis] in aspects:
-                axes[axis] = _each(0, terms.farkle_counts - 1)
-        self.values = [values for values, _ in axes]
+                spans[axis] = 0, terms.farkle_counts - 1
+        self.values = [np.arange(low, high + 1) for low, high in spans]
         self.shape = tuple(map(len, self.values))
         self.size = math.prod(self.shape)
-        self.offsets = Offsets(
-            *(
-                frozen(np.where(places < 0, OFF_GRID, places * math.prod(self.shape[axis + 1 :])))
-                for axis, (_, places) in enumerate(axes)
-            )
-        )
+        strides = [math.prod(self.shape[axis + 1 :]) for axis in range(4)]
+        beyond = [0, self.size * ("rival" in aspects), 0, 0]
+        self.axes = frozen(np.column_stack([spans, strides, beyond]))
+        """For each field: its lowest and highest value, its stride, and what a higher one adds."""
 
     def situations(self, numbers: Ints | None = None) -> Situations:
         """The situations with these numbers, or all of them."""
@@ -93,13 +80,22 @@ class Grid:
         return Situations(*(v[place] for v, place in zip(self.values, places, strict=True)))
 
     def number(self, situations: Situations) -> Ints:
-        """Each situation's number; `size` for one that is off the grid."""
-        return np.minimum(offset_of(self.offsets, self.terms.lowest, situations), self.size)
+        """Each situation's number; `size` for one whose rival is off the grid."""
+        return np.asarray(np.minimum(number_on(self.axes, situations), self.size))
 
 
-def offset_of(offsets: Offsets, lowest: int, situations: Situations) -> Ints:
-    parts = zip(offsets, situations, (lowest, lowest, 0, 0), strict=True)
-    return np.asarray(sum(part.take(column - low, mode="clip") for part, column, low in parts))
+@inline
+def number_on(axes: Any, situation: Any) -> Any:
+    """A situation's number on a grid with these axes. Off the grid, it is past the last."""
+    score, rival, farkles, rival_farkles = situation
+    scores = _offset(axes[0], score) + _offset(axes[1], rival)
+    return scores + _offset(axes[2], farkles) + _offset(axes[3], rival_farkles)
+
+
+@inline
+def _offset(axis: Any, value: Any) -> Any:
+    low, high, stride, beyond = axis[0], axis[1], axis[2], axis[3]
+    return pick(value > high, (high - low) * stride + beyond, higher(value - low, 0) * stride)
 
 
 @lru_cache(maxsize=64)
@@ -139,16 +135,3 @@ def _in_steps(terms: Terms, value: object, name: str, least: int, most: int) -> 
     if rest:
         raise InputError(f"{name} cannot be {value}: these rules score in steps of {terms.step}")
     return steps
-
-
-def _ignored() -> tuple[Ints, Ints]:
-    return _each(0, 0)
-
-
-def _each(lowest: int, highest: int) -> tuple[Ints, Ints]:
-    """An axis: its values, and the place on it of each value from the lowest on."""
-    return np.arange(lowest, highest + 1), np.arange(highest + 1 - lowest)
-
-
-def _split(lowest: int, border: int) -> tuple[Ints, Ints]:
-    return np.array([0, border]), np.append(np.zeros(border - lowest, np.int64), 1)

@@ -10,9 +10,11 @@ from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model import moves
-from sim.model.classes import first_highest, keeps_in, ladder_of
-from sim.model.course import terms_of
-from sim.policy.playbook import Playbook, PlaybookWriter, Verdicts
+from sim.model.classes import first_highest, keeps_in
+from sim.model.course import pick, terms_of, useful_bank
+from sim.model.hands import Hands
+from sim.policy.playbook import Playbook
+from sim.policy.playbook_writer import Answers, PlaybookWriter, keep_tree
 from sim.policy.policy import Policy, Questions, table_width
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
@@ -23,30 +25,36 @@ _QUESTIONS_PER_PLAN = 4
 
 
 class TurnValues(NamedTuple):
-    """The worth of stopping and of going on, for a batch of situations.
+    """The worth of banking and of throwing on, each by [situation, total, hand].
 
-    The last total serves all above it. Where banking is barred by the total, it is worth -inf.
+    The last total serves all above it. Where banking is barred, it is worth -inf.
     """
 
     bank: Floats
-    """By [situation, total]."""
     roll: Floats
-    """By [situation, total, dice - 1]."""
+
+    @classmethod
+    def of(cls, hands: Hands, bank: Floats, roll: Floats) -> "TurnValues":
+        """From the worth of a bank that takes no account yet of which hands may be banked."""
+        return cls(np.where(hands.bankable, bank, -np.inf), roll)
 
 
 class ValuePolicy(Policy):
+    """Takes the move of the highest value. Ties go to the default keep, and then to banking."""
+
     def values(self, situations: Situations) -> TurnValues:
         raise NotImplementedError
 
-    def worth(self, situations: Situations, total: Ints, dice: Ints) -> tuple[Floats, Floats]:
+    def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         """The values of banking and of rolling at single positions."""
         first, which = self.kinds(situations)
         bank, roll = np.empty(len(total)), np.empty(len(total))
         for batch in self.batches(len(first)):
             values = self.values(situations.take(first[batch]))
             here = (which >= batch.start) & (which < batch.stop)
-            at = which[here] - batch.start, np.minimum(total[here], values.bank.shape[1] - 1)
-            bank[here], roll[here] = values.bank[at], values.roll[*at, dice[here] - 1]
+            last = values.bank.shape[1] - 1
+            at = which[here] - batch.start, np.minimum(total[here], last), hand[here]
+            bank[here], roll[here] = values.bank[at], values.roll[at]
         return bank, roll
 
     def batches(self, situations: int) -> Iterator[slice]:
@@ -55,12 +63,10 @@ class ValuePolicy(Policy):
 
     def decide(self, questions: Questions) -> Ints:
         classes = self.classes
-        keeps, owner, starts = keeps_in(classes, classes.of_throw[questions.throw])
-        points, left = classes.keeps.points[keeps], classes.keeps.left[keeps]
+        keeps, owner, starts = keeps_in(classes, questions.throw)
+        points, left = classes.keeps.points[keeps], classes.keeps.hand[keeps]
         total = questions.total[owner] + points
         bank, roll = self.worth(questions.situations.take(owner), total, left)
-        if self.terms.forced_hot_dice:
-            bank[left == self.terms.dice] = -np.inf
         best = first_highest(np.maximum(bank, roll), owner, starts)
         return np.asarray(moves.pack(points[best], left[best], (bank >= roll)[best]))
 
@@ -71,20 +77,17 @@ class ValuePolicy(Policy):
     def _write_playbook(self) -> Playbook:
         grid = grid_of(self.rules, self.aspects)
         plans, plan_of_situation = self.kinds(grid.situations())
-        terms, classes, width = self.terms, self.classes, table_width(self.rules)
+        classes, width = self.classes, table_width(self.rules)
         require_memory(4 * len(plans) * width, f"tabulating {self.name}")
-        writer = PlaybookWriter(terms, classes, ladder_of(classes), len(plans), width)
+        writer = PlaybookWriter(classes, keep_tree(classes), len(plans), width)
         with progress(f"preparing {self.name}", len(plans), "turns") as advance:
             for batch in self.batches(len(plans)):
                 situations = grid.situations(plans[batch])
                 bank, roll = self.values(situations)
-                banks = bank[:, :, np.newaxis] >= roll
-                if terms.forced_hot_dice:
-                    banks[:, :, -1] = False
-                ratings = np.where(banks, bank[:, :, np.newaxis], roll)
-                where = classes.keeps.left - 1, np.arange(len(bank))
-                verdicts = Verdicts(ratings, *where), Verdicts(banks.view(np.int8), *where)
-                writer.add(*verdicts, self._totals_reached(situations))
+                where = classes.keeps.hand, np.arange(len(bank))
+                ratings = Answers(np.maximum(bank, roll), *where)
+                banks = Answers((bank >= roll).view(np.int8), *where)
+                writer.add(ratings, banks, self._totals_reached(situations))
                 advance(len(bank))
         return writer.finish(grid, plan_of_situation)
 
@@ -96,6 +99,6 @@ class ValuePolicy(Policy):
 def top_total(rules: Rules, situations: Situations) -> Ints:
     """The total from which banking wins, or at which play past the target is cut off."""
     terms = terms_of(rules)
-    least = terms.useful_bank(situations.score, situations.rival)
+    least = useful_bank(terms, situations.score, situations.rival)
     cut_off = highest_score(rules) + 1 - situations.score
-    return np.where(situations.rival >= terms.goal, least, np.maximum(least, cut_off))
+    return np.asarray(pick(situations.rival >= terms.goal, least, np.maximum(least, cut_off)))

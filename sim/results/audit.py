@@ -13,7 +13,7 @@ from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
 from sim.bot.kinds import Bot
 from sim.model import moves
-from sim.model.classes import THROWS
+from sim.model.hands import throws_of
 from sim.model.course import terms_of
 from sim.model.scoring import scorer
 from sim.policy.situations import grid_of
@@ -125,21 +125,21 @@ def mistakes_frame(rules: Rules, mistakes: Array | None = None) -> pd.DataFrame:
     for mistake in () if mistakes is None else mistakes[:_LISTED]:
         situation = grid.situations(np.array([mistake["situation"]]))
         position = [int(v) * step for v in (situation[0][0], situation[1][0], mistake["total"])]
-        dice = THROWS[mistake["throw"]]
+        throw = int(mistake["throw"])
+        dice = throws_of(rules).each[throw].dice
         made, better = (
-            _in_words(rules, dice, position[2], int(mistake[which])) for which in ("made", "better")
+            _in_words(rules, throw, position[2], int(mistake[which])) for which in ("made", "better")
         )
         costs = [made[0], better[0], mistake["loss"], mistake["often"]]
         rows.append([*costs, *position, prose.spell(dice), made[1], better[1], mistake["gap"]])
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _in_words(rules: Rules, dice: tuple[int, ...], before: int, packed: int) -> tuple[str, str]:
+def _in_words(rules: Rules, throw: int, before: int, packed: int) -> tuple[str, str]:
     """Where a move leaves the turn, and the move itself with these dice."""
-    steps, left, bank = moves.unpack(packed)
-    total, in_hand = steps * terms_of(rules).step, prose.count(left, "die", "dice")
-    keep = next(
-        k for k in scorer(rules)[dice].keeps if (before + k.points, k.left) == (total, left)
-    )
+    steps, hand, bank = moves.unpack(packed)
+    total = steps * terms_of(rules).step
+    keep = throws_of(rules).keep_of(throw, total - before, hand)
+    in_hand = prose.count(keep.left, "die", "dice")
     does = f"banks {total:,} with {in_hand} left" if bank else f"throws {in_hand} on {total:,}"
     return does, f"keep {prose.spell(keep.dice)} and {'bank' if bank else 'roll'}"

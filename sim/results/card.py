@@ -24,10 +24,11 @@ class Card(Result):
         self.rules: Rules = rules or perfect.rules
         step, dice = policy.terms.step, range(1, self.rules.dice + 1)
         scores = pd.Index([band.words for band in bands(self.rules)], name="scores")
-        lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)
+        hands = policy.hands.with_dice(np.array(dice))
+        lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)[:, hands]
         self.bank_at = pd.DataFrame(lines, scores, [f"dice_{n}" for n in dice]).astype("Int64")
         """The total to bank from, by the scores and the dice to throw; missing for never."""
-        self.bonus = dict(zip(dice, policy.bonus.astype(int).tolist(), strict=True))
+        self.bonus = dict(zip(dice, policy.bonus[hands].astype(int).tolist(), strict=True))
         """What dice in hand add to a keep's points, when choosing what to keep."""
         self.win_rate = float(match.win_chances(policy, perfect)[0].mean())
         """The exact win chance against `optimal` of someone who follows the card."""
@@ -59,8 +60,8 @@ class Card(Result):
         ]
         if self.bank_at.isna().to_numpy().any():
             notes.append('Where the table says "go on", throw those dice whatever your total.')
-        notes.append(f"Hot dice count as {terms.dice} dice.")
-        if terms.forced_hot_dice or max(terms.entry, terms.min_bank) > 1:
+        notes.append(f"Hot dice count as {self.rules.dice} dice.")
+        if terms.entry > 1 or not self._policy.hands.bankable.all():
             notes.append("Throw on wherever the rules do not let you bank.")
         return notes
 

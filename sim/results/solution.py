@@ -10,6 +10,7 @@ import pandas as pd
 
 from sim.base import parse
 from sim.bot.kinds import Bot, PolicyBot
+from sim.model.course import winning_bank
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results.card import Card
 from sim.results.formatting import percent, rules_name
@@ -84,7 +85,11 @@ class Solution(Report):
         situation = checked_situation(self.rules, score, rival, farkles, rival_farkles)
         dice = parse.whole(self.rules.dice if dice is None else dice, "dice", 1, self.rules.dice)
         steps = np.array([checked_total(self.rules, total)])
-        return float(self._perfect.worth(situation, steps, np.array([dice]))[1][0])
+        return float(
+            self._perfect.worth(situation, steps, self._perfect.hands.with_dice(np.array([dice])))[
+                1
+            ][0]
+        )
 
     def thresholds(self, dice: int = 3) -> pd.DataFrame:
         """The lowest total banked with so many dice to throw, by own score and the rival's.
@@ -98,9 +103,8 @@ class Solution(Report):
         for row, score in zip(lowest, scores, strict=True):
             none = np.zeros_like(scores)
             bank, roll = self._perfect.values(Situations(none + score, scores, none, none))
-            banks = bank >= roll[:, :, dice - 1]
-            banks[:, terms.winning_bank(score, 0) :] = False
-            banks &= not (terms.forced_hot_dice and dice == terms.dice)
+            banks = (bank >= roll)[:, :, self._perfect.hands.with_dice(dice)]
+            banks[:, winning_bank(terms, score, 0, 0) :] = False
             row[banks.any(axis=1)] = banks.argmax(axis=1)[banks.any(axis=1)] * terms.step
         return self._by_scores(lowest, scores)
 

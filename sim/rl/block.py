@@ -6,13 +6,14 @@ import numpy as np
 
 from sim.base import prose
 from sim.base.arrays import Array, Bools, Ints
-from sim.model.classes import THROWS
+from sim.model.hands import throws_of
 from sim.policy.networks.observation import ACTIONS
 from sim.policy.policy import Policy
 from sim.rl.frame import learners_frame
 from sim.rl.table import LOSS, MOST_DEALS, WIN, Table, no_decisions
+from sim.simulator.counts import NOBODY, no_counts
 from sim.simulator.engine.lanes import Lanes
-from sim.simulator.engine.memory import NOBODY, no_counts
+from sim.simulator.engine.shelf import Shelf
 
 Dealer = Callable[[Ints], tuple[Array, Ints]]
 """From slots of the environment to the keys and the numbers of their next games."""
@@ -26,11 +27,11 @@ class Block:
     """
 
     def __init__(
-        self, table: Table, policies: list[Policy], part: slice, most_steps: float
+        self, table: Table, shelf: Shelf, policies: list[Policy], part: slice, most_steps: float
     ) -> None:
         self._table, self.part, self._most_steps = table, part, most_steps
         self._size = part.stop - part.start
-        self._lanes = Lanes(table.last_turn_played)
+        self._lanes = Lanes(shelf, table.last_turn_played)
         self._lanes.seat(policies, no_counts(table.players), self._size)
         self._steps = np.zeros(self._size, np.int64)
         self.playing = np.zeros(self._size, np.bool_)
@@ -43,7 +44,7 @@ class Block:
     def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
         moving, waiting = self.playing & ~illegal, self._waiting
         moves = self._table.observer.moves(self._questions, (actions * moving)[waiting])
-        self._lanes.answer(_LEARNER, waiting[moving[waiting]], moves[moving[waiting]])
+        self._lanes.answer(waiting[moving[waiting]], moves[moving[waiting]])
         self._steps += 1
         self._play_on(~self.playing, dealer)
         self._settle(illegal)
@@ -55,7 +56,7 @@ class Block:
             self._waiting, scores * step, rivals * step, totals * step, throws, strict=True
         ):
             if self.playing[game]:
-                dice = prose.spell(THROWS[throw])
+                dice = prose.spell(self._dice(throw))
                 lines[game] = (
                     f"The learner has {score:,} against {rival:,}, {total:,} this turn; {dice}."
                 )
@@ -72,7 +73,10 @@ class Block:
                 yield learners_frame([*scores.values()], player, 0, ())
             else:
                 total, throw = next(asked)
-                yield learners_frame([*scores.values()], _LEARNER, total, THROWS[throw])
+                yield learners_frame([*scores.values()], _LEARNER, total, self._dice(throw))
+
+    def _dice(self, throw: int) -> tuple[int, ...]:
+        return throws_of(self._table.rules).each[throw].dice
 
     def _play_on(self, anew: Bools, dealer: Dealer) -> None:
         """Deal the games that start `anew`, and play every game to the learner's next move."""

@@ -24,6 +24,7 @@ from sim.rl.table import RENDER_MODES, Table, seated
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator.engine.memory import LANES
+from sim.simulator.engine.shelf import Shelf
 
 _MOST_GAMES = 2**20
 
@@ -59,14 +60,17 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         policies = [each for each in entrants if isinstance(each, Policy)]
         if len(policies) < len(entrants):
             raise InputError(
-                'a player cannot run on the numba engine; use vectorization_mode="sync"'
+                'a player class cannot run on the numba engine; use vectorization_mode="sync"'
             )
         learner = Policy("learner", table.rules, Detail.BEST_KEEPS)
         learner.assisted = False
         self._policies = [learner, *policies]
+        self._shelf = Shelf(self._policies)
         starts = range(0, self.num_envs, LANES)
         parts = [slice(start, min(start + LANES, self.num_envs)) for start in starts]
-        self._blocks = [Block(table, self._policies, part, most_steps) for part in parts]
+        self._blocks = [
+            Block(table, self._shelf, self._policies, part, most_steps) for part in parts
+        ]
         self._make_slots(self.num_envs)
         self.render_mode = table.render_mode
         self.single_observation_space = table.observation_space()
@@ -122,7 +126,7 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         return self._table.rendered("\n".join(lines)) and tuple(lines)
 
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
-        share([self._table, *self._policies], memo)
+        share([self._table, self._shelf, *self._policies], memo)
 
     def _joined(self, name: str) -> Array:
         return np.concatenate([getattr(block, name) for block in self._blocks])

@@ -72,11 +72,6 @@ class Rules(Keys):
 RulesLike = Rules | PathLike | None
 
 
-def least_bank(rules: Rules, score: int) -> int:
-    """The least that a player on this score may bank."""
-    return max(rules.min_bank, rules.entry if score <= 0 else 0)
-
-
 def file_of(rules: Rules) -> RulesFile | None:
     """Equal rules may have different files, so never ask this of rules that a cache handed back."""
     return getattr(rules, "_file", None)

@@ -8,7 +8,7 @@ from numba import uint64
 from sim.base.arrays import Array, Ints, frozen
 from sim.base.errors import InputError
 from sim.jit import lean_kernel
-from sim.model.classes import THROWS, throw_of_roll
+from sim.model.hands import throws_of
 from sim.model.scoring import scorer
 from sim.rulebook.ruleset import Rules
 
@@ -22,23 +22,26 @@ def score_throws(throws: Array, rules: Rules) -> Ints:
         raise InputError(f"dice must be whole numbers, not {throws.dtype}")
     rows = frozen(throws.reshape(-1, throws.shape[-1]), throws.dtype.newbyteorder("="))
     points = np.empty(len(rows), np.int64)
-    bad = _score(rows, _points_of_roll(rules), points)
+    bad = _score(rows, _points_of_roll(rules, rows.shape[1]), points)
     if bad >= 0:
         raise InputError(f"a die must be from 1 to 6, but row {bad} is {rows[bad].tolist()}")
     return points.reshape(throws.shape[:-1])
 
 
 @lru_cache(maxsize=16)
-def _points_of_roll(rules: Rules) -> Ints:
-    points = [scorer(rules)[dice].points if len(dice) <= rules.dice else 0 for dice in THROWS]
-    return frozen(np.array(points, np.int32)[throw_of_roll()])
+def _points_of_roll(rules: Rules, dice: int) -> Ints:
+    throws = throws_of(rules)
+    first, end = throws.hands.first_roll[throws.hands.with_dice(dice) + np.arange(2)]
+    return frozen(
+        np.array([each.points for each in throws.each], np.int32)[throws.of_roll[first:end]]
+    )
 
 
 @lean_kernel
 def _score(throws: Ints, points_of_roll: Ints, points: Ints) -> int:
     """Returns the first row with an impossible die, or -1."""
     for row in range(uint64(len(throws))):
-        roll, impossible = uint64(1), False
+        roll, impossible = uint64(0), False
         for die in range(uint64(throws.shape[1])):
             face = uint64(throws[row, die]) - uint64(1)
             roll, impossible = roll * uint64(6) + face, impossible | (face > uint64(5))

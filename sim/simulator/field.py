@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim import jit
 from sim.base import cache
 from sim.base.arrays import Ints
 from sim.base.progress import progress
@@ -16,8 +17,9 @@ from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
+from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
 from sim.simulator.engine.lanes import Lanes
-from sim.simulator.engine.memory import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
+from sim.simulator.engine.shelf import Shelf
 from sim.simulator.stepwise import Entrant
 from sim.simulator.tally import SpanCounts, bin_shift, block_shift
 from sim.usercode import parcel, watchdog
@@ -50,6 +52,7 @@ class Field:
         self.rules, self.players, self.games = conditions[:3]
         self._games_by_bot, self._no_cache = games_by_bot, cache.is_bypassed()
         self._entrants: dict[int, Entrant] = {}
+        self._shelved: Shelf | None = None
         self._lock, self.stop = threading.Lock(), threading.Event()
 
     def prepare(self) -> None:
@@ -68,6 +71,13 @@ class Field:
                     self._entrants[id(bot)] = watchdog.watched(make, self.conditions.time_limit)
         return self._entrants[id(bot)]
 
+    def _shelf(self) -> Shelf:
+        if not self._shelved:
+            policies = [each for each in map(self.entrant, self.bots) if isinstance(each, Policy)]
+            with self._lock:
+                self._shelved = self._shelved or Shelf(policies)
+        return self._shelved
+
     def play(self, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
         """Play a span of the run's games, numbered table after table, at the tables it touches."""
         work = partial(self._play, span, tables, keep_games)
@@ -78,7 +88,7 @@ class Field:
         places, lengths = np.zeros(tables.shape, BOT_TALLY), np.zeros(LENGTH_BINS, np.int64)
         checks = np.zeros((len(tables), (self.games - 1 >> block) + 1), np.uint64)
         rows = np.zeros(len(span) * keep_games, GAME_ROW)
-        lanes, shift = Lanes(self.conditions.max_turns), bin_shift(self.rules)
+        lanes, shift = None, bin_shift(self.rules)
         for touched, bots in enumerate(tables):
             table = self.table(span) + touched
             before = table * self.games
@@ -89,7 +99,8 @@ class Field:
             )
             entrants = [self.entrant(bot) for bot in bots.tolist()]
             policies = [each for each in entrants if isinstance(each, Policy)]
-            if len(policies) == len(entrants):
+            if len(policies) == len(entrants) and not jit.DISABLED:
+                lanes = lanes or Lanes(self._shelf(), self.conditions.max_turns)
                 lanes.seat(policies, counts, len(games))
                 lanes.play(seed, table, games, self.stop.is_set)
             else:

@@ -14,7 +14,7 @@ from sim.game.record import Move
 from sim.model.course import terms_of
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
-from sim.simulator.engine.memory import LENGTH_BINS, NOBODY, TURN_BINS, Counts
+from sim.simulator.counts import LENGTH_BINS, NOBODY, TURN_BINS, Counts
 from sim.usercode import watchdog
 
 Entrant = Policy | PlayerClass

@@ -8,7 +8,7 @@ import numpy as np
 from sim.base.arrays import Array, Ints
 from sim.model.course import terms_of
 from sim.rulebook.ruleset import Rules
-from sim.simulator.engine.memory import LENGTH_BINS, TURN_BINS
+from sim.simulator.counts import LENGTH_BINS, TURN_BINS
 
 _HISTOGRAM_POINTS = 10_000
 _BLOCKS = 4096

@@ -9,8 +9,9 @@ from numba import uint64
 from sim.base.arrays import Floats, Ints, frozen
 from sim.jit import lean_kernel
 from sim.model.classes import Classes
-from sim.model.course import NEVER
-from sim.model.moves import ASK, FIRST_KEEP, LEFT_MASK, LEFT_SHIFT, POINTS_SHIFT, STOP
+from sim.model.course import NEVER, least_bank, useful_bank, winning_bank
+from sim.model.hands import FRESH
+from sim.model.moves import ASK, POINTS_SHIFT, SIX_ALIKE, STOP, unpack
 from sim.policy.playbook import Playbook
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
@@ -30,26 +31,27 @@ class Decisions(NamedTuple):
 
 
 class Walk:
-    """Iterate for each total's decisions. Afterwards `banked` and `endings` hold the results."""
+    """Follows a batch of turns. Iterating gives each total's decisions, and fills in `banked`
+    and `endings` with the chances of how the turns end."""
 
     def __init__(self, policy: Policy, situations: Situations, classes: Classes, most: int) -> None:
         """`classes` are the policy's or finer ones. Totals above `most` are banked as `most`."""
         self._policy, self._situations, self._classes = policy, situations, classes
         self.banked = np.zeros((len(situations.score), most + 1))
-        self.endings = np.zeros((len(situations.score), FIRST_KEEP))
+        self.endings = np.zeros((len(situations.score), SIX_ALIKE + 1))
         """By [turn, packed ending]."""
 
     def __iter__(self) -> Iterator[tuple[int, Decisions]]:
         policy, situations, classes = self._policy, self._situations, self._classes
-        turns, terms = len(self.banked), policy.terms
+        turns, hands = len(self.banked), len(policy.hands.dice)
         useful, winning = bounds(policy, situations)
-        plans = policy.playbook.plan_of(terms, situations)
+        plans = policy.playbook.plan_of(situations)
         own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
         # A ring of totals: no keep reaches further ahead than its length.
-        ahead = np.zeros((1 << int(classes.keeps.points.max()).bit_length(), turns, terms.dice + 1))
-        ahead[0, :, terms.dice] = 1
+        ahead = np.zeros((1 << int(classes.keeps.points.max()).bit_length(), turns, hands))
+        ahead[0, :, FRESH] = 1
         size = turns * len(classes.chance)
-        space = Decisions(*(np.empty(size, kind) for kind in ("u4", "u4", "f8", "i4")))
+        space = Decisions(*(np.empty(size, kind) for kind in ("u4", "u4", "f8", "i8")))
         total = furthest = 0
         while total <= furthest:
             now = ahead[total % len(ahead)]
@@ -73,10 +75,10 @@ class Walk:
 
 def bounds(policy: Policy, situations: Situations) -> tuple[Ints, Ints]:
     """The totals from which the engine lets a policy bank, and from which it banks for it."""
-    terms, scores = policy.terms, (situations.score, situations.rival)
+    terms, score, rival = policy.terms, situations.score, situations.rival
     if policy.assisted:
-        return terms.useful_bank(*scores), terms.winning_bank(*scores)
-    return terms.least_bank(situations.score), np.full(len(situations.score), NEVER)
+        return useful_bank(terms, score, rival), winning_bank(terms, score, rival, rival)
+    return least_bank(terms, score), np.full(len(score), NEVER)
 
 
 @lean_kernel
@@ -94,12 +96,12 @@ def _decide(
     count = uint64(0)
     for turn in range(uint64(len(plans))):
         to_win = (winning[turn] - total) << POINTS_SHIFT
-        for dice in range(1, now.shape[1]):
-            chance, now[turn, dice] = now[turn, dice], 0.0
+        for hand in range(now.shape[1]):
+            chance, now[turn, hand] = now[turn, hand], 0.0
             if chance < NEGLIGIBLE:
                 continue
             row = uint64(playbook.rows[plans[turn] + min(total, playbook.width)])
-            for number in range(uint64(classes.first[dice]), uint64(classes.first[dice + 1])):
+            for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
                 best, move = classes.best_bank[number], playbook.moves[row + own_class[number]]
                 out.turn[count], out.number[count] = turn, number
                 out.chance[count] = chance * classes.chance[number]
@@ -116,15 +118,13 @@ def _pass_on(
     furthest, ring, most = 0, len(ahead) - 1, banked.shape[1] - 1
     for place in range(uint64(len(decisions.move))):
         turn, move, chance = decisions.turn[place], decisions.move[place], decisions.chance[place]
-        gain = move >> POINTS_SHIFT
+        gain, hand, stop = unpack(move)
         if not gain:
             endings[turn, uint64(move)] += chance
-        elif move & STOP and total + gain >= useful[turn]:
+        elif stop and total + gain >= useful[turn]:
             banked[turn, uint64(min(total + gain, most))] += chance
         else:
             decisions.move[place] = move & ~STOP
-            ahead[uint64(total + gain & ring), turn, uint64(move >> LEFT_SHIFT & LEFT_MASK)] += (
-                chance
-            )
+            ahead[uint64(total + gain & ring), turn, uint64(hand)] += chance
             furthest = max(furthest, gain)
     return furthest

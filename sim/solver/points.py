@@ -10,16 +10,18 @@ from functools import lru_cache
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.errors import NotConverged
 from sim.base.limits import require_memory
-from sim.best_turn.backward import Stakes, roll_values, start_values, tree_of
+from sim.best_turn.backward import Payoffs, ThrowTree, roll_values, start_values, tree_of
 from sim.best_turn.cutoffs import reach
-from sim.model.classes import Detail, classes_of
-from sim.model.course import terms_of
+from sim.model.classes import Detail
+from sim.model.course import after_turn, least_bank, terms_of
+from sim.model.hands import FRESH, hands_of
+from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.model.scoring import odds
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.iteration import NotConverged
 
 _NEGLIGIBLE = 1e-15
 _DAMPING = 0.8
@@ -29,7 +31,7 @@ _PENALTY_LEVELS = 20
 
 
 class PointsPolicy(ValuePolicy):
-    """`depth` limits how many throws it looks ahead."""
+    """Plays for the most points in the long run. `depth` limits how many throws it looks ahead."""
 
     def __init__(self, rules: Rules, depth: int | None = None) -> None:
         super().__init__("expected-value", rules, Detail.BEST_KEEPS)
@@ -50,13 +52,12 @@ class PointsPolicy(ValuePolicy):
 
     def mean_points(self) -> float:
         """Points per turn in the long run, once on the board and clear of the lowest score."""
-        return float(self._ordinary().roll[0, -1] * self.terms.step)
+        return float(self._ordinary().roll[0, FRESH] * self.terms.step)
 
     def bank_at(self) -> dict[int, int | None]:
         """For each number of dice to throw, the lowest total that is banked."""
         bank, roll = self._ordinary()
-        banks = bank[:, np.newaxis] >= roll - 1e-9
-        banks[:, -1] &= not self.terms.forced_hot_dice
+        banks = (bank >= roll - 1e-9)[:, self.hands.with_dice(np.arange(self.rules.dice) + 1)]
         return {
             dice: int(column.argmax()) * self.terms.step if column.any() else None
             for dice, column in enumerate(banks.T, 1)
@@ -87,18 +88,21 @@ def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...])
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
     require_memory(120 * top * max(32, len(level)), "solving the turn")
     total = np.arange(top + 1.0)
-    bank = np.where(total >= terms.least_bank(entered)[:, np.newaxis], total, -np.inf)
+    bank = np.where(total >= least_bank(terms, entered)[:, np.newaxis], total, -np.inf)[..., None]
+    score = terms.lowest + np.minimum(level * grain, terms.penalty)
+    fined, count = after_turn(terms, score, farkles, FARKLE, 0)
+    payoffs = Payoffs(bank, np.full(len(bank), top), np.zeros((len(bank), len(THROWN_ENDINGS))))
     relative = np.zeros(shape[:2])
     for _ in range(1000):
-        fined = -np.minimum(np.arange(shape[0]) * grain, terms.penalty)
-        on_farkle = np.column_stack([relative[:, 1:], fined])[level, farkles]
-        stakes = Stakes(bank, np.full(len(bank), top), on_farkle, 0 * on_farkle)
-        start = start_values(tree, stakes).reshape(shape)[:, :, 1]
+        payoffs.endings[:, THROWN_ENDINGS.index(FARKLE)] = fined - score + relative[level, count]
+        start = start_values(tree, payoffs).reshape(shape)[:, :, 1]
         step = start - start[:, :1] - relative
         relative, change = relative + _DAMPING * step, float(abs(step).max())
         if change <= 1e-12 * max(1, abs(start).max()):
-            roll = roll_values(tree, stakes) if depth is None else _look_ahead(rules, stakes, depth)
-            return TurnValues(bank[:, : valid + 1], roll[:, : valid + 1])
+            roll = (
+                roll_values(tree, payoffs) if depth is None else _look_ahead(tree, payoffs, depth)
+            )
+            return TurnValues.of(hands_of(rules), bank[:, : valid + 1], roll[:, : valid + 1])
     raise NotConverged(change)
 
 
@@ -110,21 +114,11 @@ def _furthest_choice(rules: Rules) -> int:
     return max(2 * turning, terms.entry) + reach(rules, _NEGLIGIBLE)
 
 
-def _look_ahead(rules: Rules, stakes: Stakes, depth: int) -> Floats:
+def _look_ahead(tree: ThrowTree, payoffs: Payoffs, depth: int) -> Floats:
     """The worth of throwing on, if the total counts as safe after `depth` throws."""
-    classes, tree = classes_of(rules, Detail.BEST_KEEPS), tree_of(rules, Detail.BEST_KEEPS)
-    keeps, total = classes.keeps, np.arange(stakes.bank.shape[1])[:, np.newaxis]
-    scoring = np.flatnonzero(np.diff(keeps.first))
-    dice = np.searchsorted(classes.first, scoring, side="right") - 1
-    chances = (dice[:, np.newaxis] == np.arange(1, rules.dice + 1)) * classes.chance[scoring, None]
-    onward = np.minimum(total + keeps.points, len(total) - 1), keeps.left - 1
-    roll = np.empty((*stakes.bank.shape, rules.dice))
-    for turn, bank in enumerate(stakes.bank):
-        after = np.tile(total.astype(float), rules.dice)
-        for _ in range(depth):
-            best = np.maximum.reduceat(after[onward], keeps.first[scoring], axis=1)
-            roll[turn] = best @ chances + tree.endings[1:, 0] * stakes.farkle[turn]
-            after = np.maximum(roll[turn], bank[:, np.newaxis])
-            if tree.forced:
-                after[:, -1] = roll[turn, :, -1]
+    bank = np.where(tree.bankable, payoffs.bank, -np.inf)
+    after = np.broadcast_to(np.arange(float(bank.shape[1]))[:, np.newaxis], bank.shape)
+    for _ in range(depth):
+        roll = roll_values(tree, payoffs._replace(bank=after), may_go_on=False)
+        after = np.maximum(roll, bank)
     return roll

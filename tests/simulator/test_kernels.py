@@ -10,7 +10,9 @@ from sim.roster.naming import Resolver
 from sim.rulebook.presets import PRESETS
 from sim.simulator import stepwise
 from sim.simulator.engine.lanes import Lanes
-from sim.simulator.engine.memory import GAME_ROW, LANES, no_counts
+from sim.simulator.counts import GAME_ROW, no_counts
+from sim.simulator.engine.memory import LANES
+from sim.simulator.engine.shelf import Shelf
 from tests import examples
 
 REAL = [examples.drops_fives, examples.refuses_twos, examples.endgamer, examples.watches_flags]
@@ -28,7 +30,7 @@ def check_same_games(bots, rules, games=25, seed=7, max_turns=200, decisions=1e6
     fast, plain = (
         no_counts(len(table))._replace(rows=np.zeros(games, GAME_ROW), first_row=3) for _ in "ab"
     )
-    lanes = Lanes(max_turns)
+    lanes = Lanes(Shelf(table), max_turns)
     lanes.seat(table, fast, games)
     lanes.play(seed, 2, range(3, 3 + games), lambda: False)
     for number in range(3, 3 + games):

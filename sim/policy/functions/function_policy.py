@@ -9,22 +9,15 @@ from sim.base import cache
 from sim.base.arrays import Ints, distinct_rows
 from sim.game.game import Game
 from sim.game.record import Move
-from sim.game.turn import Turn
+from sim.game.turn import turn_after
 from sim.model import moves
-from sim.model.classes import (
-    THROW_NUMBER,
-    Detail,
-    Ladder,
-    classes_of,
-    first_highest,
-    keeps_in,
-    ladder_of,
-)
-from sim.model.scoring import Keep, odds
+from sim.model.classes import Detail, classes_of, first_highest, keeps_in
+from sim.model.course import may_bank, useful_bank
 from sim.policy.functions.asking import BotFunction
-from sim.policy.functions.positions import FACE_COUNTS, Positions, situation_aspects, views
-from sim.policy.functions.tabulating import Sheets, tabulate
-from sim.policy.playbook import Playbook, PlaybookWriter, Verdicts, blank_playbook
+from sim.policy.functions.positions import Positions, situation_aspects, views
+from sim.policy.functions.tabulating import AnswerTables, tabulate
+from sim.policy.playbook import Playbook, blank_playbook
+from sim.policy.playbook_writer import Answers, KeepTree, PlaybookWriter, keep_tree
 from sim.policy.policy import Policy, Questions, table_width, worth_banking
 from sim.policy.situations import EVERYTHING, grid_of
 from sim.rulebook.ruleset import Rules
@@ -64,20 +57,20 @@ class FunctionPolicy(Policy):
         situations, total, throw, _ = questions
         keep = classes.keeps.first[classes.of_throw[throw]]
         if self._rate:
-            keeps, owner, starts = keeps_in(classes, classes.of_throw[throw])
+            keeps, owner, starts = keeps_in(classes, throw)
             after = total[owner] + classes.keeps.points[keeps]
             ratings = self._rate.answers(
                 Positions.of(situations.take(owner), after, classes, keeps)
             )
             keep = keeps[first_highest(ratings, owner, starts)]
         chosen = Positions.of(situations, total + classes.keeps.points[keep], classes, keep)
-        has_choice = chosen.total >= terms.useful_bank(chosen.score, chosen.rival)
-        has_choice &= (chosen.left < terms.dice) | (not terms.forced_hot_dice)
+        has_choice = chosen.total >= useful_bank(terms, chosen.score, chosen.rival)
+        has_choice &= may_bank(terms, self.hands, chosen.score, chosen.total, chosen.hand)
         bank = np.zeros(len(keep), np.int64)
         bank[has_choice] = self._bank.answers(chosen.take(has_choice))
         # Past the table, a function may read a field that it read nowhere on it.
         self.aspects |= situation_aspects(self._read_so_far())
-        return np.asarray(moves.pack(chosen.points, chosen.left, bank))
+        return np.asarray(moves.pack(chosen.points, chosen.hand, bank))
 
     def _own_move(self, game: Game) -> Move:
         """Plain Python from end to end, so that tests can hold the tables against it."""
@@ -109,44 +102,44 @@ class FunctionPolicy(Policy):
     def _study(self, decisions: float) -> dict[str, Any]:
         """Find what the functions read, and write the playbook if that pays."""
         functions = [f for f in (self._bank, self._rate) if f]
-        sheets = [_tabulated(function, decisions) for function in functions]
-        aspects = EVERYTHING | {"throw"}
-        if all(s or f.compiled for f, s in zip(functions, sheets, strict=True)):
+        tables = [_tabulated(function, decisions) for function in functions]
+        aspects = EVERYTHING | {"thrown"}
+        if all(s or f.compiled for f, s in zip(functions, tables, strict=True)):
             aspects = self._read_so_far()
         detail = Detail.ALL_KEEPS if self._rate else Detail.BEST_KEEPS
-        detail = Detail.FACES if aspects & {"throw", "kept"} else detail
-        complete = [each for each in sheets if each]
-        playbook = self._write(detail, *complete) if len(complete) == len(sheets) else None
-        arrays = (playbook or blank_playbook(classes_of(self.rules, detail))).to_arrays()
+        detail = Detail.FACES if aspects & {"thrown", "kept"} else detail
+        complete = [each for each in tables if each]
+        playbook = self._write(detail, *complete) if len(complete) == len(tables) else None
+        arrays = (playbook or blank_playbook(classes_of(self.rules, detail)))._asdict()
         return arrays | {"detail": int(detail), "aspects": " ".join(situation_aspects(aspects))}
 
     def _write(
-        self, detail: Detail, banks: Sheets, ratings: Sheets | None = None
+        self, detail: Detail, banks: AnswerTables, ratings: AnswerTables | None = None
     ) -> Playbook | None:
         rules, classes, width = self.rules, classes_of(self.rules, detail), table_width(self.rules)
         grid = grid_of(rules, situation_aspects(banks.aspects | (ratings or banks).aspects))
         if grid.size > _MOST_ROWS:
             return None
-        bank_sheet = banks.sheet_of(grid.situations())
-        rating_sheet = (ratings or banks).sheet_of(grid.situations())
-        plans, plan_of_situation = distinct_rows(bank_sheet, rating_sheet)
+        bank_table = banks.table_of(grid.situations())
+        rating_table = (ratings or banks).table_of(grid.situations())
+        plans, plan_of_situation = distinct_rows(bank_table, rating_table)
         if len(plans) * width > _MOST_ROWS:
             return None
-        ladder = _ladder(rules, detail, banks.aspects, ratings and ratings.aspects)
-        writer = PlaybookWriter(self.terms, classes, ladder, len(plans), width)
+        tree = _keep_tree(rules, detail, banks.aspects, ratings and ratings.aspects)
+        writer = PlaybookWriter(classes, tree, len(plans), width)
         for batch in np.array_split(plans, len(plans) * width // _ROWS_PER_BATCH + 1):
             if ratings and self._rate:
-                rated = ratings.verdicts(self._rate, detail, rating_sheet[batch])
+                rated = ratings.answers(self._rate, detail, rating_table[batch])
             else:
-                rated = Verdicts(np.zeros((1, 1, 1)), 0 * classes.keeps.left, 0 * batch)
-            banked = banks.verdicts(self._bank, detail, bank_sheet[batch])
+                rated = Answers(np.zeros((1, 1, 1)), 0 * classes.keeps.hand, 0 * batch)
+            banked = banks.answers(self._bank, detail, bank_table[batch])
             writer.add(rated, banked, np.full(len(batch), width))
         return writer.finish(grid, plan_of_situation)
 
 
-def _tabulated(function: BotFunction, decisions: float) -> Sheets | None:
-    if sheets := tabulate(function, _PYTHON_CALLS):
-        return sheets
+def _tabulated(function: BotFunction, decisions: float) -> AnswerTables | None:
+    if tables := tabulate(function, _PYTHON_CALLS):
+        return tables
     function.compile()
     if function.compiled:
         worthwhile = decisions * _COMPILED_CALLS_PER_QUESTION
@@ -155,28 +148,8 @@ def _tabulated(function: BotFunction, decisions: float) -> Sheets | None:
 
 
 @lru_cache(maxsize=64)
-def _ladder(
+def _keep_tree(
     rules: Rules, detail: Detail, bank_reads: frozenset[str], rating_reads: frozenset[str] | None
-) -> Ladder:
+) -> KeepTree:
     look = views(rules, detail, bank_reads | (rating_reads or frozenset()))[1]
-    return ladder_of(classes_of(rules, detail), look, default_only=rating_reads is None)
-
-
-def turn_after(game: Game, keep: Keep) -> Turn:
-    rival = game.rival
-    return Turn(
-        total=game.total + keep.points,
-        points=keep.points,
-        dice=keep.left,
-        farkle_chance=odds(game.rules)[keep.left - 1].farkle,
-        thrown=FACE_COUNTS[THROW_NUMBER[game.showing]],
-        kept=FACE_COUNTS[THROW_NUMBER[keep.dice]],
-        score=game.scores[game.player],
-        rival=game.scores[rival],
-        target=game.rules.target,
-        players=game.players,
-        farkles=game.farkles[game.player],
-        rival_farkles=game.farkles[rival],
-        can_bank=game.can_bank(keep),
-        last_turn=game.last_turn,
-    )
+    return keep_tree(classes_of(rules, detail), look, first_only=rating_reads is None)

@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.base.arrays import Array, Ints, distinct_rows, frozen
-from sim.game.turn import FIELDS
-from sim.model.classes import THROWS, Classes, Detail, classes_of
-from sim.model.course import terms_of
-from sim.model.scoring import odds
+from sim.game.turn import FIELDS, face_counts
+from sim.model.classes import Classes, Detail, classes_of
+from sim.model.course import may_bank, terms_of
+from sim.model.hands import FACES, hands_of
 from sim.policy.situations import EVERYTHING, Situations
 from sim.rulebook.ruleset import Rules
 
-FACE_COUNTS = [tuple(throw.count(face) for face in range(7)) for throw in THROWS]
-_FACE_ARRAY = frozen(FACE_COUNTS, np.int64)
-_KEEP_COLUMNS = ("points", "left", "throw", "kept")
-_SOURCE = {"dice": "left", "farkle_chance": "left", "thrown": "throw"}
+_FACE_COUNTS = [face_counts(dice) for dice in FACES]
+_FACE_ARRAY = frozen(_FACE_COUNTS, np.int64)
+_KEEP_COLUMNS = ("points", "hand", "thrown", "kept")
+_SOURCE = {"dice": "hand", "farkle_chance": "hand"}
 
 
 class Positions(NamedTuple):
-    """Columns that broadcast together, in steps. `throw` and `kept` are numbers of throws."""
+    """Columns that broadcast together, in steps. `thrown` and `kept` are places in `FACES`."""
 
     score: Ints
     rival: Ints
@@ -29,8 +29,8 @@ class Positions(NamedTuple):
     rival_farkles: Ints
     total: Ints
     points: Ints
-    left: Ints
-    throw: Ints
+    hand: Ints
+    thrown: Ints
     kept: Ints
 
     @classmethod
@@ -54,7 +54,8 @@ class Viewer:
 
     def __init__(self, rules: Rules, players: int, *, about_banking: bool) -> None:
         self.rules, self.terms, self.players = rules, terms_of(rules), players
-        barred = self.terms.entry > 1 or self.terms.forced_hot_dice
+        self._hands = hands_of(rules)
+        barred = self.terms.entry > 1 or not self._hands.bankable.all()
         # The question of banking is only ever put where banking is legal.
         self._always_legal = about_banking or not barred
 
@@ -63,26 +64,25 @@ class Viewer:
         if name in ("total", "points", "score", "rival"):
             return np.asarray(getattr(positions, name) * terms.step)
         if name in ("thrown", "kept"):
-            return np.asarray(_FACE_ARRAY[getattr(positions, _SOURCE.get(name, name))])
+            return np.asarray(_FACE_ARRAY[getattr(positions, name)])
         if name in ("target", "players"):
             return np.array(self.rules.target if name == "target" else self.players)
-        if name == "farkle_chance":
-            return np.array([row.farkle for row in odds(self.rules)]).take(positions.left - 1)
+        if name in _SOURCE:
+            return np.asarray(getattr(self._hands, name)[positions.hand])
         if name == "last_turn":
             return np.asarray(positions.rival >= terms.goal)
         if name == "can_bank":
-            forced = terms.forced_hot_dice & (positions.left == terms.dice)
-            legal = (positions.total >= terms.least_bank(positions.score)) & ~forced
-            return np.array(True) if self._always_legal else np.asarray(legal)
-        return np.asarray(getattr(positions, _SOURCE.get(name, name)))
+            at = positions.score, positions.total, positions.hand
+            return np.asarray(self._always_legal or may_bank(terms, self._hands, *at))
+        return np.asarray(getattr(positions, name))
 
     def rows(self, positions: Positions) -> Iterator[tuple[Any, ...]]:
         """The values of `FIELDS` at each of some flat positions, as Python's own types."""
 
         def column(name: str) -> list[Any]:
             if name in ("thrown", "kept"):
-                numbers = getattr(positions, _SOURCE.get(name, name))
-                return [FACE_COUNTS[number] for number in numbers.tolist()]
+                numbers = getattr(positions, name)
+                return [_FACE_COUNTS[number] for number in numbers.tolist()]
             values = self.field(name, positions)
             return list(values.tolist()) if values.ndim else [values.item()] * len(positions.total)
 
@@ -92,13 +92,13 @@ class Viewer:
         """What those fields of `turn` are made from: columns, "entered" and "last_turn"."""
         aspects = {_SOURCE.get(name, name) for name in fields} - {"target", "players", "can_bank"}
         if "can_bank" in fields and not self._always_legal:
-            aspects |= {"total", "entered", "left"}
+            aspects |= {"total", "entered", "hand"}
         if self.terms.farkle_counts == 1:
             aspects -= {"farkles", "rival_farkles"}
         return frozenset(aspects)
 
     def distinct(self, positions: Positions, fields: Collection[str]) -> tuple[Ints, Ints]:
-        """`distinct_rows` of flat positions, as far as those fields can tell."""
+        """Group flat positions that those fields cannot tell apart, as `distinct_rows` does."""
         columns = positions._asdict() | Situations(*positions[:4]).aspects(self.terms)
         chosen = [columns[aspect] for aspect in sorted(self.aspects(fields))]
         return distinct_rows(np.zeros_like(positions.total), *chosen)

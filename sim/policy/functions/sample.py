@@ -8,8 +8,9 @@ import numpy as np
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.game.game import Game
 from sim.game.record import Move
-from sim.model.classes import THROW_NUMBER, Detail, classes_of
+from sim.model.classes import Detail, classes_of
 from sim.model.course import terms_of
+from sim.model.hands import FACES_NUMBER, hands_of
 from sim.policy.functions.positions import Positions
 from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
@@ -40,8 +41,8 @@ def _played(rules: Rules) -> Positions:
             situation, throws = [int(column[0]) for column in Situations.of_game(game)], throws + 1
             for keep in game.keeps():
                 points = (game.total + keep.points) // step, keep.points // step
-                dice = THROW_NUMBER[game.showing], THROW_NUMBER[keep.dice]
-                rows.append([*situation, *points, keep.left, *dice])
+                dice = FACES_NUMBER[game.showing], FACES_NUMBER[keep.dice]
+                rows.append([*situation, *points, hands_of(rules).with_dice(keep.left), *dice])
             for keep in game.keeps()[:1]:
                 game.play(Move(keep.dice, game.can_bank(keep) and rng.random() < 0.5))
     return Positions._make(np.array(rows, np.int64).reshape(-1, len(Positions._fields)).T)

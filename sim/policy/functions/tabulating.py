@@ -9,7 +9,7 @@ from sim.base.arrays import Array, Floats, Ints
 from sim.model.classes import Detail, classes_of
 from sim.policy.functions.asking import BotFunction
 from sim.policy.functions.positions import Positions, situation_aspects, views
-from sim.policy.playbook import UNKNOWN, Verdicts
+from sim.policy.playbook_writer import UNKNOWN, Answers
 from sim.policy.policy import table_width
 from sim.policy.situations import Grid, Situations, grid_of
 
@@ -17,25 +17,25 @@ _BATCH = 100_000
 _LARGEST_BYTES = 2**28
 
 
-class Sheets(NamedTuple):
-    """The distinct sheets of answers by total and view, and which belongs to each situation."""
+class AnswerTables(NamedTuple):
+    """A function's distinct tables of answers by total and view, and which each situation has."""
 
     aspects: frozenset[str]
     grid: Grid
-    answers: Array
+    values: Array
     of_situation: Ints
 
-    def verdicts(self, function: BotFunction, detail: Detail, sheet_of_plan: Ints) -> Verdicts:
-        return Verdicts(self.answers, views(function.rules, detail, self.aspects)[1], sheet_of_plan)
+    def answers(self, function: BotFunction, detail: Detail, table_of_plan: Ints) -> Answers:
+        return Answers(self.values, views(function.rules, detail, self.aspects)[1], table_of_plan)
 
-    def sheet_of(self, situations: Situations) -> Ints:
+    def table_of(self, situations: Situations) -> Ints:
         return self.of_situation[self.grid.number(situations)]
 
 
-def tabulate(function: BotFunction, most_calls: float) -> Sheets | None:
-    """Start afresh whenever a new field is read, as one can hide behind another.
+def tabulate(function: BotFunction, most_calls: float) -> AnswerTables | None:
+    """Ask a function about everything that it reads, unless that takes too many calls or bytes.
 
-    None if it would take more calls than given, or too much memory.
+    This starts afresh whenever a new field is read, as one can hide behind another.
     """
     while True:
         aspects = function.viewer.aspects(function.read)
@@ -49,18 +49,18 @@ def tabulate(function: BotFunction, most_calls: float) -> Sheets | None:
         batch = max(1, _BATCH // math.prod(shape))
         for start in range(0, grid.size, batch):
             situations = grid.situations(np.arange(start, min(start + batch, grid.size)))
-            sheets = _sheets(function, situations, shape[0], keeps)
+            tables = _tables(function, situations, shape[0], keeps)
             if aspects != function.viewer.aspects(function.read):
                 break
-            of_situation += [numbers.setdefault(each.tobytes(), len(numbers)) for each in sheets]
-            if len(numbers) * sheets[0].nbytes > _LARGEST_BYTES:
+            of_situation += [numbers.setdefault(each.tobytes(), len(numbers)) for each in tables]
+            if len(numbers) * tables[0].nbytes > _LARGEST_BYTES:
                 return None
         else:
-            answers = np.frombuffer(b"".join(numbers), sheets.dtype).reshape(-1, *shape)
-            return Sheets(aspects, grid, answers, np.array(of_situation))
+            answers = np.frombuffer(b"".join(numbers), tables.dtype).reshape(-1, *shape)
+            return AnswerTables(aspects, grid, answers, np.array(of_situation))
 
 
-def _sheets(function: BotFunction, situations: Situations, totals: int, keeps: Ints) -> Array:
+def _tables(function: BotFunction, situations: Situations, totals: int, keeps: Ints) -> Array:
     classes = classes_of(function.rules, Detail.FACES)
     points = classes.keeps.points[keeps]
     total = np.arange(totals)[:, np.newaxis] if totals > 1 else points[np.newaxis]

@@ -11,8 +11,10 @@ import numpy as np
 from sim.base import prose
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import BotError, bot_raised
-from sim.model.classes import THROWS, Detail
-from sim.model.course import Terms
+from sim.model.classes import Detail
+from sim.model.course import GOES_ON, WON, Terms, hand_over, least_bank
+from sim.model.hands import FRESH, throws_of
+from sim.model.moves import BANK
 from sim.policy.networks.observation import Observer, allowed
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
@@ -82,10 +84,11 @@ class ActionPolicy(Policy):
         actions = self._call(self.name, self._observer.observe(questions), masks).astype(np.int64)
         for wrong in np.flatnonzero(~allowed(masks, actions))[:1]:
             score, rival, total = positions_of(self.terms, *questions[:2], 0)[wrong, :3]
+            dice = throws_of(self.rules).each[questions.throw[wrong]].dice
             raise BotError(
                 self.name,
                 f"chose the illegal action {actions[wrong]} on {score:,} against {rival:,}, with "
-                f"{total:,} this turn and {prose.spell(THROWS[questions.throw[wrong]])} thrown",
+                f"{total:,} this turn and {prose.spell(dice)} thrown",
             )
         return self._observer.moves(questions, actions)
 
@@ -99,31 +102,32 @@ class EstimatePolicy(ValuePolicy):
         super().__init__("values", rules, Detail.BEST_KEEPS)
         self._call = _Caller(function, "iuf", "one win chance for each")
 
-    def worth(self, situations: Situations, total: Ints, dice: Ints) -> tuple[Floats, Floats]:
+    def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         total = np.minimum(total, self._totals_reached(situations))
-        return self._bank(situations, total), self._estimate(situations, total, dice)
+        bank = np.where(self.hands.bankable[hand], self._bank(situations, total), -np.inf)
+        return bank, self._estimate(situations, total, hand)
 
     def values(self, situations: Situations) -> TurnValues:
-        top, all_dice = self._totals_reached(situations), np.arange(1, self.terms.dice + 1)
+        top, hands = self._totals_reached(situations), np.arange(len(self.hands.dice))
         starts = np.cumsum(top + 1) - (top + 1)
         turn = np.repeat(np.arange(len(top)), top + 1)
         total, each = np.arange(len(turn)) - starts[turn], situations.take(turn)
-        roll = self._estimate(each.take((slice(None), None)), total[:, np.newaxis], all_dice)
+        roll = self._estimate(each.take((slice(None), None)), total[:, np.newaxis], hands)
         place = starts[:, np.newaxis] + np.minimum(np.arange(top.max() + 1), top[:, np.newaxis])
-        return TurnValues(self._bank(each, total)[place], roll.reshape(len(turn), -1)[place])
+        bank = self._bank(each, total)[place, np.newaxis]
+        return TurnValues.of(self.hands, bank, roll.reshape(len(turn), -1)[place])
 
-    def _estimate(self, situations: Situations, total: Any, dice: Any) -> Floats:
-        positions = positions_of(self.terms, situations, total, dice)
+    def _estimate(self, situations: Situations, total: Any, hand: Any) -> Floats:
+        positions = positions_of(self.terms, situations, total, self.hands.dice[hand])
         return self._call(self.name, positions).astype(np.float64)
 
     def _bank(self, situations: Situations, total: Ints) -> Floats:
         """The rules say what a bank that ends the game is worth; otherwise the rival is to move."""
-        terms, (score, rival, _, count) = self.terms, situations
-        worth = (total >= terms.winning_bank(score, rival)).astype(np.float64)
-        legal = total >= terms.least_bank(score)
-        goes_on = legal & (worth == 0) & (rival < terms.goal)
-        handed = Situations(rival, score + total, count, 0 * count).take(goes_on)
-        worth[goes_on] = 1 - self._estimate(handed, 0, terms.dice)
+        outcome, handed = hand_over(self.terms, situations, BANK, total)
+        legal = total >= least_bank(self.terms, situations.score)
+        worth, goes_on = (outcome == WON).astype(np.float64), legal & (outcome == GOES_ON)
+        handed = Situations(*np.broadcast_arrays(*handed)).take(goes_on)
+        worth[goes_on] = 1 - self._estimate(handed, 0, FRESH)
         return np.where(legal, worth, -np.inf)
 
 

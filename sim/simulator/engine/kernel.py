@@ -1,161 +1,204 @@
-"""Whole games in lanes: dealing them, settling each turn, and counting the results."""
+"""All games take one throw at each step, in lock step.
+
+Whether a turn goes on is a coin toss that no branch predictor can call, so nothing here branches
+on it: the end of a turn is a mask. A step is a few passes over the lanes. Those that only do
+arithmetic vectorise, and those that follow indices do nothing else.
+
+Indices are unsigned, which spares numba's test for negative ones. numba widens every sum to 64
+bits, so `int32` narrows it again: twice the lanes fit a vector.
+"""
 
 from typing import Any
 
-import numpy as np
-from numba import int32, uint64
+from numba import int32, int64, uint32, uint64
 
+from sim.base.arrays import Ints
 from sim.jit import inline, lean_kernel
-from sim.model.course import Terms
-from sim.model.moves import FARKLE, LEFT_SHIFT, POINTS_SHIFT, SIX_ALIKE, STOP, WIPE
-from sim.simulator.engine.dice import GAMMA, branch, draw_order, mix
-from sim.simulator.engine.memory import (
-    ASKING,
-    EMPTY,
-    LENGTH_BINS,
-    NOBODY,
-    TURN_BINS,
-    Book,
-    Counts,
-    Record,
-)
-from sim.simulator.engine.turn_kernel import in_strides, take_turns
+from sim.model import course
+from sim.model.course import GOES_ON, Terms, pick
+from sim.model.hands import FRESH
+from sim.model.moves import ASK, BANK, FIRST_KEEP, HANDS, unpack
+from sim.policy.situations import number_on
+from sim.rolling import GAMMA, mix, roll_of
+from sim.simulator.counts import Counts
+from sim.simulator.engine.games import deal_next, finish
+from sim.simulator.engine.memory import BANKED, STRIDE, THROWS_ON, Record
+from sim.simulator.engine.shelf import Tables
+
+_FEWEST_STEPS = 64
 
 
 @lean_kernel
-def play_rounds(
-    block: Any, books: tuple[Book, ...], terms: Terms, counts: Counts, rounds: int
+def play_steps(
+    block: Any, tables: Tables, terms: Terms, counts: Counts, steps: Ints, most: int
 ) -> bool:
-    """Go round the table so many times, or until no lane can move. True if some still can."""
+    """Play up to `most` steps, or fewer if many lanes wait. True if some lane can still move.
+
+    `steps` counts what came of the throws, by [place, kind of step].
+    """
     lanes, players = block[0], len(counts.bots)
     for lane in range(lanes.used):
-        if lanes.mover[lane] == EMPTY:
-            _deal_next(lanes, lane, terms, players)
-    for _ in range(rounds):
-        turns = 0
-        for place in range(uint64(players)):
-            counts.bots[place].throws += take_turns(lanes, books[place], terms, place, players)
-            turns += _settle_turns(lanes, terms, counts, place)
-            _follow_up(lanes, terms, counts, place)
-        if not turns:
-            return False
+        if not lanes.playing[lane]:
+            deal_next(lanes, lane, players)
+    for step in range(most):
+        _find_rivals(lanes, players)
+        _find_situations(lanes)
+        _throw(lanes, tables.width)
+        _look_up(lanes, tables)
+        moved = _move(lanes, terms)
+        _end_turns(lanes, terms, steps.shape[1])
+        _pass_dice(lanes.place, lanes, players)
+        _pass_dice(lanes.score, lanes, players)
+        if terms.farkle_counts > 1:
+            _pass_dice(lanes.farkles, lanes, players)
+        _count(lanes, counts, steps)
+        if not moved or (step >= _FEWEST_STEPS and 4 * moved < 3 * lanes.live):
+            return moved > 0
     return True
 
 
 @inline
-def deal(lanes: Record, lane: Any, key: Any, first: int, terms: Terms, players: int) -> None:
-    """Start a game, with the places sitting as in `lanes.order` and seat `first` to move."""
-    order = lanes.order
-    for seat in range(players):
-        place = uint64(order[seat])
-        lanes.next[place, lane] = order[seat + 1 if seat + 1 < players else 0]
-        lanes.score[place, lane] = lanes.farkles[place, lane] = 0
-    lanes.mover[lane] = lanes.first[lane] = order[first]
-    lanes.turns[lane] = lanes.last_turns[lane] = 0
-    lanes.counter[lane], lanes.hand[lane] = key, terms.dice << LEFT_SHIFT
+def _lanes(lanes: Record) -> Any:
+    return range(uint64((lanes.used + STRIDE - 1) & -STRIDE))
 
 
 @inline
-def _deal_next(lanes: Record, lane: Any, terms: Terms, players: int) -> None:
-    game = lanes.next_game
-    if game < lanes.end_game:
-        draw_order(lanes.seat_key, game, lanes.order[:players])
-        deal(lanes, lane, branch(lanes.dice_key, game), game % players, terms, players)
-        lanes.game[lane] = game
-        lanes.next_game += 1
-        lanes.live += 1
+def _where(mask: Any, if_set: Any, if_clear: Any) -> Any:
+    """`pick` for a value that is stored back: some processors are slow at conditional stores."""
+    return int32(if_clear ^ (if_set ^ if_clear) & mask)
 
 
 @lean_kernel
-def _settle_turns(lanes: Record, terms: Terms, counts: Counts, place: Any) -> int:
-    """Bank or lose each turn that has stopped, and pass the dice. Returns how many there were."""
-    goal, lowest, penalty = int32(terms.goal), int32(terms.lowest), int32(terms.penalty)
-    fresh_hand, max_turns = int32(terms.dice << LEFT_SHIFT), int32(lanes.max_turns)
-    turns, farkles, steps = int32(0), int32(0), 0
-    if penalty:
-        for lane in range(in_strides(lanes.used)):
-            hand = lanes.hand[lane] if lanes.mover[lane] == int32(place) else int32(0)
-            before = lanes.farkles[place, lane]
-            in_a_row = int32(before + 1 if hand == FARKLE else 0 if hand & STOP else before)
-            fined = in_a_row == int32(terms.farkle_counts)
-            lanes.farkles[place, lane] = 0 if fined else in_a_row
-            lanes.score[place, lane] = max(
-                int32(lanes.score[place, lane] - penalty * fined), lowest
+def _find_rivals(lanes: Record, players: int) -> None:
+    """The rival has the highest other score; of several, it is the one who moves soonest."""
+    for lane in _lanes(lanes):
+        lanes.lead[lane], lanes.rival_farkles[lane] = lanes.score[1, lane], lanes.farkles[1, lane]
+    for other in range(uint64(2), uint64(players)):
+        for lane in _lanes(lanes):
+            lead, score, count = (
+                lanes.lead[lane],
+                lanes.score[other, lane],
+                lanes.rival_farkles[lane],
             )
-    for lane in range(in_strides(lanes.used)):
-        hand, mover = lanes.hand[lane], lanes.mover[lane]
-        mine = int32(-int32(mover == int32(place)))
-        ended = int32(mine & -(hand & STOP))
-        result = int32(hand & ended)
-        gain = int32(result >> POINTS_SHIFT)
-        score, played = int32(lanes.score[place, lane] + gain), int32(lanes.turns[lane] - ended)
-        ending = (score >= goal) | (lanes.last_turns[lane] != 0) | (played >= max_turns)
-        lanes.news[lane] = result if ending | (result == WIPE) | (result == SIX_ALIKE) else 0
-        lanes.score[place, lane], lanes.turns[lane] = score, played
-        lanes.mover[lane] += (lanes.next[place, lane] - mover & ended) + (ASKING & mine & ~ended)
-        lanes.hand[lane] += fresh_hand - hand & ended
-        lanes.turn_bin[lane] = min(int32(gain >> (counts.bin_shift & 31)), int32(TURN_BINS - 1))
-        turns, farkles = int32(turns - ended), int32(farkles + (result == FARKLE))
-        steps += gain
-    tally = counts.bots[place]
-    tally.turns += turns
-    tally.steps += steps
-    tally.farkles += farkles
-    # The lanes without a turn land in the first bin too, as that is quicker than skipping them.
-    tally.turn_scores[0] -= lanes.used - turns
-    return int(turns)
+            lanes.lead[lane] = max(lead, score)
+            lanes.rival_farkles[lane] = _where(
+                -int32(score > lead), lanes.farkles[other, lane], count
+            )
 
 
 @lean_kernel
-def _follow_up(lanes: Record, terms: Terms, counts: Counts, place: Any) -> None:
-    """Do what does not vectorise: the histogram, and the rare turns that have news."""
-    turn_scores = counts.bots[place].turn_scores
-    eventful = uint64(0)
+def _find_situations(lanes: Record) -> None:
+    """Each mover's entry among the plans on the shelf."""
+    for book in range(uint64(lanes.playbooks)):
+        places, first, last = lanes.places[book], lanes.first_plan[book], lanes.last_plan[book]
+        axes = _in_registers(lanes.axes[book])
+        for lane in _lanes(lanes):
+            number = first
+            if last > first + 1:
+                own = lanes.score[0, lane], lanes.farkles[0, lane]
+                seen = own[0], lanes.lead[lane], own[1], lanes.rival_farkles[lane]
+                number = min(int32(first + number_on(axes, seen)), last)
+            is_its = -int32(places >> (lanes.place[0, lane] & 31) & 1)
+            lanes.situation[lane] = _where(is_its, number, lanes.situation[lane])
+
+
+@inline
+def _in_registers(axes: Ints) -> Any:
+    return _four(axes[0]), _four(axes[1]), _four(axes[2]), _four(axes[3])
+
+
+@inline
+def _four(values: Ints) -> Any:
+    return values[0], values[1], values[2], values[3]
+
+
+@lean_kernel
+def _throw(lanes: Record, width: int) -> None:
+    for lane in _lanes(lanes):
+        lanes.word[lane] = mix(lanes.counter[lane] + GAMMA)
+    for lane in _lanes(lanes):
+        lanes.seat_hand[lane] = lanes.place[0, lane] * HANDS + lanes.hand[lane]
+        lanes.column[lane] = min(uint32(lanes.total[lane]), uint32(width))
+
+
+@inline
+def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
+    rolls = lanes.rolls[lanes.seat_hand[lane]]
+    return roll_of(lanes.word[lane], rolls >> uint64(32), uint32(rolls), tables.cut, tables.alias)
+
+
+@lean_kernel
+def _look_up(lanes: Record, tables: Tables) -> None:
     for lane in range(uint64(lanes.used)):
-        turn_scores[lanes.turn_bin[lane]] += 1
-        if lanes.news[lane]:
-            lanes.listed[eventful] = lane
-            eventful += uint64(1)
-    for listed in range(eventful):
-        _settle_event(lanes, lanes.listed[listed], terms, counts, int(np.int64(place)))
+        number = tables.class_of_roll[roll_in(lanes, lane, tables)]
+        row = tables.rows[tables.plans[lanes.situation[lane]] + lanes.column[lane]]
+        lanes.move[lane] = tables.moves[row + number]
+        lanes.best_points[lane] = tables.best_points[number]
+
+
+@lean_kernel
+def _move(lanes: Record, terms: Terms) -> int:
+    """Make each lane's move, with the engine's help. Without one, it waits on the same throw."""
+    moves, total_bits, helped_places = int32(0), int32(0), int32(lanes.assisted)
+    for lane in _lanes(lanes):
+        score, lead, total = lanes.score[0, lane], lanes.lead[lane], lanes.total[lane]
+        move, best = lanes.move[lane] | lanes.answer[lane], int32(total + lanes.best_points[lane])
+        helped = helped_places >> (lanes.place[0, lane] & 31) & 1 != 0
+        wins = helped & (best >= course.winning_bank(terms, score, lead, lanes.score[1, lane]))
+        points, hand, stop = unpack(move)
+        points = pick(lanes.answer[lane] != ASK, lanes.answer_points[lane], points)
+        after = pick(wins, best, total + points)
+        useful = after >= course.useful_bank(terms, score, pick(helped, lead, 0))
+        ending = pick(wins, BANK, pick(move < FIRST_KEEP, move, pick(useful, stop, 0)))
+        moved = int32(lanes.playing[lane] & -int32(wins | (move != ASK)))
+        lanes.ending[lane] = pick(ending != 0, ending, THROWS_ON) & moved
+        lanes.gain[lane] = pick(ending == BANK, after, 0) & moved
+        lanes.total[lane] = _where(moved, pick(ending != 0, 0, after), total)
+        lanes.hand[lane] = _where(moved, pick(ending != 0, FRESH, hand), lanes.hand[lane])
+        lanes.waiting[lane], lanes.answer[lane] = lanes.playing[lane] & ~moved, ASK
+        lanes.counter[lane] += GAMMA & uint64(int64(moved))
+        moves, total_bits = int32(moves - moved), int32(total_bits | after & moved)
+    lanes.total_bits |= total_bits
+    return int(moves)
+
+
+@lean_kernel
+def _end_turns(lanes: Record, terms: Terms, kinds: int) -> None:
+    """Settle the turns that have stopped, and note what is to be counted."""
+    max_turns, last_kind = int32(lanes.max_turns), uint32(kinds - 1)
+    for lane in _lanes(lanes):
+        ending, gain = lanes.ending[lane], lanes.gain[lane]
+        before, count, ended = lanes.score[0, lane], lanes.farkles[0, lane], -int32(ending & 1)
+        score, farkles = course.after_turn(terms, before, count, ending, gain)
+        outcome = course.outcome(terms, ending, score, lanes.lead[lane], lanes.score[1, lane])
+        turns, kind = int32(lanes.turns[lane] - ended), pick(ending == BANK, BANKED + gain, ending)
+        lanes.score[0, lane] = _where(ended, score, before)
+        lanes.farkles[0, lane] = _where(ended, farkles, count)
+        lanes.turns[lane], lanes.outcome[lane] = turns, outcome
+        lanes.step[lane] = lanes.place[0, lane] * kinds + min(uint32(kind), last_kind)
+        is_rare = (outcome != GOES_ON) | (turns >= max_turns) | (uint32(kind) > last_kind)
+        lanes.eventful[lane] = ended & is_rare
 
 
 @inline
-def _settle_event(lanes: Record, lane: Any, terms: Terms, counts: Counts, place: int) -> None:
-    hand, players, winner = lanes.news[lane], len(counts.bots), NOBODY
-    if hand == WIPE:
-        counts.bots[place].wipes += 1
-        lanes.score[place, lane] = min(lanes.score[place, lane], 0)
-    score = lanes.score[place, lane]
-    if hand == SIX_ALIKE:
-        winner = place
-    elif lanes.last_turns[lane]:
-        lanes.last_turns[lane] -= 1
-        if score > lanes.score[lanes.leader[lane], lane]:
-            lanes.leader[lane] = place
-        winner = NOBODY if lanes.last_turns[lane] else lanes.leader[lane]
-    elif score >= terms.goal and terms.final_round:
-        lanes.leader[lane], lanes.last_turns[lane] = place, players - 1
-    elif score >= terms.goal:
-        winner = place
-    if winner != NOBODY or lanes.turns[lane] >= lanes.max_turns:
-        _count_game(lanes, lane, counts, winner)
-        lanes.mover[lane], lanes.winner[lane] = EMPTY, winner
-        lanes.live -= 1
-        _deal_next(lanes, lane, terms, players)
+def _pass_dice(rows: Ints, lanes: Record, players: int) -> None:
+    """Where a turn has ended, move its player to the back of the order."""
+    for row in range(uint64(players - 1)):
+        for lane in _lanes(lanes):
+            front, back = rows[row, lane], rows[row + uint64(1), lane]
+            swap = (front ^ back) & -int32(lanes.ending[lane] & 1)
+            rows[row, lane], rows[row + uint64(1), lane] = front ^ swap, back ^ swap
 
 
-@inline
-def _count_game(lanes: Record, lane: Any, counts: Counts, winner: int) -> None:
-    counts.lengths[min(lanes.turns[lane], LENGTH_BINS - 1)] += 1
-    place, check = uint64(lanes.first[lane]), lanes.counter[lane] + uint64(lanes.turns[lane])
-    for seat in range(uint64(len(counts.bots))):
-        counts.bots[place].seat_games[seat] += 1
-        counts.bots[place].seat_wins[seat] += np.int64(place) == winner
-        if len(counts.rows):
-            row = counts.rows[lanes.game[lane] - counts.first_row]
-            row.winner, row.turns = winner, lanes.turns[lane]
-            row.seats[seat], row.scores[place] = place, lanes.score[place, lane]
-        check = check * GAMMA + uint64(np.int64(lanes.score[place, lane]))
-        place = uint64(lanes.next[place, lane])
-    counts.checks[lanes.game[lane] >> counts.block_shift] += mix(check)
+@lean_kernel
+def _count(lanes: Record, counts: Counts, steps: Ints) -> None:
+    """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
+    players, histogram = len(counts.bots), steps.flat
+    for lane in range(uint64(lanes.used)):
+        histogram[lanes.step[lane]] += 1
+        if lanes.eventful[lane]:
+            uncounted = max(0, BANKED + lanes.gain[lane] - (steps.shape[1] - 1))
+            counts.bots[lanes.place[players - 1, lane]].steps += uncounted
+            if lanes.outcome[lane] != GOES_ON or lanes.turns[lane] >= lanes.max_turns:
+                finish(lanes, lane, counts)
+                deal_next(lanes, lane, players)

@@ -1,4 +1,4 @@
-"""The Python side of the game kernel: it runs the lanes and answers their questions."""
+"""The Python side of the kernel: it runs the lanes and answers their questions."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,109 +9,130 @@ from sim.base.arrays import Bools, Ints
 from sim.base.errors import RunError
 from sim.game import dice
 from sim.model import moves
-from sim.model.classes import throw_of_roll
+from sim.model.course import Terms
+from sim.model.hands import throws_of
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
-from sim.simulator.engine.kernel import play_rounds
-from sim.simulator.engine.memory import (
-    ASKING,
-    EMPTY,
-    LANE_RECORD,
-    LANES,
-    LARGEST_HAND,
-    Counts,
-    book_of,
-    full_table,
-)
-from sim.simulator.engine.steering import deal_games, make_moves, open_questions
+from sim.simulator.counts import TURN_BINS, Counts
+from sim.simulator.engine.kernel import play_steps
+from sim.simulator.engine.memory import BANKED, CACHED_LANES, LANE_RECORD, LANES, LARGEST_TOTAL
+from sim.simulator.engine.shelf import Shelf
+from sim.simulator.engine.steering import deal_games, open_questions
 
-_ROUNDS_PER_CALL = 200
-"""Some hundredths of a second, so that Ctrl-C is never kept waiting."""
+_THROWS_PER_CALL = 4_000_000
+"""About a hundredth of a second, so that Ctrl-C is never kept waiting."""
 
 
 class Lanes:
     """Up to `LANES` games at one table. The memory can be used for table after table."""
 
-    def __init__(self, max_turns: int) -> None:
-        self.block = np.zeros(1, LANE_RECORD)
-        self.fields = self.block[0]
-        self.fields["max_turns"] = max_turns
+    def __init__(self, shelf: Shelf, max_turns: int) -> None:
+        self._shelf, self._block = shelf, np.zeros(1, LANE_RECORD)
+        self._fields["max_turns"] = max_turns
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the views of the block and the policies, which a copy would cut loose."""
-        return {k: v for k, v in vars(self).items() if k not in ("fields", "_books")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.fields = self.block[0]
-        if "_policies" in state:
-            self._books = full_table([book_of(policy) for policy in self._policies])
+    @property
+    def _fields(self) -> Any:
+        return self._block[0]
 
     def seat(self, policies: Sequence[Policy], counts: Counts, games: int) -> None:
         """Clear the lanes for a table that will have so many games in play at once."""
-        self._policies, self._counts = policies, counts
-        self._books = full_table([book_of(policy) for policy in policies])
-        self.fields["mover"], self.fields["live"] = EMPTY, 0
+        self._policies, self._counts, fields = policies, counts, self._fields
+        narrow: Any = (np.int32(term) if type(term) is int else term for term in policies[0].terms)
+        self._terms = Terms(*narrow)
+        self._steps = np.zeros((len(policies), BANKED + (TURN_BINS << counts.bin_shift)), np.int64)
         # Idle lanes throw along with the rest, so they must hold nothing from another table.
-        self.fields["hand"], self.fields["leader"] = moves.pack(0, 1, 0), 0
-        self.fields["used"] = min(games, LANES)
+        for name in ("playing", "waiting", "hand", "lead", "live"):
+            fields[name] = 0
+        fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
+        distinct = list(dict.fromkeys(policies))
+        for book, policy in enumerate(distinct):
+            first, playbook = self._shelf.first_plan[policy], policy.playbook
+            fields["first_plan"][book], fields["axes"][book] = first, playbook.axes
+            fields["last_plan"][book] = first + len(playbook.plans) - 1
+            fields["places"][book] = _bits(each is policy for each in policies)
+        for place, policy in enumerate(policies):
+            first = policy.hands.first_roll + self._shelf.first_roll[policy]
+            fields["rolls"][place * moves.HANDS :][: len(first) - 1] = first[:-1] << 32 | np.diff(
+                first
+            )
+        fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
 
     def play(self, seed: int, table: int, games: range, stopped: Callable[[], bool]) -> None:
         """Play these games of the table to the end."""
-        fields = self.fields
+        fields, most = self._fields, int(self._fields["used"])
         fields["dice_key"], fields["seat_key"] = dice.table_keys(seed, table)
         fields["next_game"], fields["end_game"] = games.start, games.stop
+        fields["used"] = min(most, CACHED_LANES)
         while not stopped():
             self.advance()
             if not fields["live"]:
-                return
-            self.ask(range(len(self._policies)))
+                return self._add_up_steps()
+            if self.ask(range(len(self._policies))):
+                fields["used"] = most
+        return None
 
     def advance(self) -> bool:
         """Play on for a while. False once every lane is empty or waits for an answer."""
-        terms = self._policies[0].terms
-        going = play_rounds(self.block, self._books, terms, self._counts, _ROUNDS_PER_CALL)
-        if not 0 <= self.fields["hand_bits"] < LARGEST_HAND:
-            most = moves.unpack(LARGEST_HAND)[0] * terms.step
+        tables, most = self._shelf.tables, _THROWS_PER_CALL // int(self._fields["used"])
+        going = play_steps(self._block, tables, self._terms, self._counts, self._steps, most)
+        if not 0 <= self._fields["total_bits"] < LARGEST_TOTAL:
+            most = LARGEST_TOTAL * int(self._terms.step)
             raise RunError(f"a turn's total passed {most:,}, the most that can be simulated")
         return going
 
     def questions(self, place: int) -> tuple[Ints, Questions]:
         """The lanes that wait for this place, and what they ask."""
-        players = len(self._policies)
-        found = open_questions(self.block, place, players)
+        players, policy = len(self._policies), self._policies[place]
+        found = open_questions(self._block, self._shelf.tables, place, players)
         lanes, *situation, total, roll = found[:7]
+        throw = throws_of(policy.rules).of_roll[roll - self._shelf.first_roll[policy]]
         others = found[7:].T if players > 2 else None
-        return lanes, Questions(Situations(*situation), total, throw_of_roll()[roll], others)
+        return lanes, Questions(Situations(*situation), total, throw, others)
 
-    def outcomes(self) -> tuple[Ints, Bools, Ints]:
-        """For each lane: the turns played, whether its game has ended, and if so who won."""
-        turns, mover, winner = (
-            self.fields[name][: self.fields["used"]] for name in ("turns", "mover", "winner")
-        )
-        return turns.copy(), mover == EMPTY, winner.copy()
-
-    def scores(self, lane: int, place: int) -> dict[int, int]:
-        """Each place's points in a lane's game, ended or not, in playing order from this place."""
-        scores, step = {}, self._policies[0].terms.step
-        for _ in self._policies:
-            scores[place] = int(self.fields["score"][place, lane]) * step
-            place = int(self.fields["next"][place, lane])
-        return scores
-
-    def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:
-        deal_games(self.block, self._policies[0].terms, len(self._policies), lanes, keys, games)
-
-    def answer(self, place: int, lanes: Ints, answers: Ints) -> None:
-        policy = self._policies[place]
-        make_moves(self.block, policy.terms, lanes, answers.astype(np.int64), policy.assisted)
-        self._counts.bots["throws"][place] += len(lanes)
+    def answer(self, lanes: Ints, answers: Ints) -> None:
+        """Give waiting lanes their moves, which the next step makes."""
+        fields, (points, hand, bank) = self._fields, moves.unpack(answers)
+        # A packed move may not fit a lane's 32 bits, so its points are given apart.
+        fields["answer"][lanes], fields["answer_points"][lanes] = moves.pack(1, hand, bank), points
+        fields["waiting"][lanes] = 0
 
     def ask(self, places: range) -> bool:
         """Have the policies in these places answer. True if there was anything to ask."""
-        waiting = self.fields["mover"][: self.fields["used"]]
-        asked = [place for place in places if (waiting == place + ASKING).any()]
+        waiting = self._fields["place"][0][self._fields["waiting"] != 0]
+        asked = [place for place in places if (waiting == place).any()]
         for place in asked:
             lanes, questions = self.questions(place)
-            self.answer(place, lanes, self._policies[place].decide(questions))
+            self.answer(lanes, self._policies[place].decide(questions))
         return bool(asked)
+
+    def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:
+        """Start chosen games in chosen lanes, over whatever they hold."""
+        deal_games(self._block, len(self._policies), lanes, keys, games)
+
+    def outcomes(self) -> tuple[Ints, Bools, Ints]:
+        """For each lane: the turns played, whether its game has ended, and if so who won."""
+        turns, playing, winner = (
+            self._fields[name][: self._fields["used"]] for name in ("turns", "playing", "winner")
+        )
+        return turns.copy(), playing == 0, winner.copy()
+
+    def scores(self, lane: int, place: int) -> dict[int, int]:
+        """Each place's points in a lane's game, ended or not, in playing order from this place."""
+        places, scores = (self._fields[n][: len(self._policies), lane] for n in ("place", "score"))
+        rows = np.roll(np.arange(len(places)), -places.tolist().index(place))
+        return {int(places[row]): int(scores[row]) * int(self._terms.step) for row in rows}
+
+    def _add_up_steps(self) -> None:
+        steps, bots = self._steps, self._counts.bots
+        banks, lost = steps[:, BANKED:], steps[:, moves.THROWN_ENDINGS].sum(axis=1)
+        bots["throws"] += steps[:, 1:].sum(axis=1)
+        bots["turns"] += banks.sum(axis=1) + lost
+        bots["steps"] += banks @ np.arange(banks.shape[1])
+        bots["farkles"] += steps[:, moves.FARKLE]
+        bots["wipes"] += steps[:, moves.WIPE]
+        bots["turn_scores"] += banks.reshape(len(steps), TURN_BINS, -1).sum(axis=2)
+        bots["turn_scores"][:, 0] += lost
+
+
+def _bits(flags: Any) -> int:
+    return sum(flag << place for place, flag in enumerate(flags))

@@ -5,31 +5,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints, frozen
+from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import InputError
 from sim.base.limits import MAX_SOLVED_STATES, require_memory
 from sim.best_turn.cutoffs import highest_total
 from sim.jit import inline
-from sim.model.course import Terms, terms_of
+from sim.model.course import GOES_ON, WON, Terms, hand_over, pick, terms_of
+from sim.model.hands import hands_of
+from sim.model.moves import FARKLE
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
 
+NO_PARTNER = -9
 _BYTES_PER_SITUATION = 400
 
 
 class Board(NamedTuple):
-    """Arrays by situation number. Successors are numbered from the next mover's side."""
+    """The situations by their number, and an order in which to solve them."""
 
     terms: Terms
     rivals: int
     """The length of the rival's axis."""
     situations: Situations
-    on_farkle: Ints
-    on_wipe: Ints
+    partner: Ints
+    """Where a farkle hands the same scores to the other player, who may hand them back: the
+    situation that it leads to. Otherwise `NO_PARTNER`."""
     order: Ints
-    """All but the last turns, so that only a penalty, a wipe or a partner leads to a later one."""
+    """All but the last turns. One leads to a later one only as its partner, or if scores fall."""
     last_turns: Ints
     group_starts: Ints
+
+    @property
+    def has_partners(self) -> bool:
+        return bool(self.partner[self.order[0]] != NO_PARTNER)
 
     def groups(self) -> list[Ints]:
         """Runs of `order` whose members lead to no other member, except to a partner."""
@@ -41,7 +49,7 @@ def states(rules: Rules) -> int:
     terms = terms_of(rules)
     scores = terms.goal - terms.lowest
     totals = highest_total(rules) - scores // 2
-    return (scores * terms.farkle_counts) ** 2 * totals * terms.dice
+    return (scores * terms.farkle_counts) ** 2 * totals * len(hands_of(rules).dice)
 
 
 def require_room(rules: Rules, purpose: str) -> None:
@@ -67,29 +75,29 @@ def board_of(rules: Rules) -> Board:
     order = np.flatnonzero(~last)
     order = order[np.argsort(-height[order], kind="stable")]
     starts = np.flatnonzero(np.diff(height[order], prepend=height.max() + 1))
-    arrays = *successors(rules, every), order, np.flatnonzero(last), starts
+    farkled = successor(terms, grid.shape[1], every, FARKLE, 0)
+    partner = np.where(last | (terms.farkle_counts > 1), NO_PARTNER, farkled)
+    arrays = partner, order, np.flatnonzero(last), starts
     return Board._make([terms, grid.shape[1], every, *map(frozen, arrays)])
 
 
-def successors(rules: Rules, situations: Situations) -> tuple[Ints, Ints]:
-    """The numbers of the situations after a farkle and after a wipe; arbitrary for last turns."""
-    grid, terms = grid_of(rules), terms_of(rules)
-    score, rival, farkles, rival_farkles = situations
-    rival = np.minimum(rival, terms.goal - 1)
-    fined, count = terms.after_farkle(score, farkles)
-    return (
-        grid.number(Situations(rival, fined, rival_farkles, count)),
-        grid.number(Situations(rival, np.minimum(score, 0), rival_farkles, 0 * count)),
+@inline
+def successor(terms: Terms, rivals: int, situation: Any, ending: Any, gain: Any) -> Any:
+    """The number of the situation that a turn's ending leads to, or else `WON` or `LOST`."""
+    outcome, (score, rival, farkles, rival_farkles) = hand_over(terms, situation, ending, gain)
+    scores = (score - terms.lowest) * rivals + pick(
+        rival - terms.lowest < rivals, rival - terms.lowest, rivals - 1
     )
-
-
-def repeats(rules: Rules) -> bool:
-    """Whether scores can fall, so that one sweep is not enough."""
-    return bool(rules.farkle_penalty or rules.four_twos_wipe)
+    number = (scores * terms.farkle_counts + farkles) * terms.farkle_counts + rival_farkles
+    return pick(outcome == GOES_ON, number, outcome)
 
 
 @inline
-def on_bank(terms: Terms, rivals: int, score: Any, rival: Any, rival_farkles: Any) -> Any:
-    """The number of the situation after banking up to `score`, where that does not end the game."""
-    place = (rival - terms.lowest) * rivals + min(score - terms.lowest, rivals - 1)
-    return (place * terms.farkle_counts + rival_farkles) * terms.farkle_counts
+def worth_of(successor: Any, after: Floats, won: float, lost: float) -> float:
+    return after[np.uint64(successor)] if successor >= 0 else won if successor == WON else lost
+
+
+@inline
+def situation_at(situations: Situations, number: Any) -> Any:
+    score, rival, farkles, rival_farkles = situations
+    return score[number], rival[number], farkles[number], rival_farkles[number]

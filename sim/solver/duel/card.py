@@ -9,7 +9,7 @@ from sim.base.arrays import Floats, Ints, distinct_rows
 from sim.best_turn.cutoffs import highest_total
 from sim.model import moves
 from sim.model.classes import Detail
-from sim.model.course import NEVER, terms_of
+from sim.model.course import NEVER, terms_of, useful_bank
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
@@ -55,24 +55,24 @@ class CardPolicy(ValuePolicy):
     def __init__(self, perfect: OptimalPolicy) -> None:
         super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
         self.lines = self._fitted(perfect)
-        """In steps, by [band, dice - 1]; `NEVER` for throwing on whatever the total."""
+        """In steps, by [band, hand]; `NEVER` for throwing on whatever the total."""
         self.bonus = _bonus(self.rules)
-        """In points, by dice - 1."""
+        """In points, by hand."""
 
     def values(self, situations: Situations) -> TurnValues:
-        least = self.terms.useful_bank(situations.score, situations.rival)[:, np.newaxis]
+        least = useful_bank(self.terms, situations.score, situations.rival)[:, np.newaxis]
         total = np.arange(2.0 * highest_total(self.rules) + 1)
-        bank = np.where(total >= least, total, -np.inf)
-        stops = bank[:, :, np.newaxis] >= self.lines[self._band(situations)][:, np.newaxis]
+        bank = np.where(total >= least, total, -np.inf)[:, :, np.newaxis]
+        stops = bank >= self.lines[self._band(situations)][:, np.newaxis]
         # In points, so that keeps which tie on the card tie here too.
         rolling = total[:, np.newaxis] * self.terms.step + self.bonus
-        return TurnValues(bank * self.terms.step, np.where(stops, -1.0, rolling))
+        return TurnValues.of(self.hands, bank * self.terms.step, np.where(stops, -1.0, rolling))
 
     def _identity(self) -> object:
         return "card", self.rules
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        least = self.terms.useful_bank(situations.score, situations.rival)
+        least = useful_bank(self.terms, situations.score, situations.rival)
         return distinct_rows(self._band(situations), least)
 
     def _totals_reached(self, situations: Situations) -> Ints:
@@ -87,13 +87,12 @@ class CardPolicy(ValuePolicy):
         board, rng = board_of(self.rules), np.random.default_rng(0)
         often = match.visits(perfect, perfect)[board.order]
         band_of = self._band(board.situations.take(board.order))
-        lines = np.full((len(bands(self.rules)), self.terms.dice), NEVER)
+        lines = np.full((len(bands(self.rules)), len(self.hands.dice)), NEVER)
         for band in np.unique(band_of[often > 0]):
             weights = often * (band_of == band)
             drawn = rng.choice(board.order, _SAMPLED_TURNS, p=weights / weights.sum())
             lines[band] = _best_lines(perfect, board.situations.take(drawn))
-        if self.terms.forced_hot_dice:
-            lines[:, -1] = NEVER
+        lines[:, ~self.hands.bankable] = NEVER
         return lines
 
 
@@ -103,10 +102,10 @@ def _best_lines(perfect: OptimalPolicy, situations: Situations) -> Ints:
     for total, decisions in Walk(perfect, situations, perfect.classes, 0):
         points, left, _ = moves.unpack(decisions.move)
         real = (points > 0) & (total + points < roll.shape[1])
-        at = decisions.turn[real], total + points[real], left[real] - 1
+        at = decisions.turn[real], total + points[real], left[real]
         np.add.at(met, at, decisions.chance[real])
     is_choice = (bank > -np.inf) & (bank < 1)
-    edge = np.where(is_choice[:, :, np.newaxis], roll - bank[:, :, np.newaxis], 0)
+    edge = np.where(is_choice, roll - bank, 0)
     # Entry t is what is gained by throwing on at every total below t.
     gained = np.cumsum(np.pad((met * edge).sum(axis=0), ((1, 0), (0, 0))), axis=0)
     lines = np.maximum(gained.argmax(axis=0), 1)

@@ -9,17 +9,17 @@ from collections.abc import Callable
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
-from sim.base.errors import InputError
-from sim.best_turn.backward import Stakes, roll_values, start_values, tree_of
+from sim.base.errors import InputError, NotConverged
+from sim.best_turn.backward import Payoffs, roll_values, start_values, tree_of
 from sim.best_turn.cutoffs import reach
 from sim.jit import kernel
 from sim.model.classes import Detail
-from sim.model.course import Terms, terms_of
+from sim.model.course import Terms, terms_of, useful_bank
+from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
-from sim.rulebook.ruleset import Rules, least_bank
-from sim.solver.duel.board import board_of, on_bank, successors
-from sim.solver.duel.iteration import NotConverged
+from sim.rulebook.ruleset import Rules
+from sim.solver.duel.board import board_of, situation_at, successor, worth_of
 
 Line = tuple[Floats, Floats]
 """A turn's worth as base + slope * (its worth after a farkle)."""
@@ -28,59 +28,58 @@ _MOST_STEPS = 200
 _HOPELESS = 1e-7
 
 
-def stakes_of(rules: Rules, after: Floats, situations: Situations) -> Stakes:
-    terms = terms_of(rules)
-    score, rival = situations.score, situations.rival
-    last, least = rival >= terms.goal, terms.useful_bank(score, rival)
+def payoffs_of(rules: Rules, after: Floats, situations: Situations) -> Payoffs:
     top = top_total(rules, situations)
     situations = Situations(*(frozen(column, np.int64) for column in situations))
-    bank = _bank_values(terms, grid_of(rules).shape[1], frozen(after), situations, least, top.max())
-    farkle, wipe = (np.where(last, 0.0, after[next_]) for next_ in successors(rules, situations))
-    return Stakes(bank, top, farkle, wipe)
+    bank, endings = _worths(
+        terms_of(rules), grid_of(rules).shape[1], frozen(after), situations, top.max()
+    )
+    return Payoffs(bank, top, endings)
 
 
 @kernel
-def _bank_values(
-    terms: Terms, rivals: int, after: Floats, situations: Situations, least: Ints, top: int
-) -> Floats:
-    bank = np.empty((len(least), top + 1))
-    for turn in range(len(least)):
-        score, rival = situations.score[turn], situations.rival[turn]
-        for total in range(top + 1):
-            if total < least[turn]:
-                bank[turn, total] = -np.inf
-            elif rival >= terms.goal or (score + total >= terms.goal and not terms.final_round):
-                bank[turn, total] = 1.0
-            else:
-                count = situations.rival_farkles[turn]
-                bank[turn, total] = after[on_bank(terms, rivals, score + total, rival, count)]
-    return bank
+def _worths(
+    terms: Terms, rivals: int, after: Floats, situations: Situations, top: int
+) -> tuple[Floats, Floats]:
+    turns = len(situations.score)
+    bank, endings = np.full((turns, top + 1, 1), -np.inf), np.empty((turns, len(THROWN_ENDINGS)))
+    for turn in range(turns):
+        here = situation_at(situations, turn)
+        for total in range(useful_bank(terms, here[0], here[1]), top + 1):
+            bank[turn, total, 0] = worth_of(
+                successor(terms, rivals, here, BANK, total), after, 1.0, 0.0
+            )
+        for kind, ending in enumerate(THROWN_ENDINGS):
+            endings[turn, kind] = worth_of(
+                successor(terms, rivals, here, ending, 0), after, 1.0, 0.0
+            )
+    return bank, endings
 
 
 class Chooser:
-    """Solves a game's turns, group by group."""
+    """Solves the turns of the side that plays to win, group by group."""
 
     def __init__(self, rules: Rules, detail: Detail) -> None:
         self.rules, self.board, self.tree = rules, board_of(rules), tree_of(rules, detail)
-        ends_anyway = self.tree.endings[:, 2].any()
+        ends_anyway = self.tree.endings[:, THROWN_ENDINGS.index(SIX_ALIKE)].any()
         if self.board.terms.entry >= reach(rules, _HOPELESS) and not ends_anyway:
             raise InputError(
                 f"there is no game to solve: a turn all but never reaches the "
-                f"{least_bank(rules, 0):,} that it takes to bank"
+                f"{max(rules.entry, rules.min_bank):,} that it takes to bank"
             )
-        self._slopes = np.full(len(self.board.on_farkle), np.nan)
+        self._slopes = np.full(len(self.board.partner), np.nan)
 
     def last_turns(self) -> Floats:
         """The win chance in each last turn, which depends only on the points needed."""
         situations = self.board.situations.take(self.board.last_turns)
         if not len(situations.score):
             return np.empty(0)
-        first, which = distinct_rows(-self.board.terms.useful_bank(*situations[:2]))
+        first, which = distinct_rows(-useful_bank(self.board.terms, *situations[:2]))
         return self.values(np.zeros(len(self._slopes)), self.board.last_turns[first])[which]
 
     def values(self, after: Floats, group: Ints) -> Floats:
-        stakes = stakes_of(self.rules, after, self.board.situations.take(group))
-        return start_values(self.tree, stakes)
+        payoffs = payoffs_of(self.rules, after, self.board.situations.take(group))
+        return start_values(self.tree, payoffs)
 
     def settle(
         self, after: Floats, group: Ints, reply: Callable[[Line], Line], tolerance: float
@@ -92,9 +91,11 @@ class Chooser:
         and returns the turns' worth with the size of the last step.
         """
         board = self.board
-        partner = board.on_farkle[group]
-        stakes = stakes_of(self.rules, after, board.situations.take(group))
-        stays = board.on_wipe[group] == partner
+        partner = board.partner[group]
+        situations = board.situations.take(group)
+        payoffs = payoffs_of(self.rules, after, situations)
+        endings = np.array(THROWN_ENDINGS)[:, np.newaxis]
+        stays = (successor(board.terms, board.rivals, situations, endings, 0) == partner).T
         farkle, slope = self._first_guess(after, group)
         tried, worth = np.full(len(group), np.inf), np.zeros(len(group))
         for _ in range(_MOST_STEPS):
@@ -102,8 +103,8 @@ class Chooser:
             if not len(moved):
                 after[partner], self._slopes[group] = farkle, slope
                 return worth + slope * (farkle - tried), float(abs(farkle - tried).max())
-            stakes = stakes._replace(farkle=farkle, wipe=np.where(stays, farkle, stakes.wipe))
-            found = start_values(self.tree, stakes.take(moved))
+            np.copyto(payoffs.endings, farkle[:, np.newaxis], where=stays)
+            found = start_values(self.tree, payoffs.take(moved))
             step = farkle[moved] - tried[moved]
             telling = np.isfinite(step) & (abs(step) > 1e-9)
             secant = np.clip((found - worth[moved]) / step, 0, 1 - 1e-12)
@@ -115,7 +116,7 @@ class Chooser:
         raise NotConverged(float(abs(farkle - tried).max()))
 
     def _first_guess(self, after: Floats, group: Ints) -> tuple[Floats, Floats]:
-        """From the sweep before, or else carried on from the turns with higher scores."""
+        """Guess each farkle's worth and slope: from the last sweep, or from higher scores."""
         board, (score, rival, _, _) = self.board, self.board.situations.take(group)
         unseen, highest = np.isnan(self._slopes[group]), board.terms.goal - 1
         own, theirs = board.rivals * (unseen & (score < highest)), unseen & (rival < highest)
@@ -127,7 +128,7 @@ class Chooser:
             return np.asarray(either + near * trend)
 
         slope = np.nan_to_num(carried_on(self._slopes, np.asarray), nan=0.3)
-        return carried_on(after, board.on_farkle.take).clip(0, 1), slope.clip(0, 0.99)
+        return carried_on(after, board.partner.take).clip(0, 1), slope.clip(0, 0.99)
 
 
 class ChooserPolicy(ValuePolicy):
@@ -138,10 +139,12 @@ class ChooserPolicy(ValuePolicy):
         self.after = after
 
     def values(self, situations: Situations) -> TurnValues:
-        stakes = stakes_of(self.rules, self.after, situations)
-        return TurnValues(stakes.bank, roll_values(tree_of(self.rules, self.detail), stakes))
+        payoffs = payoffs_of(self.rules, self.after, situations)
+        return TurnValues.of(
+            self.hands, payoffs.bank, roll_values(tree_of(self.rules, self.detail), payoffs)
+        )
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         last = situations.rival >= self.terms.goal
-        needed = self.terms.useful_bank(situations.score, situations.rival)
+        needed = useful_bank(self.terms, situations.score, situations.rival)
         return distinct_rows(-needed * last, *(column * ~last for column in situations))

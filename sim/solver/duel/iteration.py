@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Floats
-from sim.base.errors import RunError
+from sim.base.errors import NotConverged
 from sim.base.progress import progress
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import board_of, repeats
+from sim.solver.duel.board import board_of
 
 Sweep = Callable[[Floats, float, Callable[[int], object]], float]
 """Updates a table in place, solving each group to a tolerance and reporting progress.
@@ -24,11 +24,6 @@ _MOST_SWEEPS = 1000
 _REMEMBERED = 6
 
 
-class NotConverged(RunError):
-    def __init__(self, residual: float) -> None:
-        super().__init__(f"the solver did not converge: its residual is still {residual:.1e}")
-
-
 class Converged(NamedTuple):
     table: Floats
     residual: float
@@ -38,7 +33,7 @@ class Converged(NamedTuple):
 def converge(rules: Rules, sweep: Sweep, table: Floats, task: str) -> Converged:
     """One sweep, or as many as falling scores need, with Anderson mixing between them."""
     turns = len(board_of(rules).order)
-    if not repeats(rules):
+    if not board_of(rules).terms.scores_fall:
         with progress(task, turns, "turns") as advance:
             return Converged(table, sweep(table, GROUP_TOLERANCE, advance), 1)
     results: deque[Floats] = deque(maxlen=_REMEMBERED)

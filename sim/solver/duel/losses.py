@@ -13,7 +13,7 @@ from sim.base.arrays import Array, Floats, Ints
 from sim.base.progress import progress
 from sim.jit import inline, kernel
 from sim.model.classes import Classes, classes_of
-from sim.model.moves import FIRST_KEEP, LEFT_MASK, LEFT_SHIFT, POINTS_SHIFT, STOP
+from sim.model.moves import FIRST_KEEP, POINTS_SHIFT, pack, unpack
 from sim.policy.policy import Policy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.solver.duel import match
@@ -50,7 +50,6 @@ class Losses(NamedTuple):
 def losses_of(policy: Policy, perfect: ValuePolicy) -> Losses:
     board, often = board_of(policy.rules), match.visits(policy, perfect)
     classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
-    never_banked = policy.terms.dice if policy.terms.forced_hot_dice else 0
     by_situation, slots = np.zeros(len(often)), np.zeros(_FIRST_SLOTS, MISTAKE)
     visited, used = np.flatnonzero(often), 0
     with progress(f"auditing {policy.name}", len(visited), "turns") as advance:
@@ -62,7 +61,7 @@ def losses_of(policy: Policy, perfect: ValuePolicy) -> Losses:
                 if 2 * (used + len(decisions.move)) > len(slots):
                     slots = _moved(slots, 1 << (2 * (used + len(decisions.move))).bit_length())
                 where = total, numbers, often, by_situation
-                used += _weigh(classes, never_banked, values, decisions, where, slots)
+                used += _weigh(classes, values, decisions, where, slots)
             advance(len(numbers))
     mistakes = slots[slots["made"] != 0]
     return Losses(by_situation, mistakes[np.argsort(-mistakes["loss"], kind="stable")])
@@ -89,7 +88,6 @@ def _moved(slots: Any, size: int) -> Any:
 @kernel
 def _weigh(
     classes: Classes,
-    never_banked: int,
     values: TurnValues,
     decisions: Decisions,
     where: tuple[int, Ints, Floats, Floats],
@@ -104,17 +102,15 @@ def _weigh(
             continue
         best, better = -1.0, 0
         for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
-            after, left = total + keeps.points[keep], keeps.left[keep]
-            roll = values.roll[turn, uint64(min(after, last)), uint64(left - 1)]
-            bank = -1.0 if left == never_banked else values.bank[turn, uint64(min(after, last))]
+            after, left = total + keeps.points[keep], keeps.hand[keep]
+            at = turn, uint64(min(after, last)), uint64(left)
+            bank, roll = values.bank[at], values.roll[at]
             if max(bank, roll) > best:
-                best = max(bank, roll)
-                better = after << POINTS_SHIFT | left << LEFT_SHIFT | (bank >= roll)
+                best, better = max(bank, roll), pack(after, left, bank >= roll)
         made = move + (total << POINTS_SHIFT)
-        after, left = min(made >> POINTS_SHIFT, last), made >> LEFT_SHIFT & LEFT_MASK
-        own = (
-            max(values.bank[turn, after], 0) if made & STOP else values.roll[turn, after, left - 1]
-        )
+        after, left, stop = unpack(made)
+        at = turn, uint64(min(after, last)), uint64(left)
+        own = max(values.bank[at], 0) if stop else values.roll[at]
         chance = decisions.chance[place] * often[numbers[turn]]
         loss = chance * (best - own)
         by_situation[numbers[turn]] += loss

@@ -1,20 +1,32 @@
 """Two fixed policies against each other: a Markov chain over the situations."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
+from sim.base.errors import NotConverged
+from sim.best_turn.cutoffs import highest_total
 from sim.jit import inline, kernel, lean_kernel
+from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import Board, board_of, on_bank, repeats
-from sim.solver.duel.iteration import NotConverged
-from sim.solver.outcomes import Outcomes, outcomes_on_board
+from sim.solver.duel.board import NO_PARTNER, Board, board_of, situation_at, successor, worth_of
+from sim.solver.turn_results import TurnResults, results_in
 
 _TOLERANCE = 1e-13
 _MOST_SWEEPS = 10_000
+_results: WeakKeyDictionary[Policy, TurnResults] = WeakKeyDictionary()
+
+
+def results_on_board(policy: Policy) -> TurnResults:
+    """How a policy's turn ends, from every situation of the game of two."""
+    if policy not in _results:
+        situations = board_of(policy.rules).situations
+        _results[policy] = results_in(policy, situations, highest_total(policy.rules))
+    return _results[policy]
 
 
 def opening(rules: Rules) -> int:
@@ -23,14 +35,16 @@ def opening(rules: Rules) -> int:
 
 
 def win_chances(one: Policy, other: Policy) -> Floats:
-    """By [policy, seat]."""
-    rules, sides = one.rules, (outcomes_on_board(one), outcomes_on_board(other))
+    """The win chances by [policy, seat]."""
+    rules, sides = one.rules, (results_on_board(one), results_on_board(other))
     first = _solve(rules, sides, (1.0, 0.0))[:, opening(rules)]
     second = _solve(rules, sides, (0.0, 1.0))[::-1, opening(rules)]
     return np.clip([first, second], 0, 1)
 
 
-def _solve(rules: Rules, sides: tuple[Outcomes, Outcomes], prizes: tuple[float, float]) -> Floats:
+def _solve(
+    rules: Rules, sides: tuple[TurnResults, TurnResults], prizes: tuple[float, float]
+) -> Floats:
     """The expected prize by [side to move, situation], given the prize when each side wins."""
     board = board_of(rules)
 
@@ -39,8 +53,8 @@ def _solve(rules: Rules, sides: tuple[Outcomes, Outcomes], prizes: tuple[float, 
         _sweep(board, sides, prizes, table)
         return table.ravel()
 
-    values = swept(np.zeros(2 * len(board.on_farkle)), prizes)
-    if repeats(rules):
+    values = swept(np.zeros(2 * len(board.partner)), prizes)
+    if board.terms.scores_fall:
         # Weak bots can fall back for thousands of turns, which plain sweeps would have to follow.
         from scipy.sparse.linalg import LinearOperator, lgmres
 
@@ -55,43 +69,34 @@ def _solve(rules: Rules, sides: tuple[Outcomes, Outcomes], prizes: tuple[float, 
 
 @inline
 def line(
-    board: Board, side: Outcomes, number: Any, after: Floats, won: float, lost: float
+    board: Board, side: TurnResults, number: Any, after: Floats, won: float, lost: float
 ) -> tuple[float, float]:
     """A turn's expected prize apart from staying, and its chance of not staying.
 
-    To stay is to hand the same scores to the partner, which only rules without a penalty allow.
+    To stay is to hand the same scores to the partner.
     """
-    terms, kind = board.terms, side.kind[number]
-    score, rival = board.situations.score[number], board.situations.rival[number]
-    prize, leaves = side.six_alike[kind] * won, side.six_alike[kind]
-    score += side.least_gain[kind] - side.first[kind]
+    terms, kind, here = board.terms, side.kind[number], situation_at(board.situations, number)
+    prize, leaves, least = 0.0, 0.0, side.least_gain[kind] - side.first[kind]
     for place in range(side.first[kind], side.first[kind + 1]):
-        if rival >= terms.goal:
-            worth = won if score + place > rival else lost
-        elif score + place >= terms.goal and not terms.final_round:
-            worth = won
-        else:
-            count = board.situations.rival_farkles[number]
-            worth = after[on_bank(terms, board.rivals, score + place, rival, count)]
-        prize, leaves = prize + side.banked[place] * worth, leaves + side.banked[place]
-    if rival >= terms.goal:
-        return prize + (1 - leaves) * lost, 1.0
-    if terms.penalty or board.on_wipe[number] != board.on_farkle[number]:
-        prize += side.wipe[kind] * after[board.on_wipe[number]]
-        leaves += side.wipe[kind]
-    if terms.penalty:
-        return prize + side.farkle[kind] * after[board.on_farkle[number]], 1.0
-    return prize, leaves
+        following = successor(terms, board.rivals, here, BANK, least + place)
+        prize += side.banked[place] * worth_of(following, after, won, lost)
+        leaves += side.banked[place]
+    for column, ending in enumerate(THROWN_ENDINGS):
+        following = successor(terms, board.rivals, here, ending, 0)
+        if following != board.partner[number]:
+            prize += side.endings[kind, column] * worth_of(following, after, won, lost)
+            leaves += side.endings[kind, column]
+    return prize, 1.0 if board.partner[number] == NO_PARTNER else leaves
 
 
 @inline
 def _partner(board: Board, number: Any) -> Any:
-    return number if board.terms.penalty else board.on_farkle[number]
+    return number if board.partner[number] == NO_PARTNER else board.partner[number]
 
 
 @lean_kernel
 def _sweep(
-    board: Board, sides: tuple[Outcomes, Outcomes], prizes: tuple[float, float], table: Floats
+    board: Board, sides: tuple[TurnResults, TurnResults], prizes: tuple[float, float], table: Floats
 ) -> None:
     ours, theirs = table[0], table[1]
     for number in board.last_turns:
@@ -107,7 +112,7 @@ def _sweep(
 
 
 @kernel
-def lines(board: Board, side: Outcomes, numbers: Ints, after: Floats) -> tuple[Floats, Floats]:
+def lines(board: Board, side: TurnResults, numbers: Ints, after: Floats) -> tuple[Floats, Floats]:
     """The other side's win chance as base + slope * (that after staying), in these turns."""
     base, slope = np.empty(len(numbers)), np.empty(len(numbers))
     for place, number in enumerate(numbers):
@@ -121,10 +126,10 @@ def visits(one: Policy, other: Policy) -> Floats:
 
     One of the two must be sure to finish, as perfect play is.
     """
-    board, sides = board_of(one.rules), (outcomes_on_board(one), outcomes_on_board(other))
-    arriving, seen = np.zeros((2, 2, len(board.on_farkle)))
+    board, sides = board_of(one.rules), (results_on_board(one), results_on_board(other))
+    arriving, seen = np.zeros((2, 2, len(board.partner)))
     arriving[:, opening(one.rules)] = 0.5
-    nothing = np.zeros(len(board.on_farkle))
+    nothing = np.zeros(len(board.partner))
     every = frozen(np.arange(len(nothing)))
     stays = np.array([lines(board, side, every, nothing)[1] for side in sides])
     for _ in range(_MOST_SWEEPS):
@@ -136,7 +141,11 @@ def visits(one: Policy, other: Policy) -> Floats:
 
 @lean_kernel
 def _flow(
-    board: Board, sides: tuple[Outcomes, Outcomes], stays: Floats, arriving: Floats, seen: Floats
+    board: Board,
+    sides: tuple[TurnResults, TurnResults],
+    stays: Floats,
+    arriving: Floats,
+    seen: Floats,
 ) -> None:
     for number in board.order[::-1]:
         partner = _partner(board, number)
@@ -147,8 +156,8 @@ def _flow(
             theirs += stays[0, number] * ours
             seen[0, number] += ours
             seen[1, partner] += theirs
-            _hand_over(board, sides[0], number, ours, arriving[1])
-            _hand_over(board, sides[1], partner, theirs, arriving[0])
+            _pass_on(board, sides[0], number, ours, arriving[1])
+            _pass_on(board, sides[1], partner, theirs, arriving[0])
     for number in board.last_turns:
         for side in range(2):
             seen[side, number] += arriving[side, number]
@@ -156,15 +165,15 @@ def _flow(
 
 
 @inline
-def _hand_over(board: Board, side: Outcomes, number: Any, often: float, arriving: Floats) -> None:
-    terms, kind, situations = board.terms, side.kind[number], board.situations
-    rival, count = situations.rival[number], situations.rival_farkles[number]
-    score = situations.score[number] + side.least_gain[kind] - side.first[kind]
+def _pass_on(board: Board, side: TurnResults, number: Any, often: float, arriving: Floats) -> None:
+    """Pass a turn's visits on to the situations that follow it, apart from its partner."""
+    terms, kind, here = board.terms, side.kind[number], situation_at(board.situations, number)
+    least = side.least_gain[kind] - side.first[kind]
     for place in range(side.first[kind], side.first[kind + 1]):
-        if score + place < terms.goal or terms.final_round:
-            following = on_bank(terms, board.rivals, score + place, rival, count)
+        following = successor(terms, board.rivals, here, BANK, least + place)
+        if following >= 0:
             arriving[following] += often * side.banked[place]
-    if terms.penalty or board.on_wipe[number] != board.on_farkle[number]:
-        arriving[board.on_wipe[number]] += often * side.wipe[kind]
-    if terms.penalty:
-        arriving[board.on_farkle[number]] += often * side.farkle[kind]
+    for column, ending in enumerate(THROWN_ENDINGS):
+        following = successor(terms, board.rivals, here, ending, 0)
+        if following >= 0 and following != board.partner[number]:
+            arriving[following] += often * side.endings[kind, column]

@@ -9,10 +9,11 @@ import numpy as np
 from sim.base import cache
 from sim.base.arrays import Floats
 from sim.model.classes import Detail
+from sim.model.course import terms_of
 from sim.policy.playbook import Playbook
 from sim.policy.situations import grid_of
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import repeats, require_room, states
+from sim.solver.duel.board import require_room, states
 from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line
 from sim.solver.duel.iteration import Converged, converge
 
@@ -30,7 +31,7 @@ class OptimalPolicy(ChooserPolicy):
 
     def _write_playbook(self) -> Playbook:
         write = super()._write_playbook
-        return Playbook.from_arrays(cache.cached("play", self.rules, lambda: write().to_arrays()))
+        return Playbook.from_arrays(cache.cached("play", self.rules, lambda: write()._asdict()))
 
 
 def optimal_policy(rules: Rules) -> OptimalPolicy:
@@ -39,7 +40,7 @@ def optimal_policy(rules: Rules) -> OptimalPolicy:
 
 
 def solves_quickly(rules: Rules) -> bool:
-    passes = 30 if repeats(rules) else 12
+    passes = 30 if terms_of(rules).scores_fall else 12
     return states(rules) * passes <= _QUICK_STATE_PASSES
 
 
@@ -72,7 +73,7 @@ def _solve(rules: Rules) -> dict[str, Any]:
     def sweep(after: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
         residual = 0.0
         for group in board.groups():
-            if rules.farkle_penalty:
+            if not board.has_partners:
                 after[group] = 1 - chooser.values(after, group)
             else:
                 residual = max(residual, chooser.settle(after, group, mirrored, tolerance)[1])

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sim.base.arrays import Floats
+from sim.base.arrays import Floats, Ints
+from sim.base.errors import NotConverged
 from sim.base.limits import require_memory
 from sim.best_turn.cutoffs import highest_total
+from sim.model.course import WON, hand_over
+from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.policy import Policy
 from sim.policy.situations import ABOUT_RIVALS, Situations, grid_of
-from sim.solver.duel.iteration import NotConverged
-from sim.solver.outcomes import outcomes_in
+from sim.solver.turn_results import results_in
 
 _TOLERANCE = 1e-14
 _TURNS_PER_CHECK = 64
@@ -29,7 +32,7 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
 
 
 def win_chances(policies: Sequence[Policy]) -> Floats:
-    """By [policy, seat], over all orders of the others."""
+    """The win chances by [policy, seat], over all orders of the others."""
     runners = [_Runner(policy) for policy in policies]
     chances = np.zeros((len(runners), len(runners)))
     for _ in range(_MOST_TURNS // _TURNS_PER_CHECK):
@@ -42,7 +45,7 @@ def win_chances(policies: Sequence[Policy]) -> Floats:
 
 
 def _wins(before: Floats, after: Floats) -> Floats:
-    """From each bot's chance of being unfinished before and after each of some turns."""
+    """The wins in some rounds, from each bot's chance of being unfinished before and after."""
     players = len(before)
     wins = np.empty((players, players))
     for bot in range(players):
@@ -63,28 +66,25 @@ class _Runner:
         most = highest_total(policy.rules)
         require_memory(50 * grid.size * most, f"evaluating {policy.name}")
         here = grid.situations()
-        ends = outcomes_in(policy, here, most)
+        ends = results_in(policy, here, most)
         finish, every, kind = grid.size, np.arange(grid.size), ends.kind
 
-        def state(score: np.ndarray, farkles: np.ndarray) -> np.ndarray:
-            there = Situations(score, 0 * score, farkles, 0 * score)
-            return np.where(score >= terms.goal, finish, grid.number(there))
+        def state(source: Ints, ending: int, gain: Any) -> Ints:
+            outcome, (rival, score, _, farkles) = hand_over(terms, here.take(source), ending, gain)
+            there = grid.number(Situations(score, rival, farkles, rival))
+            return np.where(outcome == WON, finish, there)
 
         lengths = np.diff(ends.first)[kind]
         source = np.repeat(every, lengths)
         extra = np.arange(len(source)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        banked_to = here.score[source] + ends.least_gain[kind][source] + extra
-        fined, count = terms.after_farkle(here.score, here.farkles)
-        edges = [
-            (ends.banked[ends.first[kind][source] + extra], state(banked_to, 0 * source), source),
-            (ends.farkle[kind], state(fined, count), every),
-            (ends.wipe[kind], state(np.minimum(here.score, 0), 0 * every), every),
-            (ends.six_alike[kind], np.full(grid.size, finish), every),
-        ]
+        banked_to = state(source, BANK, ends.least_gain[kind][source] + extra)
+        edges = [(ends.banked[ends.first[kind][source] + extra], banked_to, source)]
+        for column, ending in enumerate(THROWN_ENDINGS):
+            edges.append((ends.endings[kind, column], state(every, ending, 0), every))
         chance, to, source = map(np.concatenate, zip(*edges, strict=True))
         step = sparse.csr_array((chance, (to, source)), shape=(finish + 1, finish + 1))
         step.eliminate_zeros()
-        start = int(state(np.array([0]), np.array([0]))[0])
+        start = int(grid.number(Situations.one(0, 0))[0])
         reached = csgraph.breadth_first_order(step.T, start, return_predecessors=False)
         reached = reached[reached != finish]
         hopeful = csgraph.breadth_first_order(step, finish, return_predecessors=False)

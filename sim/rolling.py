@@ -1,4 +1,4 @@
-"""The dice and the seating of `sim.game.dice`, for kernels."""
+"""The dice and the seating of `sim.game.dice`, for kernels, and rolls of any chances."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import numpy as np
 from sim.base.arrays import Ints
 from sim.game import dice
 from sim.jit import inline
+from sim.model.hands import Hands
 
 GAMMA, _MIX_1, _MIX_2 = (np.uint64(word) for word in (dice.GAMMA, dice.MIX_1, dice.MIX_2))
 
@@ -19,10 +20,24 @@ def high_word(word: Any, size: Any) -> Any:
 
 
 @inline
-def next_roll(counter: Any, dice: Any) -> Any:
-    """The roll that so many dice show next, numbered as in `sim.model.classes`."""
-    rolls = np.uint64((6 if dice & 1 else 1) * (36 if dice & 2 else 1) * (1296 if dice & 4 else 1))
-    return rolls + high_word(mix(counter + GAMMA), rolls)
+def roll_of(word: Any, first: Any, rolls: Any, cut: Ints, alias: Ints) -> Any:
+    """The roll that a random word stands for, among a hand's. `Hands` explains the last two."""
+    roll = np.uint64(first) + high_word(word, np.uint64(rolls))
+    return _aliased(roll, word * np.uint64(rolls) >> np.uint64(32), cut, alias)
+
+
+@inline
+def drawn_roll(hands: Hands, hand: int, share: float) -> Any:
+    """The roll of a hand that a number from 0 to 1 stands for."""
+    first, rolls = hands.first_roll[hand], hands.first_roll[hand + 1] - hands.first_roll[hand]
+    place = (1 + share) * rolls
+    roll = first + min(int(place) - rolls, rolls - 1)
+    return _aliased(np.uint64(roll), np.uint64(place % 1 * 2**32), hands.cut, hands.alias)
+
+
+@inline
+def _aliased(roll: Any, more_bits: Any, cut: Ints, alias: Ints) -> Any:
+    return np.uint64(alias[roll]) if len(cut) and more_bits > cut[roll] else roll
 
 
 @inline

@@ -102,7 +102,7 @@ def test_classes_cover_every_throw():
     for detail, size in [(Detail.BEST_KEEPS, 178), (Detail.FACES, 923)]:
         classes = classes_of(sim.Rules(), detail)
         assert len(classes.chance) == size
-        assert np.add.reduceat(classes.chance, classes.first[1:-1]) == pytest.approx(1)
+        assert np.add.reduceat(classes.chance, classes.first[:-1]) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i8", ">i4", "f8"])

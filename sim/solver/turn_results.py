@@ -1,47 +1,32 @@
 """How a policy's turn ends from each situation, as exact chances."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.base.limits import require_memory
 from sim.base.progress import progress
-from sim.best_turn.cutoffs import highest_total
 from sim.model import moves
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations
-from sim.solver.duel.board import board_of
 from sim.solver.forward import BATCH, Walk, bounds
 
 
-class Outcomes(NamedTuple):
+class TurnResults(NamedTuple):
     """Situations that are played alike share a kind; the other arrays are by kind."""
 
     kind: Ints
-    farkle: Floats
-    wipe: Floats
-    six_alike: Floats
+    endings: Floats
+    """By [kind, each of `THROWN_ENDINGS`]."""
     least_gain: Ints
     first: Ints
     banked: Floats
     """The chances of kind k banking `least_gain[k]` and more, from `first[k]` on."""
 
 
-_remembered: WeakKeyDictionary[Policy, Outcomes] = WeakKeyDictionary()
-
-
-def outcomes_on_board(policy: Policy) -> Outcomes:
-    """For every situation of the two-player game."""
-    if policy not in _remembered:
-        situations = board_of(policy.rules).situations
-        _remembered[policy] = outcomes_in(policy, situations, highest_total(policy.rules))
-    return _remembered[policy]
-
-
-def outcomes_in(policy: Policy, situations: Situations, most: int) -> Outcomes:
-    """Gains above `most` count as `most`."""
+def results_in(policy: Policy, situations: Situations, most: int) -> TurnResults:
+    """Follow a policy's turn from each situation. Gains above `most` count as `most`."""
     aspects = policy.aspects
     examples, kind = distinct_rows(policy.kinds(situations)[1], *bounds(policy, situations))
     require_memory(10 * len(examples) * most, f"following {policy.name}")
@@ -55,13 +40,13 @@ def outcomes_in(policy: Policy, situations: Situations, most: int) -> Outcomes:
             happens = walk.banked > 0
             inside = np.maximum.accumulate(happens, axis=1)
             inside &= np.maximum.accumulate(happens[:, ::-1], axis=1)[:, ::-1]
-            endings.append(walk.endings[:, [moves.FARKLE, moves.WIPE, moves.SIX_ALIKE]])
+            endings.append(walk.endings[:, moves.THROWN_ENDINGS])
             least.append(inside.argmax(axis=1))
             lengths.append(inside.sum(axis=1))
             banked.append(walk.banked[inside])
             advance(len(inside))
     if policy.aspects != aspects:  # it turned out to tell more situations apart
-        return outcomes_in(policy, situations, most)
+        return results_in(policy, situations, most)
     first = np.cumsum(np.concatenate([[0], *lengths]))
-    columns = kind, *np.concatenate(endings).T, np.concatenate(least), first, np.concatenate(banked)
-    return Outcomes._make(map(frozen, columns))
+    columns = kind, np.concatenate(endings), np.concatenate(least), first, np.concatenate(banked)
+    return TurnResults._make(map(frozen, columns))

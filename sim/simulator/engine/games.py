@@ -1,0 +1,67 @@
+"""The start and the end of a lane's game."""
+
+from typing import Any
+
+from numba import int64, uint64
+
+from sim.jit import inline
+from sim.model.course import GOES_ON, WON
+from sim.model.hands import FRESH
+from sim.model.moves import ASK
+from sim.rolling import GAMMA, branch, draw_order, mix
+from sim.simulator.counts import LENGTH_BINS, NOBODY, Counts
+from sim.simulator.engine.memory import Record
+
+
+@inline
+def deal(lanes: Record, lane: Any, dice_key: Any, seat_key: Any, game: int, players: int) -> None:
+    """Start a game of the table that has these keys."""
+    draw_order(seat_key, game, lanes.order[:players])
+    first = uint64(game) % uint64(players)
+    for seat in range(uint64(players)):
+        drawn = first + seat
+        lanes.place[seat, lane] = lanes.order[drawn - uint64(players * (drawn >= players))]
+        lanes.score[seat, lane] = lanes.farkles[seat, lane] = 0
+    lanes.game[lane], lanes.first[lane] = game, lanes.place[0, lane]
+    lanes.counter[lane], lanes.hand[lane] = branch(dice_key, game), FRESH
+    lanes.total[lane] = lanes.turns[lane] = lanes.waiting[lane] = 0
+    lanes.live += not lanes.playing[lane]
+    lanes.playing[lane], lanes.answer[lane] = -1, ASK
+
+
+@inline
+def deal_next(lanes: Record, lane: Any, players: int) -> None:
+    if lanes.next_game < lanes.end_game:
+        deal(lanes, lane, lanes.dice_key, lanes.seat_key, lanes.next_game, players)
+        lanes.next_game += 1
+
+
+@inline
+def finish(lanes: Record, lane: Any, counts: Counts) -> None:
+    """Count a game that is over. Whoever had the last turn is at the back of the order."""
+    players, turns, game = uint64(len(counts.bots)), lanes.turns[lane], lanes.game[lane]
+    last, row, leader = players - uint64(1), uint64(0), uint64(0)
+    for other in range(players):
+        row = other if lanes.place[other, lane] == lanes.first[lane] else row
+        leader = other if lanes.score[other, lane] > lanes.score[leader, lane] else leader
+    winner = lanes.place[last if lanes.outcome[lane] == WON else leader, lane]
+    lanes.winner[lane] = winner = NOBODY if lanes.outcome[lane] == GOES_ON else winner
+    check = lanes.counter[lane] + uint64(turns)
+    for seat in range(players):
+        place, score = lanes.place[row, lane], lanes.score[row, lane]
+        counts.bots[uint64(place)].seat_games[seat] += 1
+        counts.bots[uint64(place)].seat_wins[seat] += place == winner
+        if len(counts.rows):
+            kept = counts.rows[game - counts.first_row]
+            kept.winner, kept.turns, kept.seats[seat], kept.scores[place] = (
+                winner,
+                turns,
+                place,
+                score,
+            )
+        check = check * GAMMA + uint64(int64(score))
+        row = uint64(0) if row == last else row + uint64(1)
+    counts.lengths[uint64(min(turns, LENGTH_BINS - 1))] += 1
+    counts.checks[uint64(game >> counts.block_shift)] += mix(check)
+    lanes.playing[lane] = 0
+    lanes.live -= 1

@@ -1,0 +1,84 @@
+"""The playbooks of many policies end to end, so that one look-up serves whoever is to move."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Array, Ints, frozen
+from sim.model.classes import Classes
+from sim.model.moves import POINTS_SHIFT
+from sim.policy.policy import Policy
+
+
+class Tables(NamedTuple):
+    """As in a `Playbook` and its `Classes`, with rolls and classes numbered across the shelf."""
+
+    plans: Ints
+    rows: Ints
+    moves: Ints
+    class_of_roll: Ints
+    best_points: Ints
+    cut: Ints
+    alias: Ints
+    width: int
+
+
+class Shelf:
+    def __init__(self, policies: Iterable[Policy]) -> None:
+        self._policies = list(dict.fromkeys(policies))
+        kinds = list({id(each.classes): each.classes for each in self._policies}.values())
+        books = [each.playbook for each in self._policies]
+        first_class, classes = _starts(len(each.chance) for each in kinds)
+        first_roll, _ = _starts(len(each.of_roll) for each in kinds)
+        kind_of = {id(each): number for number, each in enumerate(kinds)}
+        kind = [kind_of[id(each.classes)] for each in self._policies]
+        width = max(book.width for book in books)
+        # A blank playbook has one row, and here needs it for every total.
+        rows = [book.rows if book.width else book.rows.repeat(width + 1) for book in books]
+        first_row, _ = _starts(map(len, rows))
+        first_plan, _ = _starts(len(book.plans) for book in books)
+        # The moves start late enough for a row to make up for its classes not starting at 0.
+        first_move = _starts(len(book.moves) for book in books)[0] + classes
+        self.tables = Tables(
+            _joined([book.plans for book in books], first_row),
+            _joined(rows, first_move - first_class[kind]),
+            frozen(np.concatenate([np.zeros(classes, np.int32), *(book.moves for book in books)])),
+            frozen(_joined([each.of_roll for each in kinds], first_class), _narrowest(classes)),
+            frozen(np.concatenate([each.best_bank >> POINTS_SHIFT for each in kinds]), np.int32),
+            *_aliases(kinds, first_roll),
+            width,
+        )
+        self.first_plan = dict(zip(self._policies, first_plan.tolist(), strict=True))
+        self.first_roll = dict(zip(self._policies, first_roll[kind].tolist(), strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shelf, (self._policies,)
+
+
+def _starts(lengths: Iterable[int]) -> tuple[Ints, int]:
+    ends = np.cumsum([0, *lengths])
+    return ends[:-1], int(ends[-1])
+
+
+def _joined(parts: list[Ints], shifts: Ints) -> Ints:
+    joined, (starts, _) = np.concatenate(parts), _starts(map(len, parts))
+    for part, shift in zip(np.split(joined, starts[1:]), shifts.tolist(), strict=True):
+        part += shift
+    return frozen(joined)
+
+
+def _narrowest(count: int) -> type:
+    return np.uint16 if count <= 2**16 else np.uint32
+
+
+def _aliases(kinds: list[Classes], first_roll: Ints) -> tuple[Array, Array]:
+    """Empty if all dice are fair. Otherwise those that are have cuts that nothing exceeds."""
+    loaded = [(each.hands, first) for each, first in zip(kinds, first_roll, strict=True)]
+    loaded = [(hands, first) for hands, first in loaded if len(hands.cut)]
+    size = sum(len(each.of_roll) for each in kinds) if loaded else 0
+    cut, alias = np.full(size, 2**32 - 1, np.uint32), np.zeros(size, np.uint32)
+    for hands, first in loaded:
+        rolls = slice(first, first + len(hands.cut))
+        cut[rolls], alias[rolls] = hands.cut, hands.alias + first
+    return frozen(cut), frozen(alias)

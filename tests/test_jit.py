@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+SCORE = "import sim; print(sim.score([[1, 5, 5]])[0])"
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_compiled_kernel_that_was_cut_short_is_rebuilt(tmp_path, ending):
+    def score():
+        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", SCORE], env=env, text=True)
+
+    score()
+    (file,) = tmp_path.rglob(f"*.{ending}")
+    size = file.stat().st_size
+    os.truncate(file, size // 2)
+    assert score() == "200\n"
+    assert file.stat().st_size > 0.9 * size
+
+
+def test_every_kernel_gives_the_same_results_as_plain_python():
+    program = """
+import sim
+rules = sim.Rules(target=200, dice=3, final_round=True, hot_dice="forced")
+short = sim.Rules(target=150, dice=2, farkle_penalty=50)
+bots = ["threshold:100", "catch-up", "expected-value:2"]
+print(sim.score([[1, 5, 5]]), sim.turns("threshold", rules=short, turns=50, seed=1).mean)
+print(sim.tournament(bots, rules=rules, games=9, players=3, seed=1).turn_stats)
+print(f"{sim.audit('threshold:50', rules=short).win_rate_vs_best_response:.8f}")
+print(sim.training_data(40, rules=short, seed=1).positions)
+print(f"{sim.learn(short, games=20, seed=1).weights.sum():.2f}")
+"""
+    compiled, plain = (
+        subprocess.check_output(
+            [sys.executable, "-c", program], env=os.environ | {"NUMBA_DISABLE_JIT": flag}
+        )
+        for flag in "01"
+    )
+    assert plain == compiled
