@@ -12,8 +12,9 @@ from sim.game.dice import chosen_seed
 from sim.results.audit import Audit, losses_frame, mistakes_frame
 from sim.results.report import command_line
 from sim.results.statistics import wilson
-from sim.roster import naming, simulation
+from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator import simulation
 from sim.solver.duel import losses, match, response
 from sim.solver.duel.board import require_room
 from sim.solver.duel.optimal import optimal_policy

@@ -16,8 +16,9 @@ from sim.model.course import terms_of
 from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.results.turns import TurnsResult
-from sim.roster import naming, simulation
+from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.simulator import simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions
 from sim.simulator.tally import Tally
@@ -68,9 +69,7 @@ def _exact(bot: Bot, rules: Rules) -> TurnsResult:
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])
-    return TurnsResult(
-        bot.label, rules, None, None, farkle_rate, _histogram(shares, rules)
-    )
+    return TurnsResult(bot.label, rules, None, None, farkle_rate, _histogram(shares, rules))
 
 
 def _histogram(shares: "pd.Series[float]", rules: Rules) -> pd.DataFrame:

@@ -13,9 +13,8 @@ from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
 from sim.bot.kinds import Bot
 from sim.model import moves
-from sim.model.hands import throws_of
 from sim.model.course import terms_of
-from sim.model.scoring import scorer
+from sim.model.hands import throws_of
 from sim.policy.situations import grid_of
 from sim.results.formatting import interval, percent, records, rules_name
 from sim.results.page import Block, Finding, Listing
@@ -128,7 +127,8 @@ def mistakes_frame(rules: Rules, mistakes: Array | None = None) -> pd.DataFrame:
         throw = int(mistake["throw"])
         dice = throws_of(rules).each[throw].dice
         made, better = (
-            _in_words(rules, throw, position[2], int(mistake[which])) for which in ("made", "better")
+            _in_words(rules, throw, position[2], int(mistake[which]))
+            for which in ("made", "better")
         )
         costs = [made[0], better[0], mistake["loss"], mistake["often"]]
         rows.append([*costs, *position, prose.spell(dice), made[1], better[1], mistake["gap"]])

@@ -38,7 +38,7 @@ class TournamentFigures:
         self.unfinished: float = (
             max(0.0, round(missing / len(tally.tables), 9)) if self.exact else missing
         )
-        """The number of unfinished games; for an exact result, the chance that a game never ends."""
+        """The number of unfinished games; for an exact result, the chance of an endless game."""
 
     @cached_property
     def standings(self) -> pd.DataFrame:

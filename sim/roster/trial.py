@@ -44,7 +44,7 @@ def main() -> None:
 def play_some_games(bot: Bot, rules: Rules, players: int) -> None:
     import numpy as np
 
-    from sim.roster.simulation import simulate
+    from sim.simulator.simulation import simulate
 
     table = [bot.ready(rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
     games = _PLAYER_CLASS_GAMES if table[0].is_player else _GAMES

@@ -35,4 +35,6 @@ def test_every_step_of_a_game(rules, players, seed):
             assert game.over or farkles == game.farkles[player]
             leader = (player + 1 + np.argmax(others)) % players
             winners = {course.GOES_ON: None, course.WON: player, course.LOST: leader}
-            assert game.winner == winners[course.outcome(terms, ending, after, max(others), others[0])]
+            assert (
+                game.winner == winners[course.outcome(terms, ending, after, max(others), others[0])]
+            )

@@ -9,8 +9,8 @@ import sim
 from sim.roster.naming import Resolver
 from sim.rulebook.presets import PRESETS
 from sim.simulator import stepwise
-from sim.simulator.engine.lanes import Lanes
 from sim.simulator.counts import GAME_ROW, no_counts
+from sim.simulator.engine.lanes import Lanes
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 from tests import examples

@@ -13,8 +13,7 @@ from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice
 from sim.bot.kinds import Bot
 from sim.results.tournament import TournamentResult
-from sim.roster import simulation
-from sim.simulator import schedule
+from sim.simulator import schedule, simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.tally import Tally

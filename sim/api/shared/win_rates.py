@@ -15,8 +15,9 @@ from sim.base.prose import count
 from sim.bot.kinds import Bot
 from sim.policy.policy import Policy
 from sim.results.statistics import wilson
-from sim.roster import naming, simulation
+from sim.roster import naming
 from sim.rulebook.ruleset import Rules
+from sim.simulator import simulation
 
 DEFAULT_GAMES = 100_000
 
