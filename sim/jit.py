@@ -7,9 +7,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import int32
+from numba import int32, uint64
 from numba.core.caching import FunctionCache
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from sim.base import own_code
 from sim.base.progress import notice
@@ -65,10 +65,27 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(*entry)
 
 
+def high_word(one: Any, other: Any) -> Any:
+    """The upper half of the product of two unsigned 64-bit numbers."""
+    return np.uint64(int(one) * int(other) >> 64)
+
+
+def _wide_product(typing: Any, one: Any, other: Any) -> Any:
+    def generate(context: Any, code: Any, signature: Any, values: Any) -> Any:
+        word = values[0].type
+        wide = type(word)(128)
+        product = code.mul(*(code.zext(value, wide) for value in values))
+        return code.trunc(code.lshr(product, wide(64)), word)
+
+    return uint64(uint64, uint64), generate
+
+
 def _compile_as(function: Callable[..., Any], compiled: Callable[..., Any]) -> None:
     overload(function, jit_options=_INLINE, strict=False)(lambda *types: compiled)
 
 
+_in_one_instruction = intrinsic(_wide_product)
+_compile_as(high_word, lambda one, other: _in_one_instruction(one, other))
 _compile_as(course.pick, lambda condition, yes, no: int32(yes) if condition else int32(no))
 _compile_as(course.higher, lambda one, other: max(int32(one), int32(other)))
 for _function in (*course.SHARED, moves.pack, moves.unpack):

@@ -6,17 +6,10 @@ import numpy as np
 
 from sim.base.arrays import Ints
 from sim.game import dice
-from sim.jit import inline
+from sim.jit import high_word, inline
 from sim.model.hands import Hands
 
 GAMMA, _MIX_1, _MIX_2 = (np.uint64(word) for word in (dice.GAMMA, dice.MIX_1, dice.MIX_2))
-
-
-@inline
-def high_word(word: Any, size: Any) -> Any:
-    """The upper 64 bits of `word * size`, from 32-bit halves because those vectorise."""
-    half, low = np.uint64(32), np.uint64(2**32 - 1)
-    return ((word >> half) * (size & low) + ((word & low) * (size & low) >> half)) >> half
 
 
 @inline

@@ -23,6 +23,12 @@ def record(fields: list[Any]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
+def aligned(kind: np.dtype[Any]) -> Array:
+    """One zeroed record that starts on a cache line: a vector that straddles two is slow."""
+    space = np.zeros(kind.itemsize + 64, np.uint8)
+    return space[-space.ctypes.data % 64 :][: kind.itemsize].view(kind)
+
+
 def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, and for every row which of those it equals."""
     key = np.zeros(len(columns[0]), np.int64)

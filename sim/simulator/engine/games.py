@@ -17,10 +17,9 @@ from sim.simulator.engine.memory import Record
 def deal(lanes: Record, lane: Any, dice_key: Any, seat_key: Any, game: int, players: int) -> None:
     """Start a game of the table that has these keys."""
     draw_order(seat_key, game, lanes.order[:players])
-    first = uint64(game) % uint64(players)
+    drawn = uint64(game) % uint64(players)
     for seat in range(uint64(players)):
-        drawn = first + seat
-        lanes.place[seat, lane] = lanes.order[drawn - uint64(players * (drawn >= players))]
+        lanes.place[seat, lane], drawn = lanes.order[drawn], _next(drawn, players)
         lanes.score[seat, lane] = lanes.farkles[seat, lane] = 0
     lanes.game[lane], lanes.first[lane] = game, lanes.place[0, lane]
     lanes.counter[lane], lanes.hand[lane] = branch(dice_key, game), FRESH
@@ -38,14 +37,12 @@ def deal_next(lanes: Record, lane: Any, players: int) -> None:
 
 @inline
 def finish(lanes: Record, lane: Any, counts: Counts) -> None:
-    """Count a game that is over. Whoever had the last turn is at the back of the order."""
+    """Count a game that is over, seat by seat."""
     players, turns, game = uint64(len(counts.bots)), lanes.turns[lane], lanes.game[lane]
-    last, row, leader = players - uint64(1), uint64(0), uint64(0)
+    row = uint64(0)
     for other in range(players):
         row = other if lanes.place[other, lane] == lanes.first[lane] else row
-        leader = other if lanes.score[other, lane] > lanes.score[leader, lane] else leader
-    winner = lanes.place[last if lanes.outcome[lane] == WON else leader, lane]
-    lanes.winner[lane] = winner = NOBODY if lanes.outcome[lane] == GOES_ON else winner
+    winner = lanes.winner[lane] = _winner(lanes, lane, players)
     check = lanes.counter[lane] + uint64(turns)
     for seat in range(players):
         place, score = lanes.place[row, lane], lanes.score[row, lane]
@@ -60,8 +57,24 @@ def finish(lanes: Record, lane: Any, counts: Counts) -> None:
                 score,
             )
         check = check * GAMMA + uint64(int64(score))
-        row = uint64(0) if row == last else row + uint64(1)
+        row = _next(row, players)
     counts.lengths[uint64(min(turns, LENGTH_BINS - 1))] += 1
     counts.checks[uint64(game >> counts.block_shift)] += mix(check)
     lanes.playing[lane] = 0
     lanes.live -= 1
+
+
+@inline
+def _winner(lanes: Record, lane: Any, players: Any) -> Any:
+    """Whoever had the last turn is at the back of the order, so the others stand as they moved."""
+    row = players - uint64(1)
+    if lanes.outcome[lane] != WON:
+        row = uint64(0)
+        for other in range(players):
+            row = other if lanes.score[other, lane] > lanes.score[row, lane] else row
+    return NOBODY if lanes.outcome[lane] == GOES_ON else lanes.place[row, lane]
+
+
+@inline
+def _next(row: Any, players: Any) -> Any:
+    return row + uint64(1) if row + uint64(1) < uint64(players) else uint64(0)

@@ -22,7 +22,7 @@ from sim.policy.situations import number_on
 from sim.rolling import GAMMA, mix, roll_of
 from sim.simulator.counts import Counts
 from sim.simulator.engine.games import deal_next, finish
-from sim.simulator.engine.memory import BANKED, STRIDE, THROWS_ON, Record
+from sim.simulator.engine.memory import BANKED, COPIES, LANES, STRIDE, THROWS_ON, Record
 from sim.simulator.engine.shelf import Tables
 
 _FEWEST_STEPS = 64
@@ -34,7 +34,7 @@ def play_steps(
 ) -> bool:
     """Play up to `most` steps, or fewer if many lanes wait. True if some lane can still move.
 
-    `steps` counts what came of the throws, by [place, kind of step].
+    `steps` counts what came of the throws, by [place, kind of step, copy].
     """
     lanes, players = block[0], len(counts.bots)
     for lane in range(lanes.used):
@@ -42,7 +42,7 @@ def play_steps(
             deal_next(lanes, lane, players)
     for step in range(most):
         _find_rivals(lanes, players)
-        _find_situations(lanes)
+        _find_plans(lanes, tables)
         _throw(lanes, tables.width)
         _look_up(lanes, tables)
         moved = _move(lanes, terms)
@@ -59,13 +59,19 @@ def play_steps(
 
 @inline
 def _lanes(lanes: Record) -> Any:
-    return range(uint64((lanes.used + STRIDE - 1) & -STRIDE))
+    # The bound shows the compiler that no field runs into the next.
+    return range(min(uint64((lanes.used + STRIDE - 1) & -STRIDE), uint64(LANES)))
 
 
 @inline
 def _where(mask: Any, if_set: Any, if_clear: Any) -> Any:
     """`pick` for a value that is stored back: some processors are slow at conditional stores."""
     return int32(if_clear ^ (if_set ^ if_clear) & mask)
+
+
+@inline
+def _has_bit(bits: Any, place: Any) -> Any:
+    return uint32(uint32(bits) >> (place & 31)) & uint32(1) != 0
 
 
 @lean_kernel
@@ -87,19 +93,23 @@ def _find_rivals(lanes: Record, players: int) -> None:
 
 
 @lean_kernel
-def _find_situations(lanes: Record) -> None:
-    """Each mover's entry among the plans on the shelf."""
+def _find_plans(lanes: Record, tables: Tables) -> None:
+    """Each mover's plan. If every playbook has but one, that takes no look-up."""
     for book in range(uint64(lanes.playbooks)):
         places, first, last = lanes.places[book], lanes.first_plan[book], lanes.last_plan[book]
         axes = _in_registers(lanes.axes[book])
+        only = first if lanes.many_plans else int32(tables.plans[uint64(first)])
         for lane in _lanes(lanes):
-            number = first
+            number = only
             if last > first + 1:
                 own = lanes.score[0, lane], lanes.farkles[0, lane]
                 seen = own[0], lanes.lead[lane], own[1], lanes.rival_farkles[lane]
                 number = min(int32(first + number_on(axes, seen)), last)
-            is_its = -int32(places >> (lanes.place[0, lane] & 31) & 1)
-            lanes.situation[lane] = _where(is_its, number, lanes.situation[lane])
+            is_its = -int32(_has_bit(places, lanes.place[0, lane]))
+            lanes.plan[lane] = _where(is_its, number, lanes.plan[lane])
+    if lanes.many_plans:
+        for lane in range(uint64(lanes.used)):
+            lanes.plan[lane] = tables.plans[lanes.plan[lane]]
 
 
 @inline
@@ -118,7 +128,7 @@ def _throw(lanes: Record, width: int) -> None:
         lanes.word[lane] = mix(lanes.counter[lane] + GAMMA)
     for lane in _lanes(lanes):
         lanes.seat_hand[lane] = lanes.place[0, lane] * HANDS + lanes.hand[lane]
-        lanes.column[lane] = min(uint32(lanes.total[lane]), uint32(width))
+        lanes.row[lane] = lanes.plan[lane] + min(uint32(lanes.total[lane]), uint32(width))
 
 
 @inline
@@ -129,11 +139,14 @@ def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
 
 @lean_kernel
 def _look_up(lanes: Record, tables: Tables) -> None:
+    """In short loops, so that many loads from a large playbook are under way at once."""
     for lane in range(uint64(lanes.used)):
         number = tables.class_of_roll[roll_in(lanes, lane, tables)]
-        row = tables.rows[tables.plans[lanes.situation[lane]] + lanes.column[lane]]
-        lanes.move[lane] = tables.moves[row + number]
-        lanes.best_points[lane] = tables.best_points[number]
+        lanes.number[lane], lanes.best_points[lane] = number, tables.best_points[number]
+    for lane in range(uint64(lanes.used)):
+        lanes.row[lane] = tables.rows[lanes.row[lane]]
+    for lane in range(uint64(lanes.used)):
+        lanes.move[lane] = tables.moves[lanes.row[lane] + lanes.number[lane]]
 
 
 @lean_kernel
@@ -143,7 +156,7 @@ def _move(lanes: Record, terms: Terms) -> int:
     for lane in _lanes(lanes):
         score, lead, total = lanes.score[0, lane], lanes.lead[lane], lanes.total[lane]
         move, best = lanes.move[lane] | lanes.answer[lane], int32(total + lanes.best_points[lane])
-        helped = helped_places >> (lanes.place[0, lane] & 31) & 1 != 0
+        helped = _has_bit(helped_places, lanes.place[0, lane])
         wins = helped & (best >= course.winning_bank(terms, score, lead, lanes.score[1, lane]))
         points, hand, stop = unpack(move)
         points = pick(lanes.answer[lane] != ASK, lanes.answer_points[lane], points)
@@ -156,8 +169,9 @@ def _move(lanes: Record, terms: Terms) -> int:
         lanes.total[lane] = _where(moved, pick(ending != 0, 0, after), total)
         lanes.hand[lane] = _where(moved, pick(ending != 0, FRESH, hand), lanes.hand[lane])
         lanes.waiting[lane], lanes.answer[lane] = lanes.playing[lane] & ~moved, ASK
-        lanes.counter[lane] += GAMMA & uint64(int64(moved))
         moves, total_bits = int32(moves - moved), int32(total_bits | after & moved)
+    for lane in _lanes(lanes):  # apart, as a loop over one width of number vectorises best
+        lanes.counter[lane] += GAMMA & uint64(-int64(lanes.ending[lane] != 0))
     lanes.total_bits |= total_bits
     return int(moves)
 
@@ -175,7 +189,9 @@ def _end_turns(lanes: Record, terms: Terms, kinds: int) -> None:
         lanes.score[0, lane] = _where(ended, score, before)
         lanes.farkles[0, lane] = _where(ended, farkles, count)
         lanes.turns[lane], lanes.outcome[lane] = turns, outcome
-        lanes.step[lane] = lanes.place[0, lane] * kinds + min(uint32(kind), last_kind)
+        lanes.step[lane] = (
+            lanes.place[0, lane] * kinds + min(uint32(kind), last_kind)
+        ) * COPIES + lanes.copy[lane]
         is_rare = (outcome != GOES_ON) | (turns >= max_turns) | (uint32(kind) > last_kind)
         lanes.eventful[lane] = ended & is_rare
 
@@ -193,12 +209,20 @@ def _pass_dice(rows: Ints, lanes: Record, players: int) -> None:
 @lean_kernel
 def _count(lanes: Record, counts: Counts, steps: Ints) -> None:
     """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
-    players, histogram = len(counts.bots), steps.flat
+    histogram, listed = steps.flat, uint64(0)
     for lane in range(uint64(lanes.used)):
         histogram[lanes.step[lane]] += 1
-        if lanes.eventful[lane]:
-            uncounted = max(0, BANKED + lanes.gain[lane] - (steps.shape[1] - 1))
-            counts.bots[lanes.place[players - 1, lane]].steps += uncounted
-            if lanes.outcome[lane] != GOES_ON or lanes.turns[lane] >= lanes.max_turns:
-                finish(lanes, lane, counts)
-                deal_next(lanes, lane, players)
+        lanes.listed[listed] = lane
+        listed += uint64(lanes.eventful[lane])
+    for event in range(listed):
+        _settle_event(lanes, lanes.listed[event], counts, steps.shape[1])
+
+
+@inline
+def _settle_event(lanes: Record, lane: Any, counts: Counts, kinds: int) -> None:
+    players, uncounted = len(counts.bots), BANKED + lanes.gain[lane] - (kinds - 1)
+    if uncounted > 0:
+        counts.bots[lanes.place[players - 1, lane]].steps += uncounted
+    if lanes.outcome[lane] != GOES_ON or lanes.turns[lane] >= lanes.max_turns:
+        finish(lanes, lane, counts)
+        deal_next(lanes, lane, players)

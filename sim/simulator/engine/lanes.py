@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.base.arrays import Bools, Ints
+from sim.base.arrays import Bools, Ints, aligned
 from sim.base.errors import RunError
 from sim.game import dice
 from sim.model import moves
@@ -15,7 +15,14 @@ from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
 from sim.simulator.counts import TURN_BINS, Counts
 from sim.simulator.engine.kernel import play_steps
-from sim.simulator.engine.memory import BANKED, CACHED_LANES, LANE_RECORD, LANES, LARGEST_TOTAL
+from sim.simulator.engine.memory import (
+    BANKED,
+    CACHED_LANES,
+    COPIES,
+    LANE_RECORD,
+    LANES,
+    LARGEST_TOTAL,
+)
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.engine.steering import deal_games, open_questions
 
@@ -27,8 +34,8 @@ class Lanes:
     """Up to `LANES` games at one table. The memory can be used for table after table."""
 
     def __init__(self, shelf: Shelf, max_turns: int) -> None:
-        self._shelf, self._block = shelf, np.zeros(1, LANE_RECORD)
-        self._fields["max_turns"] = max_turns
+        self._shelf, self._block = shelf, aligned(LANE_RECORD)
+        self._fields["max_turns"], self._fields["copy"] = max_turns, np.arange(LANES) % COPIES
 
     @property
     def _fields(self) -> Any:
@@ -39,7 +46,8 @@ class Lanes:
         self._policies, self._counts, fields = policies, counts, self._fields
         narrow: Any = (np.int32(term) if type(term) is int else term for term in policies[0].terms)
         self._terms = Terms(*narrow)
-        self._steps = np.zeros((len(policies), BANKED + (TURN_BINS << counts.bin_shift)), np.int64)
+        kinds = BANKED + (TURN_BINS << counts.bin_shift)
+        self._steps = np.zeros((len(policies), kinds, COPIES), np.int64)
         # Idle lanes throw along with the rest, so they must hold nothing from another table.
         for name in ("playing", "waiting", "hand", "lead", "live"):
             fields[name] = 0
@@ -55,6 +63,7 @@ class Lanes:
             fields["rolls"][place * moves.HANDS :][: len(first) - 1] = first[:-1] << 32 | np.diff(
                 first
             )
+        fields["many_plans"] = any(len(each.playbook.plans) > 2 for each in distinct)
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
 
     def play(self, seed: int, table: int, games: range, stopped: Callable[[], bool]) -> None:
@@ -123,7 +132,7 @@ class Lanes:
         return {int(places[row]): int(scores[row]) * int(self._terms.step) for row in rows}
 
     def _add_up_steps(self) -> None:
-        steps, bots = self._steps, self._counts.bots
+        steps, bots = self._steps.sum(axis=2), self._counts.bots
         banks, lost = steps[:, BANKED:], steps[:, moves.THROWN_ENDINGS].sum(axis=1)
         bots["throws"] += steps[:, 1:].sum(axis=1)
         bots["turns"] += banks.sum(axis=1) + lost

@@ -13,11 +13,13 @@ from sim.model.moves import HANDS
 Record = Any
 LANES = 2112
 """Not a power of two, which would send the same lane of every field to one set of the cache."""
-CACHED_LANES = 320
+CACHED_LANES = 384
 """As many as fit in a processor's fastest cache. More pay only when Python has to be asked."""
 STRIDE = 64
 """Passes run over a multiple of this many lanes, so that vector loops leave no remainder."""
 LARGEST_TOTAL = 2**26
+COPIES = 4
+"""Neighbouring lanes count in different copies, so that none waits for the one before."""
 
 IDLE, THROWS_ON, BANKED = 0, 2, 8
 """Besides the endings, the kinds of step that are counted. A bank counts as `BANKED` + its gain."""
@@ -36,17 +38,20 @@ LANE_RECORD = record(
         # What one pass leaves for the next.
         ("lead", "i4", LANES),
         ("rival_farkles", "i4", LANES),
-        ("situation", "u4", LANES),
+        ("plan", "u4", LANES),
         ("word", "u8", LANES),
         ("seat_hand", "u4", LANES),
-        ("column", "u4", LANES),
+        ("row", "u4", LANES),
+        ("number", "u4", LANES),
         ("move", "i4", LANES),
         ("best_points", "i4", LANES),
         ("ending", "i4", LANES),
         ("gain", "i4", LANES),
+        ("copy", "u4", LANES),
         ("step", "u4", LANES),
         ("outcome", "i4", LANES),
-        ("eventful", "i4", LANES),
+        ("eventful", "u4", LANES),
+        ("listed", "u4", LANES),
         # The game. `playing` and `waiting` are masks: all bits set, or none.
         ("playing", "i4", LANES),
         ("waiting", "i4", LANES),
@@ -64,7 +69,7 @@ LANE_RECORD = record(
         ("last_plan", "i4", MAX_PLAYERS),
         ("places", "i4", MAX_PLAYERS),
         ("order", "i8", MAX_PLAYERS),
-        *((name, "i8") for name in ("playbooks", "assisted", "max_turns")),
+        *((name, "i8") for name in ("playbooks", "many_plans", "assisted", "max_turns")),
         *((name, "i8") for name in ("used", "live", "total_bits", "next_game", "end_game")),
         ("dice_key", "u8"),
         ("seat_key", "u8"),
