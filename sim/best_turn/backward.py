@@ -17,9 +17,9 @@ from numba import uint64
 
 from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.jit import kernel, lean_kernel
-from sim.model.classes import Detail, classes_of
+from sim.model.classes import NO_BANK, Detail, classes_of
 from sim.model.hands import FRESH
-from sim.model.moves import THROWN_ENDINGS
+from sim.model.moves import ASK, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 
 _BLOCK = 96
@@ -56,32 +56,41 @@ class ThrowTree(NamedTuple):
     chance: Floats
     endings: Floats
     """The chances by [hand, each of `THROWN_ENDINGS`]."""
+    no_bank: Floats
+    """By hand: the chance of a throw that scores, but leaves no hand that may be banked."""
     bankable: Bools
 
 
 @lru_cache(maxsize=16)
 def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     classes = classes_of(rules, detail)
-    keeps = list(zip(classes.keeps.points.tolist(), classes.keeps.hand.tolist(), strict=True))
-    hand = np.repeat(np.arange(len(classes.first) - 1), np.diff(classes.first))
-    # With the commonest keeps first, the classes share the most of their paths.
-    rank = {keep: place for place, (keep, _) in enumerate(Counter(keeps).most_common())}
+    hands, dice = classes.hands, classes.hands.dice[classes.keeps.hand].tolist()
+    keeps = list(zip(classes.keeps.points.tolist(), dice, classes.keeps.hand.tolist(), strict=True))
+    hand = np.repeat(np.arange(len(hands.dice)), np.diff(classes.first))
+    keeps_of = [keeps[first:end] for first, end in pairwise(classes.keeps.first)]
+    # With the commonest keeps first, the classes share the most of their paths. Rounding breaks
+    # ties between moves, so seeded games depend on the order of the sums: fewest dice first.
+    counts = Counter(k for n in np.argsort(hands.dice[hand], kind="stable") for k in keeps_of[n])
+    rank = {keep: place for place, (keep, _) in enumerate(counts.most_common())}
     chances: dict[tuple[Any, ...], float] = {}
-    for number, (first, end) in enumerate(pairwise(classes.keeps.first)):
-        path = (hand[number], *sorted(keeps[first:end], key=rank.__getitem__))
+    for number, own in enumerate(keeps_of):
+        path = (hand[number], *sorted(own, key=rank.__getitem__))
         for length in range(2, len(path) + 1):
             chance = classes.chance[number] * (length == len(path))
             chances[path[:length]] = chances.get(path[:length], 0) + chance
     paths = sorted(chances)
-    endings = [np.bincount(hand, classes.chance * (classes.ending == e)) for e in THROWN_ENDINGS]
+    kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
+    kinds.append((classes.ending == ASK) & (classes.best_bank == NO_BANK))
+    *endings, no_bank = (np.bincount(hand, classes.chance * kind) for kind in kinds)
     return ThrowTree(
         first=frozen(np.searchsorted([path[0] for path in paths], range(len(classes.first)))),
         depth=frozen([len(path) - 1 for path in paths], np.uint64),
         points=frozen([path[-1][0] for path in paths]),
-        left=frozen([path[-1][1] for path in paths], np.uint64),
+        left=frozen([path[-1][2] for path in paths], np.uint64),
         chance=frozen([chances[path] for path in paths]),
         endings=frozen(np.transpose(endings)),
-        bankable=classes.hands.bankable,
+        no_bank=frozen(no_bank),
+        bankable=hands.bankable,
     )
 
 
@@ -118,8 +127,13 @@ def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> F
         top = payoffs.top[start : start + count]
         highest = top.max()
         _start(tree, payoffs, start, count, after[highest], ended)
-        while may_go_on and _throw_at_the_top(tree, after, highest, ended, best, roll):
-            pass
+        for hand in range(hands):
+            if may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
+                again = tree.no_bank[hand]
+                banks = 1 - (tree.endings[hand].sum() + again)
+                for lane in range(count):
+                    worth = ended[hand, lane] + banks * after[highest, hand, lane]
+                    after[highest, hand, lane] = worth / (1 - again)
         for total in range(highest, -1, -1):
             busy = count
             while total < highest and top[busy - 1] <= total:
@@ -152,22 +166,6 @@ def _start(
             at_top[hand, lane], ended[hand, lane] = payoffs.bank[turn, payoffs.top[turn], column], 0
             for kind in range(len(THROWN_ENDINGS)):
                 ended[hand, lane] += tree.endings[hand, kind] * payoffs.endings[turn, kind]
-
-
-@lean_kernel
-def _throw_at_the_top(
-    tree: ThrowTree, after: Floats, highest: int, ended: Floats, best: Floats, roll: Floats
-) -> bool:
-    """A hand that cannot be banked is thrown even there. True until its worth has settled."""
-    changed = False
-    for hand in range(len(roll)):
-        if not tree.bankable[hand]:
-            _throw(tree, after, highest, highest, ended, best, roll, roll.shape[1])
-            for lane in range(roll.shape[1]):
-                new = roll[hand, lane]
-                changed |= abs(new - after[highest, hand, lane]) > 1e-15 * max(1, abs(new))
-                after[highest, hand, lane] = new
-    return changed
 
 
 @lean_kernel

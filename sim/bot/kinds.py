@@ -225,7 +225,7 @@ def _as_given(policy: Policy, rules: Rules, players: int) -> Policy:
 
 
 def source_file(function: Any) -> Path:
-    """Where a bot's function, or a player's class, was written."""
+    """Where a bot's function, or a player class, was written."""
     code = getattr(getattr(function, "move", inspect.unwrap(function)), "__code__", None)
     return Path(code.co_filename if code else "").resolve()
 
@@ -246,13 +246,15 @@ def is_bot(thing: object) -> bool:
 
 
 def as_bot(thing: Any) -> Bot:
-    """A bot from a bot, a player's class or a bare function of the turn."""
+    """A bot from a bot, a player class or a bare function of the turn."""
     if isinstance(thing, Bot):
         return thing
     if is_bot(thing):
         return PlayerClass(thing)
     if hasattr(thing, "move"):
-        raise InputError(f"give the class {type(thing).__name__}: a player is made for each game")
+        raise InputError(
+            f"give the class {type(thing).__name__}: an instance is made for each game"
+        )
     if callable(thing) and not inspect.isclass(thing):
         return Strategy(thing)
-    raise InputError(f"{thing!r} is not a bot, a player's class or a bot's name")
+    raise InputError(f"{thing!r} is not a bot, a player class or a bot's name")

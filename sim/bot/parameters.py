@@ -22,7 +22,7 @@ if sys.version_info >= (3, 14):
 
 
 def declared(function: Callable[..., Any]) -> Parameters:
-    """The parameters after a function's first, or those of a player's constructor."""
+    """The parameters after a function's first, or those of a player class's constructor."""
     found = list(inspect.signature(function, **_ANNOTATIONS_AS_TEXT).parameters.values())
     named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     return {p.name: p for p in named[0 if inspect.isclass(function) else 1 :]}

@@ -1,4 +1,4 @@
-"""Games through the plain `Game`: for players, replays and tests."""
+"""Games through the plain `Game`: for player classes, replays and tests."""
 
 from collections.abc import Callable, Sequence
 from typing import cast
@@ -32,7 +32,7 @@ def entrant(bot: Bot, rules: Rules, players: int, decisions: float) -> Entrant:
 
 
 def mover(entrant: Entrant, *entropy: int) -> Mover:
-    """What makes an entrant's moves in one game. A player's chance comes from `entropy`."""
+    """What makes an entrant's moves in one game. A player class's chance comes from `entropy`."""
     if isinstance(entrant, Policy):
         return entrant.move
     watch, name = watchdog.current(), entrant.label

@@ -206,7 +206,7 @@ def test_a_worker_without_the_package_is_named(cluster, worker):
     ("file", "line", "message"),
     [
         ("base/version.py", '__version__ = "0.9"', "has dice10000 0.9; install"),
-        ("simulator/dice.py", "EDITED = True", "has other code"),
+        ("rolling.py", "EDITED = True", "has other code"),
     ],
 )
 def test_another_version_that_joins_later_ends_a_run_that_resumes(

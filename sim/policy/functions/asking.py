@@ -83,7 +83,7 @@ class BotFunction:
             raise BotError(
                 self.name,
                 f"gave different answers {position_in_words(watched_turn(rows[place], set()))}; "
-                "a bot must be pure, so for memory or chance write a player (a class with "
+                "a bot must be pure, so for memory or chance write a player class (one with "
                 "move(game, rng))",
             )
         return answers

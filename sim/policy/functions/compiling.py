@@ -70,7 +70,7 @@ class _Code:
                 except Exception:
                     answers[place] = np.nan
 
-        self.answer_all = numba.njit(nogil=True)(answer_all)
+        self.answer_all = numba.njit(nogil=True, no_cfunc_wrapper=True)(answer_all)
 
     def compile(self, values: tuple[Any, ...], about_banking: bool) -> None:
         key = (about_banking, *map(type, values))

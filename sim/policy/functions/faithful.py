@@ -22,6 +22,9 @@ from numba.extending import overload
 LARGEST = 2**53 - 1
 """Up to here whole numbers are exact as floats, so it does no harm that numba mixes the two."""
 _MOST_LOOPS = 10_000
+_NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+"""Python never calls these functions, and the wrappers would double the time to compile."""
+_checked = numba.njit(**_NO_WRAPPERS)
 
 
 class CannotCompile(Exception):
@@ -30,7 +33,7 @@ class CannotCompile(Exception):
 
 def jit(function: Callable[..., Any]) -> Any:
     """Compile a function whose globals and arguments have all been through `constant`."""
-    return numba.njit(boundscheck=True, pipeline_class=_Compiler)(function)
+    return numba.njit(boundscheck=True, pipeline_class=_Compiler, **_NO_WRAPPERS)(function)
 
 
 def constant(value: Any) -> Any:
@@ -79,7 +82,7 @@ def _no_sequences(one: Any, other: Any) -> Any:
     return (lambda one, other: None) if all(isinstance(v, scalars) for v in (one, other)) else None
 
 
-@numba.njit
+@_checked
 def _exact(value: Any) -> Any:
     if not -LARGEST <= value <= LARGEST:
         raise ArithmeticError
@@ -87,7 +90,7 @@ def _exact(value: Any) -> Any:
 
 
 def _binary(operation: Callable[[Any, Any], Any]) -> Any:
-    @numba.njit
+    @_checked
     def checked(one: Any, other: Any) -> Any:
         _numbers(one, other)
         return _exact(operation(one, other))
@@ -96,7 +99,7 @@ def _binary(operation: Callable[[Any, Any], Any]) -> Any:
 
 
 def _comparison(operation: Callable[[Any, Any], Any]) -> Any:
-    @numba.njit
+    @_checked
     def checked(one: Any, other: Any) -> Any:
         _alike(one, other)
         return operation(one, other)
@@ -105,7 +108,7 @@ def _comparison(operation: Callable[[Any, Any], Any]) -> Any:
 
 
 def _unary(operation: Callable[[Any], Any]) -> Any:
-    @numba.njit
+    @_checked
     def checked(value: Any) -> Any:
         _numbers(value, value)
         return _exact(operation(_exact(value)))
@@ -114,23 +117,23 @@ def _unary(operation: Callable[[Any], Any]) -> Any:
 
 
 def _to_whole(operation: Callable[[Any], Any]) -> Any:
-    return numba.njit(lambda value: operation(_exact(value * 1.0)))
+    return _checked(lambda value: operation(_exact(value * 1.0)))
 
 
-@numba.njit
+@_checked
 def _times(one: Any, other: Any) -> Any:
     _numbers(one, other)
     _exact(np.float64(one) * other)
     return one * other
 
 
-@numba.njit
+@_checked
 def _power(base: Any, exponent: Any) -> Any:
     _numbers(base, exponent)
     return _exact(math.pow(np.float64(base), np.float64(exponent)))
 
 
-@numba.njit
+@_checked
 def _sum(values: Any) -> Any:
     """Of whole numbers only, as Python adds floats with more care from 3.12 on."""
     total = 0
@@ -139,14 +142,14 @@ def _sum(values: Any) -> Any:
     return total
 
 
-@numba.njit
+@_checked
 def _float(value: Any) -> Any:
     if math.isnan(float(value)):
         raise ArithmeticError
     return float(value)
 
 
-@numba.njit
+@_checked
 def _count_loop(loops: int) -> int:
     """Nothing can interrupt compiled code, so a long loop is left to Python."""
     if loops > _MOST_LOOPS:

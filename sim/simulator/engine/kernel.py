@@ -1,7 +1,7 @@
-"""All games take one throw at each step, in lock step.
+"""All games take one throw at each tick, in lock step.
 
 Whether a turn goes on is a coin toss that no branch predictor can call, so nothing here branches
-on it: the end of a turn is a mask. A step is a few passes over the lanes. Those that only do
+on it: the end of a turn is a mask. A tick is a few passes over the lanes. Those that only do
 arithmetic vectorise, and those that follow indices do nothing else.
 
 Indices are unsigned, which spares numba's test for negative ones. numba widens every sum to 64
@@ -25,34 +25,34 @@ from sim.simulator.engine.games import deal_next, finish
 from sim.simulator.engine.memory import BANKED, COPIES, LANES, STRIDE, THROWS_ON, Record
 from sim.simulator.engine.shelf import Tables
 
-_FEWEST_STEPS = 64
+_FEWEST_TICKS = 64
 
 
 @lean_kernel
-def play_steps(
-    block: Any, tables: Tables, terms: Terms, counts: Counts, steps: Ints, most: int
+def play_ticks(
+    block: Any, tables: Tables, terms: Terms, counts: Counts, histogram: Ints, most: int
 ) -> bool:
-    """Play up to `most` steps, or fewer if many lanes wait. True if some lane can still move.
+    """Play up to `most` ticks, or fewer if many lanes wait. True if some lane can still move.
 
-    `steps` counts what came of the throws, by [place, kind of step, copy].
+    `histogram` counts what came of the throws, by [place, kind, copy].
     """
     lanes, players = block[0], len(counts.bots)
     for lane in range(lanes.used):
         if not lanes.playing[lane]:
             deal_next(lanes, lane, players)
-    for step in range(most):
+    for tick in range(most):
         _find_rivals(lanes, players)
         _find_plans(lanes, tables)
         _throw(lanes, tables.width)
         _look_up(lanes, tables)
         moved = _move(lanes, terms)
-        _end_turns(lanes, terms, steps.shape[1])
+        _end_turns(lanes, terms, histogram.shape[1])
         _pass_dice(lanes.place, lanes, players)
         _pass_dice(lanes.score, lanes, players)
         if terms.farkle_counts > 1:
             _pass_dice(lanes.farkles, lanes, players)
-        _count(lanes, counts, steps)
-        if not moved or (step >= _FEWEST_STEPS and 4 * moved < 3 * lanes.live):
+        _count(lanes, counts, histogram)
+        if not moved or (tick >= _FEWEST_TICKS and 4 * moved < 3 * lanes.live):
             return moved > 0
     return True
 
@@ -189,9 +189,9 @@ def _end_turns(lanes: Record, terms: Terms, kinds: int) -> None:
         lanes.score[0, lane] = _where(ended, score, before)
         lanes.farkles[0, lane] = _where(ended, farkles, count)
         lanes.turns[lane], lanes.outcome[lane] = turns, outcome
-        lanes.step[lane] = (
+        lanes.cell[lane] = (
             lanes.place[0, lane] * kinds + min(uint32(kind), last_kind)
-        ) * COPIES + lanes.copy[lane]
+        ) * COPIES + lanes.own_copy[lane]
         is_rare = (outcome != GOES_ON) | (turns >= max_turns) | (uint32(kind) > last_kind)
         lanes.eventful[lane] = ended & is_rare
 
@@ -207,15 +207,15 @@ def _pass_dice(rows: Ints, lanes: Record, players: int) -> None:
 
 
 @lean_kernel
-def _count(lanes: Record, counts: Counts, steps: Ints) -> None:
+def _count(lanes: Record, counts: Counts, histogram: Ints) -> None:
     """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
-    histogram, listed = steps.flat, uint64(0)
+    cells, listed = histogram.flat, uint64(0)
     for lane in range(uint64(lanes.used)):
-        histogram[lanes.step[lane]] += 1
+        cells[lanes.cell[lane]] += 1
         lanes.listed[listed] = lane
         listed += uint64(lanes.eventful[lane])
     for event in range(listed):
-        _settle_event(lanes, lanes.listed[event], counts, steps.shape[1])
+        _settle_event(lanes, lanes.listed[event], counts, histogram.shape[1])
 
 
 @inline

@@ -14,7 +14,7 @@ from sim.model.hands import throws_of
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
 from sim.simulator.counts import TURN_BINS, Counts
-from sim.simulator.engine.kernel import play_steps
+from sim.simulator.engine.kernel import play_ticks
 from sim.simulator.engine.memory import (
     BANKED,
     CACHED_LANES,
@@ -35,7 +35,7 @@ class Lanes:
 
     def __init__(self, shelf: Shelf, max_turns: int) -> None:
         self._shelf, self._block = shelf, aligned(LANE_RECORD)
-        self._fields["max_turns"], self._fields["copy"] = max_turns, np.arange(LANES) % COPIES
+        self._fields["max_turns"], self._fields["own_copy"] = max_turns, np.arange(LANES) % COPIES
 
     @property
     def _fields(self) -> Any:
@@ -47,7 +47,7 @@ class Lanes:
         narrow: Any = (np.int32(term) if type(term) is int else term for term in policies[0].terms)
         self._terms = Terms(*narrow)
         kinds = BANKED + (TURN_BINS << counts.bin_shift)
-        self._steps = np.zeros((len(policies), kinds, COPIES), np.int64)
+        self._histogram = np.zeros((len(policies), kinds, COPIES), np.int64)
         # Idle lanes throw along with the rest, so they must hold nothing from another table.
         for name in ("playing", "waiting", "hand", "lead", "live"):
             fields[name] = 0
@@ -75,7 +75,7 @@ class Lanes:
         while not stopped():
             self.advance()
             if not fields["live"]:
-                return self._add_up_steps()
+                return self._add_up()
             if self.ask(range(len(self._policies))):
                 fields["used"] = most
         return None
@@ -83,7 +83,7 @@ class Lanes:
     def advance(self) -> bool:
         """Play on for a while. False once every lane is empty or waits for an answer."""
         tables, most = self._shelf.tables, _THROWS_PER_CALL // int(self._fields["used"])
-        going = play_steps(self._block, tables, self._terms, self._counts, self._steps, most)
+        going = play_ticks(self._block, tables, self._terms, self._counts, self._histogram, most)
         if not 0 <= self._fields["total_bits"] < LARGEST_TOTAL:
             most = LARGEST_TOTAL * int(self._terms.step)
             raise RunError(f"a turn's total passed {most:,}, the most that can be simulated")
@@ -99,7 +99,7 @@ class Lanes:
         return lanes, Questions(Situations(*situation), total, throw, others)
 
     def answer(self, lanes: Ints, answers: Ints) -> None:
-        """Give waiting lanes their moves, which the next step makes."""
+        """Give waiting lanes their moves, which the next tick makes."""
         fields, (points, hand, bank) = self._fields, moves.unpack(answers)
         # A packed move may not fit a lane's 32 bits, so its points are given apart.
         fields["answer"][lanes], fields["answer_points"][lanes] = moves.pack(1, hand, bank), points
@@ -131,15 +131,15 @@ class Lanes:
         rows = np.roll(np.arange(len(places)), -places.tolist().index(place))
         return {int(places[row]): int(scores[row]) * int(self._terms.step) for row in rows}
 
-    def _add_up_steps(self) -> None:
-        steps, bots = self._steps.sum(axis=2), self._counts.bots
-        banks, lost = steps[:, BANKED:], steps[:, moves.THROWN_ENDINGS].sum(axis=1)
-        bots["throws"] += steps[:, 1:].sum(axis=1)
+    def _add_up(self) -> None:
+        kinds, bots = self._histogram.sum(axis=2), self._counts.bots
+        banks, lost = kinds[:, BANKED:], kinds[:, moves.THROWN_ENDINGS].sum(axis=1)
+        bots["throws"] += kinds[:, 1:].sum(axis=1)
         bots["turns"] += banks.sum(axis=1) + lost
         bots["steps"] += banks @ np.arange(banks.shape[1])
-        bots["farkles"] += steps[:, moves.FARKLE]
-        bots["wipes"] += steps[:, moves.WIPE]
-        bots["turn_scores"] += banks.reshape(len(steps), TURN_BINS, -1).sum(axis=2)
+        bots["farkles"] += kinds[:, moves.FARKLE]
+        bots["wipes"] += kinds[:, moves.WIPE]
+        bots["turn_scores"] += banks.reshape(len(kinds), TURN_BINS, -1).sum(axis=2)
         bots["turn_scores"][:, 0] += lost
 
 

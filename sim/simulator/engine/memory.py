@@ -21,8 +21,8 @@ LARGEST_TOTAL = 2**26
 COPIES = 4
 """Neighbouring lanes count in different copies, so that none waits for the one before."""
 
-IDLE, THROWS_ON, BANKED = 0, 2, 8
-"""Besides the endings, the kinds of step that are counted. A bank counts as `BANKED` + its gain."""
+THROWS_ON, BANKED = 2, 8
+"""Besides the endings, what a throw can count as. A bank counts as `BANKED` + its gain."""
 
 _BY_TURN = (MAX_PLAYERS, LANES)
 LANE_RECORD = record(
@@ -47,8 +47,8 @@ LANE_RECORD = record(
         ("best_points", "i4", LANES),
         ("ending", "i4", LANES),
         ("gain", "i4", LANES),
-        ("copy", "u4", LANES),
-        ("step", "u4", LANES),
+        ("own_copy", "u4", LANES),
+        ("cell", "u4", LANES),
         ("outcome", "i4", LANES),
         ("eventful", "u4", LANES),
         ("listed", "u4", LANES),

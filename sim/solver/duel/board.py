@@ -28,8 +28,7 @@ class Board(NamedTuple):
     """The length of the rival's axis."""
     situations: Situations
     partner: Ints
-    """Where a farkle hands the same scores to the other player, who may hand them back: the
-    situation that it leads to. Otherwise `NO_PARTNER`."""
+    """The situation that a farkle leads to, if a second always leads back; else `NO_PARTNER`."""
     order: Ints
     """All but the last turns. One leads to a later one only as its partner, or if scores fall."""
     last_turns: Ints
@@ -76,7 +75,8 @@ def board_of(rules: Rules) -> Board:
     order = order[np.argsort(-height[order], kind="stable")]
     starts = np.flatnonzero(np.diff(height[order], prepend=height.max() + 1))
     farkled = successor(terms, grid.shape[1], every, FARKLE, 0)
-    partner = np.where(last | (terms.farkle_counts > 1), NO_PARTNER, farkled)
+    pairs_up = (farkled[farkled[order]] == order).all()
+    partner = np.where(~last & pairs_up, farkled, NO_PARTNER)
     arrays = partner, order, np.flatnonzero(last), starts
     return Board._make([terms, grid.shape[1], every, *map(frozen, arrays)])
 

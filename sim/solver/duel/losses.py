@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Array, Floats, Ints
+from sim.base.arrays import Array, Floats, Ints, record
 from sim.base.progress import progress
 from sim.jit import inline, kernel
 from sim.model.classes import Classes, classes_of
@@ -24,7 +24,7 @@ _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
 _FIRST_SLOTS = 1 << 16
 
-MISTAKE = np.dtype(
+MISTAKE = record(
     [
         # Both moves are packed with the turn's total in place of the keep's points.
         ("made", "i8"),
