@@ -3,6 +3,7 @@ from .api.advise import advise as advise
 from .api.audit import audit as audit
 from .api.bot_makers import action_bot as action_bot
 from .api.bot_makers import most_points as most_points
+from .api.bot_makers import most_wins as most_wins
 from .api.bot_makers import value_bot as value_bot
 from .api.bots import bots as bots
 from .api.evaluate import evaluate as evaluate

@@ -19,3 +19,15 @@ def dynamic_programming(rules: sim.Rules) -> sim.Bot:
 
 
 optimal = dynamic_programming
+
+
+@sim.prepared
+def all_rivals(rules: sim.Rules) -> sim.Bot:
+    """Plays to win at a table of any size, weighing every rival."""
+    return sim.most_wins(rules)
+
+
+@sim.prepared
+def optimal_3(rules: sim.Rules) -> sim.Bot:
+    """Plays the game of three perfectly, and sits at no other table."""
+    return sim.most_wins(rules, players=3)

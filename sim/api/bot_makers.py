@@ -1,4 +1,4 @@
-"""The functions that make a bot: from a batched function, or from the turn's solution."""
+"""The functions that make a bot: from a batched function, or from a solution."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,10 +7,15 @@ from typing import Any
 from sim.api.shared import options
 from sim.api.shared.options import Count
 from sim.base import parse
+from sim.base.errors import InputError
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
+from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver.duel.optimal import optimal_policy
 from sim.solver.points import PointsPolicy
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.three import optimal_three
 
 _DEEPEST = 100
 
@@ -40,3 +45,26 @@ def most_points(rules: RulesLike = None, depth: Count | None = None) -> Bot:
     depth = None if depth is None else parse.whole(depth, "depth", 1, _DEEPEST)
     about = "Maximises the expected points of each turn."
     return PolicyBot.of("most-points", about, PointsPolicy(Rules.load(rules), depth))
+
+
+def most_wins(rules: RulesLike = None, *, players: Count | None = None) -> Bot:
+    """The bot that plays to win at any table, or perfectly and only at a table of 2 or 3 `players`.
+
+    Nothing is solved until it sits down.
+    """
+    rules, seats = (
+        Rules.load(rules),
+        None if players is None else parse.whole(players, "players", 2, 3),
+    )
+    make = partial(_to_win, seats)
+    return PolicyBot("most-wins", "Plays to win.", make, ("most wins", rules, seats), rules)
+
+
+def _to_win(seats: int | None, rules: Rules, players: int) -> Policy:
+    if seats not in (None, players):
+        raise InputError(
+            f"perfect play for {seats} cannot sit at a table of {players}; all-rivals plays at any"
+        )
+    if seats == 3:
+        return optimal_three(rules)
+    return optimal_policy(rules) if players == 2 else AllRivalsPolicy(optimal_policy(rules))

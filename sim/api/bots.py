@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 
 from sim.api.shared import options
-from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.results.bot_list import BotList
@@ -43,7 +42,7 @@ def bots(
         file = specs.parse(name).file
         if not file or not as_path(file).is_file():
             raise InputError(f"{name} is neither a folder nor a file of bots")
-    with cache.bypassed(no_cache):
+    with options.working(jobs, no_cache):
         results = Screen(rules, 2, time_limit, jobs)(files)
     passed = [entry for result in results for entry in result.passed]
     return BotList(passed, [failure for result in results for failure in result.failures])

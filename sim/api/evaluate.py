@@ -7,7 +7,6 @@ import pandas as pd
 from sim.api.shared import options
 from sim.api.shared.exact_chances import exact_chances, exact_policy
 from sim.api.shared.options import Count
-from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.results.evaluation import Evaluation
@@ -22,12 +21,12 @@ def evaluate(
     jobs: Count | None = None,
     no_cache: bool = False,
 ) -> Evaluation:
-    """Exact win chances at one table, over all seatings. It takes one core."""
-    options.jobs(jobs)
+    """Exact win chances at one table, over all seatings."""
+    jobs = options.jobs(jobs)
     rules, table = Rules.load(rules), naming.Resolver().bots([*naming.as_list(bots), *more])
     if not 2 <= len(table) <= MAX_PLAYERS:
         raise InputError(f"a table seats 2 to {MAX_PLAYERS} bots, not {len(table):,}")
-    with cache.bypassed(no_cache):
-        chances = exact_chances([exact_policy(b, rules, len(table)) for b in table])
+    with options.working(jobs, no_cache):
+        chances = exact_chances([exact_policy(b, rules, len(table)) for b in table], any_three=True)
     columns = {"win_rate": chances.mean(axis=1), "by_seat": chances.tolist()}
     return Evaluation(rules, pd.DataFrame({"bot": [bot.label for bot in table], **columns}))

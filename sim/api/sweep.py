@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from sim.api.shared import options
 from sim.api.shared.options import Count
 from sim.api.shared.win_rates import Judge
-from sim.base import cache, parse
+from sim.base import parse
 from sim.base.arrays import Bools, Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
@@ -64,7 +65,7 @@ def _swept(
     settings = resolver.bots(bot)
     rows = _settings_frame(settings)
     varied, names = list(rows.columns[1:]), list(map(naming.typed_name, against))
-    with cache.bypassed(no_cache):
+    with options.working(judge.jobs, no_cache):
         if "self" in map(parse.fold, names):
             if len(names) > 1:
                 raise InputError("--against self fills the table, so it takes no other opponent")

@@ -8,7 +8,7 @@ from sim.api.shared import options
 from sim.api.shared.exact_chances import exact_chances, exact_policy
 from sim.api.shared.options import Count
 from sim.api.shared.tournament_run import Run, empty_tally
-from sim.base import cache, extras, parse
+from sim.base import extras, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
@@ -78,7 +78,7 @@ def tournament(
         left_out=[],
         command="",
     )
-    with run.holding(), cache.bypassed(no_cache), runner.cluster(scheduler):
+    with run.holding(), options.working(jobs, no_cache), runner.cluster(scheduler):
         given = naming.as_list(() if bots is None else bots) or _default_field(rules, players)
         seconds = None
         if keep_going or any(map(naming.is_folder, given)):

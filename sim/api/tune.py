@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sim.api.shared import options
 from sim.api.shared.options import Count
 from sim.api.shared.win_rates import Judge
-from sim.base import cache, parse
+from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
@@ -92,7 +93,7 @@ def tune(
         # Every trial gets the same dice, so that luck does not choose between them.
         return float(judge.sampled_rates([[setting(point), *opponents]], seed)[0])
 
-    with cache.bypassed(no_cache):
+    with options.working(judge.jobs, no_cache):
         first = tuple(dial.place(start.parameters[dial.name]) for dial in dials)
         tried = _search(win_rate, first, [dial.last for dial in dials], budget, seed)
         point = max(tried, key=lambda each: round(tried[each], 12))

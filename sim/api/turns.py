@@ -8,7 +8,6 @@ import pandas as pd
 from sim.api.shared import options
 from sim.api.shared.exact_chances import exact_policy
 from sim.api.shared.options import Count
-from sim.base import cache
 from sim.best_turn.cutoffs import reach
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
@@ -40,7 +39,7 @@ def turns(
 ) -> TurnsResult:
     """What a bot scores in the first turn of a game: simulated, or as an `exact` distribution."""
     rules, jobs, chosen = Rules.load(rules), options.jobs(jobs), naming.Resolver().one(bot)
-    with cache.bypassed(no_cache):
+    with options.working(jobs, no_cache):
         if exact:
             options.refuse("with --exact", turns=turns, seed=seed)
             return _exact(chosen, rules)

@@ -16,7 +16,6 @@ from sim.base.errors import InputError
 from sim.base.files import read_arrays, write_arrays
 from sim.base.progress import notice
 
-_LARGEST_ENTRY = 2**27
 _bypassed = ContextVar("cache_bypassed", default=False)
 
 
@@ -38,27 +37,40 @@ def is_bypassed() -> bool:
     return _bypassed.get()
 
 
-def cached(kind: str, key: object, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def cached(
+    kind: str, key: object, compute: Callable[[], dict[str, Any]], largest: int = 2**27
+) -> dict[str, Any]:
     """Named arrays from the cache, or computed and stored. Processes may share the folder."""
     if is_bypassed():
         return compute()
-    # Entries are tied to the code that made them, so a corrected solver never meets old ones.
-    digest = hashlib.sha256(f"{own_code.digest(compute.__module__)} {key!r}".encode()).hexdigest()[
-        :32
-    ]
-    path = folder() / f"{kind}-{digest}.npz"
+    digest = _digest(key, compute.__module__)
+    path = _path(kind, digest)
     with suppress(InputError):
         stored = read_arrays(path)
         if str(stored.pop("digest", "")) == digest:
             return stored
     arrays = compute()
-    if sum(getattr(array, "nbytes", 0) for array in arrays.values()) <= _LARGEST_ENTRY:
+    if sum(getattr(array, "nbytes", 0) for array in arrays.values()) <= largest:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_arrays(path, {**arrays, "digest": digest})
         except OSError as error:
             _say_unwritable(path.parent, error.strerror)
     return arrays
+
+
+def holds(kind: str, key: object, module: str) -> bool:
+    """Whether there is an entry that a function of this module has computed."""
+    return not is_bypassed() and _path(kind, _digest(key, module)).is_file()
+
+
+def _digest(key: object, module: str) -> str:
+    """Entries are tied to the code that made them, so a corrected solver never meets old ones."""
+    return hashlib.sha256(f"{own_code.digest(module)} {key!r}".encode()).hexdigest()[:32]
+
+
+def _path(kind: str, digest: str) -> Path:
+    return folder() / f"{kind}-{digest}.npz"
 
 
 @cache

@@ -1,5 +1,9 @@
 """The stated limits. Input past one is refused before any memory is taken."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from sim.base import container
 from sim.base.errors import InputError
 
@@ -19,6 +23,24 @@ MAX_SOLVED_STATES = 50 * 10**9
 
 DEFAULT_MAX_TURNS = 10_000
 
+_jobs = ContextVar[int | None]("jobs", default=None)
+
+
+@contextmanager
+def using_cores(jobs: int | None) -> Iterator[None]:
+    """Limit the exact methods inside this block, which a bot may start while it is prepared."""
+    token = _jobs.set(jobs or _jobs.get())
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def cores() -> int:
+    import joblib
+
+    return _jobs.get() or int(joblib.cpu_count())
+
 
 def require_memory(needed: float, purpose: str) -> None:
     """Refuse work that would not fit in the memory that is free."""
@@ -29,4 +51,15 @@ def require_memory(needed: float, purpose: str) -> None:
         raise InputError(
             f"{purpose} needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} "
             "GiB is free; lower the target, or use scores with a larger common divisor"
+        )
+
+
+def require_room(states: int, needed: float, purpose: str) -> None:
+    """Refuse an exact method that has too many states or needs too many bytes."""
+    require_memory(needed, f"{purpose} ({states:,} states)")
+    if states > MAX_SOLVED_STATES:
+        raise InputError(
+            f"{purpose} has {states:,} states and needs about {needed / 2**30:,.1f} GiB, past the "
+            f"limit of {MAX_SOLVED_STATES:,} states; lower the target, or use scores with a "
+            "larger common divisor"
         )

@@ -16,7 +16,7 @@ import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Bools, Floats, Ints, frozen
-from sim.jit import kernel, lean_kernel
+from sim.jit import inline, kernel, lean_kernel
 from sim.model.classes import NO_BANK, Detail, classes_of
 from sim.model.hands import FRESH
 from sim.model.moves import ASK, THROWN_ENDINGS
@@ -29,7 +29,11 @@ _FEW = 4
 
 
 class Payoffs(NamedTuple):
-    """What each ending is worth, for a batch of turns."""
+    """What each ending is worth, for a batch of turns.
+
+    `bank` and `endings` may have a last axis of *channels*. The first is played for, and the others
+    are carried along: they come out as their means under that play.
+    """
 
     bank: Floats
     """By [turn, total, hand], with one hand standing for all; -inf where the total is barred."""
@@ -95,13 +99,21 @@ def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
 
 
 def start_values(tree: ThrowTree, payoffs: Payoffs) -> Floats:
-    """Each turn's worth before its first throw."""
-    return _solve(tree, Payoffs._make(map(frozen, payoffs)), 1, True)[:, 0, FRESH]
+    """Each turn's worth before its first throw, by channel if the payoffs have any."""
+    return _values(tree, payoffs, 1, True)[:, 0, FRESH]
 
 
 def roll_values(tree: ThrowTree, payoffs: Payoffs, *, may_go_on: bool = True) -> Floats:
     """The worth of throwing, by [turn, total, hand]: freely, or once and then banking."""
-    return _solve(tree, Payoffs._make(map(frozen, payoffs)), payoffs.bank.shape[1], may_go_on)
+    return _values(tree, payoffs, payoffs.bank.shape[1], may_go_on)
+
+
+def _values(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> Floats:
+    bank, top, endings = payoffs
+    if has_one := bank.ndim == 3:
+        bank, endings = bank[..., np.newaxis], endings[..., np.newaxis]
+    values = _solve(tree, Payoffs(frozen(bank), frozen(top), frozen(endings)), totals, may_go_on)
+    return values[..., 0] if has_one else values
 
 
 @kernel
@@ -114,26 +126,21 @@ def _aligned(rows: int, lanes: int) -> Floats:
 
 @kernel
 def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> Floats:
-    """The worth of throwing, for the lowest so many totals."""
-    turns, hands = len(payoffs.top), len(tree.endings)
-    result, stride = np.empty((turns, totals, hands)), _STRIDE if turns >= _FEW else 1
-    lanes = min(_BLOCK, (turns + stride - 1) & -stride)
-    after = _aligned((payoffs.top.max() + 1) * hands, lanes).reshape(-1, hands, lanes)
-    best = _aligned(int(tree.depth.max()) + 1, lanes)
-    roll, ended, bank = _aligned(hands, lanes), _aligned(hands, lanes), np.zeros(lanes)
-    best[0] = -np.inf
+    """The worth of throwing, by [turn, each of the lowest so many totals, hand, channel]."""
+    turns, hands, channels = len(payoffs.top), len(tree.endings), payoffs.bank.shape[3]
+    result, stride = np.empty((turns, totals, hands, channels)), _STRIDE if turns >= _FEW else 1
+    lanes = min(_BLOCK if channels == 1 else _STRIDE, (turns + stride - 1) & -stride)
+    rows = hands * channels
+    after = _aligned((payoffs.top.max() + 1) * rows, lanes).reshape(-1, hands, channels, lanes)
+    best = _aligned((int(tree.depth.max()) + 1) * channels, lanes).reshape(-1, channels, lanes)
+    roll = _aligned(rows, lanes).reshape(hands, channels, lanes)
+    ended, bank = _aligned(rows, lanes).reshape(roll.shape), _aligned(channels, lanes)
+    best[0, 0] = -np.inf
     for start in range(0, turns, lanes):
         count = min(lanes, turns - start)
         top = payoffs.top[start : start + count]
         highest = top.max()
-        _start(tree, payoffs, start, count, after[highest], ended)
-        for hand in range(hands):
-            if may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
-                again = tree.no_bank[hand]
-                banks = 1 - (tree.endings[hand].sum() + again)
-                for lane in range(count):
-                    worth = ended[hand, lane] + banks * after[highest, hand, lane]
-                    after[highest, hand, lane] = worth / (1 - again)
+        _start(tree, payoffs, start, count, after[highest], ended, may_go_on)
         for total in range(highest, -1, -1):
             busy = count
             while total < highest and top[busy - 1] <= total:
@@ -142,30 +149,50 @@ def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> F
             for hand in range(hands):
                 if hand < payoffs.bank.shape[2]:
                     for lane in range(busy):
-                        bank[lane] = payoffs.bank[start + lane, total, hand]
-                for lane in range(uint64(count)):
-                    better = max(roll[hand, lane], bank[lane] if tree.bankable[hand] else -np.inf)
-                    better = better if may_go_on else bank[lane]
-                    settled = after[highest, hand, lane]
-                    after[total, hand, lane] = better if total < top[lane] else settled
+                        for channel in range(channels):
+                            bank[channel, lane] = payoffs.bank[start + lane, total, hand, channel]
+                bar = -np.inf if not may_go_on else 0.0 if tree.bankable[hand] else np.inf
+                _choose(roll[hand], bank, bar, after[highest, hand], top, total, after[total, hand])
             for row in range(total, totals if total == highest else min(totals, total + 1)):
                 for lane in range(count):
                     for hand in range(hands):
-                        result[start + lane, row, hand] = roll[hand, lane]
+                        for channel in range(channels):
+                            result[start + lane, row, hand, channel] = roll[hand, channel, lane]
     return result
 
 
 @lean_kernel
 def _start(
-    tree: ThrowTree, payoffs: Payoffs, start: int, count: int, at_top: Floats, ended: Floats
+    tree: ThrowTree,
+    payoffs: Payoffs,
+    start: int,
+    count: int,
+    at_top: Floats,
+    ended: Floats,
+    may_go_on: bool,
 ) -> None:
-    """Fill in the worth at the top, and that of the throws that end the turn, by [hand, lane]."""
-    for hand in range(len(ended)):
-        for lane in range(count):
-            turn, column = start + lane, min(hand, payoffs.bank.shape[2] - 1)
-            at_top[hand, lane], ended[hand, lane] = payoffs.bank[turn, payoffs.top[turn], column], 0
-            for kind in range(len(THROWN_ENDINGS)):
-                ended[hand, lane] += tree.endings[hand, kind] * payoffs.endings[turn, kind]
+    """Fill in the worth at the top, and that of the throws that end the turn."""
+    for hand, channel, lane in np.ndindex(len(ended), ended.shape[1], count):
+        turn, column, again = start + lane, min(hand, payoffs.bank.shape[2] - 1), tree.no_bank[hand]
+        bank, ends, by_ending = payoffs.bank[turn, payoffs.top[turn], column, channel], 0.0, 0.0
+        for kind in range(len(THROWN_ENDINGS)):
+            ends += tree.endings[hand, kind]
+            by_ending += tree.endings[hand, kind] * payoffs.endings[turn, kind, channel]
+        if may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
+            bank = (by_ending + (1 - (ends + again)) * bank) / (1 - again)
+        at_top[hand, channel, lane], ended[hand, channel, lane] = bank, by_ending
+
+
+@inline
+def _choose(
+    roll: Floats, bank: Floats, bar: float, at_top: Floats, top: Ints, total: int, after: Floats
+) -> None:
+    """Bank or throw on, for one hand. An infinite `bar` forbids banking, or forces it."""
+    for channel in range(uint64(len(roll))):
+        for lane in range(uint64(len(top))):
+            banks = bank[0, lane] >= roll[0, lane] + bar
+            better = bank[channel, lane] if banks else roll[channel, lane]
+            after[channel, lane] = better if total < top[lane] else at_top[channel, lane]
 
 
 @lean_kernel
@@ -180,13 +207,21 @@ def _throw(
     busy: int,
 ) -> None:
     """Fill `roll` for one total. `best` holds the best keep so far at each depth of the tree."""
+    channels = uint64(roll.shape[1])
     for hand in range(uint64(len(roll))):
-        for lane in range(uint64(busy)):
-            roll[hand, lane] = ended[hand, lane]
+        for channel in range(channels):
+            for lane in range(uint64(busy)):
+                roll[hand, channel, lane] = ended[hand, channel, lane]
         for node in range(uint64(tree.first[hand]), uint64(tree.first[hand + uint64(1)])):
             depth, left, chance = tree.depth[node], tree.left[node], tree.chance[node]
-            onward = uint64(min(total + tree.points[node], highest))
+            onward, above = uint64(min(total + tree.points[node], highest)), depth - uint64(1)
             for lane in range(uint64(busy)):
-                kept, other = after[onward, left, lane], best[depth - uint64(1), lane]
-                best[depth, lane] = kept if kept > other else other
-                roll[hand, lane] += chance * best[depth, lane]
+                kept, other = after[onward, left, 0, lane], best[above, 0, lane]
+                best[depth, 0, lane] = kept if kept > other else other
+                roll[hand, 0, lane] += chance * best[depth, 0, lane]
+            for channel in range(uint64(1), channels):
+                for lane in range(uint64(busy)):
+                    is_better = after[onward, left, 0, lane] > best[above, 0, lane]
+                    kept, other = after[onward, left, channel, lane], best[above, channel, lane]
+                    best[depth, channel, lane] = kept if is_better else other
+                    roll[hand, channel, lane] += chance * best[depth, channel, lane]

@@ -4,6 +4,7 @@ Equal plans and equal rows are stored once, which keeps even perfect play small 
 quickly. Whatever the table does not hold reads as `ASK`, and is put to the policy itself.
 """
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +24,16 @@ class Playbook(NamedTuple):
     moves: Ints
     width: int
     """Each plan has a row for every total below this, and then one that asks."""
+    as_one: Ints = frozen(np.empty((0, 0), np.int32))
+    """If not empty, the plan is not for the leading rival. The other scores are folded into one,
+    in playing order, by this table; all three count from the lowest on the rival's axis."""
 
-    def plan_of(self, situations: Situations) -> Ints:
+    def plan_of(self, situations: Situations, others: Ints | None = None) -> Ints:
+        if others is not None and self.as_one.size:
+            lowest = self.axes[1, 0]
+            places = np.minimum(others.T - lowest, len(self.as_one) - 1)
+            rival = reduce(lambda one, other: self.as_one[one, other], places)
+            situations = situations._replace(rival=rival + lowest)
         return np.asarray(self.plans.take(number_on(self.axes, situations), mode="clip"), np.int64)
 
     def look_up(self, plans: Ints, totals: Ints, classes: Ints) -> Ints:
@@ -33,9 +42,8 @@ class Playbook(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "Playbook":
-        return cls._make(
-            [*(frozen(arrays[name]) for name in cls._fields[:-1]), int(arrays["width"])]
-        )
+        tables: Any = {name: frozen(arrays[name]) for name in cls._fields}
+        return cls(**tables | {"width": int(arrays["width"])})
 
 
 def blank_playbook(classes: Classes) -> Playbook:

@@ -1,6 +1,6 @@
 """The one form in which the simulator and the exact methods meet every bot."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,10 @@ class Questions(NamedTuple):
     others: Ints | None = None
     """At a table of three or more: the other scores, by [question, seat after the mover]."""
 
+    def take(self, which: Any) -> "Questions":
+        others = None if self.others is None else self.others[which]
+        return Questions(self.situations.take(which), self.total[which], self.throw[which], others)
+
 
 class Policy:
     """Answers batches of questions, and can write its answers into a playbook in advance."""
@@ -38,6 +42,9 @@ class Policy:
 
     aspects: frozenset[str] = EVERYTHING
     """The aspects of a situation that its moves may depend on."""
+
+    sees_table = False
+    """Whether they depend on the other scores too, beyond the highest."""
 
     def __init__(self, name: str, rules: Rules, detail: Detail) -> None:
         self.name, self.rules, self.terms, self.detail = name, rules, terms_of(rules), detail
@@ -76,13 +83,10 @@ class Policy:
     def moves_for(self, questions: Questions) -> Ints:
         """Like `decide`, but from the playbook as far as that goes."""
         situations, total, throw, others = questions
-        plans = self.playbook.plan_of(situations)
+        plans = self.playbook.plan_of(situations, others)
         packed = self.playbook.look_up(plans, total, self.classes.of_throw[throw])
         if (asked := packed == moves.ASK).any():
-            others = None if others is None else others[asked]
-            packed[asked] = self.decide(
-                Questions(situations.take(asked), total[asked], throw[asked], others)
-            )
+            packed[asked] = self.decide(questions.take(asked))
         return packed
 
     def _own_move(self, game: Game) -> Move:

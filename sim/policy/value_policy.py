@@ -1,7 +1,7 @@
 """Policies that take the move of the highest value."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -39,15 +39,31 @@ class TurnValues(NamedTuple):
         return cls(np.where(hands.bankable, bank, -np.inf), roll)
 
 
-class ValuePolicy(Policy):
-    """Takes the move of the highest value. Ties go to the default keep, and then to banking."""
+class _Turns(Protocol):
+    def take(self, which: Any) -> Self: ...
 
-    def values(self, situations: Situations) -> TurnValues:
+
+T = TypeVar("T", bound=_Turns)
+
+
+class ChoosingByValue(Policy, Generic[T]):
+    """Takes the move of the highest value. Ties go to the default keep, and then to banking.
+
+    `T` is what it sees of a batch of turns: their situations, or the whole table.
+    """
+
+    def values(self, situations: T) -> TurnValues:
         raise NotImplementedError
 
-    def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+    def seen_in(self, questions: Questions) -> T:
+        raise NotImplementedError
+
+    def _distinct(self, situations: T) -> tuple[Ints, Ints]:
+        raise NotImplementedError
+
+    def worth(self, situations: T, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         """The values of banking and of rolling at single positions."""
-        first, which = self.kinds(situations)
+        first, which = self._distinct(situations)
         bank, roll = np.empty(len(total)), np.empty(len(total))
         for batch in self.batches(len(first)):
             values = self.values(situations.take(first[batch]))
@@ -66,9 +82,19 @@ class ValuePolicy(Policy):
         keeps, owner, starts = keeps_in(classes, questions.throw)
         points, left = classes.keeps.points[keeps], classes.keeps.hand[keeps]
         total = questions.total[owner] + points
-        bank, roll = self.worth(questions.situations.take(owner), total, left)
+        bank, roll = self.worth(self.seen_in(questions).take(owner), total, left)
         best = first_highest(np.maximum(bank, roll), owner, starts)
         return np.asarray(moves.pack(points[best], left[best], (bank >= roll)[best]))
+
+
+class ValuePolicy(ChoosingByValue[Situations]):
+    """Chooses by values that depend on the situation alone, and so can write a playbook."""
+
+    def seen_in(self, questions: Questions) -> Situations:
+        return questions.situations
+
+    def _distinct(self, situations: Situations) -> tuple[Ints, Ints]:
+        return self.kinds(situations)
 
     def _playbook_for(self, decisions: float) -> Playbook | None:
         worthwhile = decisions >= grid_of(self.rules, self.aspects).size * _QUESTIONS_PER_PLAN

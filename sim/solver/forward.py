@@ -34,8 +34,19 @@ class Walk:
     """Follows a batch of turns. Iterating gives each total's decisions, and fills in `banked`
     and `endings` with the chances of how the turns end."""
 
-    def __init__(self, policy: Policy, situations: Situations, classes: Classes, most: int) -> None:
-        """`classes` are the policy's or finer ones. Totals above `most` are banked as `most`."""
+    def __init__(
+        self,
+        policy: Policy,
+        situations: Situations,
+        classes: Classes,
+        most: int,
+        others: Ints | None = None,
+    ) -> None:
+        """`classes` are the policy's or finer ones. Totals above `most` are banked as `most`.
+
+        `others` are the other scores, at a table of more than two.
+        """
+        self._others = others
         self._policy, self._situations, self._classes = policy, situations, classes
         self.banked = np.zeros((len(situations.score), most + 1))
         self.endings = np.zeros((len(situations.score), SIX_ALIKE + 1))
@@ -44,8 +55,8 @@ class Walk:
     def __iter__(self) -> Iterator[tuple[int, Decisions]]:
         policy, situations, classes = self._policy, self._situations, self._classes
         turns, hands = len(self.banked), len(policy.hands.dice)
-        useful, winning = bounds(policy, situations)
-        plans = policy.playbook.plan_of(situations)
+        useful, winning = bounds(policy, situations, self._others)
+        plans = policy.playbook.plan_of(situations, self._others)
         own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
         # A ring of totals: no keep reaches further ahead than its length.
         ahead = np.zeros((1 << int(classes.keeps.points.max()).bit_length(), turns, hands))
@@ -69,15 +80,17 @@ class Walk:
         asked = np.flatnonzero(decisions.move == ASK)
         situations = self._situations.take(decisions.turn[asked])
         throws = self._classes.example[decisions.number[asked]]
-        questions = Questions(situations, np.full(len(asked), total), throws)
+        others = None if self._others is None else self._others[decisions.turn[asked]]
+        questions = Questions(situations, np.full(len(asked), total), throws, others)
         decisions.move[asked] = self._policy.decide(questions)
 
 
-def bounds(policy: Policy, situations: Situations) -> tuple[Ints, Ints]:
+def bounds(policy: Policy, situations: Situations, others: Ints | None = None) -> tuple[Ints, Ints]:
     """The totals from which the engine lets a policy bank, and from which it banks for it."""
     terms, score, rival = policy.terms, situations.score, situations.rival
     if policy.assisted:
-        return useful_bank(terms, score, rival), winning_bank(terms, score, rival, rival)
+        following = rival if others is None else others[:, 0]
+        return useful_bank(terms, score, rival), winning_bank(terms, score, rival, following)
     return least_bank(terms, score), np.full(len(score), NEVER)
 
 

@@ -25,16 +25,21 @@ class TurnResults(NamedTuple):
     """The chances of kind k banking `least_gain[k]` and more, from `first[k]` on."""
 
 
-def results_in(policy: Policy, situations: Situations, most: int) -> TurnResults:
+def results_in(
+    policy: Policy, situations: Situations, most: int, others: Ints | None = None
+) -> TurnResults:
     """Follow a policy's turn from each situation. Gains above `most` count as `most`."""
     aspects = policy.aspects
-    examples, kind = distinct_rows(policy.kinds(situations)[1], *bounds(policy, situations))
+    seen = others.T if others is not None and policy.sees_table else ()
+    columns = policy.kinds(situations)[1], *bounds(policy, situations, others), *seen
+    examples, kind = distinct_rows(*columns)
     require_memory(10 * len(examples) * most, f"following {policy.name}")
     endings, least, lengths, banked = [], [], [], []
     with progress(f"following {policy.name}", len(examples), "turns") as advance:
         for start in range(0, len(examples), BATCH):
-            batch = situations.take(examples[start : start + BATCH])
-            walk = Walk(policy, batch, policy.classes, most)
+            batch = examples[start : start + BATCH]
+            around = None if others is None else others[batch]
+            walk = Walk(policy, situations.take(batch), policy.classes, most, around)
             for _ in walk:
                 pass
             happens = walk.banked > 0
@@ -46,7 +51,7 @@ def results_in(policy: Policy, situations: Situations, most: int) -> TurnResults
             banked.append(walk.banked[inside])
             advance(len(inside))
     if policy.aspects != aspects:  # it turned out to tell more situations apart
-        return results_in(policy, situations, most)
+        return results_in(policy, situations, most, others)
     first = np.cumsum(np.concatenate([[0], *lengths]))
     columns = kind, np.concatenate(endings), np.concatenate(least), first, np.concatenate(banked)
     return TurnResults._make(map(frozen, columns))

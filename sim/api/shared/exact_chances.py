@@ -38,19 +38,22 @@ def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:
     return policy
 
 
-def exact_chances(policies: Sequence[Policy]) -> Floats:
-    """Win chances by [policy, seat]."""
+def exact_chances(policies: Sequence[Policy], *, any_three: bool = False) -> Floats:
+    """Win chances by [policy, seat]. `any_three` allows the slow method for three players."""
     from sim.solver.duel import board, match
-    from sim.solver.table import race
+    from sim.solver.table import race, three_match
 
     rules, players = policies[0].rules, len(policies)
     if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):
         chances = race.win_chances(policies)
         if not race.obstacle(policies):  # following a bot's turns can bring one to light
             return chances
+    obstacle = race.obstacle(policies)
+    if players == 3 and any_three and not (obstacle := three_match.obstacle(policies)):
+        return three_match.win_chances(policies)
     if players > 2:
         raise NotExact(
-            f"there is no exact answer for {players} players, because {race.obstacle(policies)}",
+            f"there is no exact answer for {players} players, because {obstacle}",
             f"tournament --players {players}",
         )
     board.require_room(rules, "evaluating under these rules")

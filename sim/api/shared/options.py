@@ -1,8 +1,11 @@
 """Checks of the options that several commands share."""
 
-from sim.base import parse
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sim.base import cache, parse
 from sim.base.errors import InputError
-from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS
+from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS, using_cores
 from sim.simulator.dispatch.cores import configured_jobs
 
 Count = int | float | str
@@ -22,6 +25,13 @@ def jobs(value: Count | None) -> int | None:
     if value is None:
         return configured_jobs()
     return None if value in (-1, "-1") else parse.whole(value, "jobs", 1, MAX_JOBS)
+
+
+@contextmanager
+def working(jobs: int | None, no_cache: bool) -> Iterator[None]:
+    """Apply `--jobs` and `--no-cache` to whatever is solved inside this block."""
+    with using_cores(jobs), cache.bypassed(no_cache):
+        yield
 
 
 def refuse(why: str, **given: object) -> None:

@@ -29,7 +29,7 @@ class Judge:
         self, rules: Rules, players: Count, games: Count | None, simulate: bool, jobs: Count | None
     ) -> None:
         self.rules, self.players, self.exact = rules, options.players(players), not simulate
-        self._asked_for_games, self._jobs = games is not None, options.jobs(jobs)
+        self._asked_for_games, self.jobs = games is not None, options.jobs(jobs)
         self._games = DEFAULT_GAMES if games is None else options.games(games)
         self._opponents: dict[Bot, Policy] = {}
 
@@ -68,7 +68,7 @@ class Judge:
         number = {entry: place for place, entry in enumerate(entries)}
         seats = np.array([[number[bot, place] for place, bot in enumerate(t)] for t in tables])
         bots = [bot for bot, _ in entries]
-        tally = simulation.simulate(bots, seats, self.rules, self._games, seed, self._jobs)
+        tally = simulation.simulate(bots, seats, self.rules, self._games, seed, self.jobs)
         return np.asarray(tally.wins[:, 0] / self._games)
 
     def intervals(self, rates: Floats) -> tuple[Floats, Floats]:

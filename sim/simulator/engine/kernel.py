@@ -42,7 +42,7 @@ def play_ticks(
             deal_next(lanes, lane, players)
     for tick in range(most):
         _find_rivals(lanes, players)
-        _find_plans(lanes, tables)
+        _find_plans(lanes, tables, players)
         _throw(lanes, tables.width)
         _look_up(lanes, tables)
         moved = _move(lanes, terms)
@@ -93,23 +93,40 @@ def _find_rivals(lanes: Record, players: int) -> None:
 
 
 @lean_kernel
-def _find_plans(lanes: Record, tables: Tables) -> None:
+def _find_plans(lanes: Record, tables: Tables, players: int) -> None:
     """Each mover's plan. If every playbook has but one, that takes no look-up."""
     for book in range(uint64(lanes.playbooks)):
         places, first, last = lanes.places[book], lanes.first_plan[book], lanes.last_plan[book]
         axes = _in_registers(lanes.axes[book])
+        if last > first + 1:
+            _see_rival(lanes, tables, book, players)
         only = first if lanes.many_plans else int32(tables.plans[uint64(first)])
         for lane in _lanes(lanes):
             number = only
             if last > first + 1:
                 own = lanes.score[0, lane], lanes.farkles[0, lane]
-                seen = own[0], lanes.lead[lane], own[1], lanes.rival_farkles[lane]
+                seen = own[0], lanes.rival[lane], own[1], lanes.rival_farkles[lane]
                 number = min(int32(first + number_on(axes, seen)), last)
             is_its = -int32(_has_bit(places, lanes.place[0, lane]))
             lanes.plan[lane] = _where(is_its, number, lanes.plan[lane])
     if lanes.many_plans:
         for lane in range(uint64(lanes.used)):
             lanes.plan[lane] = tables.plans[lanes.plan[lane]]
+
+
+@lean_kernel
+def _see_rival(lanes: Record, tables: Tables, book: Any, players: int) -> None:
+    """The rival's score as one playbook sees it: the lead, or all the others as one."""
+    first, size, lowest = lanes.first_as_one[book], lanes.as_one_size[book], lanes.axes[book, 1, 0]
+    for lane in _lanes(lanes):
+        lanes.rival[lane] = lanes.score[1, lane] if size else lanes.lead[lane]
+    for other in range(uint64(2), uint64(players if size else 2)):
+        for lane in _lanes(lanes):
+            row = min(uint32(lanes.rival[lane] - lowest), uint32(size - 1))
+            column = min(uint32(lanes.score[other, lane] - lowest), uint32(size - 1))
+            lanes.rival[lane] = first + row * size + column
+        for lane in range(uint64(lanes.used)):
+            lanes.rival[lane] = tables.as_one[uint32(lanes.rival[lane])] + lowest
 
 
 @inline

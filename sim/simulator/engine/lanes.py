@@ -57,6 +57,8 @@ class Lanes:
             first, playbook = self._shelf.first_plan[policy], policy.playbook
             fields["first_plan"][book], fields["axes"][book] = first, playbook.axes
             fields["last_plan"][book] = first + len(playbook.plans) - 1
+            fields["first_as_one"][book] = self._shelf.first_as_one[policy]
+            fields["as_one_size"][book] = len(playbook.as_one)
             fields["places"][book] = _bits(each is policy for each in policies)
         for place, policy in enumerate(policies):
             first = policy.hands.first_roll + self._shelf.first_roll[policy]

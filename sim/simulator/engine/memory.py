@@ -37,6 +37,7 @@ LANE_RECORD = record(
         ("farkles", "i4", _BY_TURN),
         # What one pass leaves for the next.
         ("lead", "i4", LANES),
+        ("rival", "i4", LANES),
         ("rival_farkles", "i4", LANES),
         ("plan", "u4", LANES),
         ("word", "u8", LANES),
@@ -68,6 +69,8 @@ LANE_RECORD = record(
         ("first_plan", "i4", MAX_PLAYERS),
         ("last_plan", "i4", MAX_PLAYERS),
         ("places", "i4", MAX_PLAYERS),
+        ("first_as_one", "i8", MAX_PLAYERS),
+        ("as_one_size", "i8", MAX_PLAYERS),
         ("order", "i8", MAX_PLAYERS),
         *((name, "i8") for name in ("playbooks", "many_plans", "assisted", "max_turns")),
         *((name, "i8") for name in ("used", "live", "total_bits", "next_game", "end_game")),

@@ -21,6 +21,7 @@ class Tables(NamedTuple):
     best_points: Ints
     cut: Ints
     alias: Ints
+    as_one: Ints
     width: int
 
 
@@ -47,8 +48,11 @@ class Shelf:
             frozen(_joined([each.of_roll for each in kinds], first_class), _narrowest(classes)),
             frozen(np.concatenate([each.best_bank >> POINTS_SHIFT for each in kinds]), np.int32),
             *_aliases(kinds, first_roll),
+            frozen(np.concatenate([book.as_one.ravel() for book in books])),
             width,
         )
+        first_as_one, _ = _starts(book.as_one.size for book in books)
+        self.first_as_one = dict(zip(self._policies, first_as_one.tolist(), strict=True))
         self.first_plan = dict(zip(self._policies, first_plan.tolist(), strict=True))
         self.first_roll = dict(zip(self._policies, first_roll[kind].tolist(), strict=True))
 

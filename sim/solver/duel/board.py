@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.base import limits
 from sim.base.arrays import Floats, Ints, frozen
-from sim.base.errors import InputError
-from sim.base.limits import MAX_SOLVED_STATES, require_memory
 from sim.best_turn.cutoffs import highest_total
 from sim.jit import inline
 from sim.model.course import GOES_ON, WON, Terms, hand_over, pick, terms_of
@@ -53,15 +52,7 @@ def states(rules: Rules) -> int:
 
 def require_room(rules: Rules, purpose: str) -> None:
     """Refuse an exact method that is too large, before it starts."""
-    size = states(rules)
-    needed = grid_of(rules).size * _BYTES_PER_SITUATION
-    require_memory(needed, f"{purpose} ({size:,} states)")
-    if size > MAX_SOLVED_STATES:
-        raise InputError(
-            f"{purpose} has {size:,} states and needs about {needed / 2**30:,.1f} GiB, past the "
-            f"limit of {MAX_SOLVED_STATES:,} states; lower the target, or use scores with a "
-            "larger common divisor"
-        )
+    limits.require_room(states(rules), grid_of(rules).size * _BYTES_PER_SITUATION, purpose)
 
 
 @lru_cache(maxsize=2)

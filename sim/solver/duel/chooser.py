@@ -56,17 +56,22 @@ def _worths(
     return bank, endings
 
 
+def require_a_game(rules: Rules) -> None:
+    endings = tree_of(rules, Detail.BEST_KEEPS).endings
+    ends_anyway = endings[:, THROWN_ENDINGS.index(SIX_ALIKE)].any()
+    if terms_of(rules).entry >= reach(rules, _HOPELESS) and not ends_anyway:
+        raise InputError(
+            f"there is no game to solve: a turn all but never reaches the "
+            f"{max(rules.entry, rules.min_bank):,} that it takes to bank"
+        )
+
+
 class Chooser:
     """Solves the turns of the side that plays to win, group by group."""
 
     def __init__(self, rules: Rules, detail: Detail) -> None:
         self.rules, self.board, self.tree = rules, board_of(rules), tree_of(rules, detail)
-        ends_anyway = self.tree.endings[:, THROWN_ENDINGS.index(SIX_ALIKE)].any()
-        if self.board.terms.entry >= reach(rules, _HOPELESS) and not ends_anyway:
-            raise InputError(
-                f"there is no game to solve: a turn all but never reaches the "
-                f"{max(rules.entry, rules.min_bank):,} that it takes to bank"
-            )
+        require_a_game(rules)
         self._slopes = np.full(len(self.board.partner), np.nan)
 
     def last_turns(self) -> Floats:

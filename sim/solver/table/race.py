@@ -21,6 +21,7 @@ from sim.solver.turn_results import results_in
 _TOLERANCE = 1e-14
 _TURNS_PER_CHECK = 64
 _MOST_TURNS = 1_000_000
+_LONGEST_FORECAST = 5_000
 
 
 def obstacle(policies: Sequence[Policy]) -> str | None:
@@ -33,7 +34,7 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
 
 def win_chances(policies: Sequence[Policy]) -> Floats:
     """The win chances by [policy, seat], over all orders of the others."""
-    runners = [_Runner(policy) for policy in policies]
+    runners = [Runner(policy) for policy in policies]
     chances = np.zeros((len(runners), len(runners)))
     for _ in range(_MOST_TURNS // _TURNS_PER_CHECK):
         unfinished = np.array([runner.run(_TURNS_PER_CHECK) for runner in runners])
@@ -58,7 +59,7 @@ def _wins(before: Floats, after: Floats) -> Floats:
     return wins
 
 
-class _Runner:
+class Runner:
     """One bot alone, as a chain over its score and farkle count, with one state for the finish."""
 
     def __init__(self, policy: Policy) -> None:
@@ -84,6 +85,7 @@ class _Runner:
         chance, to, source = map(np.concatenate, zip(*edges, strict=True))
         step = sparse.csr_array((chance, (to, source)), shape=(finish + 1, finish + 1))
         step.eliminate_zeros()
+        self._from_anywhere, self._no_farkles = step[:finish][:, :finish].T, here.farkles == 0
         start = int(grid.number(Situations.one(0, 0))[0])
         reached = csgraph.breadth_first_order(step.T, start, return_predecessors=False)
         reached = reached[reached != finish]
@@ -98,6 +100,13 @@ class _Runner:
             self._where = self._step @ self._where
             unfinished.append(self._where.sum())
         return np.array(unfinished)
+
+    def unfinished_by_score(self) -> Floats:
+        """The chance of being unfinished, by [turns from now, score], while it is of any size."""
+        chances = [np.ones(len(self._no_farkles))]
+        while chances[-1].max() > 1e-6 and len(chances) < _LONGEST_FORECAST:
+            chances.append(self._from_anywhere @ chances[-1])
+        return np.array(chances)[:, self._no_farkles]
 
     def stuck(self) -> float:
         """The chance of being where the finish can no longer be reached."""

@@ -1,0 +1,63 @@
+"""Policies that look at every score at the table."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Ints, distinct_rows
+from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.best_turn.cutoffs import highest_score
+from sim.model.course import pick, terms_of, useful_bank
+from sim.policy.policy import Questions
+from sim.policy.situations import Situations
+from sim.policy.value_policy import ChoosingByValue, TurnValues
+from sim.rulebook.ruleset import Rules
+
+
+class Tables(NamedTuple):
+    """Tables at the start of a turn."""
+
+    scores: Ints
+    """In steps, by [table, player], in playing order from the mover."""
+
+    @classmethod
+    def of(cls, questions: Questions) -> "Tables":
+        score, rival = questions.situations[:2]
+        others = rival if questions.others is None else questions.others
+        return cls(np.column_stack([score, others]))
+
+    def take(self, which: Any) -> "Tables":
+        return Tables(self.scores[which])
+
+    def situations(self) -> Situations:
+        """Against the leading rival, with no farkles counted."""
+        score = self.scores[:, 0]
+        return Situations(score, self.scores[:, 1:].max(axis=1), 0 * score, 0 * score)
+
+    def top_total(self, rules: Rules) -> Ints:
+        """The total from which banking wins, or at which play past the target is cut off."""
+        terms, (score, lead, _, _) = terms_of(rules), self.situations()
+        least = useful_bank(terms, score, lead)
+        cut_off = np.maximum(least, highest_score(rules) + 1 - score)
+        return np.asarray(pick(self.scores[:, 1] >= terms.goal, least, cut_off))
+
+
+class TablePolicy(ChoosingByValue[Tables]):
+    """Plays each turn as well as possible for payoffs that depend on the whole table."""
+
+    sees_table = True
+
+    def payoffs(self, tables: Tables) -> Payoffs:
+        """With a total for each of `tables.top_total` and below."""
+        raise NotImplementedError
+
+    def values(self, situations: Tables) -> TurnValues:
+        payoffs = self.payoffs(situations)
+        roll = roll_values(tree_of(self.rules, self.detail), payoffs)
+        return TurnValues.of(self.hands, payoffs.bank, roll)
+
+    def seen_in(self, questions: Questions) -> Tables:
+        return Tables.of(questions)
+
+    def _distinct(self, situations: Tables) -> tuple[Ints, Ints]:
+        return distinct_rows(*situations.scores.T)

@@ -1,0 +1,148 @@
+"""Perfect play at a table of three.
+
+Each player plays for their own chance and banks when indifferent. A turn's pass also carries the
+next player's chance and the chance of staying, so the cycle of three farkles is a linear equation.
+Passes and equations take turns until no choice changes. In a few cycles no choice is stable: each
+makes another one better. They are left as they stand, and the residual says what that gives away.
+"""
+
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from sim.base import cache
+from sim.base.arrays import Floats, Ints
+from sim.best_turn.backward import Payoffs, start_values, tree_of
+from sim.model.classes import Detail
+from sim.model.course import terms_of
+from sim.policy.table_policy import TablePolicy, Tables
+from sim.rulebook.ruleset import Rules
+from sim.solver.duel.chooser import require_a_game
+from sim.solver.table import three_board as board
+from sim.solver.table.three_board import NEXT, OWN, STAYS, Chances
+
+_DETAIL = Detail.ALL_KEEPS
+"""Fewer points can pay, by provoking the others less."""
+_TOLERANCE = 1e-11
+_MOST_PASSES = 12
+_SETTLED_MEAN_CHANGE = 1e-9
+_LARGEST_ENTRY = 2**30
+_QUICK_STATES = 10**7
+"""About a second of one core."""
+
+
+class ThreePolicy(TablePolicy):
+    def __init__(self, rules: Rules, chances: Chances, residual: float) -> None:
+        super().__init__("optimal-3", rules, _DETAIL)
+        self.chances, self.residual = chances, residual
+
+    def payoffs(self, tables: Tables) -> Payoffs:
+        bank, top, endings = board.payoffs_of(self.rules, self.chances, tables, STAYS + 1)
+        own, following, third = np.minimum(tables.scores, self.terms.goal - 1).T
+        if_staying = self.chances.of_table[following, third, own, 2, np.newaxis]
+        return Payoffs(bank[..., OWN], top, endings[..., OWN] + endings[..., STAYS] * if_staying)
+
+    def _identity(self) -> object:
+        return "optimal of three", self.rules
+
+
+def optimal_three(rules: Rules) -> ThreePolicy:
+    """Solved once for each rule set, and then found in memory or on disk."""
+    return _load(rules) if cache.is_bypassed() else _remembered(rules, cache.folder())
+
+
+def is_at_hand(rules: Rules) -> bool:
+    """Whether the solution is on disk, or takes about a second."""
+    terms = terms_of(rules)
+    work = board.states(rules) * (10 if terms.scores_fall else 1)
+    return (terms.farkle_counts == 1 and work <= _QUICK_STATES) or cache.holds(
+        "three", rules, __name__
+    )
+
+
+@lru_cache(maxsize=1)
+def _remembered(rules: Rules, folder: object) -> ThreePolicy:
+    return _load(rules)
+
+
+def _load(rules: Rules) -> ThreePolicy:
+    stored = cache.cached("three", rules, lambda: _solve(rules), _LARGEST_ENTRY)
+    chances = Chances._make(stored[name] for name in Chances._fields)
+    return ThreePolicy(rules, chances, float(stored["residual"]))
+
+
+def _solve(rules: Rules) -> dict[str, Any]:
+    terms = terms_of(rules)
+    board.require_room(rules, "the game of three", 2 + terms.scores_fall)
+    require_a_game(rules)
+    chances = Chances.blank(rules)
+    groups = board.last_turns(rules)
+    solve = partial(_solve_last_turns, rules, chances)
+    board.work_through(iter(groups), solve, "solving last turns", sum(map(len, groups)))
+    ordinary, label, change = chances.of_table[:, :, : terms.goal], "solving for three", np.inf
+    while True:
+        before = ordinary.copy() if terms.scores_fall else ordinary
+        cycles = (scores[_leads_its_cycle(scores)] for scores in board.by_falling_sum(rules))
+        settle = partial(_settle, rules, chances, change == np.inf)
+        residual = board.work_through(cycles, settle, label, (terms.goal**3 + 2 * terms.goal) // 3)
+        if not terms.scores_fall:
+            break
+        # A wipe leads to lower scores, whose chances are still those of the sweep before.
+        moved = np.abs(before - ordinary)
+        residual, last_change, change = residual + moved[..., 0, 2].max(), change, moved.mean()
+        if change < _SETTLED_MEAN_CHANGE or change > 0.95 * last_change:
+            break
+        label = f"solving for three (at {change:.0e} of {_SETTLED_MEAN_CHANGE:.0e})"
+    return chances._asdict() | {"residual": residual}
+
+
+def _solve_last_turns(rules: Rules, chances: Chances, scores: Ints) -> float:
+    payoffs = board.payoffs_of(rules, chances, Tables(scores), NEXT + 1)
+    own, following = start_values(tree_of(rules, _DETAIL), payoffs).T
+    board.store(rules, chances, scores, np.column_stack([own, following, 1 - own - following]))
+    return 0.0
+
+
+def _leads_its_cycle(scores: Ints) -> Any:
+    """Of the three rotations of some scores, exactly one does."""
+    own, following, third = scores.T
+    return ((own <= following) & (own < third)) | ((own == following) & (own == third))
+
+
+def _settle(rules: Rules, chances: Chances, is_first: bool, leading: Ints) -> float:
+    """Solve the cycles that start at these scores. Returns the most that a mover could gain."""
+    scores = np.concatenate([np.roll(leading, -turn, axis=1) for turn in range(3)])
+    order = np.argsort(scores[:, 0], kind="stable")  # the pass is fastest with tops descending
+    payoffs = board.payoffs_of(rules, chances, Tables(scores[order]), STAYS + 1)
+    can_stay, tree = payoffs.endings[..., STAYS] > 0, tree_of(rules, _DETAIL)
+    if_staying = _guess(chances.of_table, scores, is_first)
+    tried, stays = np.full(len(scores), np.inf), np.zeros(len(scores))
+    gone = np.zeros((len(scores), 3))
+    solved: Floats = gone
+    for passes in range(_MOST_PASSES + 1):
+        unsettled = np.flatnonzero(abs(if_staying - tried)[order] > _TOLERANCE)
+        gain, turns = _TOLERANCE, order[unsettled]
+        if not len(turns):
+            break
+        np.copyto(payoffs.endings[..., OWN], if_staying[order, np.newaxis], where=can_stay)
+        own, following, stay = start_values(tree, payoffs.take(unsettled) if passes else payoffs).T
+        if passes == _MOST_PASSES:
+            gain = max(gain, (own - solved[turns, 0]).max())
+            break
+        own, tried[turns], stays[turns] = own - stay * if_staying[turns], if_staying[turns], stay
+        gone[turns] = np.column_stack([own, following, 1 - stay - own - following])
+        cycles = board.round_the_table(gone.reshape(3, -1, 3), stays.reshape(3, -1))
+        solved, if_staying = cycles.reshape(-1, 3), np.roll(cycles[..., 2], -1, axis=0).ravel()
+    board.store(rules, chances, scores, solved)
+    return gain
+
+
+def _guess(of_table: Floats, scores: Ints, is_first: bool) -> Floats:
+    """Each mover's chance after a farkle: from the sweep before, or from higher scores."""
+    own, following, third = scores.T
+    if not is_first:
+        return np.asarray(of_table[following, third, own, 2])
+    higher, further = (np.minimum(each + 1, len(of_table) - 1) for each in (own, following))
+    trend = of_table[further, third, own, 2] - of_table[further, third, higher, 2]
+    return np.asarray(np.clip(of_table[following, third, higher, 2] + trend, 0, 1))
