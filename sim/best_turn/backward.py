@@ -129,7 +129,7 @@ def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> F
     """The worth of throwing, by [turn, each of the lowest so many totals, hand, channel]."""
     turns, hands, channels = len(payoffs.top), len(tree.endings), payoffs.bank.shape[3]
     result, stride = np.empty((turns, totals, hands, channels)), _STRIDE if turns >= _FEW else 1
-    lanes = min(_BLOCK if channels == 1 else _STRIDE, (turns + stride - 1) & -stride)
+    lanes = min(_BLOCK, (turns + stride - 1) & -stride)
     rows = hands * channels
     after = _aligned((payoffs.top.max() + 1) * rows, lanes).reshape(-1, hands, channels, lanes)
     best = _aligned((int(tree.depth.max()) + 1) * channels, lanes).reshape(-1, channels, lanes)
@@ -218,10 +218,12 @@ def _throw(
             for lane in range(uint64(busy)):
                 kept, other = after[onward, left, 0, lane], best[above, 0, lane]
                 best[depth, 0, lane] = kept if kept > other else other
-                roll[hand, 0, lane] += chance * best[depth, 0, lane]
+                if chance:
+                    roll[hand, 0, lane] += chance * best[depth, 0, lane]
             for channel in range(uint64(1), channels):
                 for lane in range(uint64(busy)):
                     is_better = after[onward, left, 0, lane] > best[above, 0, lane]
                     kept, other = after[onward, left, channel, lane], best[above, channel, lane]
                     best[depth, channel, lane] = kept if is_better else other
-                    roll[hand, channel, lane] += chance * best[depth, channel, lane]
+                    if chance:
+                        roll[hand, channel, lane] += chance * best[depth, channel, lane]
