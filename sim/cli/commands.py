@@ -73,7 +73,11 @@ COMMANDS = {
         Option("files or folders of bots", "PATH", "*"),
         f"time-limit {_COMPUTING}",
     ),
-    "solve": Command("solve the turn and the two-player game", None, f"out force {_COMPUTING}"),
+    "solve": Command(
+        "solve the turn and the game of two or three; make a card for any table",
+        None,
+        f"players out force {_COMPUTING}",
+    ),
     "evaluate": Command("exact win chances at one table", Option(_BOT, "BOT", "+"), _COMPUTING),
     "audit": Command(
         "how far a bot is from perfect, and where; with --games, a simulated win rate",

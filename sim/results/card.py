@@ -7,21 +7,37 @@ import pandas as pd
 
 from sim.bot.kinds import Bot, PolicyBot
 from sim.model.course import NEVER
-from sim.results.formatting import percent, records, rules_name
+from sim.results.formatting import interval, percent, records, rules_name
 from sim.results.page import Block, Finding, Listing, Result, Table
+from sim.results.statistics import wilson
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import score_sheet
+from sim.simulator.simulation import simulate
 from sim.solver.duel import match
-from sim.solver.duel.card import CardPolicy, bands
+from sim.solver.duel.card import CardPolicy, bands, turns_of_two
 from sim.solver.duel.optimal import OptimalPolicy
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.typical_turns import typical_turns
+
+_GAMES = 1_000_000
+_GAMES_WITH_LAST_TURNS = 20_000
+"""Each last turn of `all-rivals` is solved as it comes up."""
 
 
 class Card(Result):
-    def __init__(self, perfect: OptimalPolicy, rules: Rules | None = None) -> None:
+    def __init__(
+        self,
+        perfect: OptimalPolicy,
+        rules: Rules | None = None,
+        players: int = 2,
+        jobs: int | None = None,
+    ) -> None:
         perfect.prepare(np.inf)
-        policy = self._policy = CardPolicy(perfect)
+        turns = turns_of_two(perfect) if players == 2 else typical_turns(perfect, players)
+        policy = self._policy = CardPolicy(perfect, turns)
         policy.prepare(np.inf)
         self.rules: Rules = rules or perfect.rules
+        self.players = players
         step, dice = policy.terms.step, range(1, self.rules.dice + 1)
         scores = pd.Index([band.words for band in bands(self.rules)], name="scores")
         hands = policy.hands.with_dice(np.array(dice))
@@ -30,8 +46,8 @@ class Card(Result):
         """The total to bank from, by the scores and the dice to throw; missing for never."""
         self.bonus = dict(zip(dice, policy.bonus[hands].astype(int).tolist(), strict=True))
         """What dice in hand add to a keep's points, when choosing what to keep."""
-        self.win_rate = float(match.win_chances(policy, perfect)[0].mean())
-        """The exact win chance against `optimal` of someone who follows the card."""
+        self.win_rate, self.ci_low, self.ci_high = self._measured(perfect, jobs)
+        """For someone who follows the card: exact for two, and otherwise with a 95% interval."""
 
     @property
     def bot(self) -> Bot:
@@ -39,7 +55,29 @@ class Card(Result):
 
     def to_dict(self) -> dict[str, Any]:
         lines = records(self.bank_at.reset_index())
-        return {"win_rate": self.win_rate, "bank_at": lines, "bonus": self.bonus}
+        names = "players", "win_rate", "ci_low", "ci_high", "bonus"
+        return {name: getattr(self, name) for name in names} | {"bank_at": lines}
+
+    def _measured(self, perfect: OptimalPolicy, jobs: int | None) -> tuple[float, float, float]:
+        if self.players == 2:
+            return (float(match.win_chances(self._policy, perfect)[0].mean()),) * 3
+        rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
+        bots, table = [self.bot, *[rival] * (self.players - 1)], np.arange(self.players)[np.newaxis]
+        games = _GAMES_WITH_LAST_TURNS if self.rules.final_round else _GAMES
+        wins = simulate(bots, table, self.rules, games, 0, jobs).wins[0, 0]
+        low, high = wilson(wins, games)
+        return float(wins / games), float(low), float(high)
+
+    def _promise(self) -> str:
+        name, rate = rules_name(self.rules), percent(self.win_rate)
+        if self.players == 2:
+            rival = "against a perfect player"
+            return f"A card for {name}. Follow it and you win {rate} of games {rival}."
+        return (
+            f"A card for a table of {self.players} under {name}. Follow it among all-rivals bots "
+            f"and you win about {rate} of games (95% interval {interval(self.ci_low, self.ci_high)}"
+            f"; an even share is {percent(1 / self.players)})."
+        )
 
     def _line(self, total: Any) -> str:
         return (
@@ -58,6 +96,10 @@ class Card(Result):
             if terms.final_round
             else "If you can bank enough to win, do so."
         ]
+        if self.players > 2:
+            notes.append("Your rival is whichever of the others has the most points.")
+            if terms.final_round:
+                notes.append("It pays to go further with others close behind and still to play.")
         if self.bank_at.isna().to_numpy().any():
             notes.append('Where the table says "go on", throw those dice whatever your total.')
         notes.append(f"Hot dice count as {self.rules.dice} dice.")
@@ -71,10 +113,7 @@ class Card(Result):
             [str(scores), *map(self._line, totals)] for scores, totals in self.bank_at.iterrows()
         ]
         return [
-            Finding(
-                f"A card for {rules_name(self.rules)}. Follow it and you win "
-                f"{percent(self.win_rate)} of games against a perfect player."
-            ),
+            Finding(self._promise()),
             Table(
                 "When to bank: from this total on, in the first row that fits",
                 ["Dice left to throw:", *dice],

@@ -10,12 +10,12 @@ import pandas as pd
 
 from sim.base import parse
 from sim.bot.kinds import Bot, PolicyBot
-from sim.model.course import winning_bank
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results.card import Card
 from sim.results.formatting import percent, rules_name
 from sim.results.page import Block, Finding, Table
 from sim.results.report import Report, command_line
+from sim.results.thresholds import by_scores, lowest_banks
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.points import PointsPolicy
@@ -23,8 +23,6 @@ from sim.storage import layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_MOST_SCORES_MAPPED = 250
 
 
 class Solution(Report):
@@ -54,7 +52,7 @@ class Solution(Report):
         """The mover's win chance at the start of a turn, by own score and the rival's."""
         scores = np.arange(self._terms.lowest, self._terms.goal)
         after = self._perfect.after.reshape(grid_of(self.rules).shape)[:, : len(scores), 0, 0]
-        return self._by_scores(1 - after, scores)
+        return by_scores(1 - after, scores * self._terms.step)
 
     @cached_property
     def fair_head_start(self) -> int:
@@ -96,17 +94,8 @@ class Solution(Report):
 
         NaN where nothing short of a win is banked. At most 250 scores are listed on each side.
         """
-        terms, dice = self._terms, parse.whole(dice, "dice", 1, self.rules.dice)
-        stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
-        scores = np.arange(terms.lowest, terms.goal, stride)
-        lowest = np.full((len(scores), len(scores)), np.nan)
-        for row, score in zip(lowest, scores, strict=True):
-            none = np.zeros_like(scores)
-            bank, roll = self._perfect.values(Situations(none + score, scores, none, none))
-            banks = (bank >= roll)[:, :, self._perfect.hands.with_dice(dice)]
-            banks[:, winning_bank(terms, score, 0, 0) :] = False
-            row[banks.any(axis=1)] = banks.argmax(axis=1)[banks.any(axis=1)] * terms.step
-        return self._by_scores(lowest, scores)
+        dice = parse.whole(dice, "dice", 1, self.rules.dice)
+        return lowest_banks(self._perfect, dice, lambda s, r: Situations(s, r, 0 * s, 0 * s))
 
     def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
         """A map of `thresholds`, by default with half the dice to throw."""
@@ -122,10 +111,6 @@ class Solution(Report):
     def _identity(self) -> object:
         """What stands for the solution in the fingerprint of a bot that consults it."""
         return self.rules
-
-    def _by_scores(self, values: Any, scores: Any) -> pd.DataFrame:
-        points = pd.Index(scores * self._terms.step, name="score")
-        return pd.DataFrame(values, points, points.rename("rival"))
 
     def _page(self, *, full: bool = False) -> list[Block]:
         start = self.fair_head_start

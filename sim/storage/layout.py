@@ -45,10 +45,11 @@ TOURNAMENT = Layout(
 )
 SWEEP = Layout("sweep", ("sweep",), ("sweep",))
 SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
+TABLE_SOLUTION = Layout("solution", ("card",), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit")
 
-ALL = (TOURNAMENT, EXACT_TOURNAMENT, SWEEP, SOLUTION, AUDIT, SIMULATED_AUDIT)
+ALL = (TOURNAMENT, EXACT_TOURNAMENT, SWEEP, SOLUTION, TABLE_SOLUTION, AUDIT, SIMULATED_AUDIT)
 """Of two layouts of one kind, the fuller comes first."""
 
 

@@ -31,6 +31,22 @@ class Band(NamedTuple):
     applies: Callable[[Any, Any], Any]
 
 
+class TypicalTurns(NamedTuple):
+    """The turns that a card is fitted to."""
+
+    seen: Situations
+    """Against the leading rival, as the card's reader sees them."""
+    played: Situations
+    """The situations of two players whose perfect play is to be copied."""
+    often: Floats
+
+
+def turns_of_two(perfect: OptimalPolicy) -> TypicalTurns:
+    board = board_of(perfect.rules)
+    situations = board.situations.take(board.order)
+    return TypicalTurns(situations, situations, match.visits(perfect, perfect)[board.order])
+
+
 def bands(rules: Rules) -> list[Band]:
     terms = terms_of(rules)
     gap = max(1, terms.goal // 5)
@@ -52,9 +68,9 @@ class CardPolicy(ValuePolicy):
 
     aspects = frozenset({"score", "rival"})
 
-    def __init__(self, perfect: OptimalPolicy) -> None:
+    def __init__(self, perfect: OptimalPolicy, turns: TypicalTurns) -> None:
         super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
-        self.lines = self._fitted(perfect)
+        self.lines = self._fitted(perfect, turns)
         """In steps, by [band, hand]; `NEVER` for throwing on whatever the total."""
         self.bonus = _bonus(self.rules)
         """In points, by hand."""
@@ -69,7 +85,7 @@ class CardPolicy(ValuePolicy):
         return TurnValues.of(self.hands, bank * self.terms.step, np.where(stops, -1.0, rolling))
 
     def _identity(self) -> object:
-        return "card", self.rules
+        return "card", self.rules, self.lines
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         least = useful_bank(self.terms, situations.score, situations.rival)
@@ -82,16 +98,14 @@ class CardPolicy(ValuePolicy):
         tests = [band.applies(situations.score, situations.rival) for band in bands(self.rules)]
         return np.asarray(np.argmax(tests, axis=0))
 
-    def _fitted(self, perfect: OptimalPolicy) -> Ints:
-        """For each band, the lines that lose least over turns drawn as perfect play meets them."""
-        board, rng = board_of(self.rules), np.random.default_rng(0)
-        often = match.visits(perfect, perfect)[board.order]
-        band_of = self._band(board.situations.take(board.order))
+    def _fitted(self, perfect: OptimalPolicy, turns: TypicalTurns) -> Ints:
+        """For each band, the lines that lose least over a sample of its turns."""
+        band_of, rng = self._band(turns.seen), np.random.default_rng(0)
         lines = np.full((len(bands(self.rules)), len(self.hands.dice)), NEVER)
-        for band in np.unique(band_of[often > 0]):
-            weights = often * (band_of == band)
-            drawn = rng.choice(board.order, _SAMPLED_TURNS, p=weights / weights.sum())
-            lines[band] = _best_lines(perfect, board.situations.take(drawn))
+        for band in np.unique(band_of[turns.often > 0]):
+            weights = turns.often * (band_of == band)
+            drawn = rng.choice(len(weights), _SAMPLED_TURNS, p=weights / weights.sum())
+            lines[band] = _best_lines(perfect, turns.played.take(drawn))
         lines[:, ~self.hands.bankable] = NEVER
         return lines
 

@@ -23,13 +23,16 @@ from sim.solver.points import PointsPolicy
 from sim.solver.table.final_round import LastTurnPolicy
 from sim.solver.table.race import Runner
 
+SLACK = 0.03
+"""It spares most of the work of a last turn, and costs under a millionth of a win."""
+
 
 class AllRivalsPolicy(TablePolicy):
     """For three players or more. Its values guide its moves, but are not win chances."""
 
     def __init__(self, perfect: OptimalPolicy) -> None:
         super().__init__("all-rivals", perfect.rules, perfect.detail)
-        self._perfect, self._last_turn = perfect, LastTurnPolicy(perfect.rules)
+        self._perfect, self._last_turn = perfect, LastTurnPolicy(perfect.rules, SLACK)
 
     def prepare(self, decisions: float) -> None:
         self._perfect.prepare(decisions)
@@ -38,24 +41,22 @@ class AllRivalsPolicy(TablePolicy):
     def decide(self, questions: Questions) -> Ints:
         is_last = questions.situations.rival >= self.terms.goal
         others, packed = questions.take(~is_last), np.empty(len(is_last), np.int64)
-        imagined = others.situations._replace(rival=self.imagined_rival(Tables.of(others)))
+        imagined = others.situations._replace(rival=self.imagined(Tables.of(others)).rival)
         packed[~is_last] = self._perfect.decide(others._replace(situations=imagined, others=None))
         packed[is_last] = self._last_turn.decide(questions.take(is_last))
         return packed
 
-    def imagined_rival(self, tables: Tables) -> Ints:
-        """The score that stands for all the others, before a final round."""
+    def imagined(self, tables: Tables) -> Situations:
+        """Against the one rival who stands for all the others, before a final round."""
         as_one, lowest = _as_one(self.rules), self.terms.lowest
-        others = tables.scores[:, 1:].T - lowest
-        return np.asarray(reduce(lambda one, other: as_one[one, other], others) + lowest, np.int64)
+        rival = reduce(lambda one, other: as_one[one, other], tables.scores[:, 1:].T - lowest)
+        return tables.situations()._replace(rival=np.asarray(rival + lowest, np.int64))
 
     def payoffs(self, tables: Tables) -> Payoffs:
         """For tables that are all in a final round, or all before it."""
-        score, lead, none, _ = tables.situations()
-        if (lead >= self.terms.goal).any():
+        if (tables.situations().rival >= self.terms.goal).any():
             return self._last_turn.payoffs(tables)
-        imagined = Situations(score, self.imagined_rival(tables), none, none)
-        return payoffs_of(self.rules, self._perfect.after, imagined)
+        return payoffs_of(self.rules, self._perfect.after, self.imagined(tables))
 
     def _identity(self) -> object:
         return "all rivals", self.rules

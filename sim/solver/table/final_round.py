@@ -22,14 +22,16 @@ _WINS = np.equal(THROWN_ENDINGS, SIX_ALIKE).astype(float)
 
 
 class LastTurnPolicy(TablePolicy):
-    """Perfect play once someone has banked the target."""
+    """Perfect play once someone has banked the target. `slack` is that of `lead_holds`."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, slack: float = 0) -> None:
         super().__init__("last turn", rules, Detail.ALL_KEEPS)
+        self._slack = slack
 
     def payoffs(self, tables: Tables) -> Payoffs:
         first, which = distinct_rows(*self._still_to_come(tables).T)
-        holds = np.array([lead_holds(self.rules, behind) for behind in self._behind(tables, first)])
+        behind = self._behind(tables, first)
+        holds = np.array([lead_holds(self.rules, each, self._slack) for each in behind])
         return _payoffs(self.rules, tables, holds[which])
 
     def _distinct(self, situations: Tables) -> tuple[Ints, Ints]:
@@ -45,25 +47,40 @@ class LastTurnPolicy(TablePolicy):
         return [tuple(score for score in row if score < self.terms.goal) for row in rows]
 
 
-@lru_cache(maxsize=50_000)
-def lead_holds(rules: Rules, behind: tuple[int, ...]) -> Floats:
+@lru_cache(maxsize=20_000)
+def lead_holds(rules: Rules, behind: tuple[int, ...], slack: float = 0) -> Floats:
     """The chance that players on these scores, in this order, leave a lead standing.
 
-    It is given for each lead from the goal to the highest score, which serves all above.
+    It is given for each lead from the goal to the highest score, which serves all above. A player
+    whose thought for those behind can change it by `slack` at most is taken to play only to pass.
     """
     leads = np.arange(terms_of(rules).goal, highest_score(rules) + 1)
     if not behind:
         return frozen(np.ones(len(leads)))
-    rest = lead_holds(rules, behind[1:])
-    following = np.full(len(leads), behind[1]) if behind[1:] else leads
-    tables = Tables(np.column_stack([np.full(len(leads), behind[0]), following, leads]))
-    bank, top, wins = _payoffs(rules, tables, np.broadcast_to(rest, (len(leads), len(rest))))
+    rest, fails = lead_holds(rules, behind[1:], slack), _fails_to_pass(rules, behind[0]).copy()
+    if (matters := (1 - fails) * (1 - rest) > slack).any():
+        fails[matters] = _fails(rules, behind[0], leads[matters], rest)
+    return frozen(fails * rest)
+
+
+@lru_cache(maxsize=4096)
+def _fails_to_pass(rules: Rules, score: int) -> Floats:
+    leads = np.arange(terms_of(rules).goal, highest_score(rules) + 1)
+    return frozen(_fails(rules, score, leads, None))
+
+
+def _fails(rules: Rules, score: int, leads: Ints, holds: Floats | None) -> Floats:
+    """The chance that a last turn comes to nothing. `holds` is None if nobody is to come."""
+    own = np.full(len(leads), score)
+    tables = Tables(np.column_stack([own, leads if holds is None else own, leads])[::-1])
+    holds = np.ones(1) if holds is None else holds
+    bank, top, wins = _payoffs(rules, tables, holds[np.newaxis])
     with_failing = Payoffs(
         np.stack([bank, np.zeros_like(bank)], -1), top, np.stack([wins, 1 - wins], -1)
     )
     # Fewer points with the same hand could pay only if a higher lead were ever less safe.
-    detail = Detail.BEST_KEEPS if (np.diff(rest) >= 0).all() else Detail.ALL_KEEPS
-    return frozen(start_values(tree_of(rules, detail), with_failing)[:, 1] * rest)
+    detail = Detail.BEST_KEEPS if (np.diff(holds) >= 0).all() else Detail.ALL_KEEPS
+    return start_values(tree_of(rules, detail), with_failing)[::-1, 1]
 
 
 def _payoffs(rules: Rules, tables: Tables, holds: Floats) -> Payoffs:

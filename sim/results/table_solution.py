@@ -1,0 +1,98 @@
+"""How to play at a table of three or more."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base import parse
+from sim.policy.situations import checked_situation
+from sim.policy.table_policy import TablePolicy, Tables
+from sim.results.card import Card
+from sim.results.formatting import percent, rules_name
+from sim.results.page import Block, Finding
+from sim.results.report import Report, command_line
+from sim.results.thresholds import lowest_banks
+from sim.rulebook.ruleset import Rules
+from sim.solver.duel.optimal import optimal_policy
+from sim.solver.table.three import ThreePolicy
+from sim.storage import layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class TableSolution(Report):
+    """Perfect play for three, or else the play of `all-rivals`."""
+
+    def __init__(self, policy: TablePolicy, rules: Rules, players: int, jobs: int | None) -> None:
+        self._policy, self._jobs, self.rules, self.players = policy, jobs, rules, players
+        self.command = command_line("solve", [], rules, players=players)
+        self.by_seat: list[float] | None = None
+        """Each seat's win chance, if the game is solved."""
+        self.residual: float | None = None
+        """The most that a mover could gain anywhere by playing one turn otherwise."""
+        if isinstance(policy, ThreePolicy):
+            self.by_seat, self.residual = policy.chances.of_table[0, 0, 0].tolist(), policy.residual
+
+    @cached_property
+    def card(self) -> Card:
+        """A way to play at this table that fits on one page, with its simulated win rate."""
+        return Card(optimal_policy(self.rules), self.rules, self.players, self._jobs)
+
+    def thresholds(self, dice: int = 3, others: int | None = None) -> pd.DataFrame:
+        """The lowest total banked with so many dice to throw, by own score and the next player's.
+
+        The rest of the table has `others` points each, or else as many as the next player. NaN is
+        where nothing short of a win is banked.
+        """
+        if others is not None:
+            others = parse.whole(others, "others", self.rules.lowest_score, self.rules.target - 1)
+        fixed = None if others is None else checked_situation(self.rules, 0, others).rival
+
+        def tables(own: Any, following: Any) -> Tables:
+            rest = following if fixed is None else 0 * following + fixed
+            return Tables(np.column_stack([own, following, *[rest] * (self.players - 2)]))
+
+        return lowest_banks(self._policy, parse.whole(dice, "dice", 1, self.rules.dice), tables)
+
+    def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+        """A map of `thresholds` against level rivals, by default with half the dice to throw."""
+        from sim.plots import analysis
+
+        dice = self.rules.dice // 2 if dice is None else dice
+        ax = analysis.thresholds(self.thresholds(dice), dice, ax)
+        ax.set_ylabel(f"score of each of {self.players - 1} rivals")
+        return ax
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {name: getattr(self, name) for name in ("players", "by_seat", "residual")}
+        card = {} if self.by_seat else {"card": self.card.to_dict()}
+        return {"rules": self.rules.to_dict()} | found | card
+
+    def _page(self, *, full: bool = False) -> list[Block]:
+        name = rules_name(self.rules)
+        if self.by_seat is None:
+            unsolved = (
+                f"The game of {self.players} is not solved under {name}, so what follows is "
+                "fitted to all-rivals and is not perfect play."
+            )
+            return [Finding(unsolved), *([] if full else self.card._page())]
+        seats = "{}, {} and {}".format(*(percent(chance, 3) for chance in self.by_seat))
+        return [
+            Finding(f"With perfect play under {name}, three players in their order win {seats}."),
+            "Each plays for their own chance. The most that a mover could gain anywhere by "
+            f"playing one turn otherwise is {self.residual:.0e} of a win.",
+        ]
+
+    def _sheet(self) -> list[Block]:
+        return self.card._page()
+
+    def _layout(self) -> layout.Layout:
+        return layout.TABLE_SOLUTION
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {"card": self.card.bank_at.reset_index()}

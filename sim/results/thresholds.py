@@ -1,0 +1,34 @@
+"""Where a policy starts to bank, over a map of two scores."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.arrays import Ints
+from sim.model.course import winning_bank
+from sim.policy.value_policy import ChoosingByValue
+
+_MOST_SCORES_MAPPED = 250
+
+
+def lowest_banks(
+    policy: ChoosingByValue[Any], dice: int, turns: Callable[[Ints, Ints], Any]
+) -> pd.DataFrame:
+    """`turns` makes what the policy sees of own scores and a rival's, both in steps."""
+    terms = policy.terms
+    stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
+    scores = np.arange(terms.lowest, terms.goal, stride)
+    lowest = np.full((len(scores), len(scores)), np.nan)
+    for row, score in zip(lowest, scores, strict=True):
+        bank, roll = policy.values(turns(np.full_like(scores, score), scores))
+        banks = (bank >= roll)[:, :, policy.hands.with_dice(dice)]
+        banks[:, winning_bank(terms, score, 0, 0) :] = False
+        row[banks.any(axis=1)] = banks.argmax(axis=1)[banks.any(axis=1)] * terms.step
+    return by_scores(lowest, scores * terms.step)
+
+
+def by_scores(values: Any, points: Ints) -> pd.DataFrame:
+    index = pd.Index(points, name="score")
+    return pd.DataFrame(values, index, index.rename("rival"))
