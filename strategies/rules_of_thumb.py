@@ -21,6 +21,12 @@ def threshold(turn: Turn, bank_at: int = 300) -> bool:
 
 
 @strategy
+def casual(turn: Turn, bank_at: int = 350) -> bool:
+    """Keeps the most points, always throws hot dice, and otherwise banks from one threshold on."""
+    return turn.total >= bank_at and sum(turn.kept) < sum(turn.thrown)
+
+
+@strategy
 def dice_threshold(
     turn: Turn,
     one: int = 300,

@@ -38,6 +38,23 @@ def test_a_rule_short_enough_to_remember_wins_49_percent():
     assert sim.evaluate(["catch-up", "optimal"]).results["win_rate"][0] > 0.49
 
 
+@pytest.mark.parametrize("dice", [5, 6])
+def test_casual_is_a_threshold_that_throws_hot_dice(dice):
+    def by_count(turn):
+        return turn.total >= 350 and turn.dice < dice
+
+    def points(bot):
+        return sim.turns(bot, rules=sim.Rules(dice=dice), exact=True).mean
+
+    assert points("casual") == pytest.approx(points(by_count), abs=1e-9)
+    assert points("casual") > points("threshold:350") + 10
+
+
+def test_casual_beats_threshold_as_the_docs_say():
+    rate = sim.evaluate(["casual", "threshold"]).results["win_rate"][0]
+    assert rate == pytest.approx(0.5870, abs=5e-5)
+
+
 def test_a_file_dropped_into_the_folder_adds_its_bots(tmp_path):
     for package in ("sim", "strategies"):
         shutil.copytree(
