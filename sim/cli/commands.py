@@ -80,9 +80,9 @@ COMMANDS = {
     ),
     "evaluate": Command("exact win chances at one table", Option(_BOT, "BOT", "+"), _COMPUTING),
     "audit": Command(
-        "how far a bot is from perfect, and where; with --games, a simulated win rate",
+        "how far a bot is from perfect, and where; with --games, an estimate for 2 or 3 players",
         _ONE_BOT,
-        f"games seed out force {_COMPUTING}",
+        f"games players seed out force {_COMPUTING}",
     ),
     "sweep": Command(
         "try every setting of a bot; --against self finds those that stay best",

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from sim.base import prose
-from sim.base.arrays import Array, Floats
+from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import InputError
 from sim.bot.kinds import Bot
 from sim.model import moves
@@ -29,11 +28,12 @@ _LISTED = 1000
 _MAP_CELLS = 20
 _COLUMNS = ["does", "better", "loss", "per_game", "score", "rival", "total", "dice"]
 _COLUMNS += ["move", "better_move", "gap"]
+_IN_ORDER = ["next_score", "last_score"]
 
 
 @dataclass(repr=False, eq=False)
 class Audit(Report):
-    """A bot's grade and mistakes. A simulated audit has only the win rate and its interval."""
+    """A bot's grade and mistakes. A simulated audit has no `losses` and no best response."""
 
     bot: str
     rules: Rules
@@ -43,7 +43,9 @@ class Audit(Report):
     ci_high: float
     mistakes: pd.DataFrame
     """The costliest 1,000 mistakes. `does` and `better` say where the two moves leave the turn,
-    and `loss` is the win chance lost in a game. The other columns give the costliest position."""
+    and `loss` is the win chance lost in a game. The other columns give the costliest position.
+    A simulated audit lists what happened in its own games. With three players, `next_score` and
+    `last_score` are the rivals' scores in playing order."""
     losses: pd.DataFrame | None = None
     """The win chance lost in all decisions, by own score and the rival's."""
     win_rate_vs_best_response: float | None = None
@@ -51,6 +53,13 @@ class Audit(Report):
     """The bot that does best against this one."""
     games: int | None = None
     seed: int | None = None
+    players: int = 2
+    unfinished: int = 0
+    """The games that reached the turn limit. The interval allows for all they could still lose."""
+
+    @property
+    def exact(self) -> bool:
+        return self.games is None
 
     def plot_losses(self, ax: Axes | None = None) -> Axes:
         from sim.plots import analysis
@@ -66,49 +75,62 @@ class Audit(Report):
 
     def to_dict(self) -> dict[str, Any]:
         names = "bot", "win_rate_vs_optimal", "ci_low", "ci_high", "win_rate_vs_best_response"
-        return {name: getattr(self, name) for name in (*names, "games", "seed")} | {
+        run = "exact", "players", "games", "seed", "unfinished"
+        return {name: getattr(self, name) for name in (*names, *run)} | {
             "rules": self.rules.to_dict(),
             "total_loss": None if self.losses is None else float(self.losses.to_numpy().sum()),
             "mistakes": records(self.mistakes.head(20)),
         }
 
     def _layout(self) -> layout.Layout:
-        return layout.SIMULATED_AUDIT if self.losses is None else layout.AUDIT
+        return layout.AUDIT if self.exact else layout.SIMULATED_AUDIT
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         if self.losses is None:
-            return {}
+            return {"mistakes": self.mistakes}
         losses = self.losses.melt(ignore_index=False, value_name="loss").reset_index()
         return {"mistakes": self.mistakes, "losses": losses[losses["loss"] > 0]}
 
     def _page(self, *, full: bool = False) -> list[Block]:
-        finding = f"{self.bot} wins {percent(self.win_rate_vs_optimal)} against a perfect player"
-        under = f"under {rules_name(self.rules)}"
+        rivals = "a perfect player" if self.players == 2 else "two perfect players"
+        finding = f"{self.bot} wins {percent(self.win_rate_vs_optimal)} against {rivals}"
+        under = f"under {rules_name(self.rules)}. Perfect play would win"
+        shown = self.mistakes.head(15 if full else 5)
+        sentences = [f"{n}. {_sentence(m)}" for n, m in enumerate(shown.to_dict("records"), 1)]
+        listed = percent(shown["loss"].sum())
         if self.win_rate_vs_best_response is None:
+            title = f"Its costliest mistakes in these games, where they lost {listed} a game"
+            cut_short = (
+                f"{prose.count(self.unfinished, 'game')} reached the turn limit, so the win rate "
+                "may be too high. The interval allows for that."
+            )
             return [
                 Finding(f"{finding} (95% interval: {interval(self.ci_low, self.ci_high)})."),
-                f"{self.games:,} games with seed {self.seed}, {under}.",
+                f"Estimated from what its decisions lost in {prose.count(self.games or 0, 'game')} "
+                f"with seed {self.seed}, {under} {100 / self.players:.4g}%.",
+                *[cut_short] * bool(self.unfinished),
+                Listing(title, sentences) if sentences else "It made no mistakes in these games.",
             ]
-        shown = self.mistakes.head(15 if full else 5)
-        sentences = [
-            f"{rank}. Costs {percent(m['loss'], 3)} a game: it {m['does']}, where the better move "
-            f"{m['better']}. Worst on {m['score']:,} against {m['rival']:,}, with {m['total']:,} "
-            f"this turn and {m['dice']} thrown: it would {m['move']}, but should "
-            f"{m['better_move']} ({percent(m['gap'])} better)."
-            for rank, m in enumerate(shown.to_dict("records"), 1)
-        ]
         gap = 0.5 - self.win_rate_vs_optimal
-        title = (
-            f"Its costliest mistakes: {percent(shown['loss'].sum())} of the {percent(gap)} it loses"
-        )
+        title = f"Its costliest mistakes: {listed} of the {percent(gap)} it loses"
         return [
             Finding(
                 f"{finding}, and {percent(self.win_rate_vs_best_response)} against the best "
                 "response to it."
             ),
-            f"Exact, with seats balanced, {under}. Perfect play would win 50%.",
+            f"Exact, with seats balanced, {under} 50%.",
             Listing(title, sentences) if sentences else "It makes no mistakes.",
         ]
+
+
+def _sentence(m: dict[Any, Any]) -> str:
+    rivals = " and ".join(f"{m[name]:,}" for name in _IN_ORDER if name in m) or f"{m['rival']:,}"
+    return (
+        f"Costs {percent(m['loss'], 3)} a game: it {m['does']}, where the better move "
+        f"{m['better']}. Worst on {m['score']:,} against {rivals}, with {m['total']:,} "
+        f"this turn and {m['dice']} thrown: it would {m['move']}, but should "
+        f"{m['better_move']} ({percent(m['gap'])} better)."
+    )
 
 
 def losses_frame(rules: Rules, by_situation: Floats) -> pd.DataFrame:
@@ -118,12 +140,12 @@ def losses_frame(rules: Rules, by_situation: Floats) -> pd.DataFrame:
     return pd.DataFrame(lost, score.rename("score"), rival.rename("rival"))
 
 
-def mistakes_frame(rules: Rules, mistakes: Array | None = None) -> pd.DataFrame:
-    grid, step = grid_of(rules), terms_of(rules).step
-    rows = []
-    for mistake in () if mistakes is None else mistakes[:_LISTED]:
-        situation = grid.situations(np.array([mistake["situation"]]))
-        position = [int(v) * step for v in (situation[0][0], situation[1][0], mistake["total"])]
+def mistakes_frame(rules: Rules, mistakes: Array, scores: Ints) -> pd.DataFrame:
+    """`scores` has a row for each mistake's position: in steps, in playing order from the bot."""
+    step, rows = terms_of(rules).step, []
+    points = scores[:_LISTED] * step
+    for mistake, (score, *others) in zip(mistakes[:_LISTED], points.tolist(), strict=True):
+        position = [score, max(others), int(mistake["total"]) * step]
         throw = int(mistake["throw"])
         dice = throws_of(rules).each[throw].dice
         made, better = (
@@ -132,7 +154,10 @@ def mistakes_frame(rules: Rules, mistakes: Array | None = None) -> pd.DataFrame:
         )
         costs = [made[0], better[0], mistake["loss"], mistake["often"]]
         rows.append([*costs, *position, prose.spell(dice), made[1], better[1], mistake["gap"]])
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    frame = pd.DataFrame(rows, columns=_COLUMNS)
+    if scores.shape[1] > 2:
+        frame[_IN_ORDER] = points[:, 1:]
+    return frame
 
 
 def _in_words(rules: Rules, throw: int, before: int, packed: int) -> tuple[str, str]:

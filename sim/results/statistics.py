@@ -9,6 +9,7 @@ from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.errors import RunError
 
 Z95 = 1.959963984540054
+_TAIL = 0.025
 ELO_PER_LOGIT = 400 / math.log(10)
 MEAN_RATING = 1500
 _PRIOR_PRECISION = 1 / (1000 / ELO_PER_LOGIT) ** 2
@@ -21,6 +22,22 @@ def wilson(wins: Any, games: Any) -> tuple[Floats, Floats]:
     centre = (wins + Z95**2 / 2) / (games + Z95**2)
     half = Z95 / (games + Z95**2) * np.sqrt(wins * (1 - wins / games) + Z95**2 / 4)
     return np.where(wins == 0, 0, centre - half), np.where(wins == games, 1, centre + half)
+
+
+def loss_margins(mean: float, variance: float, games: int) -> tuple[float, float]:
+    """How far the expected loss may lie below and above the mean of so many games, at 95%.
+
+    Losses are never negative and mostly small, so their mean is taken to be gamma distributed.
+    That knows only the games that were seen. Some share of all games may be unlike any of them,
+    and be expected to lose anything from nothing to a whole win.
+    """
+    from scipy.special import gammaincinv
+
+    unseen, below, above = 1 - _TAIL ** (1 / games), 0.0, 0.0
+    if mean > 0 and variance > 0:
+        shape = games * mean**2 / variance
+        below, above = mean * (gammaincinv(shape, [_TAIL, 1 - _TAIL]) / shape - 1)
+    return math.hypot(below, unseen * mean), math.hypot(above, unseen)
 
 
 class Ratings:

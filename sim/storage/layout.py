@@ -47,9 +47,20 @@ SWEEP = Layout("sweep", ("sweep",), ("sweep",))
 SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
 TABLE_SOLUTION = Layout("solution", ("card",), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
-SIMULATED_AUDIT = Layout("audit")
+SIMULATED_AUDIT = Layout("audit", ("mistakes",))
+_BARE_AUDIT = Layout("audit")
+"""A simulated audit as the first release saved it."""
 
-ALL = (TOURNAMENT, EXACT_TOURNAMENT, SWEEP, SOLUTION, TABLE_SOLUTION, AUDIT, SIMULATED_AUDIT)
+ALL = (
+    TOURNAMENT,
+    EXACT_TOURNAMENT,
+    SWEEP,
+    SOLUTION,
+    TABLE_SOLUTION,
+    AUDIT,
+    SIMULATED_AUDIT,
+    _BARE_AUDIT,
+)
 """Of two layouts of one kind, the fuller comes first."""
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from sim.results.statistics import ELO_PER_LOGIT, Ratings, wilson
+from sim.results.statistics import ELO_PER_LOGIT, Ratings, loss_margins, wilson
 from sim.simulator.schedule import tables_for
 
 
@@ -30,3 +30,15 @@ def test_a_winless_bot_has_a_rating(games):
 def test_too_close_turns_at_two_standard_errors(wins, close):
     ratings = Ratings(np.array([[0, 1]]), np.array([[wins, 10_000 - wins]]), 2)
     assert ratings.too_close([0], [1]).tolist() == [close]
+
+
+@pytest.mark.parametrize("rare_games", [0.5, 3, 10, 100])
+def test_loss_margins_allow_for_rare_games_that_lose_everything(rare_games):
+    rng, games = np.random.default_rng(1), 500
+    losses = rng.exponential(0.002, (1000, games)) + (
+        rng.random((1000, games)) < rare_games / games
+    )
+    below, above = np.array([loss_margins(each.mean(), each.var(), games) for each in losses]).T
+    error = 0.002 + rare_games / games - losses.mean(axis=1)
+    assert np.mean(error > above) < 0.04
+    assert np.mean(-error > below) < 0.04

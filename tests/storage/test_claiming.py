@@ -18,6 +18,7 @@ from tests.examples import SHORT
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-format-1"
 BOTS = ["threshold:200", "threshold:300"]
 PLAYED = {"games": 20, "rules": SHORT, "seed": 1}
+SIMULATED = {"manifest.json", "report.html", "mistakes.csv"}
 RUNS = {
     "tournament": lambda **where: sim.tournament(BOTS, keep_games=True, **PLAYED, **where),
     "exact": lambda **where: sim.tournament(BOTS, exact=True, rules=SHORT, **where),
@@ -64,12 +65,14 @@ def test_a_run_writes_and_removes_its_own_files_and_no_others(tmp_path, kind):
     every = {name for each in layout.ALL for name in each.names()}
     others = every | {PART, "progress.npz"} if kind != "tournament" else every
     lookalikes = ".notes.old.tmp", f".notes.{HEX}.tmp", ".report.html.1.tmp", "games/.part-a.tmp"
-    own = plant(tmp_path, *others - written, *lookalikes, "games/part-mine.parquet", "card.png")
+    own = plant(
+        tmp_path, *others - written - SIMULATED, *lookalikes, "games/part-mine.parquet", "card.png"
+    )
     plant(tmp_path, f".report.html.{HEX}.tmp", f"games/.part-{0:013}.parquet.{HEX}.tmp")
     RUNS[kind](out=tmp_path)
     assert files(tmp_path) == own | written
     RUNS["simulated audit"](out=tmp_path, force=True)
-    assert files(tmp_path) == own | {"manifest.json", "report.html"}
+    assert files(tmp_path) == own | SIMULATED
     assert mine(tmp_path) == own
 
 
@@ -103,13 +106,22 @@ def test_the_first_format_is_replaced_but_for_an_edited_table(tmp_path):
     shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
     plant(tmp_path, "seats.csv")
     RUNS["simulated audit"](out=tmp_path, force=True)
-    assert files(tmp_path) == {"manifest.json", "report.html", "seats.csv"}
+    assert files(tmp_path) == SIMULATED | {"seats.csv"}
+
+
+def test_a_simulated_audit_without_tables_is_replaced(tmp_path, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr("sim.results.audit.Audit._tables", lambda _: {})
+        RUNS["simulated audit"](out=tmp_path)
+    plant(tmp_path, "mistakes.csv")
+    RUNS["simulated audit"](out=tmp_path, force=True)
+    assert files(tmp_path) == SIMULATED | {"mistakes.csv.bak"}
 
 
 def test_a_run_broken_off_at_its_very_end_is_replaced_whole(tmp_path, monkeypatch):
     break_off(tmp_path, monkeypatch, "sim.storage.manifest.seal")
     RUNS["simulated audit"](out=tmp_path, force=True)
-    assert files(tmp_path) == {"manifest.json", "report.html"}
+    assert files(tmp_path) == SIMULATED
 
 
 @pytest.mark.parametrize("how", ["resume", "force"])
@@ -145,7 +157,7 @@ def test_every_writer_is_kept_out_while_a_run_goes_on_and_none_after_a_kill(star
     going.kill()
     going.wait()
     RUNS["simulated audit"](out=tmp_path, force=True)
-    assert files(tmp_path) == {"manifest.json", "report.html"}
+    assert files(tmp_path) == SIMULATED
 
 
 def test_a_run_in_use_is_shown_but_not_rewritten(tmp_path, caplog):

@@ -1,0 +1,57 @@
+"""A win rate with the luck taken out: an even share, less what the bot's decisions lose."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.api.shared import mistakes
+from sim.base.arrays import Array
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.base.progress import progress
+from sim.bot.kinds import Bot
+from sim.results.statistics import loss_margins
+from sim.rulebook.ruleset import Rules
+from sim.simulator import stepwise
+from sim.simulator.decisions import GAMES_AT_ONCE, Recorder
+from sim.solver.duel.optimal import optimal_policy
+
+_DECISIONS_PER_GAME = 50
+
+
+class Grade(NamedTuple):
+    win_rate: float
+    low: float
+    high: float
+    unfinished: int
+    mistakes: Array
+    """Costliest first, with `loss` and `often` for one game."""
+
+
+def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int, jobs: int | None) -> Grade:
+    """Play so many games against perfect rivals, with the seats in rotation."""
+    entrant = stepwise.entrant(bot, rules, players, games * _DECISIONS_PER_GAME)
+    perfect = optimal_policy(rules)
+    perfect.prepare(games * _DECISIONS_PER_GAME)
+    recorder = Recorder(entrant, perfect, players, seed, DEFAULT_MAX_TURNS)
+    sums, found = np.zeros(4), mistakes.no_mistakes(players)
+    with progress(f"auditing {bot.label}", games, "games") as advance:
+        for start in range(0, games, GAMES_AT_ONCE):
+            decisions, turns, cut_short = recorder.play(range(games)[start:][:GAMES_AT_ONCE])
+            lost = np.zeros(len(turns))
+            if decisions:
+                gaps, new = mistakes.weighed(perfect, decisions.questions, decisions.move)
+                np.add.at(lost, decisions.game, gaps)
+                found = mistakes.grouped(np.concatenate([found, new]))
+            sums += np.sum([lost, lost**2, turns, cut_short], axis=1)
+            advance(len(turns))
+    found["loss"] /= games
+    found["often"] /= games
+    loss, square, length, unfinished = (sums / games).tolist()
+    below, above = loss_margins(loss, square - loss**2, games)
+    if unfinished:  # each such game could still have lost a whole win
+        above += unfinished + loss_margins(unfinished, unfinished * (1 - unfinished), games)[1]
+    # The solution may be out by its residual in every turn.
+    share, slack = 1 / players, perfect.residual * length
+    rate = max(share - loss, 0.0)
+    low, high = max(rate - above - slack, 0.0), min(rate + below, share) + slack
+    return Grade(rate, low, high, int(sums[-1]), found)
