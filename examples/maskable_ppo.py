@@ -1,4 +1,4 @@
-"""Train sb3-contrib's MaskablePPO against expected-value, and grade it exactly.
+"""Train sb3-contrib's MaskablePPO against expected-value, and grade it.
 
 pip install ".[rl]" sb3-contrib
 python examples/maskable_ppo.py [STEPS]
@@ -41,4 +41,4 @@ def act(observations, masks):
         )
 
 
-print(sim.evaluate([sim.action_bot(act, name="maskable-ppo"), "optimal"]))
+print(sim.audit(sim.action_bot(act, name="maskable-ppo"), games=10_000, seed=1))
