@@ -5,7 +5,7 @@ import numpy as np
 from sim.api.shared import grading, options
 from sim.api.shared.exact_chances import exact_policy
 from sim.api.shared.options import Count
-from sim.base import cache, parse
+from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.bot.kinds import Bot, PolicyBot
@@ -39,14 +39,15 @@ def audit(
     if players > 2 and games is None:
         raise InputError("an audit of three players is simulated; add --games, such as --games 10k")
     files = layout.AUDIT if games is None else layout.SIMULATED_AUDIT
-    with claiming.reserved(out, files, force=force), cache.bypassed(no_cache):
-        require_room(rules, "auditing under these rules")
+    with claiming.reserved(out, files, force=force), options.working(jobs, no_cache):
+        if players == 2:
+            require_room(rules, "auditing under these rules")
         if games is None:
             options.refuse("on an exact audit; add --games to simulate", seed=seed)
             result = _exact_audit(chosen, rules)
         else:
             run = players, options.games(games), chosen_seed(seed)
-            result = _simulated_audit(chosen, rules, *run, jobs)
+            result = _simulated_audit(chosen, rules, *run)
         if out is not None:
             result.save(out, force=force)
     return result
@@ -71,10 +72,8 @@ def _exact_audit(bot: Bot, rules: Rules) -> Audit:
     )
 
 
-def _simulated_audit(
-    bot: Bot, rules: Rules, players: int, games: int, seed: int, jobs: int | None
-) -> Audit:
-    graded = grading.grade(bot, rules, players, games, seed, jobs)
+def _simulated_audit(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Audit:
+    graded = grading.grade(bot, rules, players, games, seed)
     flags = {"games": games, "players": players if players > 2 else None, "seed": seed}
     return Audit(
         bot.label,

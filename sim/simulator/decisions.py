@@ -105,8 +105,7 @@ def _moves_made(policy: Policy, questions: Questions) -> Ints:
     made = policy.classes.best_bank[policy.classes.of_throw[throw]]
     winning = winning_bank(terms, score, lead, lead if others is None else others[:, 0])
     own = (total + moves.unpack(made)[0] < winning) | (not policy.assisted)
-    others = None if others is None else others[own]
-    made[own] = policy.moves_for(Questions(situations.take(own), total[own], throw[own], others))
+    made[own] = policy.moves_for(questions.take(own))
     useful = total + moves.unpack(made)[0] >= useful_bank(terms, score, lead * policy.assisted)
     return np.where(useful, made, made & ~moves.STOP)
 

@@ -1,3 +1,6 @@
+import json
+
+import pandas as pd
 import pytest
 
 import sim
@@ -57,8 +60,22 @@ def test_games_that_reach_the_turn_limit_are_named_and_allowed_for(monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"players": 3}, "add --games"), ({"players": 4, "games": 10}, "players.* 2 to 3")],
+    [
+        ({"players": 3}, "add --games"),
+        ({"players": 3, "games": 10, "rules": "zilch"}, "penalty"),
+        ({"players": 4, "games": 10}, "players.* 2 to 3"),
+    ],
 )
 def test_a_table_that_cannot_be_audited_is_refused(options, message):
     with pytest.raises(sim.InputError, match=message):
-        sim.audit("threshold", rules=SHORT, **options)
+        sim.audit("threshold", **options)
+
+
+def test_an_audit_of_three_names_both_rivals_and_can_be_repeated(cli, tmp_path):
+    audit = sim.audit(
+        "casual", rules=sim.Rules(target=600), games=200, players=3, out=tmp_path, seed=1
+    )
+    saved = pd.read_csv(tmp_path / "mistakes.csv")
+    assert saved["rival"].equals(saved[["next_score", "last_score"]].max(axis=1))
+    assert f"against {saved['next_score'][0]} and {saved['last_score'][0]}," in audit._repr_html_()
+    assert json.loads(cli(*audit.command.split()[3:], "--json").stdout) == audit.to_dict()

@@ -14,6 +14,7 @@ from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
 from sim.simulator.decisions import GAMES_AT_ONCE, Recorder
 from sim.solver.duel.optimal import optimal_policy
+from sim.solver.table.three import optimal_three
 
 _DECISIONS_PER_GAME = 50
 
@@ -27,10 +28,10 @@ class Grade(NamedTuple):
     """Costliest first, with `loss` and `often` for one game."""
 
 
-def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int, jobs: int | None) -> Grade:
+def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Grade:
     """Play so many games against perfect rivals, with the seats in rotation."""
+    perfect = optimal_policy(rules) if players == 2 else optimal_three(rules)
     entrant = stepwise.entrant(bot, rules, players, games * _DECISIONS_PER_GAME)
-    perfect = optimal_policy(rules)
     perfect.prepare(games * _DECISIONS_PER_GAME)
     recorder = Recorder(entrant, perfect, players, seed, DEFAULT_MAX_TURNS)
     sums, found = np.zeros(4), mistakes.no_mistakes(players)

@@ -1,12 +1,15 @@
 """What recorded decisions lose against perfect play, and the mistakes among them."""
 
+from typing import Any
+
 import numpy as np
 
 from sim.base.arrays import Array, Floats, Ints, distinct_rows, record
 from sim.model import moves
 from sim.model.classes import first_highest, keeps_in
 from sim.policy.policy import Questions
-from sim.policy.value_policy import ValuePolicy
+from sim.policy.table_policy import Tables
+from sim.policy.value_policy import ChoosingByValue
 
 _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
@@ -19,17 +22,18 @@ def no_mistakes(players: int, size: int = 0) -> Array:
     return np.zeros(size, record([*whole, *costs, ("scores", "i8", (players,))]))
 
 
-def weighed(perfect: ValuePolicy, questions: Questions, made: Ints) -> tuple[Floats, Array]:
+def weighed(
+    perfect: ChoosingByValue[Any], questions: Questions, made: Ints
+) -> tuple[Floats, Array]:
     """The win chance that each of these packed moves loses, and those that are mistakes."""
-    situations, before, throw, others = questions
-    scores = np.column_stack([situations.score, situations.rival if others is None else others])
+    scores, before, throw = Tables.of(questions).scores, questions.total, questions.throw
     keeps, owner, starts = keeps_in(perfect.classes, throw)
     points, left, banks = moves.unpack(made)
     # The moves made go after all the keeps, so that each turn is solved only once.
     asked = np.concatenate([owner, np.arange(len(made))])
     total = before[asked] + np.concatenate([perfect.classes.keeps.points[keeps], points])
     hand = np.concatenate([perfect.classes.keeps.hand[keeps], left])
-    bank, roll = perfect.worth(situations.take(asked), total, hand)
+    bank, roll = perfect.worth(perfect.seen_in(questions).take(asked), total, hand)
     higher, own = np.maximum(bank, roll), slice(len(owner), None)
     best = first_highest(higher[: len(owner)], owner, starts)
     # A bank that is a certain loss has the worth of a barred one, but some bots do make it.
