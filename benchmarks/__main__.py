@@ -37,7 +37,7 @@ def line(row: dict[str, Any]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks")
     parser.add_argument(
-        "groups", nargs="*", help=f"of {', '.join(GROUPS)} (default: not {SLOW[0]})"
+        "groups", nargs="*", help=f"of {', '.join(GROUPS)} (default: not {' or '.join(SLOW)})"
     )
     parser.add_argument("--runs", type=int, default=5, help="runs behind each median (default: 5)")
     parser.add_argument("--json", type=Path, default=Path(__file__).with_name("results.json"))

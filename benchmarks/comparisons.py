@@ -16,7 +16,10 @@ from benchmarks.measuring import Comparison, command_seconds, in_a_process, seco
 DUEL = ["threshold:300", "threshold:500"]
 CHASER = f"{Path(__file__).with_name('chaser.py')}:chaser"
 _PLAIN = "plain Python"
-_WARM_UP = "sim.audit('threshold', rules=sim.Rules(target=300), no_cache=True)"
+_WARM_UP = """
+sim.audit('threshold', rules=sim.Rules(target=300), no_cache=True)
+sim.solve(sim.Rules(target=300), players=3, no_cache=True)
+"""
 _LIMIT_MIB = 2048.0
 
 Group = Callable[[Yardstick | None], Iterator[Comparison]]
@@ -82,8 +85,8 @@ def games(yardstick: Yardstick | None) -> Iterator[Comparison]:
 def _against_games(what: str, work: str, millions: int, yardstick: Yardstick) -> Comparison:
     return Comparison(
         what,
-        "s",
-        lambda: in_a_process(work, _WARM_UP)["seconds"],
+        "CPU s",
+        lambda: in_a_process(work, _WARM_UP)["cpu"],
         f"C, {millions} million games",
         lambda: millions * 1e6 / yardstick.games_per_second(),
         at_most=1,
@@ -114,6 +117,25 @@ def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
         )
     play = "sim.tournament(['optimal', 'threshold'], rules='facebook', games=10**6, no_cache=True)"
     yield _memory("solving and then playing facebook", play)
+
+
+def three(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    solve = "sim.solve('{}', players=3, no_cache=True)".format
+    if yardstick:
+        yield _against_games("solving quick for three", solve("quick"), 50, yardstick)
+        yield _against_games("solving classic for three", solve("classic"), 800, yardstick)
+    yield _memory("solving classic for three", solve("classic"))
+
+
+def all_rivals(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    tables = (3, "classic", 10**6), (5, "classic", 10**6), (5, "playmonster", 2000)
+    for players, rules, games in tables:
+        rate = partial(games_per_second, rules=rules)
+        theirs = partial(rate, ["optimal"] * players, 10**6)
+        theirs()
+        ours = partial(rate, ["all-rivals"] * players, games)
+        what = f"all-rivals at a table of {players} under {rules}"
+        yield Comparison(what, "games/s", ours, "optimal", theirs, 0.25)
 
 
 def scaling(yardstick: Yardstick | None) -> Iterator[Comparison]:
@@ -189,8 +211,8 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
     )
 
 
+_QUICK = scorer, turns, games, all_rivals, solver, scaling, start_up, environments
 GROUPS: dict[str, Group] = {
-    group.__name__.replace("_", "-"): group
-    for group in (scorer, turns, games, solver, scaling, start_up, environments, facebook)
+    group.__name__.replace("_", "-"): group for group in (*_QUICK, facebook, three)
 }
-SLOW = ["facebook"]
+SLOW = ["facebook", "three"]

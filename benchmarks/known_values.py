@@ -9,8 +9,12 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import sim
+from sim.policy.table_policy import Tables
 from sim.solver.points import PointsPolicy
+from sim.solver.table.final_round import LastTurnPolicy
 
 Rules = sim.Rules
 
@@ -56,6 +60,22 @@ def _turn(preset: str, points: float, totals: list[int], published: str = "") ->
 def _game(preset: str, chance: float, **keys: object) -> Known:
     rules = ", ".join([preset, *(f"{key}={value}".lower() for key, value in keys.items())])
     return Known(f"{rules}: first player", partial(first_player_win, preset, **keys), chance)
+
+
+def _three(preset: str, seats: list[float], **keys: object) -> Known:
+    rules, name = Rules.load(preset, **keys), [preset, *(f"{k}={v}" for k, v in keys.items())]
+    solved = partial(sim.solve, rules, players=3)
+    what = f"{', '.join(name)}: three players by seat"
+    return Known(what, lambda: solved().by_seat, seats, 1e-5, slow=rules.target > 2000)
+
+
+def last_turn_of_five() -> list[float]:
+    """700 in hand on 9,400, with four dice; three on 9,500 are to come, and 10,000 leads."""
+    alike = {"four_of_a_kind": 1000, "five_of_a_kind": 2000, "six_of_a_kind": 3000}
+    policy = LastTurnPolicy(Rules.load(entry=500, final_round=True, **alike))
+    table = Tables(np.array([[9400, 9500, 9500, 9500, 10_000]]) // 50)
+    worth = policy.worth(table, np.array([700 // 50]), policy.hands.with_dice(np.array([4])))
+    return np.concatenate(worth).tolist()
 
 
 KNOWN = [
@@ -120,6 +140,11 @@ KNOWN = [
         ),
         [0.4734787711, 0.3115132149, 0.2150080140],
     ),
+    _three("classic", [0.45886, 0.31911, 0.22202], target=1000),
+    _three("classic", [0.41056, 0.32528, 0.26417], target=2000),
+    _three("classic", [0.40863, 0.32605, 0.26532], target=2000, entry=500),
+    _three("quick", [0.37733, 0.33048, 0.29219]),
+    Known("a last turn of five: bank, throw", last_turn_of_five, [0.1465514, 0.2013427], 5e-8),
 ]
 
 

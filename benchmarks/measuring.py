@@ -12,9 +12,9 @@ _IN_A_PROCESS = """
 import json, sys, time
 import sim
 {before}
-started = time.perf_counter()
+started, cpu = time.perf_counter(), time.process_time()
 {work}
-seconds = time.perf_counter() - started
+found = dict(seconds=time.perf_counter() - started, cpu=time.process_time() - cpu)
 if sys.platform == "linux":  # there, ru_maxrss would include the parent's peak
     peak = 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 elif sys.platform == "darwin":
@@ -23,7 +23,7 @@ elif sys.platform == "darwin":
 else:
     import psutil
     peak = psutil.Process().memory_info().peak_wset
-print(json.dumps(dict(seconds=seconds, mebibytes=peak / 2**20, count=globals().get("count"))))
+print(json.dumps(dict(found, mebibytes=peak / 2**20, count=globals().get("count"))))
 """
 
 
@@ -67,6 +67,6 @@ def command_seconds(*arguments: str) -> float:
 
 
 def in_a_process(work: str, before: str = "") -> dict[str, float]:
-    """The seconds that `work` takes, the peak memory, and the `count` that it leaves, if any."""
+    """What `work` takes by the clock, of all cores and of memory, and any `count` it leaves."""
     script = _IN_A_PROCESS.format(work=work, before=before)
     return dict(json.loads(subprocess.check_output([sys.executable, "-c", script])))

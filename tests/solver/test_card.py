@@ -47,3 +47,22 @@ def test_the_card_explains_only_what_it_has(keys, goes_on, barred):
     assert card.bank_at.isna().to_numpy().any() == goes_on
     assert ('says "go on"' in str(card)) == goes_on
     assert ("do not let you bank" in str(card)) == barred
+
+
+def test_a_table_has_a_card_of_its_own_that_does_better_there(tmp_path):
+    rules = sim.Rules(target=2000)
+    card = sim.solve(rules, players=5, out=tmp_path).card
+    assert "table of 5" in (tmp_path / "report.html").read_text()
+    assert card.ci_low < card.win_rate < card.ci_high < 0.2
+    for_two = sim.solve(rules).card.bot
+    bots = [for_two, *["all-rivals"] * 4]
+    standings = sim.tournament(bots, players=5, games=200_000, rules=rules, seed=1).standings
+    assert standings.set_index("bot")["ci_high"]["card"] < card.ci_low
+
+
+def test_three_get_a_card_even_where_their_game_is_not_solved(tmp_path):
+    rules = sim.Rules(target=800, farkle_penalty=100)
+    solution = sim.solve(rules, players=3, out=tmp_path)
+    assert solution.by_seat is None
+    assert "is not solved" in str(solution)
+    assert (tmp_path / "card.csv").exists()

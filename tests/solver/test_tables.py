@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+import sim
+from sim.api.shared.exact_chances import exact_policy
+from sim.best_turn.backward import Payoffs, start_values, tree_of
+from sim.policy.table_policy import Tables
+from sim.roster.naming import Resolver
+from sim.solver.table import all_rivals, race, three_match
+from sim.solver.table.final_round import LastTurnPolicy
+
+FEW_DICE = {"dice": 3, "target": 600}
+RULE_SETS = [
+    {"target": 800},
+    {"target": 800, "entry": 350, "min_bank": 200, "hot_dice": "forced"},
+    {"target": 600, "four_twos_wipe": True, "six_of_a_kind_wins": True},
+    FEW_DICE | {"final_round": True, "three_of_a_kind": [300, 200, 300, 200, 300, 200]},
+]
+
+
+def rate(bots, rules):
+    return sim.evaluate(bots, rules=rules).results["win_rate"].to_numpy()
+
+
+@pytest.mark.parametrize("keys", RULE_SETS)
+def test_three_perfect_players_get_the_solved_chances(keys):
+    rules = sim.Rules(**keys)
+    solution = sim.solve(rules, players=3)
+    played = sim.evaluate(["optimal-3"] * 3, rules=rules).results["by_seat"][0]
+    assert played == pytest.approx(solution.by_seat, abs=1e-9 + 10 * solution.residual)
+    assert sum(solution.by_seat) == pytest.approx(1)
+    assert solution.residual < 1e-4
+
+
+@pytest.mark.parametrize("keys", RULE_SETS)
+def test_any_three_bots_win_as_often_as_evaluate_says(keys):
+    rules, bots, games = sim.Rules(**keys), ["optimal-3", "all-rivals", "catch-up"], 30_000
+    exact = rate(bots, rules)
+    standings = sim.tournament(bots, players=3, games=games, rules=rules, seed=1).standings
+    played = standings.set_index("bot")["win_rate"][bots].to_numpy()
+    assert played == pytest.approx(exact, abs=3.5 * np.sqrt(2 / 9 / games))
+
+
+@pytest.mark.parametrize("keys", RULE_SETS)
+@pytest.mark.parametrize("bot", ["optimal", "all-rivals", "expected-value"])
+def test_nobody_gains_by_leaving_perfect_play(keys, bot):
+    assert rate([bot, "optimal-3", "optimal-3"], sim.Rules(**keys))[0] < 1 / 3 + 1e-6
+
+
+def test_the_chain_of_three_agrees_with_the_race():
+    rules, bots = sim.Rules(target=1000), ["threshold:300", "threshold:500", "casual"]
+    policies = [exact_policy(bot, rules, 3) for bot in Resolver().bots(bots)]
+    assert three_match.win_chances(policies) == pytest.approx(race.win_chances(policies), abs=1e-11)
+
+
+def test_all_rivals_is_near_perfect_where_optimal_is_not():
+    rules, perfect = sim.Rules(target=2000), ["optimal-3"] * 2
+    assert 1 / 3 - rate(["all-rivals", *perfect], rules)[0] < 0.0005
+    assert 1 / 3 - rate(["optimal", *perfect], rules)[0] > 0.002
+
+
+def test_all_rivals_is_optimal_for_two():
+    assert rate(["all-rivals", "optimal"], sim.Rules(target=1000)) == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize(("final_round", "games"), [(False, 200_000), (True, 20_000)])
+def test_all_rivals_beats_a_table_of_optimal(final_round, games):
+    rules = sim.Rules.load("playmonster", target=1500, final_round=final_round)
+    bots = ["all-rivals", *["optimal"] * 4]
+    standings = sim.tournament(bots, players=5, games=games, rules=rules, seed=1).standings
+    assert standings.set_index("bot")["ci_low"]["all-rivals"] > 0.2
+
+
+def test_the_slack_in_last_turns_costs_under_a_millionth():
+    rules, rng = sim.Rules.load("playmonster"), np.random.default_rng(0)
+    behind = (199 - rng.exponential(25, (24, 4))).clip(0).astype(int)
+    tables = Tables(np.column_stack([behind, rng.integers(200, 212, 24)]))
+    exact, quick = LastTurnPolicy(rules), LastTurnPolicy(rules, all_rivals.SLACK).payoffs(tables)
+    tree, true = tree_of(rules, exact.detail), exact.payoffs(tables)
+    assert not np.array_equal(quick.bank, true.bank)
+    banks = np.stack([quick.bank, np.maximum(true.bank, 0)], -1)
+    played = start_values(tree, Payoffs(banks, true.top, np.stack([true.endings] * 2, -1)))[:, 1]
+    assert played == pytest.approx(start_values(tree, true), abs=1e-6)
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_optimal_3_sits_at_no_other_table(players):
+    with pytest.raises(sim.InputError, match=f"table of {players}"):
+        sim.evaluate(["optimal-3", *["threshold"] * (players - 1)], rules=sim.Rules(target=500))
+
+
+@pytest.mark.parametrize("rules", ["zilch", sim.Rules(target=200_000)])
+def test_what_would_not_fit_is_refused_with_its_size(rules):
+    with pytest.raises(sim.InputError, match=r"[\d,]{13,} states"):
+        sim.solve(rules, players=3)
+
+
+def test_the_solution_is_the_same_on_any_number_of_cores():
+    solve = [sim.solve(sim.Rules(target=2000), players=3, jobs=n, no_cache=True) for n in (1, 2)]
+    assert solve[0].by_seat == solve[1].by_seat
+
+
+def test_a_strong_third_player_raises_the_thresholds():
+    solution = sim.solve(sim.Rules(target=2000), players=3)
+    assert solution.thresholds(2, others=0)[0][0] < solution.thresholds(2, others=1500)[0][0]
