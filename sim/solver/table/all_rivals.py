@@ -24,7 +24,7 @@ from sim.solver.table.final_round import LastTurnPolicy
 from sim.solver.table.race import Runner
 
 SLACK = 0.03
-"""It spares most of the work of a last turn, and has cost a turn some millionths of a win at most."""
+"""It spares most of the work of a last turn, for some millionths of a win at close tables."""
 
 
 class AllRivalsPolicy(TablePolicy):
