@@ -87,14 +87,14 @@ def _run(path: Path) -> tuple[ModuleType, set[str]]:
     """The file as a module, and the names that it defines or assigns at its top level."""
     digest = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     source, module = read_bytes(path, MAX_BOT_BYTES), ModuleType(BOT_MODULE_PREFIX + digest)
-    module.__file__, sys.modules[module.__name__] = str(path), module
+    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
     # Workers on other machines do not have the file.
     cloudpickle.register_pickle_by_value(module)
     linecache.checkcache()
     neighbours = Neighbours(path.resolve().parent)
     try:
         with neighbours.importable():
-            neighbours.run(source, module)
+            neighbours.run(source, module, str(path))
     except (Exception, SystemExit) as error:
         raise bot_raised(str(path), error, "on import") from error
     symbols = symtable.symtable(decode_source(source), str(path), "exec").get_symbols()

@@ -2,10 +2,12 @@
 
 Python has one table of modules, so a bot's are in it only while that bot is importing. An import
 inside a function runs long after the file was loaded, and is therefore compiled as a call that
-asks the bot's own `Neighbours`.
+asks the bot's own `Neighbours`. Python's importing functions are exchanged for ones that do the
+same as they enter the bot's code, so it does not matter under what name they are called later.
 """
 
 import ast
+import functools
 import importlib
 import importlib.util
 import sys
@@ -14,12 +16,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from sim.usercode.libraries import is_library_name
 
 GLOBAL_NAME = "__neighbours__"
+_IMPORTERS = importlib.import_module, importlib.__import__, __import__
+_IMPORTER_NAMES = {importer.__name__ for importer in _IMPORTERS}
 _lock = threading.RLock()
 
 
@@ -33,10 +37,9 @@ class Neighbours:
         self._found: set[str] = set()
         self._modules: dict[str, ModuleType] = {}
 
-    def run(self, source: bytes, module: ModuleType) -> None:
+    def run(self, source: bytes, module: ModuleType, file: str) -> None:
         """Execute a file's source in its module. No .pyc is used, so no edit is missed."""
-        file = str(module.__file__)
-        tree = _ImportsInFunctions(module.__package__).visit(ast.parse(source, file))
+        tree = _OwnImports(module.__package__).visit(ast.parse(source, file))
         vars(module)[GLOBAL_NAME] = self
         exec(compile(tree, file, "exec", dont_inherit=True), vars(module))
 
@@ -66,6 +69,19 @@ class Neighbours:
         with _lock, self.importable():
             return importer(*args, **kwargs)
 
+    def localised(self, value: Any) -> Any:
+        """An importing function that finds these neighbours. Any other value stays as it is."""
+        if not any(value is importer for importer in _IMPORTERS):
+            return value
+        return functools.wraps(value)(lambda *args, **kwargs: self.call(value, *args, **kwargs))
+
+    def localise_names(self) -> None:
+        """Apply `localised` to all names of the module or class body that calls this."""
+        names = sys._getframe(1).f_locals
+        for name, value in list(names.items()):
+            if (own := self.localised(value)) is not value:
+                names[name] = own
+
     def module(self, name: str) -> ModuleType:
         """What `import name as module` gives."""
         if name not in self._modules:
@@ -76,7 +92,7 @@ class Neighbours:
         """What `from name import member` gives."""
         module = self.module(name)
         with suppress(AttributeError):
-            return getattr(module, member)
+            return self.localised(getattr(module, member))
         return self.module(f"{name}.{member}")
 
     def has(self, name: str) -> bool:
@@ -118,6 +134,11 @@ class Neighbours:
         return [name for name in list(sys.modules) if name.partition(".")[0] in strangers]
 
 
+def is_localised(value: object) -> bool:
+    """Whether this is an importing function from `Neighbours.localised`."""
+    return isinstance(value, FunctionType) and vars(value).get("__wrapped__") in _IMPORTERS
+
+
 def _place(spec: ModuleSpec | None) -> Path | None:
     place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
     return Path(place).resolve() if place else None
@@ -138,10 +159,10 @@ class _Loader(SourceFileLoader):
         self._neighbours = neighbours
 
     def exec_module(self, module: ModuleType) -> None:
-        self._neighbours.run(self.get_data(self.path), module)
+        self._neighbours.run(self.get_data(self.path), module, self.path)
 
 
-class _ImportsInFunctions(ast.NodeTransformer):
+class _OwnImports(ast.NodeTransformer):
     """Turns `import helpers` in a function into `helpers = __neighbours__.module("helpers")`."""
 
     def __init__(self, package: str | None) -> None:
@@ -150,12 +171,18 @@ class _ImportsInFunctions(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
         self._depth += is_function
-        node = super().visit(node) if self._depth else self.generic_visit(node)
+        node = super().visit(node)
         self._depth -= is_function
-        return node
+        if not _may_give_importer(node):
+            return node
+        (line,) = _in_place_of(node, [f"{GLOBAL_NAME}.localised()"])
+        line.value.args = [node]
+        return line.value
 
     def visit_Import(self, node: ast.Import) -> Any:
-        if all(is_library_name(each.name.partition(".")[0]) for each in node.names):
+        if not self._depth or all(
+            is_library_name(each.name.partition(".")[0]) for each in node.names
+        ):
             return node
         lines = []
         for each in node.names:
@@ -165,25 +192,35 @@ class _ImportsInFunctions(ast.NodeTransformer):
         return _in_place_of(node, lines)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> Any:
+        if not self._depth:
+            after = [f"{GLOBAL_NAME}.localise_names()"] * (node.module != "__future__")
+            return [node, *_in_place_of(node, after)]
         try:
             name = importlib.util.resolve_name(
                 "." * node.level + (node.module or ""), self._package
             )
         except ImportError:  # it fails when it is run, as it should
             return node
-        if is_library_name(name.partition(".")[0]):
+        gives_importer = any(each.name in _IMPORTER_NAMES for each in node.names)
+        if is_library_name(name.partition(".")[0]) and not gives_importer:
             return node
         member = f"{GLOBAL_NAME}.member({name!r}, "
         return _in_place_of(
             node, [f"{n.asname or n.name} = {member}{n.name!r})" for n in node.names]
         )
 
-    def visit_Call(self, node: ast.Call) -> ast.Call:
-        self.generic_visit(node)
-        if ast.unparse(node.func) in ("importlib.import_module", "import_module", "__import__"):
-            (call,) = _in_place_of(node, [f"{GLOBAL_NAME}.call"])
-            node.func, node.args = call.value, [node.func, *node.args]
-        return node
+
+def _may_give_importer(node: object) -> bool:
+    """Whether an expression fetches something by the name that an importing function has."""
+    match node:
+        case (
+            ast.Attribute(attr=name, ctx=ast.Load())
+            | ast.Name(id="__import__" as name, ctx=ast.Load())
+            | ast.Subscript(slice=ast.Constant(value=name), ctx=ast.Load())
+            | ast.Call(args=[_, ast.Constant(value=name), *_])
+        ):
+            return name in _IMPORTER_NAMES
+    return False
 
 
 def _in_place_of(node: ast.AST, lines: list[str]) -> list[Any]:

@@ -43,11 +43,13 @@ def imported_inside(function: FunctionType) -> dict[str, ModuleType | None]:
     """The modules that a function imports as it runs. None stands for a library or a failure."""
     beside = function.__globals__.get(neighbours.GLOBAL_NAME)
     importers: dict[str, Any] = {}
+    at_hand = *references(function).values(), *(function.__defaults__ or ())
+    has_importer = any(map(neighbours.is_localised, at_hand))
     for code in nested(function.__code__):
         for step in dis.get_instructions(code):
             if step.opname == "IMPORT_NAME":
                 importers[step.argval] = importlib.import_module
-        if beside and neighbours.GLOBAL_NAME in code.co_names:
+        if beside and (has_importer or neighbours.GLOBAL_NAME in code.co_names):
             texts = [const for const in code.co_consts if isinstance(const, str)]
             importers |= {text: beside.module for text in texts if beside.has(text)}
     found: dict[str, ModuleType | None] = dict.fromkeys(sorted(importers))

@@ -88,6 +88,32 @@ def test_a_bot_gets_its_own_neighbours_however_it_imports_them(write, monkeypatc
     assert not {"helpers", "lib", "lib.config"} & sys.modules.keys()
 
 
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ("from importlib import import_module as load", "found = load('helpers')"),
+        ("from importlib import *", "found = import_module('helpers')"),
+        ("import importlib as lib", "found = lib.import_module('helpers')"),
+        ("import importlib", "load = importlib.__import__; found = load('helpers')"),
+        ("import importlib", "found = getattr(importlib, 'import_module')('helpers')"),
+        ("load = __import__", "found = load('helpers')"),
+        ("", "from importlib import import_module as load; found = load('helpers')"),
+        ("from importlib import import_module as f\nALL = [f]", "[found] = map(*ALL, ['helpers'])"),
+    ],
+)
+def test_an_importing_function_finds_the_neighbours_under_any_name(write, monkeypatch, top, body):
+    bot = f"@sim.strategy\ndef mine(turn):\n {body}\n return turn.total >= found.LIMIT"
+    for folder, limit in [(".", 300), ("old", 1000)]:
+        write(f"{folder}/mybots.py", f"import sim\n{top}\n{bot}")
+        write(f"{folder}/helpers.py", f"LIMIT = {limit}")
+    monkeypatch.syspath_prepend(Path.cwd())
+    bots = Resolver().bots(["mybots.py", "old/mybots.py"])
+    assert sim.evaluate(bots).results["win_rate"][0] == pytest.approx(0.712038, abs=1e-6)
+    sent = pickle.loads(parcel.pack(bots, bots))
+    assert [bot(sim.Turn(total=500)) for bot in sent] == [True, False]
+    assert "helpers" not in sys.modules
+
+
 def test_a_module_that_the_program_has_imported_is_shared_only_with_its_neighbours(
     write, monkeypatch
 ):
