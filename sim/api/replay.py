@@ -15,6 +15,7 @@ from sim.simulator import stepwise
 from sim.simulator.field import Field
 from sim.storage.saved_tournament import open_tournament
 from sim.storage.tournament_setup import Entry, Setup
+from sim.usercode.fingerprint import core
 
 
 def replay(
@@ -62,6 +63,7 @@ class _BotsAtHand:
         self._setup, self._resolver = setup, naming.Resolver()
         bots = self._resolver.bots(given)
         self._by_fingerprint = {same_games.fingerprint_for(setup, bot): bot for bot in bots}
+        self._by_core = {core(whole): bot for whole, bot in self._by_fingerprint.items()}
         self._by_name = {bot.label: bot for bot in bots}
 
     def find(self, numbers: Iterable[int]) -> tuple[dict[int, Bot], list[str]]:
@@ -73,7 +75,8 @@ class _BotsAtHand:
 
     def _find(self, entry: Entry) -> Bot:
         """Look among the bots given, then in the file that the run recorded, then by name."""
-        if bot := self._by_fingerprint.get(entry.fingerprint) or self._by_name.get(entry.bot):
+        bot = self._by_fingerprint.get(entry.fingerprint) or self._by_name.get(entry.bot)
+        if bot := bot or self._by_core.get(core(entry.fingerprint)):
             return bot
         name = entry.bot
         if entry.file and entry.file.is_file():

@@ -15,13 +15,14 @@ from sim.bot import parameters
 from sim.game.turn import Turn
 from sim.rulebook.ruleset import Rules
 from sim.usercode.fingerprint import cache_key, fingerprint
-from sim.usercode.libraries import BUILT_IN_FOLDER
+from sim.usercode.libraries import BUILT_IN_FOLDER, is_library
 
 if TYPE_CHECKING:
     from sim.policy.policy import Policy
 
 F = TypeVar("F", bound=Callable[..., Any])
-_OWN_ATTRIBUTES = {"name", "file", "built_in"}
+_OWN_ATTRIBUTES = {"name", "file", "built_in", "_label"}
+_OWN_ATTRIBUTES |= {"_function", "_given", "_own_rating", "_origin"}
 
 
 class Bot:
@@ -88,7 +89,7 @@ class Bot:
 
     def _identity(self) -> object:
         """All that the bot's play depends on, with any attributes that a user has set on it."""
-        added = sorted(name for name in vars(self).keys() - _OWN_ATTRIBUTES if name[0] != "_")
+        added = sorted(name for name in vars(self).keys() - _OWN_ATTRIBUTES if name[:2] != "__")
         changed = {
             name: value
             for name, value in self._given.items()
@@ -98,7 +99,7 @@ class Bot:
 
     def fingerprint(self) -> str:
         """A digest of the bot's code, its parameters and the data that it uses."""
-        return fingerprint(self)
+        return fingerprint(self if is_library(type(self)) else (type(self), self._identity()))
 
     def ready(self, rules: Rules) -> Bot:
         """The bot that really plays under these rules."""

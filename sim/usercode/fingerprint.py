@@ -12,6 +12,7 @@ import hashlib
 import inspect
 import linecache
 from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -20,6 +21,7 @@ from sim.usercode.neighbours import Neighbours
 from sim.usercode.references import imported_inside, references
 
 _DEEPEST = 60
+_CORE_DIGITS = 16
 _PURE_LIBRARIES = {"builtins", "math", "operator", "_operator", "bisect", "_bisect", "itertools"}
 _SEE_EVERYTHING = {"globals", "eval", "exec"}
 _IMPURE_BUILTINS = {"open", "input", "__import__", "hash", "id", *_SEE_EVERYTHING}
@@ -27,8 +29,20 @@ _NOT_BEHAVIOUR = {"annotation", "returns", "type_comment", "type_params", "kind"
 
 
 def fingerprint(thing: object) -> str:
-    """Comments, docstrings, annotations, layout and a file's place make no difference."""
-    return _Reader().digest(thing)[:16]
+    """Comments, docstrings, annotations, layout and a file's place make no difference.
+
+    It is a `core`, and then a digest of everything.
+    """
+    return _Reader(loosely=True).digest([thing])[:_CORE_DIGITS] + _Reader().digest([thing])[:8]
+
+
+def core(fingerprint: str) -> str:
+    """The part that is blind to what can differ between two loads of an unchanged bot.
+
+    That is absolute paths, and the order of dicts and of sequences, which may come from a set.
+    Sequences of numbers keep their order, as a set of those does.
+    """
+    return fingerprint[:_CORE_DIGITS]
 
 
 def cache_key(thing: object) -> str | None:
@@ -46,13 +60,15 @@ def own_modules(thing: object) -> set[str]:
 
 
 class _Reader:
-    def __init__(self, *, by_bytecode: bool = False) -> None:
+    def __init__(self, *, by_bytecode: bool = False, loosely: bool = False) -> None:
         self.saw_all = True
         self.modules: set[str] = set()
-        self._by_bytecode, self._depth = by_bytecode, 0
+        self._by_bytecode, self._loosely, self._depth = by_bytecode, loosely, 0
         self._digests: dict[int, tuple[str, Any]] = {}
 
     def digest(self, thing: Any) -> str:
+        if self._loosely and isinstance(thing, str | PurePath) and PurePath(thing).is_absolute():
+            return "a path"
         if thing is None or type(thing) in (bool, int, float, complex, str, bytes, range):
             return hex(thing) if type(thing) is int else ascii(thing)
         if self._depth > _DEEPEST:
@@ -73,11 +89,12 @@ class _Reader:
     def _contents(self, thing: Any) -> list[Any]:
         kind = type(thing)
         if kind in (list, tuple):
-            return list(thing)
+            in_order = not self._loosely or all(isinstance(each, int | float) for each in thing)
+            return list(thing) if in_order else sorted(map(self.digest, thing))
         if kind in (set, frozenset):
             return ["set", *sorted(map(self.digest, thing))]
         if kind is dict:
-            return ["dict", *thing.items()]
+            return ["dict", list(thing.items())]
         if isinstance(thing, ModuleType | FunctionType | type):
             return self._installed(thing) if is_library(thing) else self._written(thing)
         if isinstance(thing, BuiltinFunctionType) and inspect.ismodule(thing.__self__):
@@ -167,7 +184,9 @@ def _public(space: Mapping[str, Any]) -> dict[str, Any]:
 def _attributes(wrapper: object) -> dict[str, Any]:
     """What a user has set on a decorated function."""
     found = _public(getattr(wrapper, "__dict__", {}))
-    return {name: value for name, value in found.items() if name[0] != "_" and not callable(value)}
+    # Libraries such as numba keep their own state in private attributes.
+    has_state = is_library(type(wrapper)) and type(wrapper).__module__ != "functools"
+    return {n: v for n, v in found.items() if not (callable(v) or (has_state and n[0] == "_"))}
 
 
 def _is_written(owner: type, name: str, member: object) -> bool:

@@ -6,7 +6,9 @@ import pytest
 
 import sim
 import strategies
+from sim.bot.kinds import Strategy
 from sim.roster.naming import Resolver
+from sim.rulebook.keys import CLASSIC
 from sim.solver.points import PointsPolicy
 from sim.storage import format_1_fingerprint
 from sim.usercode.fingerprint import cache_key
@@ -85,6 +87,9 @@ def test_data_of_any_kind_counts(write, data):
             "from lib.config import LIMIT\n_b = sim.strategy(abs)\n_b.n = LIMIT",
             "_b.n",
         ),
+        ("from lib.config import LIMIT\n_b = sim.strategy(abs)\n_b._n = LIMIT", "_b._n"),
+        ("from lib.config import LIMIT\nf = functools.cache(lambda: 0)\nf._n = LIMIT", "f._n"),
+        ("from importlib import import_module as load", "load('lib.config').LIMIT"),
         ("from lib import config\nclass C:\n n = config.LIMIT", "C.n"),
         ("from lib import config\nclass E(enum.Enum):\n A = config.LIMIT", "E.A.value"),
     ],
@@ -115,6 +120,16 @@ def test_what_may_depend_on_more_than_it_shows_is_not_cached(write, limit, whole
     assert bool(cache_key(Resolver().one(write("a.py", source)))) == whole
 
 
+@pytest.mark.parametrize("kind", [Strategy, type("Mine", (Strategy,), {"__module__": __name__})])
+def test_a_bots_private_attributes_count_and_its_label_does_not(kind):
+    bot = kind(lambda turn: True)
+    bot._limit = 300
+    before = bot.fingerprint()
+    assert bot.named("other").fingerprint() == before
+    bot._limit = 900
+    assert bot.fingerprint() != before
+
+
 def test_compiled_code_follows_a_value_in_a_nested_module(write, monkeypatch, caplog):
     write("deep/config.py", "LIMIT = 300")
     monkeypatch.syspath_prepend(Path.cwd())
@@ -140,7 +155,7 @@ def test_changes_to_this_package_leave_fingerprints_alone(monkeypatch):
     )
     monkeypatch.setattr(sim.Rules, "__dataclass_fields__", later.__dataclass_fields__)
     monkeypatch.setattr(sim.Rules, "new_key", 0, raising=False)
-    monkeypatch.setitem(sim.rulebook.keys.CLASSIC, "new_key", 0)
+    monkeypatch.setitem(CLASSIC, "new_key", 0)
     monkeypatch.setattr(
         "sim.api.bot_makers.PointsPolicy", type("Renamed", (PointsPolicy,), {"__module__": "sim"})
     )
@@ -173,4 +188,4 @@ def test_a_fingerprint_is_the_same_in_every_version_of_python(write):
                 self.last = f"{game.total!r:>{BAR(4)}} {'so far'}", Mood.CALM, Pair(1, 2)
                 return game.legal_moves()[game.total >= BAR(self.bar)]
     """
-    assert Resolver().one(write("a.py", source)).fingerprint() == "08155ec05e13168e"
+    assert Resolver().one(write("a.py", source)).fingerprint() == "bf0a93c58df5d49ab260b498"

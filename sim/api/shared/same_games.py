@@ -2,7 +2,8 @@
 
 A fingerprint shows that a bot's code and data are unchanged, but not what it reads as it plays.
 So some of the run's games are played again, and compared with what the run counted. Where another
-version of Python or of the format may explain a different fingerprint, the games alone decide.
+version of Python or of the format may explain a different fingerprint, the games alone decide. So
+they do where only paths or the order of data differ, which may or may not matter to a bot.
 """
 
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ from sim.simulator.field import Field
 from sim.simulator.tally import Tally, block_shift
 from sim.storage import format_1_fingerprint
 from sim.storage.tournament_setup import PYTHON, Entry, Setup
+from sim.usercode.fingerprint import core
 
 _SAMPLED_BLOCKS = 64
 _QUICK_GAMES, _QUICK_GAMES_WITH_CLASSES = 4_000_000, 1_000
@@ -29,10 +31,13 @@ def fingerprint_for(saved: Setup, bot: Bot) -> str:
 
 def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:
     """Whether only games can show this to be the run's bot. Raises if it certainly is not."""
-    if fingerprint_for(saved, bot) == entry.fingerprint:
+    now = fingerprint_for(saved, bot)
+    if now == entry.fingerprint:
         return False
     if saved.python == PYTHON:
-        raise changed([entry.bot])
+        if core(now) != core(entry.fingerprint):
+            raise changed([entry.bot])
+        notice(f"{entry.bot} has other paths or its data in another order, so its games decide")
     return True
 
 

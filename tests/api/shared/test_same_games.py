@@ -8,6 +8,7 @@ import pytest
 
 import sim
 from sim.api.shared import same_games
+from sim.roster.naming import Resolver
 from sim.storage import checkpoint
 from tests.examples import SHORT
 from tests.release import programs
@@ -71,6 +72,48 @@ def test_under_another_python_the_games_decide(stopped, write, monkeypatch):
     assert resume().to_dict() == sim.tournament(BOTS, **OPTIONS).to_dict()
 
 
+@pytest.mark.parametrize("here", ["pathlib.Path(__file__).parent", "os.path.dirname(__file__)"])
+def test_a_bot_that_knows_its_folder_is_the_same_from_anywhere(write, monkeypatch, caplog, here):
+    source = READS_A_FILE.replace("pathlib, sim", f"os, pathlib, sim; HERE = {here}")
+    write("one/mine.py", source.replace('Path("limit', 'Path(HERE, "limit'))
+    write("one/limit.txt", "300")
+    sim.tournament(["threshold", "one/mine.py"], out="one/run", **OPTIONS)
+    game = sim.replay("one/run").to_dict()
+    monkeypatch.chdir("one")
+    assert (sim.replay("run").to_dict(), caplog.text) == (game, "")
+    monkeypatch.chdir("..")
+    Path("one").rename("two")
+    assert sim.replay("two/run").to_dict() == game
+    write("two/limit.txt", "1000")
+    with pytest.raises(sim.BotError, match="has changed"):
+        sim.replay("two/run")
+
+
+@pytest.mark.parametrize("kind", ["dict", "collections.OrderedDict", "list"])
+@pytest.mark.parametrize("matters", [False, True])
+def test_the_games_decide_whether_the_order_of_data_matters(write, caplog, kind, matters):
+    def load(*pairs):
+        limit = "next(iter" if matters else "min(list"
+        source = f"""
+            import collections, sim
+            LIMITS = {kind}({pairs})
+            mine = sim.strategy(lambda turn: turn.total >= {limit}(dict(LIMITS).values())))
+        """
+        write("mine.py", source)
+        return sim.tournament(["threshold", "mine.py"], out="run", resume=True, **OPTIONS)
+
+    before = load(("ahead", 300), ("behind", 900)).to_dict()
+    with pytest.raises(sim.InputError, match="has changed"):
+        load(("ahead", 300), ("behind", 950))
+    if matters:
+        with pytest.raises(sim.InputError, match="has changed"):
+            load(("behind", 900), ("ahead", 300))
+    else:
+        assert load(("behind", 900), ("ahead", 300)).to_dict() == before
+        assert sim.replay("run").winner
+    assert "its games decide" in caplog.text
+
+
 @pytest.fixture
 def released(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "stored"))
@@ -80,7 +123,7 @@ def released(tmp_path, monkeypatch):
 def test_the_first_fingerprints_are_honoured_without_playing(released, run):
     given = programs.FIELD if run == "finished" else programs.bots_made_in_python()
     setup = sim.report(run)._setup
-    pairs = zip(setup.bots, sim.roster.naming.Resolver().bots(given), strict=True)
+    pairs = zip(setup.bots, Resolver().bots(given), strict=True)
     doubted = {entry.bot for entry, bot in pairs if same_games.is_in_doubt(setup, entry, bot)}
     made_from_bytecode = {"bots.py:short", "bots.py:Moody"}
     assert doubted <= (set() if same_games.PYTHON == "3.11" else made_from_bytecode)
