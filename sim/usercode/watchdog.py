@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sim.base.errors import BotError, users_line
 
@@ -18,9 +18,12 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Watch:
-    """Whoever calls a bot's code sets `asked` to a new `[name]` before, and to None after."""
+    """Whoever calls a bot's code sets `asked` to a new `[name]` before, and to None after.
 
-    asked: list[str] | None = None
+    With `[name, describe, position]`, a timeout says where: `describe(position)`.
+    """
+
+    asked: list[Any] | None = None
 
 
 class _Stop(BaseException):
@@ -58,7 +61,8 @@ def watched(work: Callable[[], T], seconds: int | None) -> T:
                 asked, since = now, time.monotonic()
             elif asked and time.monotonic() - since > seconds:
                 problem = f"did not answer within the time limit of {seconds} s"
-                raise BotError(asked[0], problem + _line_of(thread))
+                where = f" {asked[1](asked[2])}" if asked[1:] else ""
+                raise BotError(asked[0], problem + where + _line_of(thread))
     except BaseException:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Stop)

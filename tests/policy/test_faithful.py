@@ -3,12 +3,14 @@
 import math
 import sys
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
 
 import sim
 from sim.game.turn import watched_turn
+from sim.policy.functions.asking import BotFunction
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import CannotCompile
 from sim.policy.functions.positions import Viewer
@@ -123,3 +125,25 @@ def test_ratings_are_compared_exactly(exact, plain, rules):
     bots[0].keep(exact)
     bots[1].keep(plain)
     assert wins(bots[0], rules) == wins(bots[1], rules)
+
+
+def test_tuples_of_other_types_are_judged_apart():
+    @sim.strategy
+    def bot(turn, at=(0, 300, 300, 400, 500, 900, 2000)):
+        return turn.total >= at[turn.dice] + (turn.rival - turn.score) // 10
+
+    def wins(last):
+        bots = [bot, bot(at=(0, 300, 300, 400, 500, 900, last))]
+        return sim.tournament(bots, games=200, seed=1, jobs=1).standings["wins"].tolist()
+
+    assert wins(math.inf) == wins(10**9)
+
+
+def test_a_rating_that_is_huge_in_rare_positions_is_still_compiled(caplog):
+    def rate(turn):
+        return turn.total * (10**14 if turn.rival - turn.score == 500 else 1) - turn.dice
+
+    function = BotFunction("bot", partial(rate), RULES, 2, banks=False)
+    function.compile()
+    assert function.compiled
+    assert not caplog.text

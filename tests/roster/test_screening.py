@@ -108,5 +108,6 @@ def test_a_bot_that_loops_in_a_rare_position_is_left_out_by_name(hang, jobs):
     result = sim.tournament([stuck, Stuck, *others], keep_going=True, time_limit=1, **options)
     assert [failure.bot for failure in result.left_out] == ["stuck", "Stuck"]
     for failure in result.left_out:
-        assert re.search(r"time limit of 1 s\n.*test_screening.py, line", failure.reason)
+        assert re.search(r"time limit of 1 s.*\n.*test_screening.py, line", failure.reason)
+    assert re.search("on 1,450 against 1,400, .* total of 50", result.left_out[0].reason)
     assert result.standings.equals(sim.tournament(others, **options).standings)

@@ -42,7 +42,7 @@ class BotFunction:
     def answer(self, turn: Turn) -> Any:
         """The answer in plain Python, or an error that names the bot and the position."""
         watch = watchdog.current()
-        watch.asked = [self.name]
+        watch.asked = [self.name, position_in_words, turn]
         try:
             answer = self._call(turn)
         except (Exception, SystemExit) as error:
@@ -100,6 +100,8 @@ class BotFunction:
             declined = np.isnan(answers) & ~np.isnan(expected)
             if declined.mean() > _MOST_LEFT_TO_PYTHON:
                 raise CannotCompile("its numbers are too large for compiled code")
+            if declined.any():  # a huge rating among these would have turned all into ranks
+                expected[~declined] = self.attempt(sample.take(~declined))
             for row in self.viewer.rows(sample.take(_differ(expected, answers) & ~declined)):
                 where = position_in_words(watched_turn(row, set()))
                 raise CannotCompile(f"compiled, it answers differently {where}")
@@ -121,9 +123,10 @@ class BotFunction:
     def _attempt_rows(self, rows: Iterable[tuple[Any, ...]]) -> Floats:
         answers, watch = [], watchdog.current()
         for row in rows:
-            watch.asked = [self.name]
+            turn = watched_turn(row, self.read)
+            watch.asked = [self.name, position_in_words, turn]
             try:
-                answer = self._call(watched_turn(row, self.read))
+                answer = self._call(turn)
                 answers.append(answer if type(answer) is bool else self._as_number(answer))
             except (Exception, SystemExit):
                 answers.append(math.nan)

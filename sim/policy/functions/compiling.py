@@ -58,7 +58,8 @@ class _Code:
         # The record has only the fields that the code names, so it cannot depend on any other.
         self.fields = [name for name in FIELDS if name in names] or ["target"]
         self.record = np.dtype([(f, _FIELD_TYPES.get(f, "i8")) for f in self.fields], align=True)
-        self._verdicts: dict[object, str | None] = {}
+        self._verdicts: dict[object, Any] = {}
+        """For the numba types of some parameters: the type of the answer, or why there is none."""
 
         def answer_all(turns: Any, values: tuple[Any, ...], answers: Floats) -> None:
             for place in range(len(turns)):
@@ -73,13 +74,20 @@ class _Code:
         self.answer_all = numba.njit(nogil=True, no_cfunc_wrapper=True)(answer_all)
 
     def compile(self, values: tuple[Any, ...], about_banking: bool) -> None:
-        key = (about_banking, *map(type, values))
+        try:
+            key = numba.typeof(values)
+        except (ValueError, numba.NumbaError):
+            raise CannotCompile("numba has no type for one of its parameters") from None
         if key not in self._verdicts:
-            self._verdicts[key] = self._trouble(values, about_banking)
-        if self._verdicts[key]:
-            raise CannotCompile(self._verdicts[key])
+            self._verdicts[key] = self._verdict(values)
+        verdict = self._verdicts[key]
+        if isinstance(verdict, str):
+            raise CannotCompile(verdict)
+        wanted = numba.types.Boolean if about_banking else (numba.types.Number, numba.types.Boolean)
+        if not isinstance(verdict, wanted):
+            raise CannotCompile("it does not always return the right type")
 
-    def _trouble(self, values: tuple[Any, ...], about_banking: bool) -> str | None:
+    def _verdict(self, values: tuple[Any, ...]) -> Any:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -90,9 +98,7 @@ class _Code:
             lines = re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()
             cause = next((ln for ln in lines if ln.strip() and not ln.startswith("Failed")), "")
             return f"numba cannot compile it ({cause.strip()[:120] or type(error).__name__})"
-        returned = self._answer.nopython_signatures[-1].return_type
-        wanted = numba.types.Boolean if about_banking else (numba.types.Number, numba.types.Boolean)
-        return None if isinstance(returned, wanted) else "it does not always return the right type"
+        return self._answer.nopython_signatures[-1].return_type
 
 
 @lru_cache(maxsize=64)
