@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import sim
+from sim.policy.situations import Situations
 from tests.examples import SHORT, close_to
 
 TINY = sim.Rules(target=600, entry=300, farkle_penalty=200, hot_dice="forced")
@@ -43,7 +44,7 @@ def test_the_solvers_own_values_make_a_perfect_value_bot(rules):
 
     def values(positions):
         score, rival, total = positions[:, :3].T // 50
-        situations = sim.policy.situations.Situations(score, rival, *positions[:, 4:].T)
+        situations = Situations(score, rival, *positions[:, 4:].T)
         return perfect.worth(situations, total, rules.dice - positions[:, 3])[1]
 
     assert rate(sim.value_bot(values), "optimal", rules) == pytest.approx(0.5, abs=1e-8)

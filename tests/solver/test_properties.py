@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import sim
 from sim.api.shared.exact_chances import exact_policy
+from sim.roster.naming import Resolver
 from sim.solver.duel import match
 from sim.solver.table import race
 from tests import examples
@@ -41,9 +42,7 @@ def test_simulation_agrees_with_a_race(rules, bots):
 @settings(max_examples=10)
 @given(rule_sets(final_round=False), st.sampled_from(LONERS))
 def test_the_race_and_the_chain_agree_for_two(rules, bot):
-    pair = [
-        exact_policy(each, rules) for each in sim.roster.naming.Resolver().bots([bot, "threshold"])
-    ]
+    pair = [exact_policy(each, rules) for each in Resolver().bots([bot, "threshold"])]
     assert race.win_chances(pair) == pytest.approx(match.win_chances(*pair), abs=1e-9)
 
 
@@ -85,8 +84,7 @@ def test_bots_that_take_thousands_of_turns_are_still_exact():
     rules = sim.Rules.load("facebook", target=3000, lowest_score=-500)
     result = sim.evaluate([examples.never_banks, "threshold:2500"], rules=rules)
     pair = [
-        exact_policy(b, rules)
-        for b in (examples.never_banks, sim.roster.naming.Resolver().one("threshold:2500"))
+        exact_policy(b, rules) for b in (examples.never_banks, Resolver().one("threshold:2500"))
     ]
     assert np.array(list(result.results["by_seat"])) == pytest.approx(
         race.win_chances(pair), abs=1e-8
