@@ -2,6 +2,9 @@
 
 Under a farkle penalty a turn also moves the farkle count, so the aim is the long-run mean: each
 count is given a relative worth, found by relative value iteration.
+
+What an ending costs comes from `after_turn`. A loss that grows with the score, as a wipe's does,
+has no size in the long run, so that ending costs only the turn's total.
 """
 
 import math
@@ -15,9 +18,9 @@ from sim.base.limits import require_memory
 from sim.best_turn.backward import Payoffs, ThrowTree, roll_values, start_values, tree_of
 from sim.best_turn.cutoffs import reach
 from sim.model.classes import Detail
-from sim.model.course import after_turn, least_bank, terms_of
+from sim.model.course import NEVER, Terms, after_turn, least_bank, terms_of
 from sim.model.hands import FRESH, hands_of
-from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.model.scoring import odds
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
@@ -26,8 +29,10 @@ from sim.rulebook.ruleset import Rules
 _NEGLIGIBLE = 1e-15
 _DAMPING = 0.8
 """Where nearly every turn farkles, full steps would go round the three counts for ever."""
-_PENALTY_LEVELS = 20
-"""Near the lowest score a penalty takes less. At most this many sizes of it are told apart."""
+_COST_LEVELS = 20
+"""Near the lowest score an ending costs less. At most this many sizes of cost are told apart."""
+_CLEAR = NEVER // 4
+"""A score from which no cost reaches the lowest."""
 
 
 class PointsPolicy(ValuePolicy):
@@ -36,9 +41,10 @@ class PointsPolicy(ValuePolicy):
     def __init__(self, rules: Rules, depth: int | None = None) -> None:
         super().__init__("expected-value", rules, Detail.BEST_KEEPS)
         terms, self._depth = self.terms, depth
-        self.aspects = frozenset({"score", "farkles"} if terms.penalty else {"entered"})
-        self._grain = max(1, math.ceil(terms.penalty / _PENALTY_LEVELS))
-        self._shape = math.ceil(terms.penalty / self._grain) + 1, terms.farkle_counts, 2
+        self._cost = max(_fixed_costs(terms).values())
+        self.aspects = frozenset({"score", "farkles"} if self._cost else {"entered"})
+        self._grain = max(1, math.ceil(self._cost / _COST_LEVELS))
+        self._shape = math.ceil(self._cost / self._grain) + 1, terms.farkle_counts, 2
         self._values = _solved(rules, depth, self._grain, self._shape)
 
     def values(self, situations: Situations) -> TurnValues:
@@ -69,7 +75,7 @@ class PointsPolicy(ValuePolicy):
 
     def _kind(self, situations: Situations) -> Ints:
         terms = self.terms
-        level = -(np.minimum(situations.score - terms.lowest, terms.penalty) // -self._grain)
+        level = -(np.minimum(situations.score - terms.lowest, self._cost) // -self._grain)
         entered = (situations.score > 0) | (terms.entry == terms.min_bank)
         return np.ravel_multi_index((level, situations.farkles, entered), self._shape)
 
@@ -77,9 +83,16 @@ class PointsPolicy(ValuePolicy):
         return np.full(len(situations.score), self._values.bank.shape[1])
 
 
+def _fixed_costs(terms: Terms) -> dict[int, int]:
+    """The most that each thrown ending costs, for those whose cost does not grow with the score."""
+    score, farkles = np.array([[_CLEAR], [2 * _CLEAR]]), np.arange(terms.farkle_counts)
+    costs = {e: score - after_turn(terms, score, farkles, e, 0)[0] for e in THROWN_ENDINGS}
+    return {e: int(cost.max()) for e, cost in costs.items() if (cost[0] == cost[1]).all()}
+
+
 @lru_cache(maxsize=4)
 def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...]) -> TurnValues:
-    """Values for every (size of penalty, farkle count, entered)."""
+    """Values for every (size of cost, farkle count, entered)."""
     # A win by six alike has no worth in points, so that throw counts as what it would score.
     rules = Rules.load(rules, six_of_a_kind_wins=False)
     terms, tree = terms_of(rules), tree_of(rules, Detail.BEST_KEEPS)
@@ -88,13 +101,15 @@ def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...])
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
     require_memory(120 * top * max(32, len(level)), "solving the turn")
     total = np.arange(top + 1.0)
-    bank = np.where(total >= least_bank(terms, entered)[:, np.newaxis], total, -np.inf)[..., None]
-    score = terms.lowest + np.minimum(level * grain, terms.penalty)
-    fined, count = after_turn(terms, score, farkles, FARKLE, 0)
+    gain = after_turn(terms, _CLEAR, 0, BANK, total)[0] - _CLEAR
+    bank = np.where(total >= least_bank(terms, entered)[:, np.newaxis], gain, -np.inf)[..., None]
+    score = np.where(level == shape[0] - 1, _CLEAR, terms.lowest + level * grain)
+    ends = {ending: after_turn(terms, score, farkles, ending, 0) for ending in _fixed_costs(terms)}
     payoffs = Payoffs(bank, np.full(len(bank), top), np.zeros((len(bank), len(THROWN_ENDINGS))))
     relative = np.zeros(shape[:2])
     for _ in range(1000):
-        payoffs.endings[:, THROWN_ENDINGS.index(FARKLE)] = fined - score + relative[level, count]
+        for ending, (left, count) in ends.items():
+            payoffs.endings[:, THROWN_ENDINGS.index(ending)] = left - score + relative[level, count]
         start = start_values(tree, payoffs).reshape(shape)[:, :, 1]
         step = start - start[:, :1] - relative
         relative, change = relative + _DAMPING * step, float(abs(step).max())

@@ -1,6 +1,15 @@
+import numpy as np
 import pytest
+from hypothesis import given, settings
 
 import sim
+from sim.best_turn.cutoffs import reach
+from sim.model.course import after_turn
+from sim.model.moves import BANK, THROWN_ENDINGS
+from sim.policy.situations import Situations
+from sim.solver import forward
+from sim.solver.points import PointsPolicy
+from tests.examples import rule_sets
 
 FAR = {"target": 100_000}
 
@@ -38,3 +47,24 @@ def test_its_long_run_mean_includes_the_penalty():
     ).game_rows
     per_turn = (games["score_1"] + games["score_2"]).sum() / games["turns"].sum()
     assert per_turn == pytest.approx(620.854672, abs=3.5)
+
+
+@settings(max_examples=30)
+@given(rule_sets(target=1_000_000, four_twos_wipe=False, six_of_a_kind_wins=False))
+def test_its_mean_is_the_mean_change_of_score_under_any_rules(rules):
+    policy = PointsPolicy(rules)
+    terms, most = policy.terms, reach(rules, forward.NEGLIGIBLE)
+    score, counts = 10_000 // terms.step, np.arange(terms.farkle_counts)
+    situations = Situations(score + 0 * counts, 0 * counts, counts, 0 * counts)
+    walk = forward.Walk(policy, situations, policy.classes, most)
+    for _ in walk:
+        pass
+    ends = [(BANK, total, walk.banked[:, total]) for total in range(most + 1)]
+    ends += [(ending, 0, walk.endings[:, ending]) for ending in THROWN_ENDINGS]
+    change, chain = np.zeros(len(counts)), np.zeros((len(counts), len(counts)))
+    for ending, gain, chance in ends:
+        after, count = after_turn(terms, score, counts, ending, gain)
+        change += chance * (after - score) * terms.step
+        chain[counts, count] += chance
+    long_run = np.linalg.matrix_power((chain + np.eye(len(counts))) / 2, 1000)[0]
+    assert policy.mean_points() == pytest.approx(long_run @ change, abs=1e-6)
