@@ -39,14 +39,17 @@ class Keeps(NamedTuple):
 
 
 class Classes(NamedTuple):
-    """The classes of throws. Those of a hand start at `first[hand]`."""
+    """The classes of throws. Those of a hand start at `first[hand]`.
+
+    `example`, `chance`, `ending` and `best_bank` are indexed by class. `example` is one throw of
+    the class.
+    """
 
     hands: Hands
     first: Ints
     of_roll: Ints
     of_throw: Ints
     example: Ints
-    """By class, as are the rest but for the keeps: one of its throws."""
     chance: Floats
     ending: Ints
     best_bank: Ints
@@ -91,7 +94,7 @@ def classes_of(rules: Rules, detail: Detail) -> Classes:
 
 
 def keeps_in(classes: Classes, throws: Ints) -> tuple[Ints, Ints, Ints]:
-    """All keeps of some throws, end to end: the keeps, whose each is, and where each's start."""
+    """The indices of these throws' keeps, each keep's throw, and each throw's first offset."""
     first, numbers = classes.keeps.first, classes.of_throw[throws]
     counts = first[numbers + 1] - first[numbers]
     starts = np.cumsum(counts) - counts

@@ -64,12 +64,16 @@ def terms_of(rules: Rules) -> Terms:
 
 
 def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """Compiled, this and `higher` give 32-bit numbers, so that twice as many fit in a vector."""
+    """A branch-free `if`, for arrays or scalars. In kernels, this and `higher` return int32."""
     return np.where(condition, if_true, if_false)[()]
 
 
 def higher(one: Any, other: Any) -> Any:
     return np.maximum(one, other)
+
+
+def is_last_turn(terms: Terms, lead: Any) -> Any:
+    return lead >= terms.goal
 
 
 def least_bank(terms: Terms, score: Any) -> Any:
@@ -83,7 +87,7 @@ def may_bank(terms: Terms, hands: Hands, score: Any, total: Any, hand: Any) -> A
 
 def useful_bank(terms: Terms, score: Any, lead: Any) -> Any:
     """The least total that may be banked and is no certain loss."""
-    return higher(least_bank(terms, score), pick(lead >= terms.goal, lead - score + 1, 0))
+    return higher(least_bank(terms, score), pick(is_last_turn(terms, lead), lead - score + 1, 0))
 
 
 def winning_bank(terms: Terms, score: Any, lead: Any, following: Any) -> Any:
@@ -113,5 +117,6 @@ def hand_over(terms: Terms, situation: Any, ending: Any, gain: Any) -> tuple[Any
     return outcome(terms, ending, score, rival, rival), (rival, score, rival_farkles, farkles)
 
 
-SHARED = least_bank, may_bank, useful_bank, winning_bank, after_turn, outcome, hand_over
+SHARED: tuple[Any, ...] = is_last_turn, least_bank, may_bank, useful_bank, winning_bank
+SHARED += after_turn, outcome, hand_over
 """What `sim.jit` makes ready for kernels."""

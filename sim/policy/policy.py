@@ -10,7 +10,7 @@ from sim.game.game import Game
 from sim.game.record import Move
 from sim.model import moves
 from sim.model.classes import Detail, classes_of
-from sim.model.course import terms_of
+from sim.model.course import terms_of, useful_bank
 from sim.model.hands import hands_of, throws_of
 from sim.model.scoring import Keep
 from sim.policy.playbook import Playbook, blank_playbook
@@ -60,7 +60,7 @@ class Policy:
         raise NotImplementedError
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        """Group the situations that are played alike: one example of each kind, and each's kind."""
+        """One index for each group of situations played alike, and each situation's group."""
         columns = situations.aspects(self.terms)
         return distinct_rows(0 * situations.score, *(columns[a] for a in sorted(self.aspects)))
 
@@ -106,8 +106,9 @@ def question_of(game: Game) -> Questions:
 
 def worth_banking(game: Game, keep: Keep) -> bool:
     """Whether banking is legal and no certain loss."""
-    score = game.scores[game.player] + game.total + keep.points
-    return game.can_bank(keep) and not (game.last_turn and score <= max(game.scores))
+    terms = terms_of(game.rules)
+    least = useful_bank(terms, *(game.scores[p] // terms.step for p in (game.player, game.rival)))
+    return game.can_bank(keep) and bool(game.total + keep.points >= least * terms.step)
 
 
 def table_width(rules: Rules) -> int:

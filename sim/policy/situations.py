@@ -14,7 +14,7 @@ from sim.base.limits import MAX_POINTS
 from sim.best_turn.cutoffs import highest_score, reach
 from sim.game.game import Game
 from sim.jit import inline
-from sim.model.course import Terms, higher, pick, terms_of
+from sim.model.course import Terms, higher, is_last_turn, pick, terms_of
 from sim.rulebook.ruleset import Rules
 
 
@@ -30,7 +30,8 @@ class Situations(NamedTuple):
         return Situations(*(column[which] for column in self))
 
     def aspects(self, terms: Terms) -> dict[str, Array]:
-        return self._asdict() | {"entered": self.score > 0, "last_turn": self.rival >= terms.goal}
+        last = is_last_turn(terms, self.rival)
+        return self._asdict() | {"entered": self.score > 0, "last_turn": last}
 
     @classmethod
     def one(cls, score: int, rival: int, farkles: int = 0, rival_farkles: int = 0) -> "Situations":
@@ -72,7 +73,8 @@ class Grid:
         strides = [math.prod(self.shape[axis + 1 :]) for axis in range(4)]
         beyond = [0, self.size * ("rival" in aspects), 0, 0]
         self.axes = frozen(np.column_stack([spans, strides, beyond]))
-        """For each field: its lowest and highest value, its stride, and what a higher one adds."""
+        """Per field: min, max, stride, and an offset added above max. The rival's offset, if its
+        score is an aspect, puts the number off the grid; the others are 0."""
 
     def situations(self, numbers: Ints | None = None) -> Situations:
         """The situations with these numbers, or all of them."""

@@ -6,11 +6,9 @@ import numpy as np
 
 from sim.base.arrays import Ints, distinct_rows
 from sim.best_turn.backward import Payoffs, roll_values, tree_of
-from sim.best_turn.cutoffs import highest_score
-from sim.model.course import pick, terms_of, useful_bank
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations
-from sim.policy.value_policy import ChoosingByValue, TurnValues
+from sim.policy.value_policy import ChoosingByValue, TurnValues, top_total
 from sim.rulebook.ruleset import Rules
 
 
@@ -35,11 +33,7 @@ class Tables(NamedTuple):
         return Situations(score, self.scores[:, 1:].max(axis=1), 0 * score, 0 * score)
 
     def top_total(self, rules: Rules) -> Ints:
-        """The total from which banking wins, or at which play past the target is cut off."""
-        terms, (score, lead, _, _) = terms_of(rules), self.situations()
-        least = useful_bank(terms, score, lead)
-        cut_off = np.maximum(least, highest_score(rules) + 1 - score)
-        return np.asarray(pick(self.scores[:, 1] >= terms.goal, least, cut_off))
+        return top_total(rules, self.situations(), self.scores[:, 1])
 
 
 class TablePolicy(ChoosingByValue[Tables]):

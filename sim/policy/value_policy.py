@@ -11,7 +11,7 @@ from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model import moves
 from sim.model.classes import first_highest, keeps_in
-from sim.model.course import pick, terms_of, useful_bank
+from sim.model.course import terms_of, useful_bank, winning_bank
 from sim.model.hands import Hands
 from sim.policy.playbook import Playbook
 from sim.policy.playbook_writer import Answers, PlaybookWriter, keep_tree
@@ -122,9 +122,9 @@ class ValuePolicy(ChoosingByValue[Situations]):
         return top_total(self.rules, situations)
 
 
-def top_total(rules: Rules, situations: Situations) -> Ints:
+def top_total(rules: Rules, situations: Situations, following: Ints | None = None) -> Ints:
     """The total from which banking wins, or at which play past the target is cut off."""
-    terms = terms_of(rules)
-    least = useful_bank(terms, situations.score, situations.rival)
-    cut_off = highest_score(rules) + 1 - situations.score
-    return np.asarray(pick(situations.rival >= terms.goal, least, np.maximum(least, cut_off)))
+    terms, (score, lead, _, _) = terms_of(rules), situations
+    winning = winning_bank(terms, score, lead, lead if following is None else following)
+    cut_off = np.maximum(useful_bank(terms, score, lead), highest_score(rules) + 1 - score)
+    return np.asarray(np.minimum(winning, cut_off))

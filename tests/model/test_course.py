@@ -20,12 +20,16 @@ def test_every_step_of_a_game(rules, players, seed):
     while not game.over and game.turns < 80:
         player, farkles = game.player, game.farkles[game.player]
         score, *others = np.roll(game.scores, -player) // terms.step
+        assert course.is_last_turn(terms, max(others)) == game.last_turn
         game.throw()
         for keep in game.keeps():
             total, hand = (game.total + keep.points) // terms.step, hands.with_dice(keep.left)
             legal = course.may_bank(terms, hands, score, total, hand)
             wins = total >= course.winning_bank(terms, score, max(others), others[0])
             assert (legal, legal and wins) == (game.can_bank(keep), game.wins_at_once(keep))
+            loses = game.last_turn and score + total <= max(others)
+            useful = total >= course.useful_bank(terms, score, max(others))
+            assert (legal and useful) == (legal and not loses)
         if legal_moves := game.legal_moves():
             game.play(legal_moves[rng.integers(len(legal_moves))])
         if (step := game.history[-1]).action != "roll":

@@ -9,7 +9,7 @@ import numpy as np
 from sim.base.arrays import Array, Ints, distinct_rows, frozen
 from sim.game.turn import FIELDS, face_counts
 from sim.model.classes import Classes, Detail, classes_of
-from sim.model.course import may_bank, terms_of
+from sim.model.course import is_last_turn, may_bank, terms_of
 from sim.model.hands import FACES, hands_of
 from sim.policy.situations import EVERYTHING, Situations
 from sim.rulebook.ruleset import Rules
@@ -70,7 +70,7 @@ class Viewer:
         if name in _SOURCE:
             return np.asarray(getattr(self._hands, name)[positions.hand])
         if name == "last_turn":
-            return np.asarray(positions.rival >= terms.goal)
+            return np.asarray(is_last_turn(terms, positions.rival))
         if name == "can_bank":
             at = positions.score, positions.total, positions.hand
             return np.asarray(self._always_legal or may_bank(terms, self._hands, *at))

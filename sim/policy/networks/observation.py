@@ -7,7 +7,7 @@ import numpy as np
 from sim.base.arrays import Array, Bools, Ints
 from sim.model import moves
 from sim.model.classes import Detail, classes_of
-from sim.model.course import least_bank, may_bank, terms_of
+from sim.model.course import is_last_turn, least_bank, may_bank, terms_of
 from sim.model.hands import FACES, hands_of, throws_of
 from sim.policy.policy import Questions
 from sim.rulebook.ruleset import Rules
@@ -47,7 +47,7 @@ class Observer:
         seen = np.empty((len(total), self.size), np.float32)
         columns = score * of_target, rival * of_target, total * of_unit, self._dice[throw] / 6
         extras = np.where(least > 1, least * of_unit, 0), farkles / 2, rival_farkles / 2
-        for place, column in enumerate([*columns, *extras, rival >= terms.goal]):
+        for place, column in enumerate([*columns, *extras, is_last_turn(terms, rival)]):
             seen[:, place] = column
         seen[:, len(FEATURES) - 6 : len(FEATURES)] = self._shown[throw]
         if others is not None and self.players > 2:

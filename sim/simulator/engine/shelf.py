@@ -39,7 +39,7 @@ class Shelf:
         rows = [book.rows if book.width else book.rows.repeat(width + 1) for book in books]
         first_row, _ = _starts(map(len, rows))
         first_plan, _ = _starts(len(book.plans) for book in books)
-        # The moves start late enough for a row to make up for its classes not starting at 0.
+        # Pad `moves`, so that a row's offset minus its first class is never negative.
         first_move = _starts(len(book.moves) for book in books)[0] + classes
         self.tables = Tables(
             _joined([book.plans for book in books], first_row),
@@ -77,7 +77,7 @@ def _narrowest(count: int) -> type:
 
 
 def _aliases(kinds: list[Classes], first_roll: Ints) -> tuple[Array, Array]:
-    """Empty if all dice are fair. Otherwise those that are have cuts that nothing exceeds."""
+    """Alias tables, empty if all dice are fair. Else a fair roll's cut is one no draw exceeds."""
     loaded = [(each.hands, first) for each, first in zip(kinds, first_roll, strict=True)]
     loaded = [(hands, first) for hands, first in loaded if len(hands.cut)]
     size = sum(len(each.of_roll) for each in kinds) if loaded else 0

@@ -9,7 +9,7 @@ from sim.base import limits
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_total
 from sim.jit import inline
-from sim.model.course import GOES_ON, WON, Terms, hand_over, pick, terms_of
+from sim.model.course import GOES_ON, WON, Terms, hand_over, is_last_turn, pick, terms_of
 from sim.model.hands import hands_of
 from sim.model.moves import FARKLE
 from sim.policy.situations import Situations, grid_of
@@ -29,7 +29,8 @@ class Board(NamedTuple):
     partner: Ints
     """The situation that a farkle leads to, if a second always leads back; else `NO_PARTNER`."""
     order: Ints
-    """All but the last turns. One leads to a later one only as its partner, or if scores fall."""
+    """The situations outside the final round, in solving order: each comes after those that it
+    leads to, except for its partner and where scores fall."""
     last_turns: Ints
     group_starts: Ints
 
@@ -59,7 +60,7 @@ def require_room(rules: Rules, purpose: str) -> None:
 def board_of(rules: Rules) -> Board:
     grid, terms = grid_of(rules), terms_of(rules)
     every = Situations(*map(frozen, grid.situations()))
-    last = every.rival >= terms.goal
+    last = is_last_turn(terms, every.rival)
     counts = every.farkles + every.rival_farkles
     height = (every.score + every.rival) * 2 * terms.farkle_counts + counts
     order = np.flatnonzero(~last)

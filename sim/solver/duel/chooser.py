@@ -14,7 +14,7 @@ from sim.best_turn.backward import Payoffs, roll_values, start_values, tree_of
 from sim.best_turn.cutoffs import reach
 from sim.jit import kernel
 from sim.model.classes import Detail
-from sim.model.course import Terms, terms_of, useful_bank
+from sim.model.course import Terms, is_last_turn, terms_of, useful_bank
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
@@ -150,6 +150,6 @@ class ChooserPolicy(ValuePolicy):
         )
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        last = situations.rival >= self.terms.goal
+        last = is_last_turn(self.terms, situations.rival)
         needed = useful_bank(self.terms, situations.score, situations.rival)
         return distinct_rows(-needed * last, *(column * ~last for column in situations))

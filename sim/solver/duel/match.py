@@ -78,13 +78,13 @@ def line(
     terms, kind, here = board.terms, side.kind[number], situation_at(board.situations, number)
     prize, leaves, least = 0.0, 0.0, side.least_gain[kind] - side.first[kind]
     for place in range(side.first[kind], side.first[kind + 1]):
-        following = successor(terms, board.rivals, here, BANK, least + place)
-        prize += side.banked[place] * worth_of(following, after, won, lost)
+        reached = successor(terms, board.rivals, here, BANK, least + place)
+        prize += side.banked[place] * worth_of(reached, after, won, lost)
         leaves += side.banked[place]
     for column, ending in enumerate(THROWN_ENDINGS):
-        following = successor(terms, board.rivals, here, ending, 0)
-        if following != board.partner[number]:
-            prize += side.endings[kind, column] * worth_of(following, after, won, lost)
+        reached = successor(terms, board.rivals, here, ending, 0)
+        if reached != board.partner[number]:
+            prize += side.endings[kind, column] * worth_of(reached, after, won, lost)
             leaves += side.endings[kind, column]
     return prize, 1.0 if board.partner[number] == NO_PARTNER else leaves
 
@@ -170,10 +170,10 @@ def _pass_on(board: Board, side: TurnResults, number: Any, often: float, arrivin
     terms, kind, here = board.terms, side.kind[number], situation_at(board.situations, number)
     least = side.least_gain[kind] - side.first[kind]
     for place in range(side.first[kind], side.first[kind + 1]):
-        following = successor(terms, board.rivals, here, BANK, least + place)
-        if following >= 0:
-            arriving[following] += often * side.banked[place]
+        reached = successor(terms, board.rivals, here, BANK, least + place)
+        if reached >= 0:
+            arriving[reached] += often * side.banked[place]
     for column, ending in enumerate(THROWN_ENDINGS):
-        following = successor(terms, board.rivals, here, ending, 0)
-        if following >= 0 and following != board.partner[number]:
-            arriving[following] += often * side.endings[kind, column]
+        reached = successor(terms, board.rivals, here, ending, 0)
+        if reached >= 0 and reached != board.partner[number]:
+            arriving[reached] += often * side.endings[kind, column]
