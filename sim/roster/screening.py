@@ -84,7 +84,8 @@ class Screen:
                     _kill(process)
                 self._running.discard(process)
             found: dict[str, Any] = json.loads(notes.read_bytes()) if notes.exists() else {}
-        return {"failure": f"{ending} {'in play' if 'bot' in found else 'on import'}"} | found
+        when = f"in play{found.get('where', '')}" if "bot" in found else "on import"
+        return {"failure": f"{ending} {when}"} | found
 
 
 def vetted(

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,21 @@ from sim.bot.kinds import Bot
 from sim.roster import naming, specs
 from sim.roster.listing import entry_of
 from sim.rulebook.ruleset import Rules
+from sim.usercode import watchdog
 
 _GAMES, _PLAYER_CLASS_GAMES, _TURNS = 20_000, 100, 300
 """Enough games that a bot's whole table is written, which puts every position to it."""
 
 
 def main() -> None:
-    task, notes = json.loads(sys.argv[2]), {}
+    task, notes, lock = json.loads(sys.argv[2]), {}, threading.Lock()
 
     def note(**more: Any) -> None:
-        notes.update(more)
-        write_text(Path(task["notes"]), json.dumps(notes))
+        with lock:
+            notes.update(more)
+            write_text(Path(task["notes"]), json.dumps(notes))
 
+    watchdog.report_stalls(lambda where: note(where=where))
     try:
         bots = naming.Resolver().bots(task["name"])
         # A range is tried by its first setting.

@@ -15,6 +15,7 @@ from sim.base.errors import BotError, users_line
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_TO_STALL = 0.5
 
 
 class Watch:
@@ -61,14 +62,31 @@ def watched(work: Callable[[], T], seconds: int | None) -> T:
                 asked, since = now, time.monotonic()
             elif asked and time.monotonic() - since > seconds:
                 problem = f"did not answer within the time limit of {seconds} s"
-                where = f" {asked[1](asked[2])}" if asked[1:] else ""
-                raise BotError(asked[0], problem + where + _line_of(thread))
+                raise BotError(asked[0], problem + _position(asked) + _line_of(thread))
     except BaseException:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(
             ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Stop)
         )
         raise
     return result.result()
+
+
+def report_stalls(report: Callable[[str], object]) -> None:
+    """Keep reporting the position that unwatched work is stuck in, or "" once it has gone on."""
+
+    def look() -> None:
+        asked, told = None, ""
+        while True:
+            time.sleep(_SECONDS_TO_STALL)
+            before, asked = asked, _UNWATCHED.asked
+            if (where := _position(asked) if asked and asked is before else "") != told:
+                report(told := where)
+
+    threading.Thread(target=look, daemon=True).start()
+
+
+def _position(asked: list[Any]) -> str:
+    return f" {asked[1](asked[2])}" if asked[1:] else ""
 
 
 def _line_of(thread: threading.Thread) -> str:

@@ -52,6 +52,7 @@ def test_every_failure_is_listed_and_the_rest_play(write, cli):
     assert len(reasons) == len(BAD)
     for name, (_, reason) in BAD.items():
         assert reason in reasons[f"class/{name}"]
+    assert "in play on 0 against 0, keeping" in reasons["class/spins"]
     assert "hello" in run.stderr
 
 
