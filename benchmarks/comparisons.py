@@ -121,10 +121,17 @@ def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
 def three(yardstick: Yardstick | None) -> Iterator[Comparison]:
     solve = "sim.solve('{}', players=3, no_cache=True)".format
+    what, runs = "solving classic for three", []
+
+    def classic() -> dict[str, float]:
+        """One solve gives both the time and the memory."""
+        runs.append(in_a_process(solve("classic"), _WARM_UP))
+        return runs[-1]
+
     if yardstick:
         yield _against_games("solving quick for three", solve("quick"), 50, yardstick)
-        yield _against_games("solving classic for three", solve("classic"), 800, yardstick)
-    yield _memory("solving classic for three", solve("classic"))
+        yield _against_games(what, "", 800, yardstick)._replace(ours=lambda: classic()["cpu"])
+    yield _memory(what, "")._replace(ours=lambda: (runs.pop() if runs else classic())["mebibytes"])
 
 
 def all_rivals(yardstick: Yardstick | None) -> Iterator[Comparison]:

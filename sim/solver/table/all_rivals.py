@@ -12,7 +12,7 @@ from sim.base.arrays import Ints, frozen
 from sim.base.limits import require_memory
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
-from sim.model.course import terms_of
+from sim.model.course import is_last_turn, terms_of
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations
 from sim.policy.table_policy import TablePolicy, Tables
@@ -39,7 +39,7 @@ class AllRivalsPolicy(TablePolicy):
         self.playbook = self._perfect.playbook._replace(as_one=_as_one(self.rules))
 
     def decide(self, questions: Questions) -> Ints:
-        is_last = questions.situations.rival >= self.terms.goal
+        is_last = is_last_turn(self.terms, questions.situations.rival)
         others, packed = questions.take(~is_last), np.empty(len(is_last), np.int64)
         imagined = others.situations._replace(rival=self.imagined(Tables.of(others)).rival)
         packed[~is_last] = self._perfect.decide(others._replace(situations=imagined, others=None))
@@ -54,7 +54,7 @@ class AllRivalsPolicy(TablePolicy):
 
     def payoffs(self, tables: Tables) -> Payoffs:
         """For tables that are all in a final round, or all before it."""
-        if (tables.situations().rival >= self.terms.goal).any():
+        if is_last_turn(self.terms, tables.situations().rival).any():
             return self._last_turn.payoffs(tables)
         return payoffs_of(self.rules, self._perfect.after, self.imagined(tables))
 

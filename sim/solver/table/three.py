@@ -116,26 +116,26 @@ def _settle(rules: Rules, chances: Chances, is_first: bool, leading: Ints) -> fl
     order = np.argsort(scores[:, 0], kind="stable")  # the pass is fastest with tops descending
     payoffs = board.payoffs_of(rules, chances, Tables(scores[order]), STAYS + 1)
     can_stay, tree = payoffs.endings[..., STAYS] > 0, tree_of(rules, _DETAIL)
+    own_alone = Payoffs(payoffs.bank[..., OWN], payoffs.top, payoffs.endings[..., OWN])
     if_staying = _guess(chances.of_table, scores, is_first)
-    tried, stays = np.full(len(scores), np.inf), np.zeros(len(scores))
-    gone = np.zeros((len(scores), 3))
-    solved: Floats = gone
-    for passes in range(_MOST_PASSES + 1):
-        unsettled = np.flatnonzero(abs(if_staying - tried)[order] > _TOLERANCE)
-        gain, turns = _TOLERANCE, order[unsettled]
-        if not len(turns):
+    np.copyto(own_alone.endings, if_staying[order, np.newaxis], where=can_stay)
+    gone, stays, gains = np.zeros((len(scores), 3)), np.zeros(len(scores)), np.ones(len(scores))
+    for _ in range(_MOST_PASSES):
+        improvable = np.flatnonzero(gains > _TOLERANCE)
+        if not len(improvable):
             break
-        np.copyto(payoffs.endings[..., OWN], if_staying[order, np.newaxis], where=can_stay)
-        own, following, stay = start_values(tree, payoffs.take(unsettled) if passes else payoffs).T
-        if passes == _MOST_PASSES:
-            gain = max(gain, (own - solved[turns, 0]).max())
-            break
-        own, tried[turns], stays[turns] = own - stay * if_staying[turns], if_staying[turns], stay
+        own, following, stay = start_values(tree, payoffs.take(improvable)).T
+        turns, tried = order[improvable], if_staying
+        own, stays[turns], gains[improvable] = own - stay * tried[turns], stay, 0
         gone[turns] = np.column_stack([own, following, 1 - stay - own - following])
         cycles = board.round_the_table(gone.reshape(3, -1, 3), stays.reshape(3, -1))
         solved, if_staying = cycles.reshape(-1, 3), np.roll(cycles[..., 2], -1, axis=0).ravel()
+        np.copyto(own_alone.endings, if_staying[order, np.newaxis], where=can_stay)
+        # One channel is enough to see that a turn's choices still stand, as most do.
+        if len(moved := np.flatnonzero((if_staying != tried)[order])):
+            gains[moved] = start_values(tree, own_alone.take(moved)) - solved[order[moved], 0]
     board.store(rules, chances, scores, solved)
-    return gain
+    return float(max(gains.max(), _TOLERANCE))
 
 
 def _guess(of_table: Floats, scores: Ints, is_first: bool) -> Floats:

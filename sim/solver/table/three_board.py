@@ -18,7 +18,16 @@ from sim.base.progress import progress
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
 from sim.jit import inline, kernel
-from sim.model.course import GOES_ON, WON, Terms, after_turn, outcome, terms_of, useful_bank
+from sim.model.course import (
+    GOES_ON,
+    WON,
+    Terms,
+    after_turn,
+    is_last_turn,
+    outcome,
+    terms_of,
+    useful_bank,
+)
 from sim.model.hands import hands_of
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.table_policy import Tables
@@ -104,7 +113,7 @@ def _worth(terms: Terms, after: Chances, table: Any, ending: int, gain: Any) -> 
         return 1.0, 0.0, 0.0, 0.0
     if result != GOES_ON:
         return (0.0, 1.0, 0.0, 0.0) if following >= third else (0.0, 0.0, 0.0, 1.0)
-    if third >= terms.goal:
+    if is_last_turn(terms, third):
         passes = after.of_last_turn[following, min(max(score, third), highest) - terms.goal]
         return (1 - passes, passes, 0.0, 0.0) if score > third else (0.0, passes, 0.0, 1 - passes)
     if score == before:
