@@ -110,6 +110,18 @@ def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
             yield _against_games(what, work, millions, yardstick)
 
 
+def advice(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    six = partial(sim.advise, "112335", scores=[0] * 6)
+    moves, what = six().moves, "advice for six level players"
+    if yardstick:
+        games = "C, 3 million games", lambda: 3e6 / yardstick.games_per_second()
+        yield Comparison(what, "s", partial(seconds, six), *games, at_most=1)
+    widest = 50 * float((moves["ci_high"] - moves["ci_low"]).max())
+    yield Comparison(
+        "half its widest interval", "points", lambda: widest, "half a point", lambda: 0.5, at_most=1
+    )
+
+
 def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
     if yardstick:
         yield _against_games(
@@ -218,7 +230,7 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
     )
 
 
-_QUICK = scorer, turns, games, all_rivals, solver, scaling, start_up, environments
+_QUICK = scorer, turns, games, all_rivals, solver, advice, scaling, start_up, environments
 GROUPS: dict[str, Group] = {
     group.__name__.replace("_", "-"): group for group in (*_QUICK, facebook, three)
 }

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sim.api.shared import options
+from sim.api.shared.judge import Choice, Judge
 from sim.api.shared.options import Count
 from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
-from sim.game.game import bar_to_banking
-from sim.game.record import Move
-from sim.model.scoring import Keep, scorer
-from sim.policy.situations import Situations, checked_situation, checked_total
-from sim.policy.value_policy import ValuePolicy
-from sim.results.advice import Advice, RatedMove
+from sim.model.scoring import scorer
+from sim.policy.situations import checked_situation, checked_total
+from sim.results.advice import Advice
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver.duel.optimal import optimal_policy
+
+_WITHIN = 0.0036
+"""With its allowance, an estimate is then good to half a point."""
 
 
 def advise(
@@ -30,10 +30,10 @@ def advise(
     jobs: Count | None = None,
     no_cache: bool = False,
 ) -> Advice:
-    """Every legal move of a throw, with its win chance under perfect play.
+    """Every legal move of a throw, with its chance of winning at this table.
 
-    `scores` and `farkles` (in a row) are the mover's and then the rivals'. `total` is the turn's
-    total before this throw.
+    `scores` and `farkles` (in a row) are in playing order, from the mover. `total` is the turn's
+    total before this throw. Where no exact chances are at hand, they are estimates with intervals.
     """
     options.jobs(jobs)
     rules, scores = Rules.load(rules), naming.as_list(scores)
@@ -44,29 +44,9 @@ def advise(
         raise InputError(f"--farkles takes {len(scores)} counts, one for each score")
     rivals = zip(scores[1:], farkles[1:], strict=True)
     duels = [checked_situation(rules, scores[0], rival, farkles[0], n) for rival, n in rivals]
-    situation = max(duels, key=lambda duel: int(duel.rival[0]))
-    throw, before = scorer(rules).read(dice), checked_total(rules, total)
+    table = np.concatenate([duels[0].score, *(duel.rival for duel in duels)])
+    counts = np.concatenate([duels[0].farkles, *(duel.rival_farkles for duel in duels)])
+    throw = scorer(rules).read(dice)
+    choice = Choice(table, counts, checked_total(rules, total), throw.keeps)
     with cache.bypassed(no_cache):
-        rated = (
-            rate_moves(optimal_policy(rules), situation, before, throw.keeps) if throw.keeps else []
-        )
-    return Advice(throw, rated, exact=len(scores) == 2)
-
-
-def rate_moves(
-    judge: ValuePolicy, situation: Situations, before: int, keeps: Sequence[Keep]
-) -> list[RatedMove]:
-    """The legal moves with their worth, best first. Ties go to banking, then the default keep."""
-    step = judge.terms.step
-    totals = np.array([before + keep.points // step for keep in keeps])
-    each = situation.take(np.zeros(len(keeps), int))
-    banks, rolls = judge.worth(
-        each, totals, judge.hands.with_dice(np.array([keep.left for keep in keeps]))
-    )
-    rated = []
-    for keep, total, bank, roll in zip(keeps, (totals * step).tolist(), banks, rolls, strict=True):
-        rated.append(RatedMove(Move(keep.dice, False), total, keep.left, float(roll)))
-        if not bar_to_banking(judge.rules, int(situation.score[0]) * step, before * step, keep):
-            # A legal bank that is a certain loss is barred to a policy, and worth 0 here.
-            rated.append(RatedMove(Move(keep.dice, True), total, keep.left, max(float(bank), 0.0)))
-    return sorted(rated, key=lambda each: (-each.worth, not each.move.bank))
+        return Advice(throw, Judge(rules, _WITHIN).by_win_chance(choice) if throw.keeps else [])

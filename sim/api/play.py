@@ -3,10 +3,9 @@
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
-from sim.api.advise import rate_moves
 from sim.api.shared import keyboard
+from sim.api.shared.judge import Choice, Judge
 from sim.api.shared.options import Count
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError
@@ -14,19 +13,20 @@ from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS
 from sim.game.dice import chosen_seed
 from sim.game.game import Game
 from sim.game.record import outcome
-from sim.policy.policy import question_of
-from sim.policy.value_policy import ValuePolicy
 from sim.results.advice import RatedMove
 from sim.results.formatting import rules_name
 from sim.results.review import Review, Slip, worth_text
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
-from sim.solver.duel.optimal import OptimalPolicy, optimal_policy, solves_quickly
-from sim.solver.points import PointsPolicy
+from sim.solver.duel.optimal import OptimalPolicy, solves_quickly
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.three import ThreePolicy
 
 _DECISIONS = 100
 _SMALLEST_SLIP = {"win chance": 0.00005, "points": 0.5}
+_WITHIN = 0.012
+"""Rougher than `advise`, since every decision waits for its estimate."""
 
 
 def play(
@@ -82,8 +82,10 @@ class _Sitting:
         self._game, self._names, self._seed = game, names, seed
         places = enumerate(entrants, len(names) - len(entrants))
         self._movers = {place: stepwise.mover(entrant, seed, place) for place, entrant in places}
-        self._solved = next((each for each in entrants if isinstance(each, OptimalPolicy)), None)
-        self._measure = "win chance" if self._solved or solves_quickly(game.rules) else "points"
+        solved = next((each for each in entrants if isinstance(each, OptimalPolicy)), None)
+        self._judge, self._exact = Judge(game.rules, _WITHIN, solved), True
+        at_hand = solved or any(isinstance(e, AllRivalsPolicy | ThreePolicy) for e in entrants)
+        self._measure = "win chance" if at_hand or solves_quickly(game.rules) else "points"
         self._slips: list[Slip] = []
         self._decisions = 0
 
@@ -108,7 +110,9 @@ class _Sitting:
         _say("")
 
     def review(self) -> Review:
-        return Review(self._game, self._names, self._slips, self._decisions, self._measure)
+        return Review(
+            self._game, self._names, self._slips, self._decisions, self._measure, self._exact
+        )
 
     def _heading(self) -> str:
         game = self._game
@@ -126,16 +130,18 @@ class _Sitting:
         _say(keyboard.drawn(dice))
         if game.showing:
             _say(keyboard.menu(game))
-            rated = self._rated()
-            made = self._ask(name, rated)
+            measure, rated = self._rated()
+            made = self._ask(name, rated, measure)
             self._decisions += len(rated) > 1
+            self._exact &= len(rated) == 1 or not made.interval
             cost = rated[0].worth - made.worth
-            if cost >= _SMALLEST_SLIP[self._measure]:
-                moves = str(made.move), str(rated[0].move)
-                self._slips.append(Slip(turn, name, prose.spell(dice), *moves, cost))
+            low, high = made.cost_interval or (cost, cost)
+            if low >= _SMALLEST_SLIP[measure]:
+                words = name, prose.spell(dice), str(made.move), str(rated[0].move)
+                self._slips.append(Slip(turn, *words, cost, low, high, measure))
         _say(f"  {name}: {outcome(game.history[-1])}")
 
-    def _ask(self, name: str, rated: list[RatedMove]) -> RatedMove:
+    def _ask(self, name: str, rated: list[RatedMove], measure: str) -> RatedMove:
         """Ask until a legal move is made."""
         while True:
             text = input(prose.printable(f"{name}> "))
@@ -143,7 +149,8 @@ class _Sitting:
                 raise EOFError
             if text.strip().lower() in ("h", "hint"):
                 for each in rated[:3]:
-                    _say(f"  {each.move}: {self._measure} {worth_text(each.worth, self._measure)}")
+                    points = worth_text(each.worth, measure) if measure == "points" else None
+                    _say(f"  {each.move}: {measure} {points or each.chance_text()}{each.caveat()}")
                 continue
             try:
                 move = keyboard.read_move("" if text.strip() in ("?", "help") else text, self._game)
@@ -153,14 +160,10 @@ class _Sitting:
             else:
                 return next(each for each in rated if each.move == move)
 
-    def _rated(self) -> list[RatedMove]:
-        situation, total, _, _ = question_of(self._game)
-        rated = rate_moves(self._judge, situation, int(total[0]), self._game.keeps())
-        unit = self._judge.terms.step if self._measure == "points" else 1
-        return [each._replace(worth=each.worth * unit) for each in rated]
-
-    @cached_property
-    def _judge(self) -> ValuePolicy:
-        if self._measure == "points":
-            return PointsPolicy(self._game.rules)
-        return self._solved or optimal_policy(self._game.rules)
+    def _rated(self) -> tuple[str, list[RatedMove]]:
+        """The measure for the throw that is showing, and its moves by that measure."""
+        game, choice = self._game, Choice.of_game(self._game)
+        # At a larger table, a last turn needs no solution.
+        if self._measure == "points" and not (game.last_turn and game.players > 2):
+            return "points", self._judge.by_points(choice)
+        return "win chance", self._judge.by_win_chance(choice)

@@ -41,7 +41,11 @@ FLAGS = {
     "against": Option("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
     "simulate": Option("play --games even where an exact answer is possible"),
     "trials": Option("the most settings to try (default: 60 for each parameter)", "N"),
-    "scores": Option("your banked score, then the rivals' (default: 0 0)", ("MINE", "RIVAL"), "+"),
+    "scores": Option(
+        "your banked score, then the others' in playing order (default: 0 0)",
+        ("MINE", "RIVAL"),
+        "+",
+    ),
     "total": Option("the turn's total before this throw (default: 0)", "T"),
     "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
     "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),

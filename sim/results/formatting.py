@@ -34,11 +34,17 @@ def settings_of(rules: Rules, origin: str | RulesFile) -> list[str]:
 
 
 def percent(rate: float, digits: int = 2) -> str:
-    return "-" if rate != rate else f"{rate:.{digits}%}"
+    """Rounding never makes a rate look certain, or impossible."""
+    if rate != rate:
+        return "-"
+    text, unit = f"{rate:.{digits}%}", 10.0 ** -(digits + 2)
+    if rate < 1 and float(text[:-1]) == 100:
+        return f">{1 - unit:.{digits}%}"
+    return f"<{unit:.{digits}%}" if rate > 0 and float(text[:-1]) == 0 else text
 
 
 def interval(low: float, high: float) -> str:
-    return f"{100 * low:.2f} to {high:.2%}"
+    return f"{percent(low).removesuffix('%')} to {percent(high)}"
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:

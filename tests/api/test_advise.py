@@ -2,6 +2,7 @@ import pytest
 
 import sim
 from sim.model.scoring import chances
+from sim.solver.table.three import optimal_three
 from tests.examples import SHORT, scripted
 
 FINAL = sim.Rules(target=1000, final_round=True)
@@ -44,12 +45,47 @@ def test_perfect_play_goes_on_past_the_target_in_a_final_round():
     assert sim.advise("123346", scores=[950, 950], rules=FINAL).moves["action"][0] == "roll"
 
 
-def test_advice_for_a_larger_table_is_against_the_leader_and_says_so():
-    three, two = (
-        sim.advise("15", scores=s, total=200, rules=SHORT) for s in ([0, 50, 900], [0, 900])
-    )
-    assert three.moves.equals(two.moves)
-    assert (three.exact, two.exact) == (False, True)
+def test_a_last_turn_is_exact_at_any_table():
+    alike = {"four_of_a_kind": 1000, "five_of_a_kind": 2000, "six_of_a_kind": 3000}
+    rules = sim.Rules(entry=500, final_round=True, **alike)
+    advice = sim.advise("12346", total=600, scores=[9400, 9500, 9500, 9500, 10000], rules=rules)
+    assert advice.exact and "ci_low" not in advice.moves
+    assert list(advice.moves["action"]) == ["roll", "bank"]
+    assert list(advice.moves["value"]) == pytest.approx([0.2013427, 0.1465514], abs=1e-7)
+
+
+def test_those_who_have_had_their_last_turn_are_no_threat():
+    def banking(*others):
+        moves = sim.advise("1", total=300, scores=[900, *others], rules=FINAL).moves
+        return moves.set_index("action")["win_chance"]["bank"]
+
+    assert banking(1000, 950, 1200) == 1
+    assert banking(950, 1000, 950) == banking(950, 1000) < 1
+
+
+def test_advice_for_three_is_exact_where_that_is_quick():
+    rules = sim.Rules(target=1000)
+    advice = sim.advise("1", total=300, scores=[0, 400, 200], rules=rules)
+    after = optimal_three(rules).chances.of_table[8, 4, 8, 2]
+    assert advice.exact
+    assert advice.moves.set_index("action")["win_chance"]["bank"] == pytest.approx(after)
+
+
+def test_advice_for_a_larger_table_is_a_repeatable_estimate_and_says_so():
+    advice, again = (sim.advise("12346", scores=[0] * 6, rules=SHORT) for _ in "ab")
+    assert advice.to_dict() == again.to_dict()
+    assert not advice.exact and "an estimate" in str(advice)
+    for move in advice.to_dict()["moves"]:
+        assert 0.1 < move["ci_low"] <= move["value"] == move["win_chance"] <= move["ci_high"] < 0.3
+        assert move["ci_high"] - move["ci_low"] < 0.01
+
+
+@pytest.mark.parametrize("rivals", [1, 2, 3])
+def test_only_what_is_certain_is_shown_as_certain(rivals):
+    rules = sim.Rules(target=1000, entry=4000)
+    lines = str(sim.advise("1", total=100, scores=[900] + [0] * rivals, rules=rules)).splitlines()
+    assert all("bank" in line for line in lines if "100.00%" in line)
+    assert "you then win 100.00%" in lines[0]
 
 
 @pytest.mark.parametrize(

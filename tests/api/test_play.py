@@ -20,15 +20,17 @@ def typing(monkeypatch):
     return typing
 
 
-def test_someone_who_follows_the_hints_makes_no_mistakes(typing, capsys):
+@pytest.mark.parametrize("bots", [[], ["threshold"] * 3])
+def test_someone_who_follows_the_hints_makes_no_mistakes(typing, capsys, bots):
     def follower():
         while True:
             yield "hint"
             yield re.findall(r"(keep [\d ]+ and \w+): win chance", capsys.readouterr().out)[0]
 
     typing(follower())
-    review = sim.play(rules=SHORT, seed=3)
-    assert review.winner in ("Player", "optimal")
+    review = sim.play(bots, rules=SHORT, seed=3)
+    assert review.winner in ("Player", *(bots or ["optimal"]))
+    assert review.exact == (not bots)
     assert review.decisions > 0
     assert review.mistakes.empty
 
@@ -41,6 +43,23 @@ def test_mistakes_are_reviewed_at_their_cost(typing):
     assert review.game.over
     assert set(review.mistakes["player"]) == {"Ann", "Bo"}
     assert "Cost in win chance" in str(review)
+
+
+def test_estimated_hints_and_costs_come_with_their_intervals(typing, capsys):
+    typing(itertools.cycle(["hint", "b"]))
+    review = sim.play(["threshold"] * 3, rules=SHORT, seed=1)
+    assert "(an estimate: " in capsys.readouterr().out
+    assert review.mistakes.eval("0 < ci_low <= cost <= ci_high").all() and len(review.mistakes)
+    assert "+/-" in str(review) and "95% intervals" in str(review)
+
+
+def test_last_turns_at_a_table_are_judged_by_win_chance_under_any_rules(typing, monkeypatch):
+    monkeypatch.setattr("sim.api.play.solves_quickly", lambda rules: False)
+    typing(itertools.cycle(["b"]))
+    review = sim.play(people=4, rules=sim.Rules(target=1000, final_round=True), seed=1)
+    assert review.exact
+    assert set(review.mistakes["measure"]) == {"points", "win chance"}
+    assert "Cost in points" in str(review) and "Cost in win chance" in str(review)
 
 
 def test_a_mistyped_move_is_explained_and_asked_again(typing, capsys):

@@ -1,4 +1,4 @@
-"""What rules from a file are called."""
+"""What rules from a file are called, and how rates are rounded."""
 
 import dataclasses
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.results.formatting import interval, percent
 from sim.usercode.fingerprint import fingerprint
 
 FAMILY = 'base = "playmonster"\ntarget = 1000\nfinal_round = false'
@@ -71,3 +72,9 @@ def test_the_name_is_no_part_of_the_rules(family):
     assert named == plain == pickle.loads(pickle.dumps(named))
     for view in (hash, repr, str, sim.Rules.to_dict, dataclasses.asdict, fingerprint):
         assert view(named) == view(plain)
+
+
+def test_rounding_never_makes_a_rate_certain():
+    rates = 0, 1e-9, 0.00006, 0.99994, 0.99996, 1
+    assert " ".join(map(percent, rates)) == "0.00% <0.01% 0.01% 99.99% >99.99% 100.00%"
+    assert (percent(0.9996, 1), interval(0.99999, 1)) == (">99.9%", ">99.99 to 100.00%")

@@ -18,9 +18,14 @@ def deal(lanes: Record, lane: Any, dice_key: Any, seat_key: Any, game: int, play
     """Start a game of the table that has these keys."""
     draw_order(seat_key, game, lanes.order[:players])
     drawn = uint64(game) % uint64(players)
+    start = uint64(0)
+    while game >= lanes.start_until[start]:
+        start += uint64(1)
     for seat in range(uint64(players)):
-        lanes.place[seat, lane], drawn = lanes.order[drawn], _next(drawn, players)
-        lanes.score[seat, lane] = lanes.farkles[seat, lane] = 0
+        place = seat if lanes.in_order else uint64(lanes.order[drawn])
+        lanes.place[seat, lane], drawn = place, _next(drawn, players)
+        lanes.score[seat, lane] = lanes.start_score[start, place]
+        lanes.farkles[seat, lane] = lanes.start_farkles[start, place]
     lanes.game[lane], lanes.first[lane] = game, lanes.place[0, lane]
     lanes.counter[lane], lanes.hand[lane] = branch(dice_key, game), FRESH
     lanes.total[lane] = lanes.turns[lane] = lanes.waiting[lane] = 0

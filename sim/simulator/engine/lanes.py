@@ -1,7 +1,7 @@
 """The Python side of the kernel: it runs the lanes and answers their questions."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,23 @@ _THROWS_PER_CALL = 4_000_000
 """About a hundredth of a second, so that Ctrl-C is never kept waiting."""
 
 
+class Starts(NamedTuple):
+    """The positions that a table's games start from: at most `MOST_STARTS`."""
+
+    scores: Ints
+    """In steps, by [start, place]."""
+    farkles: Ints
+    games: Ints
+    """How many games in a row each start has. The last one also has all that follow."""
+    in_order: bool = False
+    """Whether the places move in their own order, and not in one that is drawn for each game."""
+
+    @classmethod
+    def from_nothing(cls, players: int) -> "Starts":
+        nothing = np.zeros((1, players), np.int64)
+        return cls(nothing, nothing, np.ones(1, np.int64))
+
+
 class Lanes:
     """Up to `LANES` games at one table. The memory can be used for table after table."""
 
@@ -41,7 +58,9 @@ class Lanes:
     def _fields(self) -> Any:
         return self._block[0]
 
-    def seat(self, policies: Sequence[Policy], counts: Counts, games: int) -> None:
+    def seat(
+        self, policies: Sequence[Policy], counts: Counts, games: int, starts: Starts | None = None
+    ) -> None:
         """Clear the lanes for a table that will have so many games in play at once."""
         self._policies, self._counts, fields = policies, counts, self._fields
         narrow: Any = (np.int32(term) if type(term) is int else term for term in policies[0].terms)
@@ -52,6 +71,7 @@ class Lanes:
         for name in ("playing", "waiting", "hand", "lead", "live"):
             fields[name] = 0
         fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
+        self._start_from(starts or Starts.from_nothing(len(policies)))
         distinct = list(dict.fromkeys(policies))
         for book, policy in enumerate(distinct):
             first, playbook = self._shelf.first_plan[policy], policy.playbook
@@ -67,6 +87,13 @@ class Lanes:
             )
         fields["many_plans"] = any(len(each.playbook.plans) > 2 for each in distinct)
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
+
+    def _start_from(self, starts: Starts) -> None:
+        fields, (count, players) = self._fields, starts.scores.shape
+        fields["start_score"][:count, :players] = starts.scores
+        fields["start_farkles"][:count, :players] = starts.farkles
+        fields["start_until"][:count], fields["in_order"] = starts.games.cumsum(), starts.in_order
+        fields["start_until"][count - 1] = np.iinfo(np.int64).max
 
     def play(self, seed: int, table: int, games: range, stopped: Callable[[], bool]) -> None:
         """Play these games of the table to the end."""

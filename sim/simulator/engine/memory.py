@@ -20,6 +20,7 @@ STRIDE = 64
 LARGEST_TOTAL = 2**26
 COPIES = 4
 """Neighbouring lanes count in different copies, so that none waits for the one before."""
+MOST_STARTS = 256
 
 THROWS_ON, BANKED = 2, 8
 """Besides the endings, what a throw can count as. A bank counts as `BANKED` + its gain."""
@@ -76,5 +77,10 @@ LANE_RECORD = record(
         *((name, "i8") for name in ("used", "live", "total_bits", "next_game", "end_game")),
         ("dice_key", "u8"),
         ("seat_key", "u8"),
+        # Where games start, as in `Starts`.
+        ("start_score", "i4", (MOST_STARTS, MAX_PLAYERS)),
+        ("start_farkles", "i4", (MOST_STARTS, MAX_PLAYERS)),
+        ("start_until", "i8", MOST_STARTS),
+        ("in_order", "i8"),
     ],
 )

@@ -1,0 +1,199 @@
+"""The win chances of a throw's moves, at a table too large to solve.
+
+Games are played on from each way in which the turn can end. Their wins, weighted by how likely a
+move makes each ending, give that move's interval. They are too noisy to rank moves by. So the
+endings get their worth from one smooth curve, fitted to all the games, over what `all-rivals`
+thinks of each. The turn is then solved for those payoffs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from sim import jit
+from sim.base.arrays import Floats, Ints
+from sim.best_turn.backward import Payoffs
+from sim.model.course import after_turn
+from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
+from sim.policy.situations import Situations
+from sim.policy.table_policy import Tables
+from sim.results.statistics import Z95, wilson
+from sim.simulator.engine.lanes import Starts
+from sim.simulator.engine.memory import MOST_STARTS
+from sim.simulator.rollouts import Rollouts
+from sim.solver.duel.chooser import payoffs_of
+from sim.solver.duel.optimal import OptimalPolicy
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.final_round import lead_holds
+from sim.solver.table.stand_in import StandInPolicy
+from sim.solver.turn_endings import throwing_on
+
+_TRIAL_GAMES = 1500
+_MOST_BATCHES = 4
+_MOST_GAMES = 600_000
+_MOST_TURNS = 50_000_000
+"""Some seconds. Where games are very long, the intervals are wider instead."""
+_SHORT_GAME = 40
+"""With fewer turns left, more games are played. They are cheap, and some endings are then known
+exactly, so that noise in the others could change the order of moves."""
+_RARE = 2e-6
+_PRIOR, _PRIOR_PRECISION = np.array([0.0, 1.0]), np.diag([1 / 5**2, 1 / 0.2**2])
+"""Of the curve's height and slope, in log odds."""
+_BEYOND_DOUBT = 3.5
+"""An ending's own games overrule the curve when they are this many standard errors from it."""
+_ALLOWANCE = {False: 0.002, True: 0.02}
+"""For play that is not quite perfect, by whether there is a final round. It is for an even chance
+with one round to go and up to six players, and is less with more rounds to go."""
+_COST_ALLOWANCE = 0.001, 0.15
+"""For the shape of the curve: in win chance, and as a share of the cost."""
+
+
+class Moves(NamedTuple):
+    """Where each move leaves the turn."""
+
+    total: Ints
+    hand: Ints
+    bank: Ints
+
+
+class Estimates(NamedTuple):
+    """By move: its win chance, with 95% intervals for that and for its cost beside the best."""
+
+    value: Floats
+    interval: Floats
+    cost_interval: Floats
+
+
+class Estimator:
+    """For three players or more, before any final round."""
+
+    def __init__(self, perfect: OptimalPolicy) -> None:
+        self._perfect, self._rollouts = perfect, Rollouts(StandInPolicy(perfect))
+
+    def estimate(
+        self, scores: Ints, farkles: Ints, moves: Moves, within: float, seed: int = 0
+    ) -> Estimates:
+        """Scores and farkle counts are in playing order. `within` is the sampling error allowed."""
+        turn = _Turn(self._perfect, scores, farkles, moves)
+        games = 20.0 if jit.DISABLED else _TRIAL_GAMES
+        length = turn.play(self._rollouts, games, seed, 0)
+        if length and not jit.DISABLED:
+            room = min(_MOST_GAMES, _MOST_TURNS / length) / turn.shares().sum()
+            games = min(turn.games_for(within) * max(1, _SHORT_GAME / length), room)
+            # A better curve can change how the turn is played, and so which endings need games.
+            for batch in range(1, _MOST_BATCHES):
+                if not turn.play(self._rollouts, games, seed, batch):
+                    break
+        rounds, crowd = max(1, length / len(scores)), max(1, len(scores) / 6)
+        return turn.estimates(_ALLOWANCE[self._perfect.terms.final_round] * crowd / rounds)
+
+
+class _Turn:
+    """What is known so far about each ending of one turn, in the order of `throwing_on`."""
+
+    def __init__(self, perfect: OptimalPolicy, scores: Ints, farkles: Ints, moves: Moves) -> None:
+        self._perfect, self._moves, terms = perfect, moves, perfect.terms
+        rival = AllRivalsPolicy(perfect).imagined(Tables(scores[np.newaxis])).rival[0]
+        seen = Situations.one(scores[0], rival, farkles[0], farkles[1 + scores[1:].argmax()])
+        bank, self._top, thrown = payoffs_of(perfect.rules, perfect.after, seen)
+        self._worth = np.append(bank, thrown)
+        ending = np.append(np.full(bank.size, BANK), THROWN_ENDINGS)
+        gain = np.arange(len(ending)) * (ending == BANK)
+        score, count = after_turn(terms, scores[0], farkles[0], ending, gain)
+        # The mover goes to the back of the order.
+        self._scores = np.column_stack([np.tile(scores[1:], (len(score), 1)), score])
+        self._farkles = np.column_stack([np.tile(farkles[1:], (len(score), 1)), count])
+        legal, finished = np.isfinite(self._worth), score >= terms.goal
+        if terms.final_round:
+            holds = lead_holds(perfect.rules, tuple(scores[1:].tolist()))
+            np.copyto(
+                self._worth, holds.take(score - terms.goal, mode="clip"), where=finished & legal
+            )
+        self._open = legal & ~finished & (ending != SIX_ALIKE)
+        """The endings whose worth is not known exactly."""
+        guess = logit(self._worth[self._open].clip(1e-9, 1 - 1e-9))
+        self._features = np.column_stack([np.ones_like(guess), guess])
+        self._wins, self._games = np.zeros((2, len(guess)))
+        self._curve_slopes = np.zeros((len(guess), 2))
+        self._solve()
+
+    def shares(self) -> Floats:
+        """Each open ending's highest chance after any move."""
+        return np.asarray(self._chances[:, self._open].max(axis=0))
+
+    def games_for(self, within: float) -> float:
+        """How many games an ending needs if some move makes it certain."""
+        chances, worth = self._chances[:, self._open], self._worth[self._open]
+        mean = chances @ worth / np.maximum(chances.sum(axis=1), _RARE)
+        variance = chances.sum(axis=1) * (mean + within) * (1 - mean + within)
+        return float(variance.max() * (Z95 / within) ** 2)
+
+    def play(self, rollouts: Rollouts, games: float, seed: int, batch: int) -> float:
+        """Give each ending its share of so many games. Returns their mean length, if any."""
+        shares = self.shares()
+        is_short = (shares > _RARE) & (self._games < 0.9 * games * shares)
+        more = np.ceil(games * shares - self._games).astype(np.int64) * is_short
+        chosen = np.argsort(-more, kind="stable")[: min(MOST_STARTS, (more > 0).sum())]
+        if not len(chosen):
+            return 0.0
+        tables = self._scores[self._open][chosen], self._farkles[self._open][chosen]
+        wins, length = rollouts.play(Starts(*tables, more[chosen], in_order=True), seed, batch)
+        self._wins[chosen] += wins[:, -1]
+        self._games[chosen] += more[chosen]
+        self._fit()
+        self._solve()
+        return length
+
+    def estimates(self, allowance: float) -> Estimates:
+        chances, value = self._chances[:, self._open], self._value
+        known = self._chances[:, ~self._open] @ self._worth[~self._open].clip(0, 1)
+        played = chances * (self._games > 0)
+        share, games = played.sum(axis=1), np.maximum(self._games, 1)
+        unplayed = (1 - self._chances[:, ~self._open].sum(axis=1) - share).clip(0, 1)
+        weights = np.where(share[:, np.newaxis] > 0, played, 1)
+        weights /= weights.sum(axis=1, keepdims=True)
+        rate, as_many = (weights @ (self._wins / games)).clip(0, 1), 1 / (weights**2 @ (1 / games))
+        low, high = wilson(rate * as_many, as_many)
+        slack = share * allowance * 2 * np.sqrt(rate * (1 - rate))
+        low, high = known + share * low - slack, known + share * high + slack + unplayed
+        interval = np.column_stack([np.minimum(low, value), np.maximum(high, value)])
+
+        best = int(value.argmax())
+        cost, apart = value[best] - value, chances[best] - chances
+        doubt = Z95 * np.linalg.norm(apart @ self._curve_slopes, axis=1)
+        least, part = _COST_ALLOWANCE
+        doubt += (least + allowance) * abs(apart).sum(axis=1).clip(0, 1) + part * cost * apart.any(
+            1
+        )
+        costs = np.column_stack([cost - doubt, cost + doubt])
+        return Estimates(value, interval.clip(0, 1), costs.clip(-1, 1))
+
+    def _fit(self) -> None:
+        """A logistic regression, by Newton's method."""
+        features, wins, games, curve = self._features, self._wins, self._games, _PRIOR
+        for _ in range(100):
+            fitted = expit(features @ curve)
+            information = features.T * (games * fitted * (1 - fitted)) @ features + _PRIOR_PRECISION
+            slope = features.T @ (wins - games * fitted) - _PRIOR_PRECISION @ (curve - _PRIOR)
+            step = np.linalg.solve(information, slope)
+            curve = curve + step / max(1, abs(features @ step).max())
+            if abs(step).max() < 1e-8:
+                break
+        # Counts of a few wins are far from normal, which two more wins and losses allow for.
+        error = _BEYOND_DOUBT * np.sqrt((wins + 2) * (games - wins + 2) / (games + 4)) + 2
+        bounds = ((wins + sign * error) / np.maximum(games, 1) for sign in (-1, 1))
+        self._worth[self._open] = np.clip(fitted, *bounds)
+        spread = np.linalg.cholesky(np.linalg.inv(information))
+        self._curve_slopes = (fitted * (1 - fitted))[:, np.newaxis] * features @ spread
+
+    def _solve(self) -> None:
+        """Find each move's value, and its chance of each ending."""
+        (total, hand, bank), top = self._moves, int(self._top[0])
+        banks, thrown = np.split(self._worth, [top + 1])
+        payoffs = Payoffs(banks.reshape(1, -1, 1), self._top, thrown[np.newaxis])
+        self._value, self._chances = throwing_on(self._perfect, payoffs, total, hand)
+        banking = np.flatnonzero(bank)
+        banked = np.minimum(total[banking], top)
+        self._value[banking], self._chances[banking] = banks[banked], 0
+        self._chances[banking, banked] = 1

@@ -1,0 +1,25 @@
+"""Games that are played on from given positions, with one policy in every seat."""
+
+import numpy as np
+
+from sim.base.arrays import Ints
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.policy.policy import Policy
+from sim.simulator.counts import GAME_ROW, no_counts
+from sim.simulator.engine.lanes import Lanes, Starts
+from sim.simulator.engine.shelf import Shelf
+
+
+class Rollouts:
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._lanes = policy, Lanes(Shelf([policy]), DEFAULT_MAX_TURNS)
+
+    def play(self, starts: Starts, seed: int, table: int) -> tuple[Ints, float]:
+        """The wins by [start, place], and the mean number of turns that a game took."""
+        players, games = starts.scores.shape[1], int(starts.games.sum())
+        counts = no_counts(players)._replace(rows=np.zeros(games, GAME_ROW))
+        self._lanes.seat([self._policy] * players, counts, games, starts)
+        self._lanes.play(seed, table, range(games), lambda: False)
+        won = counts.rows["winner"][:, np.newaxis] == np.arange(players)
+        wins = np.add.reduceat(won, starts.games.cumsum() - starts.games, dtype=np.int64)
+        return wins, float(counts.rows["turns"].mean())
