@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sim.api.shared import options
-from sim.api.shared.judge import Choice, Judge
+from sim.api.shared.adviser import Adviser, Choice
 from sim.api.shared.options import Count
 from sim.base import cache
 from sim.base.errors import InputError
@@ -49,4 +49,4 @@ def advise(
     throw = scorer(rules).read(dice)
     choice = Choice(table, counts, checked_total(rules, total), throw.keeps)
     with cache.bypassed(no_cache):
-        return Advice(throw, Judge(rules, _WITHIN).by_win_chance(choice) if throw.keeps else [])
+        return Advice(throw, Adviser(rules, _WITHIN).by_win_chance(choice) if throw.keeps else [])

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from sim.api.shared import keyboard
-from sim.api.shared.judge import Choice, Judge
+from sim.api.shared.adviser import Adviser, Choice
 from sim.api.shared.options import Count
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError
@@ -83,7 +83,7 @@ class _Sitting:
         places = enumerate(entrants, len(names) - len(entrants))
         self._movers = {place: stepwise.mover(entrant, seed, place) for place, entrant in places}
         solved = next((each for each in entrants if isinstance(each, OptimalPolicy)), None)
-        self._judge, self._exact = Judge(game.rules, _WITHIN, solved), True
+        self._adviser, self._exact = Adviser(game.rules, _WITHIN, solved), True
         at_hand = solved or any(isinstance(e, AllRivalsPolicy | ThreePolicy) for e in entrants)
         self._measure = "win chance" if at_hand or solves_quickly(game.rules) else "points"
         self._slips: list[Slip] = []
@@ -165,5 +165,5 @@ class _Sitting:
         game, choice = self._game, Choice.of_game(self._game)
         # At a larger table, a last turn needs no solution.
         if self._measure == "points" and not (game.last_turn and game.players > 2):
-            return "points", self._judge.by_points(choice)
-        return "win chance", self._judge.by_win_chance(choice)
+            return "points", self._adviser.by_points(choice)
+        return "win chance", self._adviser.by_win_chance(choice)

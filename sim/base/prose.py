@@ -13,6 +13,16 @@ def count(amount: int, one: str, many: str = "") -> str:
     return f"{amount:,} {one if amount == 1 else many or one + 's'}"
 
 
+def percent(rate: float, digits: int = 2) -> str:
+    """Rounding never makes a rate look certain, or impossible."""
+    if rate != rate:
+        return "-"
+    text, unit = f"{rate:.{digits}%}", 10.0 ** -(digits + 2)
+    if rate < 1 and float(text[:-1]) == 100:
+        return f">{1 - unit:.{digits}%}"
+    return f"<{unit:.{digits}%}" if rate > 0 and float(text[:-1]) == 0 else text
+
+
 def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot drive a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -11,7 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullFormatter
 
-from sim.base.prose import count
+from sim.base.prose import count, percent
 from sim.plots import style
 
 _NEVER = "#F3D9E8"
@@ -36,7 +36,7 @@ def sweep(rows: pd.DataFrame, varied: Sequence[str], best: Any, ax: Axes | None)
         style.colour_bar(ax, image, "win rate", style.percent())
         mark = ax.plot(best[x], best[y], **star)
     words = ", ".join(f"{style.label(name)} {best[name]:g}" for name in varied)
-    style.without_tex(ax.legend(mark, [f"best: {words} ({best['win_rate']:.2%})"], fontsize=9))
+    style.without_tex(ax.legend(mark, [f"best: {words} ({percent(best['win_rate'])})"], fontsize=9))
     return ax
 
 

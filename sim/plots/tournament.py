@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from sim.base.prose import percent
 from sim.plots import style
 
 _NAMED_BOTS = 20
@@ -29,7 +30,7 @@ def standings(frame: pd.DataFrame, players: int, exact: bool, ax: Axes | None) -
         ax.set_yticks(rank, map(style.label, frame["bot"]))
         for place, value, high in zip(rank, rate, frame["ci_high"], strict=True):
             beside: dict[str, Any] = {"xytext": (8, 0), "textcoords": "offset points"}
-            ax.annotate(f"{value:.1%}", (high, place), va="center", usetex=False, **beside)
+            ax.annotate(percent(value, 1), (high, place), va="center", usetex=False, **beside)
     ax.margins(x=0.15)
     ax.set_ylim(len(frame) + 0.7 + len(frame) / 50, 0.4 - len(frame) / 50)
     ax.xaxis.set_major_formatter(style.percent())
@@ -55,7 +56,7 @@ def head_to_head(matrix: pd.DataFrame, players: int, ax: Axes | None) -> Axes:
         rate = rates[row, column]
         ink = "white" if abs(rate - even) > 0.6 * spread else "black"
         look: dict[str, Any] = {"ha": "center", "va": "center", "color": ink, "fontsize": 9}
-        ax.text(column + 1, row + 1, f"{100 * rate:.1f}", usetex=False, **look)
+        ax.text(column + 1, row + 1, percent(rate, 1).removesuffix("%"), usetex=False, **look)
     return ax
 
 
@@ -84,7 +85,7 @@ def game_lengths(games: "pd.Series[int]", players: int, longest: int, ax: Axes |
     shares = games.groupby(-(games.index.to_numpy() // -players)).sum() / games.sum()
     shown = shares[shares.cumsum().shift(fill_value=0) < _SHOWN_SHARE]
     if (beyond := games.get(longest, 0) / games.sum()) > 1 - _SHOWN_SHARE:
-        words = f"Not shown: {beyond:.1%} last {shown.index[-1]:,} rounds or more."
+        words = f"Not shown: {percent(beyond, 1)} last {shown.index[-1]:,} rounds or more."
         ax.text(0.98, 0.95, words, ha="right", va="top", transform=ax.transAxes, usetex=False)
         shown = shown.iloc[:-1]
     ax.bar(shown.index, shown, 0.85, color=style.BLUE)

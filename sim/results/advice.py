@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sim.base import prose
+from sim.base.prose import percent
 from sim.game.record import Move
 from sim.model.scoring import Throw
-from sim.results.formatting import ENDINGS, interval, percent, records
+from sim.results.formatting import ENDINGS, interval, records
 from sim.results.page import Block, Finding, Result, Table
 
 ESTIMATED = (

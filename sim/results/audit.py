@@ -10,12 +10,13 @@ import pandas as pd
 from sim.base import prose
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import InputError
+from sim.base.prose import percent
 from sim.bot.kinds import Bot
 from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.policy.situations import grid_of
-from sim.results.formatting import interval, percent, records, rules_name
+from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Listing
 from sim.results.report import Report
 from sim.rulebook.ruleset import Rules

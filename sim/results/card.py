@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
 from sim.model.course import NEVER
-from sim.results.formatting import interval, percent, records, rules_name
+from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Listing, Result, Table
 from sim.results.statistics import wilson
 from sim.rulebook.ruleset import Rules

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.results.formatting import percent, records, rules_name
+from sim.base.prose import percent
+from sim.results.formatting import records, rules_name
 from sim.results.page import Block, Finding, Result, Table
 from sim.rulebook.ruleset import Rules
 

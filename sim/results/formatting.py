@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
+from sim.base.prose import percent
 from sim.model.scoring import Ending
 from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
 
@@ -31,16 +32,6 @@ def settings_of(rules: Rules, origin: str | RulesFile) -> list[str]:
     """What `--set` would need to make these rules from a preset or a file."""
     changed = changes(rules, origin)
     return [f"{key}={str(value).lower().replace(' ', '')}" for key, value in changed.items()]
-
-
-def percent(rate: float, digits: int = 2) -> str:
-    """Rounding never makes a rate look certain, or impossible."""
-    if rate != rate:
-        return "-"
-    text, unit = f"{rate:.{digits}%}", 10.0 ** -(digits + 2)
-    if rate < 1 and float(text[:-1]) == 100:
-        return f">{1 - unit:.{digits}%}"
-    return f"<{unit:.{digits}%}" if rate > 0 and float(text[:-1]) == 0 else text
 
 
 def interval(low: float, high: float) -> str:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sim.base import prose
+from sim.base.prose import percent
 from sim.results.advice import ESTIMATED
-from sim.results.formatting import percent, records
+from sim.results.formatting import records
 from sim.results.page import Block, Table
 from sim.results.replay import Replay
 

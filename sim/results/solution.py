@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sim.base import parse
+from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results.card import Card
-from sim.results.formatting import percent, rules_name
+from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding, Table
 from sim.results.report import Report, command_line
 from sim.results.thresholds import by_scores, lowest_banks

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sim.base.prose import count
-from sim.results.formatting import interval, percent, records, rules_name
+from sim.base.prose import count, percent
+from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Table, listed
 from sim.results.report import Plot, Report
 from sim.rulebook.ruleset import Rules

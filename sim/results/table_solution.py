@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sim.base import parse
+from sim.base.prose import percent
 from sim.policy.situations import checked_situation
 from sim.policy.table_policy import TablePolicy, Tables
 from sim.results.card import Card
-from sim.results.formatting import percent, rules_name
+from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding
 from sim.results.report import Report, command_line
 from sim.results.thresholds import lowest_banks

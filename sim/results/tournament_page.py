@@ -1,7 +1,7 @@
 """A tournament's report in words and tables."""
 
-from sim.base.prose import count
-from sim.results.formatting import interval, percent, rules_name
+from sim.base.prose import count, percent
+from sim.results.formatting import interval, rules_name
 from sim.results.page import Block, Finding, Table, listed
 from sim.results.tournament_figures import TournamentFigures
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.base.prose import count
-from sim.results.formatting import interval, percent, records, rules_name
+from sim.base.prose import count, percent
+from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Result, Table
 from sim.rulebook.ruleset import Rules
 

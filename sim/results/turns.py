@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sim.base.prose import count
-from sim.results.formatting import percent, records, rules_name
+from sim.base.prose import count, percent
+from sim.results.formatting import records, rules_name
 from sim.results.page import Block, Finding, Result, Table
 from sim.results.statistics import Z95
 from sim.rulebook.ruleset import Rules

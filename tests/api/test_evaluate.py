@@ -9,8 +9,9 @@ FINAL = sim.Rules(target=1000, final_round=True)
 @pytest.mark.parametrize(
     ("bots", "rules", "why"),
     [
-        ([chaser, "threshold", "threshold"], SHORT, "chaser looks at its rivals"),
-        (["threshold"] * 3, FINAL, "final round"),
+        ([chaser, *["threshold"] * 3], SHORT, "chaser looks at its rivals"),
+        (["threshold"] * 4, FINAL, "final round"),
+        ([chaser] * 3, sim.Rules(target=1000, farkle_penalty=100), "penalty would make .* states"),
         (["random", "threshold"], SHORT, "random is a player class"),
     ],
 )

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.results.formatting import interval, percent
+from sim.base.prose import percent
+from sim.results.formatting import interval
 from sim.usercode.fingerprint import fingerprint
 
 FAMILY = 'base = "playmonster"\ntarget = 1000\nfinal_round = false'

@@ -43,7 +43,7 @@ class Choice(NamedTuple):
         return Situations.one(*self.scores[pair], *self.farkles[pair])
 
 
-class Judge:
+class Adviser:
     """Rates the legal moves, best first. Ties go to banking, and then to the default keep."""
 
     def __init__(self, rules: Rules, within: float, solved: OptimalPolicy | None = None) -> None:
