@@ -147,8 +147,11 @@ def test_a_keep_rating_must_be_a_number():
 def test_a_field_that_is_read_only_past_the_table_still_counts(monkeypatch):
     bot = strategy(lambda turn: turn.total >= 500 and turn.rival <= turn.score)
     expected = sim.evaluate([bot, "threshold"], rules=SHORT).results["win_rate"][0]
+    of_three = sim.evaluate([bot, "threshold", "casual"], rules=SHORT).results["win_rate"][0]
     monkeypatch.setattr("sim.policy.policy._WIDEST_TABLE", 4)
     narrow = sim.evaluate([bot, "threshold:300"], rules=SHORT).results["win_rate"][0]
     assert narrow == pytest.approx(expected, abs=1e-12)
+    narrow = sim.evaluate([bot, "threshold", "casual"], rules=SHORT).results["win_rate"][0]
+    assert narrow == pytest.approx(of_three, abs=1e-12)
     with pytest.raises(sim.InputError, match="looks at its rivals"):
-        sim.evaluate([bot, bot, bot], rules=SHORT)
+        sim.evaluate([bot] * 4, rules=SHORT)

@@ -39,6 +39,7 @@ class TypicalTurns(NamedTuple):
     played: Situations
     """The situations of two players whose perfect play is to be copied."""
     often: Floats
+    players: int = 2
 
 
 def turns_of_two(perfect: OptimalPolicy) -> TypicalTurns:
@@ -70,6 +71,7 @@ class CardPolicy(ValuePolicy):
 
     def __init__(self, perfect: OptimalPolicy, turns: TypicalTurns) -> None:
         super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
+        self._players = turns.players
         self.lines = self._fitted(perfect, turns)
         """In steps, by [band, hand]; `NEVER` for throwing on whatever the total."""
         self.bonus = _bonus(self.rules)
@@ -85,7 +87,8 @@ class CardPolicy(ValuePolicy):
         return TurnValues.of(self.hands, bank * self.terms.step, np.where(stops, -1.0, rolling))
 
     def _identity(self) -> object:
-        return "card", self.rules, self.lines
+        """A card for two is known by its rules alone, as saved runs have it."""
+        return "card", self.rules, *[self._players] * (self._players > 2)
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         least = useful_bank(self.terms, situations.score, situations.rival)

@@ -34,4 +34,5 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
         goes_on = (scores[:, 0] < terms.goal) & (ending != SIX_ALIKE)
         scores, farkles = (np.roll(each[goes_on], -1, axis=1) for each in (scores, farkles))
     tables = Tables(np.concatenate(met))
-    return TypicalTurns(tables.situations(), policy.imagined(tables), np.ones(len(tables.scores)))
+    often = np.ones(len(tables.scores))
+    return TypicalTurns(tables.situations(), policy.imagined(tables), often, players)
