@@ -26,6 +26,8 @@ class Known(NamedTuple):
     tolerance: float = 1e-8
     published: str = ""
     slow: bool = False
+    digits: int = 10
+    """Of a chance, as far as it is known."""
 
 
 def turn_points(preset: str) -> float:
@@ -66,7 +68,7 @@ def _three(preset: str, seats: list[float], **keys: object) -> Known:
     rules, name = Rules.load(preset, **keys), [preset, *(f"{k}={v}" for k, v in keys.items())]
     solved = partial(sim.solve, rules, players=3)
     what = f"{', '.join(name)}: three players by seat"
-    return Known(what, lambda: solved().by_seat, seats, 1e-5, slow=rules.target > 2000)
+    return Known(what, lambda: solved().by_seat, seats, 1e-5, slow=rules.target > 2000, digits=5)
 
 
 def last_turn_of_five() -> list[float]:
@@ -144,7 +146,13 @@ KNOWN = [
     _three("classic", [0.41056, 0.32528, 0.26417], target=2000),
     _three("classic", [0.40863, 0.32605, 0.26532], target=2000, entry=500),
     _three("quick", [0.37733, 0.33048, 0.29219]),
-    Known("a last turn of five: bank, throw", last_turn_of_five, [0.1465514, 0.2013427], 5e-8),
+    Known(
+        "a last turn of five: bank, throw",
+        last_turn_of_five,
+        [0.1465514, 0.2013427],
+        5e-8,
+        digits=7,
+    ),
 ]
 
 
@@ -152,9 +160,9 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, digits: int) -> str:
     return ", ".join(
-        "never" if v is None else f"{v:.10f}" if v < 1 else f"{v:.6f}" if v % 1 else str(v)
+        "never" if v is None else f"{v:.{digits}f}" if v < 1 else f"{v:.6f}" if v % 1 else str(v)
         for v in _listed(value)
     )
 
@@ -167,7 +175,8 @@ def main() -> int:
         pairs = zip(_listed(ours), _listed(known.value), strict=True)
         agrees = all(a == b or abs(a - b) <= known.tolerance for a, b in pairs)
         wrong += not agrees
-        cells = known.what, _shown(ours) + " WRONG" * (not agrees), _shown(known.value)
+        found, expected = (_shown(each, known.digits) for each in (ours, known.value))
+        cells = known.what, found + " WRONG" * (not agrees), expected
         print(f"| {' | '.join(cells)} | {known.published} |", flush=True)
     return 1 if wrong else 0
 
