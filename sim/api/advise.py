@@ -7,7 +7,6 @@ import numpy as np
 from sim.api.shared import options
 from sim.api.shared.adviser import Adviser, Choice
 from sim.api.shared.options import Count
-from sim.base import cache
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.model.scoring import scorer
@@ -35,8 +34,7 @@ def advise(
     `scores` and `farkles` (in a row) are in playing order, from the mover. `total` is the turn's
     total before this throw. Where no exact chances are at hand, they are estimates with intervals.
     """
-    options.jobs(jobs)
-    rules, scores = Rules.load(rules), naming.as_list(scores)
+    cores, rules, scores = options.jobs(jobs), Rules.load(rules), naming.as_list(scores)
     farkles = [0] * len(scores) if farkles is None else naming.as_list(farkles)
     if not 2 <= len(scores) <= MAX_PLAYERS:
         raise InputError(f"--scores takes yours and 1 to {MAX_PLAYERS - 1} rivals' scores")
@@ -48,5 +46,5 @@ def advise(
     counts = np.concatenate([duels[0].farkles, *(duel.rival_farkles for duel in duels)])
     throw = scorer(rules).read(dice)
     choice = Choice(table, counts, checked_total(rules, total), throw.keeps)
-    with cache.bypassed(no_cache):
+    with options.working(cores, no_cache):
         return Advice(throw, Adviser(rules, _WITHIN).by_win_chance(choice) if throw.keeps else [])

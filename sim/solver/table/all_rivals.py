@@ -1,7 +1,7 @@
 """Playing to win at a table of any size, from the solution for two.
 
 All the rivals count as one imagined rival, who finishes on average as soon as the first of them.
-Last turns need no such thing, and are played perfectly.
+Last turns need no such thing, and are solved as they come up, but for the `SLACK`.
 """
 
 from functools import lru_cache, reduce
