@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import sim
+from sim.policy.points import PointsPolicy
 from sim.policy.table_policy import Tables
-from sim.solver.points import PointsPolicy
 from sim.solver.table.final_round import LastTurnPolicy
 
 Rules = sim.Rules
@@ -60,7 +60,8 @@ def _turn(preset: str, points: float, totals: list[int], published: str = "") ->
 
 
 def _game(preset: str, chance: float, **keys: object) -> Known:
-    rules = ", ".join([preset, *(f"{key}={value}".lower() for key, value in keys.items())])
+    changes = (f"{key}={getattr(value, '__name__', value)}".lower() for key, value in keys.items())
+    rules = ", ".join([preset, *changes])
     return Known(f"{rules}: first player", partial(first_player_win, preset, **keys), chance)
 
 
@@ -79,6 +80,28 @@ def last_turn_of_five() -> list[float]:
     worth = policy.worth(table, np.array([700 // 50]), policy.hands.with_dice(np.array([4])))
     return np.concatenate(worth).tolist()
 
+
+def two_fives(thrown: tuple[int, ...], keeps: list[sim.Keep]) -> list[sim.Keep]:
+    return [*keeps, sim.Keep((5,), 100)] if thrown[5] >= 2 else keeps
+
+
+def one_or_two_dice(total: int, dice: int) -> bool:
+    return dice <= 2
+
+
+_DOUBLED = dict.fromkeys(["four_of_a_kind", "five_of_a_kind", "six_of_a_kind"], "double")
+_HOUSE_RULES: list[tuple[float, dict[str, object]]] = [
+    (0.5837532053, {"full_house": 1500}),
+    (0.5663184425, {"must_keep": True}),
+    (0.5677008004, {"exact_target": True}),
+    (0.5339694814, {"exact_target": True, "must_keep": True}),
+    (0.5740930192, {"piggyback": True}),
+    (0.5763186906, {"piggyback": True, "entry": 500}),
+    (0.5585844065, {"piggyback": True, "exact_target": True}),
+    (0.5708660360, {"grow_sets": True, **_DOUBLED}),
+    (0.5735969264, {"edit_keeps": two_fives}),
+    (0.5706073297, {"may_bank": one_or_two_dice}),
+]
 
 KNOWN = [
     *_turn("classic", 562.447440, [300, 250, 450, 1000, 2950, 17500]),
@@ -112,6 +135,7 @@ KNOWN = [
     _game("quick", 0.5431901172, six_of_a_kind_wins=True),
     _game("classic", 0.5606040460, target=2000, final_round=True),
     _game("classic", 0.5726324125, target=2000, hot_dice="forced"),
+    *(_game("classic", chance, target=2000, **keys) for chance, keys in _HOUSE_RULES),
     _game("facebook", 0.5348702618)._replace(
         tolerance=1e-6, published="53.487% (Busche)", slow=True
     ),

@@ -32,3 +32,4 @@ from .game.record import Move as Move
 from .game.turn import Turn as Turn
 from .learning.learner import Learner as Learner
 from .rulebook.ruleset import Rules as Rules
+from .rulebook.throws import Keep as Keep

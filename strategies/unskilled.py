@@ -14,3 +14,6 @@ class random:
     def move(self, game: Game, rng: Generator) -> Move:
         moves = game.legal_moves()
         return moves[int(rng.integers(len(moves)))]
+
+    def take(self, game: Game, rng: Generator) -> bool:
+        return bool(rng.integers(2))

@@ -79,6 +79,32 @@ def never_banks(turn):
     return False
 
 
+@strategy
+def picky(turn):
+    return turn.total >= 300
+
+
+@picky.take
+def _(turn):
+    return turn.total * (1 - turn.farkle_chance) >= 200 + (turn.score - turn.rival) // 4
+
+
+def pairs_of_sixes(thrown, keeps):
+    return [*keeps, sim.Keep([6, 6], 100)] if thrown[6] >= 2 else keeps
+
+
+def no_lone_fives(thrown, keeps):
+    return [keep for keep in keeps if keep.dice != (5,) or sum(thrown) == 1]
+
+
+def few_dice(total, dice):
+    return dice <= 3
+
+
+def round_totals(total, dice):
+    return total % 100 == 0 or dice == 1
+
+
 @st.composite
 def rule_sets(draw, **fixed):
     """Small targets, with every key in play."""
@@ -110,7 +136,18 @@ def rule_sets(draw, **fixed):
         "four_and_pair": one(0, 1000),
         "two_triples": one(0, 1200),
         "no_score": one(0, 0, 300),
+        "full_house": one(0, 0, 700),
+        "must_keep": one(False, False, True),
+        "exact_target": one(False, False, True),
+        "grow_sets": one(False, False, True),
+        "piggyback": one(False, False, True),
+        "edit_keeps": one(None, None, None, pairs_of_sixes, no_lone_fives),
+        "may_bank": one(None, None, None, few_dice, round_totals),
     }
+    keys |= fixed
+    if keys["exact_target"]:  # or most would be refused
+        keys["exact_target"] = not fixed.get("final_round")
+        keys |= {"final_round": False, "target": keys["target"] // 100 * 100}
     try:
         return sim.Rules(**keys | fixed)
     except sim.InputError:

@@ -9,11 +9,11 @@ from sim.api.shared.adviser import Adviser, Choice
 from sim.api.shared.options import Count
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
-from sim.model.scoring import scorer
 from sim.policy.situations import checked_situation, checked_total
 from sim.results.advice import Advice
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.rulebook.scoring import scorer
 
 _WITHIN = 0.0036
 """With its allowance, an estimate is then good to half a point."""

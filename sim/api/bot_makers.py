@@ -10,10 +10,10 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
+from sim.policy.points import PointsPolicy
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.duel.optimal import optimal_policy
-from sim.solver.points import PointsPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.solver.table.three import optimal_three
 

@@ -103,7 +103,7 @@ class _Sitting:
             if not game.total:
                 _say(self._heading())
             if game.player in self._movers:
-                stepwise.take_step(game, self._movers[game.player], names[game.player])
+                stepwise.take_step(game, self._movers[game.player])
                 _say(f"  {prose.spell(game.history[-1].dice):<11}  {outcome(game.history[-1])}")
             else:
                 self._persons_throw()

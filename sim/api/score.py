@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from sim.base.errors import InputError
-from sim.model.scoring import scorer
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.rulebook.scoring import scorer
 
 if TYPE_CHECKING:
     from sim.base.arrays import Ints

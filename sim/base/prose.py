@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-def spell(dice: Iterable[int]) -> str:
+def spell(dice: Iterable[int | str]) -> str:
     """Dice as they are shown: 1 1 5."""
     return " ".join(map(str, dice))
 

@@ -4,7 +4,10 @@
     after(t, h) = max(bank(t, h), roll(t, h))
 
 Totals only rise, so one pass from the highest down is exact. The goal, be it points or a win, is
-all in the payoffs. Many turns are solved side by side, as the lanes of a vector.
+all in the payoffs. Under an exact target a keep past the top is worth less than any other, and a
+throw that has only such keeps is then put right to a farkle.
+
+Many turns are solved side by side, as the lanes of a vector.
 """
 
 from collections import Counter
@@ -17,13 +20,15 @@ from numba import uint64
 
 from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.jit import inline, kernel, lean_kernel
-from sim.model.classes import NO_BANK, Detail, classes_of
-from sim.model.hands import FRESH
-from sim.model.moves import ASK, THROWN_ENDINGS
+from sim.model.classes import NO_BANK, Classes, Detail, classes_of
+from sim.model.course import may_bank, terms_of
+from sim.model.hands import FRESH, hands_of
+from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 
 _BLOCK = 96
 _STRIDE = 32
+_FARKLE = THROWN_ENDINGS.index(FARKLE)
 _FEW = 4
 """Fewer turns than this are not worth a vector."""
 
@@ -38,12 +43,26 @@ class Payoffs(NamedTuple):
     bank: Floats
     """By [turn, total, hand], with one hand standing for all; -inf where the total is barred."""
     top: Ints
-    """The total from which on banking is best and gains nothing more. Fastest if descending."""
+    """The total from which on banking is best and gains nothing more. Fastest if descending.
+
+    Under an exact target it has to be the total that lands on it."""
     endings: Floats
     """By [turn, each of `THROWN_ENDINGS`]."""
 
     def take(self, which: Ints) -> "Payoffs":
         return Payoffs._make(column[which] for column in self)
+
+    def barred(self, rules: Rules, scores: Ints) -> "Payoffs":
+        """Without the banks that are forbidden on these scores and not on others."""
+        terms, hands = terms_of(rules), hands_of(rules)
+        if not terms.near_goal_differs:
+            return self
+        distinct, which = np.unique(scores, return_inverse=True)
+        at = np.ix_(distinct, np.arange(self.bank.shape[1]), np.arange(len(hands.dice)))
+        legal = may_bank(terms, hands, *at)[which]
+        legal |= ~hands.bankable  # the pass bars those itself, and needs their worth at the top
+        legal = legal.reshape(legal.shape + (1,) * (self.bank.ndim - 3))
+        return self._replace(bank=np.where(legal, self.bank, -np.inf))
 
 
 class ThrowTree(NamedTuple):
@@ -63,6 +82,9 @@ class ThrowTree(NamedTuple):
     no_bank: Floats
     """By hand: the chance of a throw that scores, but leaves no hand that may be banked."""
     bankable: Bools
+    stuck: Floats
+    """Under an exact target, by [room left, hand]: the chance of having only keeps that overshoot.
+    The last row serves all above it."""
 
 
 @lru_cache(maxsize=16)
@@ -71,7 +93,7 @@ def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     hands, dice = classes.hands, classes.hands.dice[classes.keeps.hand].tolist()
     keeps = list(zip(classes.keeps.points.tolist(), dice, classes.keeps.hand.tolist(), strict=True))
     hand = np.repeat(np.arange(len(hands.dice)), np.diff(classes.first))
-    keeps_of = [keeps[first:end] for first, end in pairwise(classes.keeps.first)]
+    keeps_of = [keeps[first:end] for first, end in pairwise(classes.keeps.first[: len(hand) + 1])]
     # With the commonest keeps first, the classes share the most of their paths. Rounding breaks
     # ties between moves, so seeded games depend on the order of the sums: fewest dice first.
     counts = Counter(k for n in np.argsort(hands.dice[hand], kind="stable") for k in keeps_of[n])
@@ -85,7 +107,8 @@ def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     paths = sorted(chances)
     kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
     kinds.append((classes.ending == ASK) & (classes.best_bank == NO_BANK))
-    *endings, no_bank = (np.bincount(hand, classes.chance * kind) for kind in kinds)
+    *endings, no_bank = (_chance_by_hand(classes, kind) for kind in kinds)
+    stuck = [_chance_by_hand(classes, row == FARKLE) for row in classes.fitting]
     return ThrowTree(
         first=frozen(np.searchsorted([path[0] for path in paths], range(len(classes.first)))),
         depth=frozen([len(path) - 1 for path in paths], np.uint64),
@@ -95,7 +118,13 @@ def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
         endings=frozen(np.transpose(endings)),
         no_bank=frozen(no_bank),
         bankable=hands.bankable,
+        stuck=frozen(np.array(stuck)[classes.row_of_room] if stuck else np.empty((0, 0))),
     )
+
+
+def _chance_by_hand(classes: Classes, chosen: Bools) -> Floats:
+    hand = np.repeat(np.arange(len(classes.first) - 1), np.diff(classes.first))
+    return np.asarray(np.bincount(hand, (classes.chance * chosen)[: len(hand)]), float)
 
 
 def start_values(tree: ThrowTree, payoffs: Payoffs) -> Floats:
@@ -131,14 +160,15 @@ def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> F
     result, stride = np.empty((turns, totals, hands, channels)), _STRIDE if turns >= _FEW else 1
     lanes = min(_BLOCK, (turns + stride - 1) & -stride)
     rows = hands * channels
-    after = _aligned((payoffs.top.max() + 1) * rows, lanes).reshape(-1, hands, channels, lanes)
+    tops, last = payoffs.top + (len(tree.stuck) > 0), payoffs.bank.shape[1] - 1
+    after = _aligned((tops.max() + 1) * rows, lanes).reshape(-1, hands, channels, lanes)
     best = _aligned((int(tree.depth.max()) + 1) * channels, lanes).reshape(-1, channels, lanes)
     roll = _aligned(rows, lanes).reshape(hands, channels, lanes)
     ended, bank = _aligned(rows, lanes).reshape(roll.shape), _aligned(channels, lanes)
     best[0, 0] = -np.inf
     for start in range(0, turns, lanes):
         count = min(lanes, turns - start)
-        top = payoffs.top[start : start + count]
+        top = tops[start : start + count]
         highest = top.max()
         _start(tree, payoffs, start, count, after[highest], ended, may_go_on)
         for total in range(highest, -1, -1):
@@ -146,11 +176,15 @@ def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> F
             while total < highest and top[busy - 1] <= total:
                 busy -= 1
             _throw(tree, after, total, highest, ended, best, roll, (busy + stride - 1) & -stride)
+            if len(tree.stuck):
+                thrown = min(count, (busy + stride - 1) & -stride)
+                _overshoot(tree, payoffs, start, thrown, total, after[highest], roll)
             for hand in range(hands):
                 if hand < payoffs.bank.shape[2]:
                     for lane in range(busy):
                         for channel in range(channels):
-                            bank[channel, lane] = payoffs.bank[start + lane, total, hand, channel]
+                            at = start + lane, min(total, last), hand, channel
+                            bank[channel, lane] = payoffs.bank[at]
                 bar = -np.inf if not may_go_on else 0.0 if tree.bankable[hand] else np.inf
                 _choose(roll[hand], bank, bar, after[highest, hand], top, total, after[total, hand])
             for row in range(total, totals if total == highest else min(totals, total + 1)):
@@ -171,16 +205,39 @@ def _start(
     ended: Floats,
     may_go_on: bool,
 ) -> None:
-    """Fill in the worth at the top, and that of the throws that end the turn."""
+    """Fill in the worth at the top (past an exact one), and that of throws that end the turn."""
     for hand, channel, lane in np.ndindex(len(ended), ended.shape[1], count):
         turn, column, again = start + lane, min(hand, payoffs.bank.shape[2] - 1), tree.no_bank[hand]
         bank, ends, by_ending = payoffs.bank[turn, payoffs.top[turn], column, channel], 0.0, 0.0
         for kind in range(len(THROWN_ENDINGS)):
             ends += tree.endings[hand, kind]
             by_ending += tree.endings[hand, kind] * payoffs.endings[turn, kind, channel]
-        if may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
+        if len(tree.stuck):
+            for kind in range(len(THROWN_ENDINGS)):
+                bank = min(bank, payoffs.endings[turn, kind, channel])
+            bank -= 1
+        elif may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
             bank = (by_ending + (1 - (ends + again)) * bank) / (1 - again)
         at_top[hand, channel, lane], ended[hand, channel, lane] = bank, by_ending
+
+
+@lean_kernel
+def _overshoot(
+    tree: ThrowTree,
+    payoffs: Payoffs,
+    start: int,
+    count: int,
+    total: int,
+    past_top: Floats,
+    roll: Floats,
+) -> None:
+    """Make a farkle of each throw whose best keep was past the top."""
+    for lane in range(count):
+        left = max(0, min(payoffs.top[start + lane] - total, len(tree.stuck) - 1))
+        for hand, channel in np.ndindex(roll.shape[:2]):
+            farkle = payoffs.endings[start + lane, _FARKLE, channel]
+            more = farkle - past_top[hand, channel, lane]
+            roll[hand, channel, lane] += tree.stuck[left, hand] * more
 
 
 @inline

@@ -21,7 +21,7 @@ _FURTHEST = 200_000
 def reach(rules: Rules, chance: float) -> int:
     """A total, in steps, that no way of playing reaches in one turn with more than this chance."""
     tree = tree_of(rules, Detail.BEST_KEEPS)
-    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)))
+    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)), stuck=tree.stuck[:0])
     for top in (2**8, 2**10, 2**13, 2**16, _FURTHEST - 1):
         bank = (np.arange(top + 1.0) == top).reshape(1, -1, 1)
         payoffs = Payoffs(bank.astype(float), np.array([top]), np.zeros_like(tree.endings[:1]))
@@ -35,7 +35,8 @@ def reach(rules: Rules, chance: float) -> int:
 def highest_score(rules: Rules) -> int:
     """The highest score, in steps, that exact methods tell apart from those above it."""
     terms = terms_of(rules)
-    return terms.goal - 1 + (reach(rules, OVERSHOOT_CHANCE) if terms.final_round else 0)
+    offer = (terms.goal - terms.lowest) * terms.has_offers
+    return terms.goal - 1 + (offer + reach(rules, OVERSHOOT_CHANCE) if terms.final_round else 0)
 
 
 def highest_total(rules: Rules) -> int:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OWN_ATTRIBUTES = {"name", "file", "built_in", "_label"}
-_OWN_ATTRIBUTES |= {"_function", "_given", "_own_rating", "_origin"}
+_OWN_ATTRIBUTES |= {"_function", "_given", "_own_rating", "_own_taking", "_origin"}
 
 
 class Bot:
@@ -114,17 +114,22 @@ class Bot:
 
 
 class Strategy(Bot):
-    """A pure function that says whether to bank, and perhaps one that rates keeps."""
+    """A pure function that says whether to bank, and perhaps others for keeps and offers."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._own_rating: Callable[..., Any] | None = None
-        # Copies keep this, and so get a keep rating that is defined after them.
+        self._own_taking: Callable[..., Any] | None = None
+        # Copies keep this, and so get the functions that are defined after them.
         self._origin = self
 
     @property
     def _rate_keep(self) -> Callable[..., Any] | None:
         return self._own_rating or self._origin._own_rating
+
+    @property
+    def _take_offer(self) -> Callable[..., Any] | None:
+        return self._own_taking or self._origin._own_taking
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """With a `Turn`, the function's own answer; otherwise a copy with those parameters."""
@@ -134,23 +139,33 @@ class Strategy(Bot):
 
     def keep(self, rate: F) -> F:
         """Decorate a function that rates a keep. It gets those parameters that it names."""
-        for name, parameter in parameters.declared(rate).items():
-            if name not in self.declared and parameter.default is parameters.REQUIRED:
-                hint = parse.suggestion(name, self.declared)
-                raise BotError(self.name, f"has no parameter {name!r} for its keep rating; {hint}")
-        self._own_rating = rate
+        self._own_rating = self._checked(rate, "its keep rating")
         return rate
 
+    def take(self, takes: F) -> F:
+        """Decorate a function that says whether to take an offer, with parameters as for `keep`."""
+        self._own_taking = self._checked(takes, "taking offers")
+        return takes
+
+    def _checked(self, function: F, purpose: str) -> F:
+        for name, parameter in parameters.declared(function).items():
+            if name not in self.declared and parameter.default is parameters.REQUIRED:
+                hint = parse.suggestion(name, self.declared)
+                raise BotError(self.name, f"has no parameter {name!r} for {purpose}; {hint}")
+        return function
+
     def _identity(self) -> object:
-        return super()._identity(), self._rate_keep
+        """A bot with no function for offers is known as it is in saved runs."""
+        return super()._identity(), self._rate_keep, *filter(None, [self._take_offer])
 
     def policy(self, rules: Rules, players: int) -> Policy:
         from sim.policy.functions.function_policy import FunctionPolicy
+        from sim.policy.functions.positions import Subject
 
-        bank, rate = self._function, self._rate_keep
-        functions = self._with_parameters(bank), rate and self._with_parameters(rate)
+        given = zip(Subject, (self._function, self._rate_keep, self._take_offer), strict=True)
+        calls = {subject: self._with_parameters(each) for subject, each in given if each}
         key = cache_key(self) if self.built_in and self.has_defaults else None
-        return FunctionPolicy(self.label, rules, players, *functions, key)
+        return FunctionPolicy(self.label, rules, players, calls, key)
 
     def _with_parameters(self, function: Callable[..., Any]) -> partial[Any]:
         own, named = self.parameters, parameters.declared(function)
@@ -174,7 +189,7 @@ class Prepared(Bot):
 
 
 class PlayerClass(Bot):
-    """A class with `move(game, rng)`, made afresh for each game."""
+    """A class with `move(game, rng)` and perhaps `take(game, rng)`, made afresh for each game."""
 
     is_player = True
 

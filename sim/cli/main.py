@@ -69,8 +69,8 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
     if name in ("score", "advise"):
         first = [" ".join(first[0])]
     if name == "score":  # the function gives only the points
-        from sim.model.scoring import scorer
         from sim.results.scored_throw import ScoredThrow
+        from sim.rulebook.scoring import scorer
 
         return ScoredThrow(scorer(keywords["rules"]).read(first[0]))
     return getattr(sim, name)(*first, **keywords)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from sim.base import parse
 from sim.base.limits import MAX_SEED
-from sim.model.scoring import Dice
+from sim.rulebook.throws import Dice
 
 STREAM_VERSION = 1
 """Saved runs record it. Any change to the dice or the seating needs a new one."""

@@ -1,23 +1,26 @@
 """One game, step by step. This is the reference that the kernels are tested against."""
 
 import html
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.game.dice import DiceStream, chosen_seed
-from sim.game.record import Move, Step, transcript
-from sim.model.scoring import Dice, Ending, Keep, scorer
+from sim.game.record import Move, Offer, Overshoot, Step, transcript
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.throws import Dice, Ending, Keep, Throw
 
 
 class Game:
     """A game of 10000. Players are numbered from 0, clockwise.
 
     Call `throw`, then `play` one of `legal_moves` if there are any, until the game is `over`.
+    Where there is an `offer`, `take` it before throwing, or throw to decline it.
     With no `first` player, a roll-off decides. `dice` replaces the seeded dice with a function
     from a number of dice to their faces.
     """
@@ -49,6 +52,10 @@ class Game:
         self.total = 0
         """This turn's points, before the dice that are showing."""
         self.dice_left = self.rules.dice
+        self.open_set: Dice = ()
+        """The dice alike that were kept earlier in this turn, if more can be added to them."""
+        self.offer: Offer | None = None
+        """The last player's banked turn, while this one may take it over."""
         self.showing: Dice = ()
         """The dice that wait for a move; empty when it is time to throw."""
         self.winner: int | None = None
@@ -83,7 +90,7 @@ class Game:
 
     def keeps(self) -> tuple[Keep, ...]:
         """What may be kept of the dice showing, most points first."""
-        return self._scorer[self.showing].keeps if self.showing else ()
+        return self._throw_of(self.showing).keeps if self.showing else ()
 
     def legal_moves(self) -> list[Move]:
         return [
@@ -94,7 +101,7 @@ class Game:
         ]
 
     def can_bank(self, keep: Keep) -> bool:
-        return bar_to_banking(self.rules, self._scores[self.player], self.total, keep) is None
+        return self._bar_to_banking(keep) is None
 
     def wins_at_once(self, keep: Keep) -> bool:
         """Whether this keep can be banked, and the game won by that."""
@@ -103,12 +110,19 @@ class Game:
             return self._last_turns == 1 and score > max(self._scores) and self.can_bank(keep)
         return score >= self.rules.target and self.can_bank(keep)
 
+    def take(self) -> None:
+        """Take over the total and the dice that are on offer."""
+        if self.offer is None:
+            raise IllegalMove("nothing is on offer")
+        (self.total, self.dice_left, self.open_set), self.offer = self.offer, None
+        self._record((), (), "take")
+
     def throw(self) -> Dice:
         """Throw the dice in hand. If they allow no move, the turn ends here."""
         if self.over or self.showing:
             raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
         dice = self._draw(self.dice_left)
-        ending = self._scorer[dice].ending
+        ending, self.offer = self._throw_of(dice).ending, None
         if ending is None:
             self.showing = dice
             return dice
@@ -122,8 +136,8 @@ class Game:
             if self._farkles[player] == 0:
                 fallen = self._scores[player] - self.rules.farkle_penalty
                 self._scores[player], action = max(fallen, self.rules.lowest_score), "penalty"
-        self.total = 0
-        self._record(dice, (), action)
+        self.total, scores = 0, self._scorer.throw(dice, self.open_set).keeps
+        self._record(dice, (), action, Overshoot if scores else Step)
         self._end_turn()
         return dice
 
@@ -132,13 +146,20 @@ class Game:
         keep = self._checked(move)
         dice, self.showing = self.showing, ()
         self.total += keep.points
-        self.dice_left = keep.left
+        self.dice_left, self.open_set = hand_after(self, keep)
         if move.bank:
             self._scores[self.player] += self.total
             self._farkles[self.player] = 0
         self._record(dice, keep.dice, move.action)
         if move.bank:
+            offer = Offer(self.total, self.dice_left, self.open_set)
             self._end_turn()
+            may_take = self._scores[self.player] > 0 or not self.rules.entry
+            self.offer = offer if self.rules.piggyback and may_take and not self.over else None
+
+    def _throw_of(self, dice: Dice) -> Throw:
+        room = room_to_keep(self.rules, self._scores[self.player], self.total)
+        return self._scorer.throw(dice, self.open_set).within(room)
 
     def _checked(self, move: Move) -> Keep:
         if not isinstance(move, Move):
@@ -147,11 +168,30 @@ class Game:
             raise IllegalMove("the game is over" if self.over else "throw the dice first")
         keep = next((keep for keep in self.keeps() if keep.dice == move.keep), None)
         if keep is None:
-            raise IllegalMove(_why_no_keep(move.keep, self.showing, self.keeps()))
-        bar = bar_to_banking(self.rules, self._scores[self.player], self.total, keep)
-        if move.bank and bar:
+            raise IllegalMove(self._why_no_keep(move.keep))
+        if move.bank and (bar := self._bar_to_banking(keep)):
             raise IllegalMove(bar)
         return keep
+
+    def _bar_to_banking(self, keep: Keep) -> str | None:
+        score = self._scores[self.player]
+        return bar_to_banking(self.rules, score, self.total + keep.points, keep.left)
+
+    def _why_no_keep(self, dice: Dice) -> str:
+        kept, rules = prose.spell(dice), self.rules
+        if not dice:
+            return "keep at least one scoring die"
+        if Counter(dice) - Counter(self.showing):
+            return f"{kept} is not among the dice thrown, {prose.spell(self.showing)}"
+        if any(keep.dice == dice for keep in self._scorer.throw(self.showing, self.open_set).keeps):
+            why = f"{kept} would take you past {rules.target:,}"
+        elif rules.must_keep:
+            why = "you must keep the most points"
+        else:
+            why = (
+                f"{kept} is no keep here" if rules.edit_keeps else f"not every die of {kept} scores"
+            )
+        return f"{why}; you can keep {', '.join(prose.spell(keep.dice) for keep in self.keeps())}"
 
     def _end_turn(self) -> None:
         score = self._scores[self.player]
@@ -165,7 +205,7 @@ class Game:
         if self.winner is None and not self._last_turns:
             self.winner = self._leader
         self.turns += 1
-        self.total, self.dice_left = 0, self.rules.dice
+        self.total, self.dice_left, self.open_set = 0, self.rules.dice, ()
         self.player = (self.player + 1) % self.players
 
     def _roll_off(self) -> int:
@@ -184,9 +224,9 @@ class Game:
             raise InputError(f"{dice} dice are in hand, but {len(faces)} were thrown")
         return faces
 
-    def _record(self, dice: Dice, keep: Dice, action: str) -> None:
+    def _record(self, dice: Dice, keep: Dice, action: str, kind: type[Step] = Step) -> None:
         score = self._scores[self.player]
-        self._steps.append(Step(self.turns + 1, self.player, dice, keep, action, self.total, score))
+        self._steps.append(kind(self.turns + 1, self.player, dice, keep, action, self.total, score))
 
     def __deepcopy__(self, memo: object = None) -> "Game":
         """A copy has its own dice, so a player who looks ahead cannot see the real ones."""
@@ -204,6 +244,8 @@ class Game:
         scores = ", ".join(f"player {n}: {score:,}" for n, score in enumerate(self._scores))
         if self.over:
             return f"Scores: {scores}. Player {self.winner} has won."
+        if self.offer:
+            return f"Scores: {scores}. Player {self.player} is offered {self.offer}."
         dice = prose.spell(self.showing) or f"{prose.count(self.dice_left, 'die', 'dice')} in hand"
         return f"Scores: {scores}. Player {self.player} has {self.total:,} this turn; {dice}."
 
@@ -213,21 +255,26 @@ class Game:
         return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
 
 
-def bar_to_banking(rules: Rules, score: int, total: int, keep: Keep) -> str | None:
-    """Why this keep may not be banked, or None if it may."""
-    if rules.hot_dice == "forced" and keep.left == rules.dice:
-        return "hot dice must be thrown again under these rules"
-    least, reached = max(rules.min_bank, rules.entry if score <= 0 else 0), total + keep.points
-    if reached >= least:
+def hand_after(game: Game, keep: Keep) -> Hand:
+    return game._scorer.after(Hand(game.dice_left, game.open_set), keep)
+
+
+def room_to_keep(rules: Rules, score: int, total: int) -> float:
+    """The most points that a keep may be worth."""
+    return rules.target - score - total if rules.exact_target else math.inf
+
+
+def bar_to_banking(rules: Rules, score: int, total: int, dice: int) -> str | None:
+    """Why this total may not be banked with so many dice to throw, or None if it may."""
+    if rules.exact_target and score + total == rules.target:
         return None
-    purpose = "to get on the board" if least > rules.min_bank else "to bank"
-    return f"you need {least:,} {purpose}, and this turn has {reached:,}"
-
-
-def _why_no_keep(dice: Dice, showing: Dice, keeps: Sequence[Keep]) -> str:
-    if not dice:
-        return "keep at least one scoring die"
-    if Counter(dice) - Counter(showing):
-        return f"{prose.spell(dice)} is not among the dice thrown, {prose.spell(showing)}"
-    choices = ", ".join(prose.spell(keep.dice) for keep in keeps)
-    return f"not every die of {prose.spell(dice)} scores; you can keep {choices}"
+    if rules.hot_dice == "forced" and dice == rules.dice:
+        return "hot dice must be thrown again under these rules"
+    least = max(rules.min_bank, rules.entry if score <= 0 else 0)
+    if total < least:
+        purpose = "to get on the board" if least > rules.min_bank else "to bank"
+        return f"you need {least:,} {purpose}, and this turn has {total:,}"
+    if rules.may_bank and score + total < rules.target and not rules.may_bank.allows(total, dice):
+        left = prose.count(dice, "die", "dice")
+        return f"these rules do not let you bank {total:,} with {left} to throw"
+    return None

@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sim.base import parse, prose
-from sim.model.scoring import Dice
+from sim.rulebook.throws import Dice
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,18 @@ class Move:
         return f"keep {prose.spell(self.keep)} and {self.action}"
 
 
+class Offer(NamedTuple):
+    """A banked total that the next player may take over, with the dice to throw."""
+
+    total: int
+    dice: int
+    open_set: Dice = ()
+
+    def __str__(self) -> str:
+        growing = f", and {prose.spell(self.open_set)} to add to" * bool(self.open_set)
+        return f"{self.total:,} with {prose.count(self.dice, 'die', 'dice')} to throw{growing}"
+
+
 @dataclass(frozen=True)
 class Step:
     """One throw and what came of it. `total` and `score` are as they stood afterwards."""
@@ -36,12 +49,18 @@ class Step:
     dice: Dice
     keep: Dice
     action: str
-    """roll, bank, farkle, penalty (a farkle that costs points), wipe or six alike."""
+    """roll, bank, farkle, penalty (a farkle that costs points), wipe or six alike; or take, for an
+    offer that is taken before any dice are thrown."""
     total: int
     score: int
 
 
+class Overshoot(Step):
+    """A farkle with dice that score, but too much."""
+
+
 _OUTCOMES = {
+    "take": "takes over the {total:,}",
     "roll": "keeps {keep} ({total:,}) and rolls on",
     "bank": "keeps {keep} and banks {total:,}: now on {score:,}",
     "farkle": "a farkle",
@@ -53,7 +72,8 @@ _OUTCOMES = {
 
 def outcome(step: Step) -> str:
     """What came of a throw, in words."""
-    words = _OUTCOMES[step.action]
+    words = "every keep goes past the target: " * isinstance(step, Overshoot)
+    words += _OUTCOMES[step.action]
     return words.format(keep=prose.spell(step.keep), total=step.total, score=step.score)
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
-from sim.game.game import Game
-from sim.model.scoring import Dice, Keep, odds
+from sim.game.game import Game, hand_after
+from sim.game.record import Offer
+from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.throws import Keep, face_counts
 
 _DEFAULTS: dict[str, Any] = {
     "total": 50,
@@ -78,11 +80,20 @@ def watched_turn(values: tuple[Any, ...], read: set[str]) -> Turn:
 
 def turn_after(game: Game, keep: Keep) -> Turn:
     """What a bot is shown about one of the keeps of a game."""
+    return _turn(game, game.total + keep.points, hand_after(game, keep), keep)
+
+
+def turn_offered(game: Game, offer: Offer) -> Turn:
+    """What a bot is shown about an offer: its total and its dice, with nothing thrown or kept."""
+    return _turn(game, offer.total, Hand(offer.dice, offer.open_set), Keep((), 0))
+
+
+def _turn(game: Game, total: int, hand: Hand, keep: Keep) -> Turn:
     return Turn(
-        total=game.total + keep.points,
+        total=total,
         points=keep.points,
-        dice=keep.left,
-        farkle_chance=odds(game.rules)[keep.left - 1].farkle,
+        dice=hand.dice,
+        farkle_chance=scorer(game.rules).odds(hand).farkle,
         thrown=face_counts(game.showing),
         kept=face_counts(keep.dice),
         score=game.scores[game.player],
@@ -91,20 +102,18 @@ def turn_after(game: Game, keep: Keep) -> Turn:
         players=game.players,
         farkles=game.farkles[game.player],
         rival_farkles=game.farkles[game.rival],
-        can_bank=game.can_bank(keep),
+        can_bank=bool(keep.dice) and game.can_bank(keep),
         last_turn=game.last_turn,
     )
-
-
-def face_counts(dice: Dice) -> tuple[int, ...]:
-    return tuple(map(dice.count, range(7)))
 
 
 def position_in_words(turn: Turn) -> str:
     def dice(counts: tuple[int, ...]) -> str:
         return prose.spell(face for face, count in enumerate(counts) for _ in range(count))
 
+    scores = f"on {turn.score:,} against {turn.rival:,}"
+    if not any(turn.kept):
+        return f"{scores}, offered {Offer(turn.total, turn.dice)}"
     return (
-        f"on {turn.score:,} against {turn.rival:,}, keeping {dice(turn.kept)} of "
-        f"{dice(turn.thrown)} for a total of {turn.total:,}"
+        f"{scores}, keeping {dice(turn.kept)} of {dice(turn.thrown)} for a total of {turn.total:,}"
     )

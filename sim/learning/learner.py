@@ -16,7 +16,7 @@ from sim.learning.estimate import Shape, estimate_all, knots_for, shape_of, weig
 from sim.learning.self_play import play_games
 from sim.model.classes import Detail, classes_of
 from sim.policy.networks.network_policies import EstimatePolicy
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, as_saved, from_saved
 
 FORMAT = 1
 _GAMES_PER_CALL = 2_000
@@ -64,7 +64,7 @@ class Learner:
 
     def save(self, path: PathLike) -> None:
         """Write an .npz file, which commands accept as a bot."""
-        about = {"format": FORMAT, "rules": self.rules.to_dict()}
+        about = {"format": FORMAT, "rules": as_saved(self.rules)}
         about |= {"seed": self.seed, "games": self.games}
         arrays = {name: getattr(self, name) for name in ("need_knots", "total_knots", "weights")}
         write_arrays(Path(path), {"learner": json.dumps(about), **arrays}, compress=True)
@@ -76,7 +76,7 @@ class Learner:
             about = json.loads(str(arrays.pop("learner")))
             if about["format"] > FORMAT:
                 raise InputError(f"it has format {about['format']}; upgrade dice10000 to read it")
-            learner = cls(Rules(**about["rules"]), about["seed"], about["games"], **arrays)
+            learner = cls(from_saved(about["rules"]), about["seed"], about["games"], **arrays)
             learner._check()
         except (KeyError, TypeError, ValueError) as error:
             why = f"it lacks {error}" if isinstance(error, KeyError) else error

@@ -42,7 +42,7 @@ class Classes(NamedTuple):
     """The classes of throws. Those of a hand start at `first[hand]`.
 
     `example`, `chance`, `ending` and `best_bank` are indexed by class. `example` is one throw of
-    the class.
+    the class. Offers have a class for each hand, from `first[-1]` on.
     """
 
     hands: Hands
@@ -54,11 +54,18 @@ class Classes(NamedTuple):
     ending: Ints
     best_bank: Ints
     keeps: Keeps
+    fitting: Ints
+    """Under an exact target, `best_bank` among the keeps that fit, or `FARKLE` if none does.
+
+    It is by [`row_of_room[the most points that fit]`, class], and otherwise empty."""
+    row_of_room: Ints
 
 
 @lru_cache(maxsize=32)
 def classes_of(rules: Rules, detail: Detail) -> Classes:
     step, throws = terms_of(rules).step, throws_of(rules)
+    if rules.exact_target and detail < Detail.ALL_KEEPS:  # even the least keep matters there
+        return classes_of(rules, Detail.ALL_KEEPS)
     numbers: dict[Hashable, int] = {}
     example: list[int] = []
     of_throw, keeps = [], []
@@ -79,10 +86,16 @@ def classes_of(rules: Rules, detail: Detail) -> Classes:
         banks = (moves.pack(row[0], row[1], 1) for row in rows if throws.hands.bankable[row[1]])
         return int(next(banks, NO_BANK))
 
+    def fitting(rows: list[tuple[int, ...]], room: int) -> int:
+        fits = [row for row in rows if row[0] <= room]
+        return moves.FARKLE if rows and not fits else best_bank(fits)
+
     columns = np.array([row for rows in keeps for row in rows], np.int64).T
+    rooms = np.union1d(0, columns[0]).tolist() if rules.exact_target else []
+    real = throws.hand[[number for number in example if number < throws.first_offer]]
     return Classes(
         hands=throws.hands,
-        first=frozen(np.searchsorted(throws.hand[example], range(len(throws.hands.dice) + 1))),
+        first=frozen(np.searchsorted(real, range(len(throws.hands.dice) + 1))),
         of_roll=frozen(np.array(of_throw)[throws.of_roll], np.uint32),
         of_throw=frozen(of_throw),
         example=frozen(example),
@@ -90,16 +103,33 @@ def classes_of(rules: Rules, detail: Detail) -> Classes:
         ending=frozen([moves.OF_ENDING[throws.each[n].ending] for n in example], np.int32),
         best_bank=frozen(list(map(best_bank, keeps))),
         keeps=Keeps(frozen(np.cumsum([0, *map(len, keeps)])), *map(frozen, columns)),
+        fitting=frozen(
+            np.reshape([fitting(rows, r) for r in rooms for rows in keeps], (-1, len(keeps))),
+            np.int64,
+        ),
+        row_of_room=frozen(np.searchsorted(rooms, range(max(rooms, default=0) + 1), "right") - 1),
     )
 
 
-def keeps_in(classes: Classes, throws: Ints) -> tuple[Ints, Ints, Ints]:
-    """The indices of these throws' keeps, each keep's throw, and each throw's first offset."""
+def keeps_in(classes: Classes, throws: Ints, room: Ints | None = None) -> tuple[Ints, Ints, Ints]:
+    """The indices of these throws' keeps, each keep's throw, and each throw's first offset.
+
+    `room` has the most points that fit after each throw, and must leave it some keep.
+    """
     first, numbers = classes.keeps.first, classes.of_throw[throws]
     counts = first[numbers + 1] - first[numbers]
     starts = np.cumsum(counts) - counts
     owner = np.repeat(np.arange(len(numbers)), counts)
-    return first[numbers][owner] + np.arange(len(owner)) - starts[owner], owner, starts
+    keeps = first[numbers][owner] + np.arange(len(owner)) - starts[owner]
+    if room is None or not classes.fitting.size:
+        return keeps, owner, starts
+    fits = classes.keeps.points[keeps] <= room[owner]
+    return keeps[fits], owner[fits], np.searchsorted(owner[fits], np.arange(len(numbers)))
+
+
+def finest_needed(rules: Rules) -> Detail:
+    """For the best play of one turn. These rules can make fewer points with a hand better."""
+    return Detail.ALL_KEEPS if terms_of(rules).near_goal_differs else Detail.BEST_KEEPS
 
 
 def first_highest(ratings: Floats, owner: Ints, starts: Ints) -> Ints:

@@ -16,9 +16,9 @@ import numpy as np
 
 from sim.model.hands import Hands
 from sim.model.moves import FARKLE, SIX_ALIKE, WIPE
-from sim.rulebook.combinations import combinations
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import step_of
 
 NEVER = 2**30
 """A total that no turn reaches."""
@@ -39,13 +39,20 @@ class Terms(NamedTuple):
     """How many values the count of farkles in a row can take."""
     final_round: bool
     scores_fall: bool
+    ceiling: int
+    """No keep may take a score past it."""
+    least_taker: int
+    """The least score on which an offer may be taken."""
+    exact: bool
+    has_offers: bool
+    near_goal_differs: bool
+    """Whether what may be kept or banked depends on how far the goal is."""
 
 
 @lru_cache(maxsize=64)
 def terms_of(rules: Rules) -> Terms:
     lowest = rules.lowest_score if rules.farkle_penalty else 0
-    scores = [points for _, points in combinations(rules)]
-    step = math.gcd(*scores, rules.no_score, rules.farkle_penalty, lowest)
+    step = step_of(rules)
 
     def steps(points: int) -> int:
         return max(1, math.ceil(points / step))
@@ -60,11 +67,16 @@ def terms_of(rules: Rules) -> Terms:
         farkle_counts=FARKLES_FOR_PENALTY if rules.farkle_penalty else 1,
         final_round=rules.final_round,
         scores_fall=bool(rules.farkle_penalty or rules.four_twos_wipe),
+        ceiling=steps(rules.target) if rules.exact_target else NEVER,
+        least_taker=NEVER if not rules.piggyback else 1 if rules.entry else -NEVER,
+        exact=rules.exact_target,
+        has_offers=rules.piggyback,
+        near_goal_differs=bool(rules.exact_target or rules.may_bank),
     )
 
 
 def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """A branch-free `if`, for arrays or scalars. In kernels, this and `higher` return int32."""
+    """A branch-free `if`, for arrays or scalars. In kernels, it gives int32, as the next two do."""
     return np.where(condition, if_true, if_false)[()]
 
 
@@ -72,17 +84,38 @@ def higher(one: Any, other: Any) -> Any:
     return np.maximum(one, other)
 
 
+def lower(one: Any, other: Any) -> Any:
+    return np.minimum(one, other)
+
+
 def is_last_turn(terms: Terms, lead: Any) -> Any:
     return lead >= terms.goal
 
 
+def room(terms: Terms, score: Any) -> Any:
+    """The most that a keep may bring the total to."""
+    return terms.ceiling - score
+
+
 def least_bank(terms: Terms, score: Any) -> Any:
     """The least total that may be banked."""
-    return pick(score <= 0, terms.entry, terms.min_bank)
+    return lower(pick(score <= 0, terms.entry, terms.min_bank), room(terms, score))
+
+
+def may_bank_with(terms: Terms, hands: Hands, score: Any, total: Any, hand: Any) -> Any:
+    """Whether the hand is no bar to banking."""
+    allowed = hands.allows[lower(total, len(hands.allows) - 1), hand]
+    return allowed | hands.bankable[hand] & (score + total >= terms.goal)
 
 
 def may_bank(terms: Terms, hands: Hands, score: Any, total: Any, hand: Any) -> Any:
-    return hands.bankable[hand] & (total >= least_bank(terms, score))
+    in_range = (total >= least_bank(terms, score)) & (total <= room(terms, score))
+    return in_range & may_bank_with(terms, hands, score, total, hand)
+
+
+def may_take(terms: Terms, score: Any) -> Any:
+    """Whether a player is offered the bank before their turn."""
+    return score >= terms.least_taker
 
 
 def useful_bank(terms: Terms, score: Any, lead: Any) -> Any:
@@ -117,6 +150,6 @@ def hand_over(terms: Terms, situation: Any, ending: Any, gain: Any) -> tuple[Any
     return outcome(terms, ending, score, rival, rival), (rival, score, rival_farkles, farkles)
 
 
-SHARED: tuple[Any, ...] = is_last_turn, least_bank, may_bank, useful_bank, winning_bank
-SHARED += after_turn, outcome, hand_over
+SHARED: tuple[Any, ...] = is_last_turn, room, least_bank, may_bank_with, may_bank, may_take
+SHARED += useful_bank, winning_bank, after_turn, outcome, hand_over
 """What `sim.jit` makes ready for kernels."""

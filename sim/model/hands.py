@@ -2,45 +2,28 @@
 
 A *roll* is a throw with its dice in order: a hand's rolls count up in base 6. Hands and throws are
 numbered as they are found here, from the fresh hand on, and nothing else may assume an order.
+
+An offer of a hand is one more throw, of no dice and with a single roll, after all the real ones. So
+it is looked up, asked about and answered as any throw is.
 """
 
 import math
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.base.arrays import Array, Bools, Floats, Ints, frozen
-from sim.model.scoring import Dice, Ending, Keep, Throw, chances, scorer
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances
 
 FRESH = 0
 """The number of the hand with which a turn starts."""
 
-FACES = [dice for size in range(1, 7) for dice in chances(size)]
+FACES = [*(dice for size in range(1, 7) for dice in chances(size)), ()]
 """Every sorted set of dice, thrown or kept."""
 FACES_NUMBER = {dice: number for number, dice in enumerate(FACES)}
-
-
-@dataclass(frozen=True)
-class Hand:
-    """All that matters about the dice that are still to throw."""
-
-    dice: int
-
-    def weights(self) -> Array:
-        """How likely each roll is, on any scale."""
-        return np.ones(6**self.dice)
-
-    def throw(self, rules: Rules, dice: Dice) -> Throw:
-        return scorer(rules)[dice]
-
-    def after(self, keep: Keep) -> "Hand":
-        return Hand(keep.left)
-
-    def is_bankable(self, rules: Rules) -> bool:
-        return not (rules.hot_dice == "forced" and self.dice == rules.dice)
 
 
 class Hands(NamedTuple):
@@ -48,6 +31,9 @@ class Hands(NamedTuple):
 
     dice: Ints
     bankable: Bools
+    """Whether the hand is ever banked. If so, it always may be to reach the target."""
+    allows: Bools
+    """By [total, hand]: whether it may be short of the target. The last total serves all above."""
     farkle_chance: Floats
     first_roll: Ints
     cut: Ints
@@ -64,39 +50,47 @@ class Throws:
     """Every throw of every hand. The arrays are by the throw's number in `each`."""
 
     def __init__(self, rules: Rules) -> None:
-        hands = [Hand(dice) for dice in range(rules.dice, 0, -1)]
+        scoring = scorer(rules)
+        self.hand_number = {hand: number for number, hand in enumerate(scoring.hands)}
         self.each: list[Throw] = []
         self.next_hands: list[list[int]] = []
         """For each keep of each throw."""
         self.number: dict[tuple[int, Dice], int] = {}
         """By hand and dice."""
-        of_roll = []
-        for number, hand in enumerate(hands):  # which grows as new hands are found
+        of_roll, weights = [], list(map(_weights, scoring.hands))
+        for hand in scoring.hands:
             of_roll.append(len(self.each) + _sorted_rolls(hand.dice))
-            for dice in chances(hand.dice):
-                self.number[number, dice] = len(self.each)
-                self.each.append(hand.throw(rules, dice))
-                left = [hand.after(keep) for keep in self.each[-1].keeps]
-                hands += [each for each in dict.fromkeys(left) if each not in hands]
-                self.next_hands.append([hands.index(each) for each in left])
-        weights = [hand.weights() for hand in hands]
-        self.of_roll = frozen(np.concatenate(of_roll))
+            for throw, _ in scoring.throws(hand):
+                self._add(hand, throw, [scoring.after(hand, keep) for keep in throw.keeps])
+        self.first_offer = len(self.each)
+        for hand in scoring.hands if rules.piggyback else ():
+            self._add(hand, Throw((), (), None), [])
+        real = np.concatenate(of_roll)
+        self.of_roll = frozen(np.append(real, np.arange(self.first_offer, len(self.each))))
         self.hand = frozen([hand for hand, _ in self.number])
         self.faces = frozen([FACES_NUMBER[throw.dice] for throw in self.each])
         in_all = np.array([each.sum() for each in weights])[self.hand]
-        self.chance = frozen(np.bincount(self.of_roll, np.concatenate(weights)) / in_all)
+        self.chance = frozen(np.bincount(real, np.concatenate(weights), len(in_all)) / in_all)
         farkle = self.chance * [throw.ending is Ending.FARKLE for throw in self.each]
+        dice = frozen([hand.dice for hand in scoring.hands])
+        bankable, allows = _banking(rules, dice)
         self.hands = Hands(
-            frozen([hand.dice for hand in hands]),
-            frozen([hand.is_bankable(rules) for hand in hands]),
-            frozen([math.fsum(farkle[self.hand == number]) for number in range(len(hands))]),
+            dice,
+            frozen(bankable),
+            frozen(allows),
+            frozen([math.fsum(farkle[self.hand == number]) for number in range(len(dice))]),
             frozen(np.cumsum([0, *map(len, weights)])),
             *(frozen(column, np.uint32) for column in _aliases(weights)),
         )
 
-    def number_of(self, dice: Dice) -> int:
-        """The throw of these dice, where nothing more is known of the hand."""
-        return self.number[int(self.hands.with_dice(len(dice))), dice]
+    def _add(self, hand: Hand, throw: Throw, next_hands: list[Hand]) -> None:
+        self.number[self.hand_number[hand], throw.dice] = len(self.each)
+        self.each.append(throw)
+        self.next_hands.append([self.hand_number[left] for left in next_hands])
+
+    def number_of(self, hand: Hand, dice: Dice) -> int:
+        """The throw of these dice, or with none the offer of the hand."""
+        return self.number[self.hand_number[hand], dice]
 
     def keep_of(self, throw: int, points: int, hand: int) -> Keep:
         """The first of a throw's keeps that has these points and leaves this hand."""
@@ -111,6 +105,20 @@ def throws_of(rules: Rules) -> Throws:
 
 def hands_of(rules: Rules) -> Hands:
     return throws_of(rules).hands
+
+
+def _weights(hand: Hand) -> Array:
+    """How likely each roll is, on any scale."""
+    return np.ones(6**hand.dice)
+
+
+def _banking(rules: Rules, dice: Ints) -> tuple[Bools, Bools]:
+    """`bankable` and `allows`, for hands of so many dice."""
+    rows = rules.may_bank.table if rules.may_bank else ["1"] * rules.dice
+    length = max(map(len, rows))
+    allows = np.array([list(row.ljust(length, row[-1])) for row in rows]).T[:, dice - 1] == "1"
+    is_free = (dice < rules.dice) | (rules.hot_dice != "forced")
+    return is_free | rules.exact_target, allows & is_free
 
 
 @cache

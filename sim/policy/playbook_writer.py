@@ -9,7 +9,8 @@ from numba import uint64
 from sim.base.arrays import Array, Floats, Ints, distinct_rows, frozen
 from sim.jit import inline, kernel
 from sim.model.classes import Classes
-from sim.model.moves import ASK, POINTS_SHIFT, pack
+from sim.model.course import Terms, may_bank_with, room
+from sim.model.moves import ASK, DECLINE, FARKLE, POINTS_SHIFT, TAKE, pack
 from sim.policy.playbook import Playbook
 from sim.policy.situations import Grid
 
@@ -23,15 +24,18 @@ _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Answers(NamedTuple):
-    """Ratings or choices to bank, by [table, total after the keep, view of the keep].
+    """Ratings, or choices to bank or to take, by [table, total after the keep, view of the keep].
 
     A view is what is seen of a keep, such as the hand that it leaves. The last total serves all
-    above it.
+    above it. For offers, each hand stands for a keep.
     """
 
     values: Array
     view_of_keep: Ints
     table_of_plan: Ints
+
+
+NO_OFFERS = Answers(np.zeros((0, 0, 0), np.int8), np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 class KeepTree(NamedTuple):
@@ -68,23 +72,33 @@ def keep_tree(classes: Classes, look: Ints | None = None, *, first_only: bool = 
 class PlaybookWriter:
     """Collects plans, batch by batch."""
 
-    def __init__(self, classes: Classes, tree: KeepTree, plans: int, width: int) -> None:
-        self._classes, self._tree, self._width = classes, tree, width
+    def __init__(
+        self, terms: Terms, classes: Classes, tree: KeepTree, plans: int, width: int
+    ) -> None:
+        self._terms, self._classes, self._tree, self._width = terms, classes, tree, width
         self._rows = np.zeros((plans + 1, width + 1), np.uint32)
         self._moves = classes.ending[np.newaxis].copy()
         self._hashes = np.zeros(1, np.uint64)
         self._slots: Ints = np.zeros(1, np.uint32)
         self._plans = self._used = 1
 
-    def add(self, ratings: Answers, banks: Answers, widths: Ints) -> None:
-        """Add a plan for each width: the number of totals that it must cover."""
+    def add(
+        self, ratings: Answers, banks: Answers, takes: Answers, scores: Ints, widths: Ints
+    ) -> None:
+        """Add a plan for each width: the number of totals that it must cover.
+
+        The plans' scores matter only under rules that differ near the goal.
+        """
         widths = np.minimum(widths, self._width)
         self._reserve(self._used + int(widths.sum()))
         self._used = _write_plans(
+            self._terms,
             self._classes,
             self._tree,
             Answers(*map(frozen, ratings)),
             Answers(*map(frozen, banks)),
+            Answers(*map(frozen, takes)),
+            frozen(scores, np.int64),
             widths,
             self._rows[self._plans : self._plans + len(widths)],
             (self._moves, self._hashes, self._slots),
@@ -160,12 +174,32 @@ def _choose(tree: KeepTree, rating: Floats, move: Ints, best: Floats, chosen: In
         chosen[node] = own_move ^ (own_move ^ other_move) & -np.int32(own < other)
 
 
+@inline
+def _drop_overshoots(points: Ints, room_left: int, rating: Floats, move: Ints) -> None:
+    """They rank below all other keeps, and make a farkle where there is none."""
+    for option in range(uint64(len(points))):
+        fits = points[option] <= room_left
+        rating[option] = max(rating[option], -_HIGHEST_RATING) if fits else -np.inf
+        move[option] = move[option] if fits else FARKLE
+
+
+@inline
+def _write_offers(takes: Answers, plan: int, total: int, moves: Ints) -> None:
+    for hand in range(len(moves)):
+        at = min(total, takes.values.shape[1] - 1), takes.view_of_keep[hand]
+        answer = takes.values[takes.table_of_plan[plan]][at]
+        moves[hand] = ASK if answer == UNKNOWN else TAKE if answer else DECLINE
+
+
 @kernel
 def _write_plans(
+    terms: Terms,
     classes: Classes,
     tree: KeepTree,
     ratings: Answers,
     banks: Answers,
+    takes: Answers,
+    scores: Ints,
     widths: Ints,
     rows: Ints,
     pool: tuple[Ints, Ints, Ints],
@@ -184,6 +218,10 @@ def _write_plans(
         rating_of = ratings.values[ratings.table_of_plan[plan]]
         bank_of = banks.values[banks.table_of_plan[plan]]
         for total in range(widths[plan]):
+            if terms.near_goal_differs:
+                for option in range(uint64(len(points))):
+                    at = scores[plan], total + points[option], left[option]
+                    bankable[option] = may_bank_with(terms, classes.hands, *at)
             for option in range(uint64(len(points))):
                 after = total + points[option]
                 rated = rating_of[
@@ -195,9 +233,12 @@ def _write_plans(
                 rating[option] = np.inf if np.isnan(rated) else min(rated, _HIGHEST_RATING)
                 unknown = np.isnan(rated) or bank == UNKNOWN or points[option] > _MOST_POINTS
                 move[option] = ASK if unknown else rolled[option] | bank
+            if terms.exact:
+                _drop_overshoots(points, room(terms, scores[plan]) - total, rating, move)
             _choose(tree, rating, move, best, chosen)
             for number in range(uint64(len(weights))):
                 moves[uint64(used), number] = chosen[tree.leaf[number]] | classes.ending[number]
+            _write_offers(takes, plan, total, moves[used, classes.first[-1] :])
             place = _place_of(used, moves, hashes, slots, weights)
             rows[plan, total] = place * len(weights)
             used += place == used

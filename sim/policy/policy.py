@@ -4,24 +4,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints, distinct_rows
+from sim.base.arrays import Bools, Ints, distinct_rows
 from sim.best_turn.cutoffs import OVERSHOOT_CHANCE, highest_total, reach
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.model import moves
-from sim.model.classes import Detail, classes_of
-from sim.model.course import terms_of, useful_bank
+from sim.model.classes import Classes, Detail, classes_of, keeps_in
+from sim.model.course import Terms, room, terms_of, useful_bank, winning_bank
 from sim.model.hands import hands_of, throws_of
-from sim.model.scoring import Keep
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.policy.situations import EVERYTHING, Situations
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand
+from sim.rulebook.throws import Keep
 
 _WIDEST_TABLE = 4096
 
 
 class Questions(NamedTuple):
-    """Throws that wait for a move, with the turn's total before each, in steps."""
+    """Throws and offers that wait for a move, with the turn's total before each, in steps."""
 
     situations: Situations
     total: Ints
@@ -32,6 +33,14 @@ class Questions(NamedTuple):
     def take(self, which: Any) -> "Questions":
         others = None if self.others is None else self.others[which]
         return Questions(self.situations.take(which), self.total[which], self.throw[which], others)
+
+    def room_left(self, terms: Terms) -> Ints:
+        """The most points that a keep may be worth."""
+        return np.asarray(room(terms, self.situations.score) - self.total)
+
+    def keeps(self, terms: Terms, classes: Classes) -> tuple[Ints, Ints, Ints]:
+        """The legal keeps, as `keeps_in` gives them."""
+        return keeps_in(classes, self.throw, self.room_left(terms))
 
 
 class Policy:
@@ -53,6 +62,21 @@ class Policy:
 
     def decide(self, questions: Questions) -> Ints:
         """A packed move for each question."""
+        if not self.terms.has_offers:
+            return self._choose(questions)
+        throws, packed = throws_of(self.rules), np.empty(len(questions.throw), np.int64)
+        if (is_offer := questions.throw >= throws.first_offer).any():
+            offers = questions.take(is_offer)
+            takes = self._takes(offers, throws.hand[offers.throw])
+            packed[is_offer] = np.where(takes, moves.TAKE, moves.DECLINE)
+        if not is_offer.all():
+            packed[~is_offer] = self._choose(questions.take(~is_offer))
+        return packed
+
+    def _choose(self, questions: Questions) -> Ints:
+        raise NotImplementedError
+
+    def _takes(self, offers: Questions, hands: Ints) -> Bools:
         raise NotImplementedError
 
     def _identity(self) -> object:
@@ -80,6 +104,24 @@ class Policy:
                     return Move(keep.dice, bank=True)
         return self._own_move(game)
 
+    def take(self, game: Game) -> bool:
+        """Whether it takes the offer that a game waits on."""
+        return bool(self.moves_for(question_of(game))[0] == moves.TAKE)
+
+    def moves_made(self, questions: Questions) -> Ints:
+        """Its moves as the engine makes them: with its help, and with no bank that is barred."""
+        situations, total, throw, others = questions
+        terms, classes, (score, lead, _, _) = self.terms, self.classes, situations
+        made = classes.best_bank[classes.of_throw[throw]]
+        if terms.exact:
+            rows = classes.row_of_room.take(questions.room_left(terms), mode="clip")
+            made = classes.fitting[rows, classes.of_throw[throw]]
+        winning = winning_bank(terms, score, lead, lead if others is None else others[:, 0])
+        own = (total + moves.unpack(made)[0] < winning) | (not self.assisted)
+        made[own] = self.moves_for(questions.take(own))
+        useful = total + moves.unpack(made)[0] >= useful_bank(terms, score, lead * self.assisted)
+        return np.where(useful, made, made & ~moves.STOP)
+
     def moves_for(self, questions: Questions) -> Ints:
         """Like `decide`, but from the playbook as far as that goes."""
         situations, total, throw, others = questions
@@ -99,8 +141,9 @@ class Policy:
 def question_of(game: Game) -> Questions:
     step, scores = terms_of(game.rules).step, game.scores
     others = np.array([scores[game.player + 1 :] + scores[: game.player]]) // step
-    throw = throws_of(game.rules).number_of(game.showing)
-    total, thrown = np.array([game.total // step]), np.array([throw])
+    points, dice, open_set = game.offer or (game.total, game.dice_left, game.open_set)
+    throw = throws_of(game.rules).number_of(Hand(dice, open_set), game.showing)
+    total, thrown = np.array([points // step]), np.array([throw])
     return Questions(Situations.of_game(game), total, thrown, others if game.players > 2 else None)
 
 

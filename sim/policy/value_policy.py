@@ -5,16 +5,16 @@ from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints
+from sim.base.arrays import Bools, Floats, Ints
 from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model import moves
-from sim.model.classes import first_highest, keeps_in
+from sim.model.classes import first_highest
 from sim.model.course import terms_of, useful_bank, winning_bank
-from sim.model.hands import Hands
+from sim.model.hands import FRESH, Hands
 from sim.policy.playbook import Playbook
-from sim.policy.playbook_writer import Answers, PlaybookWriter, keep_tree
+from sim.policy.playbook_writer import NO_OFFERS, Answers, PlaybookWriter, keep_tree
 from sim.policy.policy import Policy, Questions, table_width
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
@@ -38,6 +38,11 @@ class TurnValues(NamedTuple):
         """From the worth of a bank that takes no account yet of which hands may be banked."""
         return cls(np.where(hands.bankable, bank, -np.inf), roll)
 
+    def takes(self, table_of_plan: Ints) -> Answers:
+        """Whether each offer is worth more than a fresh turn."""
+        better = self.roll > self.roll[:, :1, FRESH, np.newaxis]
+        return Answers(better.view(np.int8), np.arange(better.shape[2]), table_of_plan)
+
 
 class _Turns(Protocol):
     def take(self, which: Any) -> Self: ...
@@ -47,7 +52,7 @@ T = TypeVar("T", bound=_Turns)
 
 
 class ChoosingByValue(Policy, Generic[T]):
-    """Takes the move of the highest value. Ties go to the default keep, and then to banking.
+    """Takes the move of the highest value. Ties go to the default keep, a bank or declining.
 
     `T` is what it sees of a batch of turns: their situations, or the whole table.
     """
@@ -77,9 +82,19 @@ class ChoosingByValue(Policy, Generic[T]):
         size = max(1, _TOTALS_PER_BATCH // highest_total(self.rules))
         return (slice(start, start + size) for start in range(0, situations, size))
 
-    def decide(self, questions: Questions) -> Ints:
+    def worth_of_offers(self, situations: T, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+        """The values of taking these offers, and of declining them."""
+        twice = situations.take(np.tile(np.arange(len(total)), 2))
+        at = np.append(total, 0 * total), np.append(hand, np.full_like(hand, FRESH))
+        taken, fresh = np.split(self.worth(twice, *at)[1], 2)
+        return taken, fresh
+
+    def _takes(self, offers: Questions, hands: Ints) -> Bools:
+        return np.greater(*self.worth_of_offers(self.seen_in(offers), offers.total, hands))
+
+    def _choose(self, questions: Questions) -> Ints:
         classes = self.classes
-        keeps, owner, starts = keeps_in(classes, questions.throw)
+        keeps, owner, starts = questions.keeps(self.terms, classes)
         points, left = classes.keeps.points[keeps], classes.keeps.hand[keeps]
         total = questions.total[owner] + points
         bank, roll = self.worth(self.seen_in(questions).take(owner), total, left)
@@ -105,15 +120,18 @@ class ValuePolicy(ChoosingByValue[Situations]):
         plans, plan_of_situation = self.kinds(grid.situations())
         classes, width = self.classes, table_width(self.rules)
         require_memory(4 * len(plans) * width, f"tabulating {self.name}")
-        writer = PlaybookWriter(classes, keep_tree(classes), len(plans), width)
+        writer = PlaybookWriter(self.terms, classes, keep_tree(classes), len(plans), width)
         with progress(f"preparing {self.name}", len(plans), "turns") as advance:
             for batch in self.batches(len(plans)):
                 situations = grid.situations(plans[batch])
-                bank, roll = self.values(situations)
+                bank, roll = values = self.values(situations)
                 where = classes.keeps.hand, np.arange(len(bank))
                 ratings = Answers(np.maximum(bank, roll), *where)
                 banks = Answers((bank >= roll).view(np.int8), *where)
-                writer.add(ratings, banks, self._totals_reached(situations))
+                takes, widths = NO_OFFERS, self._totals_reached(situations)
+                if self.terms.has_offers:  # an offer can be more than the taker needs
+                    takes, widths = values.takes(where[1]), np.full(len(bank), width)
+                writer.add(ratings, banks, takes, situations.score, widths)
                 advance(len(bank))
         return writer.finish(grid, plan_of_situation)
 

@@ -10,9 +10,9 @@ import pandas as pd
 from sim.base import prose
 from sim.base.prose import percent
 from sim.game.record import Move
-from sim.model.scoring import Throw
 from sim.results.formatting import ENDINGS, interval, records
 from sim.results.page import Block, Finding, Result, Table
+from sim.rulebook.throws import Throw
 
 ESTIMATED = (
     "These are estimates with 95% intervals, from games in which everyone plays on as all-rivals."

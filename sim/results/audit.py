@@ -12,6 +12,7 @@ from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import InputError
 from sim.base.prose import percent
 from sim.bot.kinds import Bot
+from sim.game.record import Offer
 from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
@@ -20,6 +21,7 @@ from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Listing
 from sim.results.report import Report
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 from sim.storage import layout
 
 if TYPE_CHECKING:
@@ -126,10 +128,11 @@ class Audit(Report):
 
 def _sentence(m: dict[Any, Any]) -> str:
     rivals = " and ".join(f"{m[name]:,}" for name in _IN_ORDER if name in m) or f"{m['rival']:,}"
+    position = f", with {m['total']:,} this turn and {m['dice']} thrown" if m["dice"] else ""
     return (
         f"Costs {percent(m['loss'], 3)} a game: it {m['does']}, where the better move "
-        f"{m['better']}. Worst on {m['score']:,} against {rivals}, with {m['total']:,} "
-        f"this turn and {m['dice']} thrown: it would {m['move']}, but should "
+        f"{m['better']}. Worst on {m['score']:,} against {rivals}{position}: "
+        f"it would {m['move']}, but should "
         f"{m['better_move']} ({percent(m['gap'])} better)."
     )
 
@@ -163,9 +166,14 @@ def mistakes_frame(rules: Rules, mistakes: Array, scores: Ints) -> pd.DataFrame:
 
 def _in_words(rules: Rules, throw: int, before: int, packed: int) -> tuple[str, str]:
     """Where a move leaves the turn, and the move itself with these dice."""
-    steps, hand, bank = moves.unpack(packed)
-    total = steps * terms_of(rules).step
+    steps, hand, bank = moves.unpack(abs(packed))
+    total, (dice, open_set) = steps * terms_of(rules).step, scorer(rules).hands[hand]
+    if packed < 0:
+        offer = f"an offer of {Offer(total, dice, open_set)}"
+        return (f"takes {offer}", "take it") if bank else (f"declines {offer}", "start afresh")
     keep = throws_of(rules).keep_of(throw, total - before, hand)
-    in_hand = prose.count(keep.left, "die", "dice")
+    in_hand = prose.count(dice, "die", "dice") + f" (to add to {prose.spell(open_set)})" * bool(
+        open_set
+    )
     does = f"banks {total:,} with {in_hand} left" if bank else f"throws {in_hand} on {total:,}"
     return does, f"keep {prose.spell(keep.dice)} and {'bank' if bank else 'roll'}"

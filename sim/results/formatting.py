@@ -6,8 +6,8 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from sim.base.prose import percent
-from sim.model.scoring import Ending
 from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
+from sim.rulebook.throws import Ending
 
 if TYPE_CHECKING:
     import pandas as pd

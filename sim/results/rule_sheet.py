@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sim.base.prose import percent
-from sim.model.scoring import odds
 from sim.results.formatting import rules_name
 from sim.results.page import Block, Listing, Result, Table
 from sim.rulebook.presets import PRESETS
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import odds
 from sim.rulebook.words import in_words
 
 if TYPE_CHECKING:

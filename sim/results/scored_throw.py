@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sim.base import prose
-from sim.model.scoring import Throw
 from sim.results.formatting import ENDINGS
 from sim.results.page import Block, Finding, Result, Table
+from sim.rulebook.throws import Throw
 
 
 @dataclass(frozen=True, repr=False)

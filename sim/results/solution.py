@@ -11,6 +11,7 @@ import pandas as pd
 from sim.base import parse
 from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
+from sim.policy.points import PointsPolicy
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results.card import Card
 from sim.results.formatting import rules_name
@@ -19,7 +20,6 @@ from sim.results.report import Report, command_line
 from sim.results.thresholds import by_scores, lowest_banks
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.points import PointsPolicy
 from sim.storage import layout
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Solution(Report):
     def win_chances(self) -> pd.DataFrame:
         """The mover's win chance at the start of a turn, by own score and the rival's."""
         scores = np.arange(self._terms.lowest, self._terms.goal)
-        after = self._perfect.after.reshape(grid_of(self.rules).shape)[:, : len(scores), 0, 0]
+        after = self._perfect.after.fresh.reshape(grid_of(self.rules).shape)[:, : len(scores), 0, 0]
         return by_scores(1 - after, scores * self._terms.step)
 
     @cached_property

@@ -3,7 +3,6 @@
 import copy
 import pickle
 from collections.abc import Iterable
-from types import CellType, FunctionType
 from typing import Any, Self
 
 from sim.game.game import Game
@@ -43,10 +42,3 @@ def share(things: Iterable[object], memo: dict[int, Any]) -> None:
 def copy_game(game: Game | None, memo: dict[int, Any]) -> None:
     """With the same dice to come, where a game's own copy gets others."""
     memo[id(game)] = pickle.loads(pickle.dumps(game))
-
-
-def copy_mover(mover: object, memo: dict[int, Any]) -> None:
-    """A player and its generator live in a closure, which a deep copy would share."""
-    if isinstance(mover, FunctionType) and mover.__closure__:
-        cells = (CellType(copy.deepcopy(cell.cell_contents, memo)) for cell in mover.__closure__)
-        memo[id(mover)] = FunctionType(mover.__code__, mover.__globals__, closure=tuple(cells))

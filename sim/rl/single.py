@@ -13,7 +13,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
 from sim.policy.networks.observation import ACTIONS
-from sim.rl.copying import Copyable, copy_game, copy_mover, share
+from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import learners_frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import (
@@ -52,7 +52,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._make_slots(1)
         self._seat = 0
-        self._movers: dict[int, tuple[stepwise.Mover, str]] = {}
+        self._movers: dict[int, stepwise.Mover] = {}
         self._game: Game | None = None
         self._mask = self._table.see(None)[1]
 
@@ -102,15 +102,13 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
         share([self._table, *self._opponents], memo)
         copy_game(self._game, memo)
-        for mover, _ in self._movers.values():
-            copy_mover(mover, memo)
 
     def _deal(self) -> Game:
         seed, number = self._next_game()
         places = seating(seed, 0, number, self._table.players)
         self._seat = places.index(0)
         self._movers = {
-            seat: (stepwise.mover(bot, seed, 0, number, place), stepwise.name_of(bot))
+            seat: stepwise.mover(bot, seed, 0, number, place)
             for place, bot in enumerate(self._opponents, 1)
             for seat in [places.index(place)]
         }
@@ -122,7 +120,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
             if game.player == self._seat:
                 game.throw()
             else:
-                stepwise.take_step(game, *self._movers[game.player])
+                stepwise.take_step(game, self._movers[game.player])
 
     def _observed(self, game: Game | None, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
         if game and not game.showing and self._table.is_cut_short(game):

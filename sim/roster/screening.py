@@ -19,7 +19,7 @@ from sim.base.own_code import PACKAGE
 from sim.base.progress import progress
 from sim.roster import naming, specs, trial
 from sim.roster.listing import BotEntry
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, as_saved
 
 DEFAULT_TIME_LIMIT = 30
 _START = f"import sys; sys.path.insert(0, sys.argv[1]); from {trial.__name__} import main; main()"
@@ -39,7 +39,7 @@ class Screen:
     def __init__(self, rules: Rules, players: int, time_limit: object, jobs: int | None) -> None:
         self._seconds = seconds(time_limit)
         self._jobs = jobs or joblib.cpu_count()
-        self._setting = {"rules": rules.to_dict(), "players": players}
+        self._setting = {"rules": as_saved(rules), "players": players}
         self._setting |= {"no_cache": cache.is_bypassed()}
         self._running: set[subprocess.Popen[bytes]] = set()
         # Compiling the engine is not to count against any bot's time.

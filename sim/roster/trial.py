@@ -13,7 +13,7 @@ from sim.base.files import write_text
 from sim.bot.kinds import Bot
 from sim.roster import naming, specs
 from sim.roster.listing import entry_of
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, from_saved
 from sim.usercode import watchdog
 
 _GAMES, _PLAYER_CLASS_GAMES, _TURNS = 20_000, 100, 300
@@ -36,7 +36,7 @@ def main() -> None:
         bot = bots[task["place"]]
         note(bot=bot.label, count=len(bots))
         with cache.bypassed(task["no_cache"]):
-            play_some_games(bot, Rules(**task["rules"]), task["players"])
+            play_some_games(bot, from_saved(task["rules"]), task["players"])
         note(entry=entry_of(bot, [])._asdict())
     except BotError as error:
         note(failure=error.problem)

@@ -1,9 +1,10 @@
-"""The sets of dice that score under a rule set, and whether they make a game."""
+"""The sets of dice that score under a rule set's keys."""
 
-from itertools import combinations_with_replacement
+from functools import cached_property
+from itertools import combinations as subsets
 
-from sim.base.errors import InputError
 from sim.rulebook.keys import ALIKE_KEYS, Alike, Keys
+from sim.rulebook.throws import Dice
 
 
 def alike_points(rules: Keys, size: int, face: int) -> int:
@@ -15,11 +16,11 @@ def alike_points(rules: Keys, size: int, face: int) -> int:
     return value if isinstance(value, int) else value[face - 1]
 
 
-def combinations(rules: Keys) -> list[tuple[tuple[int, ...], int]]:
+def combinations(rules: Keys) -> list[tuple[Dice, int]]:
     """Every set of dice that scores as one, with its points."""
     faces = range(1, 7)
     pairs = [(a, b) for a in faces for b in faces if a != b]
-    found: list[tuple[tuple[int, ...], int]] = [
+    found: list[tuple[Dice, int]] = [
         ((1,), rules.single_one),
         ((5,), rules.single_five),
         ((1, 2, 3, 4, 5, 6), rules.straight),
@@ -28,36 +29,34 @@ def combinations(rules: Keys) -> list[tuple[tuple[int, ...], int]]:
         *(((f,) * size, alike_points(rules, size, f)) for size in ALIKE_KEYS for f in faces),
         *(((a, b, c) * 2, rules.three_pairs) for a, b in pairs for c in faces if a < b < c),
         *(((a,) * 4 + (b,) * 2, rules.four_and_pair) for a, b in pairs),
+        *(((a,) * 3 + (b,) * 2, rules.full_house) for a, b in pairs),
         *(((a, b) * 3, rules.two_triples) for a, b in pairs if a < b),
     ]
     return [(tuple(sorted(dice)), pts) for dice, pts in found if pts and len(dice) <= rules.dice]
 
 
-def require_playable(rules: Keys) -> None:
-    wiping = rules.four_twos_wipe and rules.dice >= 4
-    scoring = [
-        dice
-        for dice, _ in combinations(rules)
-        if not (wiping and dice.count(2) >= 4)
-        and not (rules.six_of_a_kind_wins and dice == dice[:1] * 6)
-    ]
-    if not scoring and not rules.no_score:
-        raise InputError(f"nothing can score under these rules with {rules.dice} dice")
-    if rules.hot_dice == "forced" and all(len(dice) == rules.dice for dice in scoring):
-        raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
-    if rules.no_score and not wiping and _always_hot_dice(rules.dice, combinations(rules)):
-        raise InputError(
-            "a turn can never fail under these rules: with no_score, every throw is hot dice"
-        )
+class Combinations:
+    """What the keys alone allow to be kept."""
 
+    def __init__(self, rules: Keys) -> None:
+        self._rules, self.each = rules, combinations(rules)
 
-def _always_hot_dice(dice: int, scoring: list[tuple[tuple[int, ...], int]]) -> bool:
-    """Whether every throw that holds a combination can be kept whole."""
-    sets = {each for each, _ in scoring}
-    for _ in range(dice):
-        sets |= {tuple(sorted(a + b)) for a in sets for b, _ in scoring if len(a + b) <= dice}
-    return all(
-        tuple(sorted(part + rest)) in sets
-        for part, _ in scoring
-        for rest in combinations_with_replacement(range(1, 7), dice - len(part))
-    )
+    @cached_property
+    def best_split(self) -> dict[Dice, int]:
+        """For each set of dice in which every die scores, the points of its best split."""
+        best: dict[Dice, int] = {(): 0}
+        for size in range(self._rules.dice):
+            for dice in [dice for dice in best if len(dice) == size]:
+                for more, points in self.each:
+                    if size + len(more) <= self._rules.dice:
+                        both = tuple(sorted(dice + more))
+                        best[both] = max(best.get(both, 0), best[dice] + points)
+        return best
+
+    def keeps(self, dice: Dice) -> dict[Dice, int]:
+        """The points of each keep of a throw."""
+        parts = {part for size in range(len(dice)) for part in subsets(dice, size + 1)}
+        points = {part: self.best_split[part] for part in parts & self.best_split.keys()}
+        if not points and self._rules.no_score and len(dice) == self._rules.dice:
+            return {dice: self._rules.no_score}
+        return points

@@ -12,6 +12,7 @@ from sim.base.limits import MAX_POINTS
 Alike = int | tuple[int, ...] | Literal["double", "add"]
 
 ALIKE_KEYS = {3: "three_of_a_kind", 4: "four_of_a_kind", 5: "five_of_a_kind", 6: "six_of_a_kind"}
+FUNCTION_KEYS = "edit_keeps", "may_bank"
 FARKLES_FOR_PENALTY = 3
 _BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POINTS, 0)}
 
@@ -41,6 +42,14 @@ class Keys:
     four_and_pair: int = 0
     two_triples: int = 0
     no_score: int = 0
+    full_house: int = 0
+    must_keep: bool = False
+    exact_target: bool = False
+    grow_sets: bool = False
+    piggyback: bool = False
+    edit_keeps: Any = None
+    may_bank: Any = None
+    """These two are given as functions, and become the tables of `functions.py`."""
 
 
 CLASSIC: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Keys)}
@@ -50,6 +59,12 @@ def validated(key: str, value: object) -> object:
     """A key's value in its proper form, however it was typed."""
     if isinstance(CLASSIC[key], bool):
         return parse.flag(value, key)
+    if key in FUNCTION_KEYS:
+        if value is not None and not callable(value):
+            raise InputError(
+                f"{key} must be a function, not {value!r}; only a .py file of rules can hold code"
+            )
+        return value
     if key == "hot_dice":
         return parse.choose(value, ["optional", "forced"], "value of hot_dice")
     if key in ALIKE_KEYS.values():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import html
 import os
 from collections.abc import Iterable, Mapping
@@ -14,9 +13,11 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.rulebook import rules_file
-from sim.rulebook.combinations import require_playable
+from sim.rulebook.functions import KINDS, BankRule, EditedKeeps
 from sim.rulebook.keys import CLASSIC, Keys, validated
+from sim.rulebook.playable import require_playable
 from sim.rulebook.presets import PRESETS
+from sim.rulebook.scoring import scores_in, step_of
 from sim.rulebook.words import in_words
 
 
@@ -40,6 +41,11 @@ class Rules(Keys):
     def __post_init__(self) -> None:
         for key in CLASSIC:
             object.__setattr__(self, key, validated(key, getattr(self, key)))
+        if self.edit_keeps is not None:
+            object.__setattr__(self, "edit_keeps", EditedKeeps.of(self.edit_keeps, self))
+        if self.may_bank is not None:
+            table = BankRule.of(self.may_bank, self, step_of(self), max(scores_in(self)))
+            object.__setattr__(self, "may_bank", table)
         require_playable(self)
 
     @classmethod
@@ -51,9 +57,12 @@ class Rules(Keys):
         return with_file(cls(**given | named_keys(keys.items())), file)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every key, as JSON and TOML hold it."""
-        keys = dataclasses.asdict(self)
-        return {key: list(v) if isinstance(v, tuple) else v for key, v in keys.items()}
+        """Every key, as JSON and TOML hold it. A function is its name and a digest of its table."""
+        return {
+            key: repr(value) if key in KINDS else list(value) if type(value) is tuple else value
+            for key in CLASSIC
+            if (value := getattr(self, key)) is not None
+        }
 
     def _identity(self) -> object:
         """For fingerprints, which a key that is added later must not change."""
@@ -70,6 +79,15 @@ class Rules(Keys):
 
 
 RulesLike = Rules | PathLike | None
+
+
+def as_saved(rules: Rules) -> dict[str, Any]:
+    """Every key as JSON holds it, with the whole table of each function."""
+    return rules.to_dict() | {k: getattr(rules, k).as_saved() for k in KINDS if getattr(rules, k)}
+
+
+def from_saved(keys: Mapping[str, Any]) -> Rules:
+    return Rules(**{**keys, **{key: KINDS[key](**keys[key]) for key in KINDS if key in keys}})
 
 
 def file_of(rules: Rules) -> RulesFile | None:
@@ -110,7 +128,7 @@ def named_keys(items: Iterable[tuple[str, object]], also: Iterable[str] = ()) ->
 
 def _read(source: object) -> tuple[dict[str, Any], RulesFile | None]:
     if source is None or isinstance(source, Rules):
-        return (source.to_dict(), file_of(source)) if source else ({}, None)
+        return ({k: getattr(source, k) for k in CLASSIC}, file_of(source)) if source else ({}, None)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"rules must be a Rules, a preset's name or a file, not {source!r}")
     path = as_path(source)

@@ -1,13 +1,18 @@
 """A rule set in words, written from its keys."""
 
+import re
+
+from sim.base import prose
 from sim.rulebook.combinations import alike_points
 from sim.rulebook.keys import ALIKE_KEYS, Keys
+
+_EXAMPLES = 3
 
 
 def in_words(rules: Keys) -> list[str]:
     """One sentence for each rule in force."""
     scores = [f"{name}: {points}." for name, points in score_sheet(rules)]
-    return [*_turn(rules), *scores, *_setbacks(rules), *_ending(rules)]
+    return [*_turn(rules), *scores, *keeping(rules), *_setbacks(rules), *_ending(rules)]
 
 
 def score_sheet(rules: Keys) -> list[tuple[str, str]]:
@@ -23,6 +28,7 @@ def score_sheet(rules: Keys) -> list[tuple[str, str]]:
             )
             for n, key in ALIKE_KEYS.items()
         ),
+        ("A full house", 5, [rules.full_house]),
         ("1-2-3-4-5", 5, [rules.low_straight]),
         ("2-3-4-5-6", 5, [rules.high_straight]),
         ("1-2-3-4-5-6", 6, [rules.straight]),
@@ -51,7 +57,68 @@ def _turn(rules: Keys) -> list[str]:
         lines.append(f"On a score of 0 or below, you need {rules.entry:,} in one turn to bank.")
     if rules.min_bank:
         lines.append(f"No turn may bank less than {rules.min_bank:,}.")
+    if rules.may_bank:
+        lines.append(_bank_rule(rules))
+    if rules.piggyback:
+        who = "the next player, if their score is above 0," if rules.entry else "the next player"
+        lines.append(
+            f"After a bank, {who} may take over its total with the dice that were left, and must "
+            "throw at least once. The banker keeps those points either way."
+        )
     return lines
+
+
+def _bank_rule(rules: Keys) -> str:
+    step, in_play = rules.may_bank.basis
+    dice_by_words: dict[str, list[str]] = {}
+    for dice, row in enumerate(rules.may_bank.table, 1):
+        runs = [run.span() for run in re.finditer("1+", row.ljust(in_play + 1, row[-1])[1:])]
+        runs = [(first * step + step, end * step) for first, end in runs if first < in_play]
+        dice_by_words.setdefault(_totals(runs, step, in_play * step), []).append(str(dice))
+    cases = "; ".join(
+        f"with {_either(dice)} left, {words}" for words, dice in dice_by_words.items()
+    )
+    return f"Short of the target, the function {rules.may_bank.name} lets you bank: {cases}."
+
+
+def _either(dice: list[str]) -> str:
+    counts = " or ".join(filter(None, [", ".join(dice[:-1]), dice[-1]]))
+    return f"{counts} {'die' if dice == ['1'] else 'dice'}"
+
+
+def _totals(runs: list[tuple[int, int]], least: int, most: int) -> str:
+    def span(low: int, high: int) -> str:
+        if high >= most:
+            return "any total" if low == least else f"{low:,} or more"
+        return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+    listed = ", ".join(span(*run) for run in runs[:_EXAMPLES])
+    return listed + " and others" * (len(runs) > _EXAMPLES) or "nothing"
+
+
+def keeping(rules: Keys) -> list[str]:
+    """The rules on what may be kept, beyond the score sheet."""
+    lines = []
+    if rules.edit_keeps:
+        lines.append(_edited_keeps(rules))
+    if rules.grow_sets:
+        lines.append(
+            "Once you keep three or more alike, later dice of that face add to the set until hot "
+            "dice, and earn what they add to its score."
+        )
+    if rules.must_keep:
+        lines.append("You must keep the most points that a throw offers, with the most dice.")
+    return lines
+
+
+def _edited_keeps(rules: Keys) -> str:
+    edit = rules.edit_keeps
+    throws = sorted(edit.table, key=lambda dice: (len(dice), dice))
+    words = f"The function {edit.name} changes the keeps of {prose.count(len(throws), 'throw')}"
+    for dice in throws[:1]:
+        keeps = [f"{prose.spell(kept)} for {pts:,}" for kept, pts in edit.table[dice].items()]
+        words += f"; of {prose.spell(dice)}, say, you may keep {' or '.join(keeps) or 'nothing'}"
+    return f"{words}."
 
 
 def _setbacks(rules: Keys) -> list[str]:
@@ -71,6 +138,9 @@ def _ending(rules: Keys) -> list[str]:
         f"Once someone banks {rules.target:,}, everyone else has one last turn. The highest "
         "score wins; a tie goes to whoever had it first."
         if rules.final_round
+        else f"The first player to bank a score of exactly {rules.target:,} wins, whatever else "
+        "forbids that bank. No keep may go past it, and a throw that leaves none is a farkle."
+        if rules.exact_target
         else f"The first player to bank a score of {rules.target:,} or more wins at once."
     ]
     if rules.six_of_a_kind_wins and rules.dice == 6:

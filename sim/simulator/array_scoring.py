@@ -9,8 +9,8 @@ from sim.base.arrays import Array, Ints, frozen
 from sim.base.errors import InputError
 from sim.jit import lean_kernel
 from sim.model.hands import throws_of
-from sim.model.scoring import scorer
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 
 
 def score_throws(throws: Array, rules: Rules) -> Ints:

@@ -1,6 +1,6 @@
 """Every decision that one bot makes in seeded games against a table of one rival."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,10 @@ from sim.game.dice import DiceStream, seating, table_keys
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.model import moves
-from sim.model.course import terms_of, useful_bank, winning_bank
+from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.policy.policy import Policy, Questions, question_of
 from sim.policy.situations import Situations
-from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
 from sim.simulator.counts import NOBODY, no_counts
 from sim.simulator.engine.lanes import Lanes
@@ -75,22 +74,22 @@ class Recorder:
             lanes.ask(range(1, players))
             waiting, questions = lanes.questions(0)
             if len(waiting):
-                found.append(Decisions(questions, _moves_made(bot, questions), waiting))
+                found.append(Decisions(questions, bot.moves_made(questions), waiting))
                 lanes.answer(waiting, found[-1].move)
 
     def _stepwise(self, span: range) -> Played:
         rules, seed, players = self._rival.rules, self._seed, self._players
         games = [Game(rules, players, first=0, dice=DiceStream(seed, 0, n)) for n in span]
         seats = [seating(seed, 0, number, players).index(0) for number in span]
+        found: list[Decisions] = []
         movers = [stepwise.mover(self._bot, seed, 0, number, 0) for number in span]
-        found, going = [], list(enumerate(games))
+        going = list(enumerate(games))
         while going:
+            rivals_games = [game for number, game in going if game.player != seats[number]]
             for number, game in going:
-                if game.player != seats[number]:
-                    game.throw()
-                elif step := _noted_step(game, movers[number], stepwise.name_of(self._bot)):
-                    found.append(Decisions(step[0], np.array([step[1]]), np.array([number])))
-            _answer(self._rival, [game for _, game in going if game.showing])
+                if game.player == seats[number]:
+                    stepwise.take_step(game, _Noting(movers[number], number, found))
+            _take_steps(self._rival, rivals_games)
             going = [
                 (n, game) for n, game in going if not game.over and game.turns < self._max_turns
             ]
@@ -98,45 +97,49 @@ class Recorder:
         return Played(_joined(found), turns, over == 0)
 
 
-def _moves_made(policy: Policy, questions: Questions) -> Ints:
-    """A policy's moves as the engine makes them: with its help, and with no bank that is barred."""
-    situations, total, throw, others = questions
-    terms, score, lead = policy.terms, situations.score, situations.rival
-    made = policy.classes.best_bank[policy.classes.of_throw[throw]]
-    winning = winning_bank(terms, score, lead, lead if others is None else others[:, 0])
-    own = (total + moves.unpack(made)[0] < winning) | (not policy.assisted)
-    made[own] = policy.moves_for(questions.take(own))
-    useful = total + moves.unpack(made)[0] >= useful_bank(terms, score, lead * policy.assisted)
-    return np.where(useful, made, made & ~moves.STOP)
+class _Noting:
+    """A mover that notes each question, with its packed answer."""
+
+    def __init__(self, mover: stepwise.Mover, number: int, found: list[Decisions]) -> None:
+        self.name, self._mover, self._number, self._found = mover.name, mover, number, found
+
+    def move(self, game: Game) -> Move:
+        move, question, throws = self._mover.move(game), question_of(game), throws_of(game.rules)
+        throw = question.throw[0]
+        for keep, hand in zip(throws.each[throw].keeps, throws.next_hands[throw], strict=True):
+            if isinstance(move, Move) and keep.dice == move.keep:  # or the game will refuse it
+                steps = keep.points // terms_of(game.rules).step
+                self._note(question, moves.pack(steps, hand, bool(move.bank)))
+        return move
+
+    def take(self, game: Game) -> bool:
+        takes = self._mover.take(game)
+        self._note(question_of(game), moves.TAKE if takes else moves.DECLINE)
+        return takes
+
+    def _note(self, question: Questions, move: int) -> None:
+        self._found.append(Decisions(question, np.array([move]), np.array([self._number])))
 
 
-def _noted_step(game: Game, choose: stepwise.Mover, name: str) -> tuple[Questions, int] | None:
-    """Take one step, and give its question and packed move if it had any."""
-    noted = []
-
-    def noting(game: Game) -> Move:
-        noted.append((question_of(game), choose(game)))
-        return noted[0][1]
-
-    stepwise.take_step(game, noting, name)
-    return next(((asked, _packed(game.rules, asked.throw[0], move)) for asked, move in noted), None)
-
-
-def _packed(rules: Rules, throw: int, move: Move) -> int:
-    throws = throws_of(rules)
-    keeps = zip(throws.each[throw].keeps, throws.next_hands[throw], strict=True)
-    points, hand = next((keep.points, hand) for keep, hand in keeps if keep.dice == move.keep)
-    return int(moves.pack(points // terms_of(rules).step, hand, bool(move.bank)))
+def _take_steps(policy: Policy, games: Sequence[Game]) -> None:
+    """Play one throw of a policy's in each of these games."""
+    for game, _, move in _answers(policy, [game for game in games if game.offer]):
+        if move == moves.TAKE:
+            game.take()
+    for game in games:
+        game.throw()
+    for game, throw, move in _answers(policy, [game for game in games if game.showing]):
+        steps, hand, bank = moves.unpack(move)
+        keep = throws_of(policy.rules).keep_of(throw, steps * policy.terms.step, hand)
+        game.play(Move(keep.dice, bool(bank)))
 
 
-def _answer(policy: Policy, games: Sequence[Game]) -> None:
-    """Make a policy's move in each of these games."""
-    if games:
-        questions, throws = _all_of([question_of(game) for game in games]), throws_of(policy.rules)
-        made = _moves_made(policy, questions).tolist()
-        for game, throw, move in zip(games, questions.throw, made, strict=True):
-            steps, hand, bank = moves.unpack(move)
-            game.play(Move(throws.keep_of(throw, steps * policy.terms.step, hand).dice, bool(bank)))
+def _answers(policy: Policy, games: Sequence[Game]) -> Iterable[tuple[Game, int, int]]:
+    """Each game with its throw and the policy's packed move."""
+    if not games:
+        return []
+    questions = _all_of([question_of(game) for game in games])
+    return zip(games, questions.throw, policy.moves_made(questions).tolist(), strict=True)
 
 
 def _joined(parts: Sequence[Decisions]) -> Decisions | None:

@@ -1,7 +1,7 @@
 """Games through the plain `Game`: for player classes, replays and tests."""
 
 from collections.abc import Callable, Sequence
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -12,13 +12,23 @@ from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.model.course import terms_of
+from sim.policy.points import takes_for_points
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
 from sim.simulator.counts import LENGTH_BINS, NOBODY, TURN_BINS, Counts
 from sim.usercode import watchdog
 
 Entrant = Policy | PlayerClass
-Mover = Callable[[Game], Move]
+
+
+class Mover(Protocol):
+    """Whoever decides for one player in one game."""
+
+    name: str
+
+    def move(self, game: Game) -> Move: ...
+
+    def take(self, game: Game) -> bool: ...
 
 
 def entrant(bot: Bot, rules: Rules, players: int, decisions: float) -> Entrant:
@@ -33,40 +43,54 @@ def entrant(bot: Bot, rules: Rules, players: int, decisions: float) -> Entrant:
 
 def mover(entrant: Entrant, *entropy: int) -> Mover:
     """What makes an entrant's moves in one game. A player class's chance comes from `entropy`."""
-    if isinstance(entrant, Policy):
-        return entrant.move
-    watch, name = watchdog.current(), entrant.label
-    watch.asked = [name]
-    player, rng = entrant.make(), np.random.default_rng(entropy)
-    watch.asked = None
+    return entrant if isinstance(entrant, Policy) else _Player(entrant, entropy)
 
-    def move(game: Game) -> Move:
+
+class _Player:
+    """An instance of a player class, watched and checked."""
+
+    def __init__(self, kind: PlayerClass, entropy: Sequence[int]) -> None:
+        self.name, watch = kind.label, watchdog.current()
+        watch.asked = [self.name]
+        self._player, self._rng = kind.make(), np.random.default_rng(entropy)
+        watch.asked = None
+
+    def move(self, game: Game) -> Move:
+        return cast(Move, self._ask(self._player.move, game, "a move"))
+
+    def take(self, game: Game) -> bool:
+        if not hasattr(self._player, "take"):
+            return takes_for_points(game)
+        takes = self._ask(self._player.take, game, "True or False")
+        if not isinstance(takes, bool | np.bool_):
+            raise BotError(self.name, f"returned {takes!r} {_position(game)}, not True or False")
+        return bool(takes)
+
+    def _ask(self, method: Callable[..., object], game: Game, wanted: str) -> object:
         before, watch = _state(game), watchdog.current()
-        watch.asked = [name]
+        watch.asked = [self.name]
         try:
-            chosen: Move = player.move(game, rng)
+            answer = method(game, self._rng)
         except (Exception, SystemExit) as error:
-            raise bot_raised(name, error, _position(game)) from error
+            raise bot_raised(self.name, error, _position(game)) from error
         watch.asked = None
         if before != _state(game):
-            raise BotError(name, "changed the game itself; it must only return a move")
-        return chosen
-
-    return move
+            raise BotError(self.name, f"changed the game itself; it must only return {wanted}")
+        return answer
 
 
-def take_step(game: Game, choose: Mover, name: str) -> None:
-    """One throw, and the move if it allows any."""
+def take_step(game: Game, mover: Mover) -> None:
+    """Take an offer, or else make one throw and the move if it allows any."""
+    if game.offer and mover.take(game):
+        game.take()
+        return
     game.throw()
     if game.showing:
         try:
-            game.play(choose(game))
+            game.play(mover.move(game))
         except IllegalMove as error:
-            raise BotError(name, f"made an illegal move {_position(game)}: {error}") from None
-
-
-def name_of(entrant: Entrant) -> str:
-    return entrant.name if isinstance(entrant, Policy) else entrant.label
+            where = _position(game)
+            raise BotError(mover.name, f"made an illegal move {where}: {error}") from None
 
 
 def play_game(
@@ -75,10 +99,9 @@ def play_game(
     """One game of a tournament, and the place that sat in each seat."""
     seats = seating(seed, table, number, len(entrants))
     movers = [mover(entrants[place], seed, table, number, place) for place in seats]
-    names = [name_of(entrants[place]) for place in seats]
     game = Game(rules, len(seats), first=0, dice=DiceStream(seed, table, number))
     while not game.over and game.turns < max_turns:
-        take_step(game, movers[game.player], names[game.player])
+        take_step(game, movers[game.player])
     return game, seats
 
 
@@ -86,7 +109,7 @@ def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) ->
     """Add a game to the counts, as the kernel does."""
     step = terms_of(game.rules).step
     tally = {name: counts.bots[name] for name in counts.bots.dtype.names}
-    for throw in game.history:
+    for throw in (step for step in game.history if step.dice):
         place = seats[throw.player]
         tally["throws"][place] += 1
         if throw.action != "roll":
@@ -110,11 +133,11 @@ def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) ->
 
 
 def _state(game: Game) -> object:
-    return game.turns, game.player, game.total, game.showing, game.scores, game.winner
+    return game.turns, game.player, game.total, game.showing, game.scores, game.winner, game.offer
 
 
 def _position(game: Game) -> str:
-    return (
-        f"on {game.scores[game.player]:,} against {game.scores[game.rival]:,}, with "
-        f"{game.total:,} this turn and {prose.spell(game.showing)} thrown"
-    )
+    scores = f"on {game.scores[game.player]:,} against {game.scores[game.rival]:,}"
+    if game.offer:
+        return f"{scores}, offered {game.offer}"
+    return f"{scores}, with {game.total:,} this turn and {prose.spell(game.showing)} thrown"

@@ -1,17 +1,17 @@
 """A forward pass over a policy's turns: every decision that comes up, with its chance."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Floats, Ints, frozen
-from sim.jit import lean_kernel
+from sim.jit import inline, lean_kernel
 from sim.model.classes import Classes
-from sim.model.course import NEVER, least_bank, useful_bank, winning_bank
+from sim.model.course import NEVER, least_bank, room, useful_bank, winning_bank
 from sim.model.hands import FRESH
-from sim.model.moves import ASK, POINTS_SHIFT, SIX_ALIKE, STOP, unpack
+from sim.model.moves import ASK, FARKLE, POINTS_SHIFT, SIX_ALIKE, STOP, TAKE, unpack
 from sim.policy.playbook import Playbook
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
@@ -30,6 +30,16 @@ class Decisions(NamedTuple):
     move: Ints
 
 
+class Bounds(NamedTuple):
+    """By turn, the totals that matter to the engine."""
+
+    useful: Ints
+    """From here it lets a policy bank."""
+    winning: Ints
+    """From here it banks for it."""
+    room: Ints
+
+
 class Walk:
     """Follows a batch of turns. Iterating gives each total's decisions, and fills in `banked`
     and `endings` with the chances of how the turns end."""
@@ -41,12 +51,15 @@ class Walk:
         classes: Classes,
         most: int,
         others: Ints | None = None,
+        offered: Floats | None = None,
     ) -> None:
         """`classes` are the policy's or finer ones. Totals above `most` are banked as `most`.
 
-        `others` are the other scores, at a table of more than two.
+        `others` are the other scores, at a table of more than two. `offered` is the chance that a
+        turn starts with each offer, by [turn, total, hand].
         """
         self._others = others
+        self._offered = np.zeros((0, 0, 0)) if offered is None else offered
         self._policy, self._situations, self._classes = policy, situations, classes
         self.banked = np.zeros((len(situations.score), most + 1))
         self.endings = np.zeros((len(situations.score), SIX_ALIKE + 1))
@@ -55,26 +68,42 @@ class Walk:
     def __iter__(self) -> Iterator[tuple[int, Decisions]]:
         policy, situations, classes = self._policy, self._situations, self._classes
         turns, hands = len(self.banked), len(policy.hands.dice)
-        useful, winning = bounds(policy, situations, self._others)
+        limits = bounds(policy, situations, self._others)
         plans = policy.playbook.plan_of(situations, self._others)
         own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
         # A ring of totals: no keep reaches further ahead than its length.
         ahead = np.zeros((1 << int(classes.keeps.points.max()).bit_length(), turns, hands))
-        ahead[0, :, FRESH] = 1
+        taken = np.zeros_like(self._offered)
+        yield from self._answer_offers(taken)
+        ahead[0, :, FRESH] = 1 - taken.sum(axis=(1, 2)) if taken.size else 1
         size = turns * len(classes.chance)
         space = Decisions(*(np.empty(size, kind) for kind in ("u4", "u4", "f8", "i8")))
-        total = furthest = 0
+        total, furthest = 0, max(0, taken.shape[1] - 1)
         while total <= furthest:
             now = ahead[total % len(ahead)]
-            count = _decide(policy.playbook, classes, own_class, plans, winning, total, now, space)
+            if total < taken.shape[1]:
+                now += taken[:, total]
+            count = _decide(policy.playbook, classes, own_class, plans, limits, total, now, space)
             if count:
                 decisions = Decisions._make(column[:count] for column in space)
                 if not decisions.move.all():
                     self._ask(total, decisions)
-                gain = _pass_on(total, decisions, useful, ahead, self.banked, self.endings)
+                gain = _pass_on(total, decisions, limits.useful, ahead, self.banked, self.endings)
                 furthest = max(furthest, total + gain)
                 yield total, decisions
             total += 1
+
+    def _answer_offers(self, taken: Floats) -> Iterator[tuple[int, Decisions]]:
+        for total in range(taken.shape[1]):
+            turn, hand = np.nonzero(self._offered[:, total] > NEGLIGIBLE)
+            if len(turn):
+                chance, number = self._offered[turn, total, hand], self._classes.first[-1] + hand
+                decisions = Decisions(
+                    turn.astype("u4"), number.astype("u4"), chance, 0 * turn + ASK
+                )
+                self._ask(total, decisions)
+                taken[turn, total, hand] = chance * (decisions.move == TAKE)
+                yield total, decisions
 
     def _ask(self, total: int, decisions: Decisions) -> None:
         asked = np.flatnonzero(decisions.move == ASK)
@@ -82,16 +111,29 @@ class Walk:
         throws = self._classes.example[decisions.number[asked]]
         others = None if self._others is None else self._others[decisions.turn[asked]]
         questions = Questions(situations, np.full(len(asked), total), throws, others)
-        decisions.move[asked] = self._policy.decide(questions)
+        decisions.move[asked] = self._policy.moves_for(questions)
 
 
-def bounds(policy: Policy, situations: Situations, others: Ints | None = None) -> tuple[Ints, Ints]:
-    """The totals from which the engine lets a policy bank, and from which it banks for it."""
+def bounds(policy: Policy, situations: Situations, others: Ints | None = None) -> Bounds:
     terms, score, rival = policy.terms, situations.score, situations.rival
+    least, winning = least_bank(terms, score), np.full(len(score), NEVER)
     if policy.assisted:
         following = rival if others is None else others[:, 0]
-        return useful_bank(terms, score, rival), winning_bank(terms, score, rival, following)
-    return least_bank(terms, score), np.full(len(score), NEVER)
+        least = useful_bank(terms, score, rival)
+        winning = winning_bank(terms, score, rival, following)
+    most = room(terms, score * terms.exact)
+    return Bounds._make(frozen(each, np.int64) for each in (least, winning, most))
+
+
+@inline
+def helped(classes: Classes, number: Any, move: Any, to_win: int, room_left: int) -> Any:
+    """A policy's move, unless the throw wins or has no keep that fits."""
+    best = classes.best_bank[number]
+    if len(classes.fitting):
+        row = classes.row_of_room[max(0, min(room_left, len(classes.row_of_room) - 1))]
+        best = classes.fitting[row, number]
+        move = FARKLE if best == FARKLE else move
+    return best if best >= max(to_win << POINTS_SHIFT, 0) else move
 
 
 @lean_kernel
@@ -100,7 +142,7 @@ def _decide(
     classes: Classes,
     own_class: Ints,
     plans: Ints,
-    winning: Ints,
+    limits: Bounds,
     total: int,
     now: Floats,
     out: Decisions,
@@ -108,17 +150,17 @@ def _decide(
     """List this total's decisions, and clear its place in the ring."""
     count = uint64(0)
     for turn in range(uint64(len(plans))):
-        to_win = (winning[turn] - total) << POINTS_SHIFT
+        to_win, room_left = limits.winning[turn] - total, limits.room[turn] - total
         for hand in range(now.shape[1]):
             chance, now[turn, hand] = now[turn, hand], 0.0
             if chance < NEGLIGIBLE:
                 continue
             row = uint64(playbook.rows[plans[turn] + min(total, playbook.width)])
             for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
-                best, move = classes.best_bank[number], playbook.moves[row + own_class[number]]
+                move = playbook.moves[row + own_class[number]]
                 out.turn[count], out.number[count] = turn, number
                 out.chance[count] = chance * classes.chance[number]
-                out.move[count] = best if best >= max(to_win, 0) else move
+                out.move[count] = helped(classes, number, move, to_win, room_left)
                 count += uint64(1)
     return int(np.int64(count))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sim.base.errors import Failure
 from sim.game.dice import STREAM_VERSION
-from sim.rulebook.ruleset import Rules, RulesFile, file_of, with_file
+from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
 from sim.simulator.field import Conditions
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -49,7 +49,7 @@ class Setup:
         if file := file_of(self.rules):
             fields["rules_file"] = file._asdict()
         return fields | {
-            "rules": self.rules.to_dict(),
+            "rules": as_saved(self.rules),
             "bots": [bot._asdict() | {"file": _seen_from(out, bot.file)} for bot in self.bots],
             "left_out": [failure._asdict() for failure in self.left_out],
         }
@@ -59,7 +59,7 @@ class Setup:
         saved = {"python": None} | saved
         fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
         file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
-        fields["rules"] = with_file(Rules(**saved["rules"]), file)
+        fields["rules"] = with_file(from_saved(saved["rules"]), file)
         fields["left_out"] = [Failure(**failure) for failure in saved["left_out"]]
         fields["bots"] = [
             Entry(bot["bot"], bot["fingerprint"], bot["file"] and out / bot["file"])
@@ -70,8 +70,8 @@ class Setup:
     def difference_from(self, saved: "Setup") -> str | None:
         """The first rule, name or option in which this run differs from the saved one."""
         then, now = saved.rules.to_dict(), self.rules.to_dict()
-        for key in (key for key in now if now[key] != then[key]):
-            return f"the rule {key} has changed from {then[key]} to {now[key]}"
+        for key in (k for k in then | now if getattr(saved.rules, k) != getattr(self.rules, k)):
+            return f"the rule {key} has changed from {then.get(key)} to {now.get(key)}"
         old, new = (dict.fromkeys(entry.bot for entry in each.bots) for each in (saved, self))
         for name in (name for name in old | new if (name in old) != (name in new)):
             return f"the bot {name} {'is new' if name in new else 'is missing'}"

@@ -1,7 +1,7 @@
 import pytest
 
 import sim
-from sim.model.scoring import chances
+from sim.rulebook.throws import chances
 from sim.solver.table.three import optimal_three
 from tests.examples import SHORT, scripted
 

@@ -3,7 +3,7 @@ from collections import Counter
 from scipy.stats import chisquare
 
 from sim.game.dice import DiceStream, branch, seating
-from sim.model.scoring import chances
+from sim.rulebook.throws import chances
 
 
 def test_the_generator_is_splitmix64():

@@ -7,9 +7,9 @@ import pytest
 import sim
 import strategies
 from sim.bot.kinds import Strategy
+from sim.policy.points import PointsPolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.keys import CLASSIC
-from sim.solver.points import PointsPolicy
 from sim.storage import format_1_fingerprint
 from sim.usercode.fingerprint import cache_key
 

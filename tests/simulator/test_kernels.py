@@ -17,7 +17,7 @@ from tests import examples
 
 REAL = [examples.drops_fives, examples.refuses_twos, examples.endgamer, examples.watches_flags]
 BOTS = [*REAL, examples.chaser, examples.never_banks, "threshold:350", "dice-threshold"]
-BOTS += ["expected-value", "expected-value:2"]
+BOTS += ["expected-value", "expected-value:2", examples.picky]
 RAW = sim.action_bot(
     lambda seen, masks: np.argmax(
         masks * np.cos(seen.sum(axis=1)[:, None] * 9 + range(12)) ** 2 + masks, 1

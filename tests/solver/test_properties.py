@@ -14,7 +14,9 @@ from tests import examples
 from tests.examples import close_to, rule_sets
 
 LONERS = ["threshold:250", "threshold:600", "expected-value", examples.drops_fives]
-BOTS = st.sampled_from([*LONERS, examples.chaser, examples.watches_flags, examples.endgamer])
+BOTS = st.sampled_from(
+    [*LONERS, examples.chaser, examples.watches_flags, examples.endgamer, examples.picky]
+)
 GAMES = 20_000
 
 
@@ -34,13 +36,16 @@ def test_simulation_agrees_with_exact_evaluation(rules, one, other):
 
 
 @settings(max_examples=8)
-@given(rule_sets(final_round=False), st.lists(st.sampled_from(LONERS), min_size=3, max_size=5))
+@given(
+    rule_sets(final_round=False, piggyback=False),
+    st.lists(st.sampled_from(LONERS), min_size=3, max_size=5),
+)
 def test_simulation_agrees_with_a_race(rules, bots):
     check_simulation_agrees(bots, rules)
 
 
 @settings(max_examples=10)
-@given(rule_sets(final_round=False), st.sampled_from(LONERS))
+@given(rule_sets(final_round=False, piggyback=False), st.sampled_from(LONERS))
 def test_the_race_and_the_chain_agree_for_two(rules, bot):
     pair = [exact_policy(each, rules) for each in Resolver().bots([bot, "threshold"])]
     assert race.win_chances(pair) == pytest.approx(match.win_chances(*pair), abs=1e-9)

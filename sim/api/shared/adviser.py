@@ -12,14 +12,14 @@ from sim.game.game import Game, bar_to_banking
 from sim.game.record import Move
 from sim.model.course import terms_of
 from sim.model.hands import hands_of
-from sim.model.scoring import Keep
+from sim.policy.points import PointsPolicy
 from sim.policy.situations import Situations
 from sim.policy.table_policy import Tables
 from sim.policy.value_policy import ChoosingByValue
 from sim.results.advice import RatedMove
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.throws import Keep
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
-from sim.solver.points import PointsPolicy
 from sim.solver.table import three
 from sim.solver.table.final_round import LastTurnPolicy
 
@@ -77,7 +77,7 @@ class Adviser:
             RatedMove(Move(keep.dice, bank), before + keep.points, keep.left, 0.0)
             for keep in choice.keeps
             for bank in (False, True)
-            if not (bank and bar_to_banking(self._rules, score, before, keep))
+            if not (bank and bar_to_banking(self._rules, score, before + keep.points, keep.left))
         ]
         total, left, bank = np.array([(m.total // step, m.left, m.move.bank) for m in legal]).T
         return legal, Moves(total, hands_of(self._rules).with_dice(left), bank)

@@ -22,7 +22,7 @@ from sim.results.statistics import Z95, wilson
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
-from sim.solver.duel.chooser import payoffs_of
+from sim.solver.duel.endings import payoffs_of
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.solver.table.final_round import lead_holds

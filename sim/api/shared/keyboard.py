@@ -7,7 +7,7 @@ from sim.base import parse, prose
 from sim.base.errors import InputError
 from sim.game.game import Game
 from sim.game.record import Move
-from sim.model.scoring import Dice
+from sim.rulebook.throws import Dice
 
 HELP = """\
 Type r2 to take keep 2 and roll on, or b2 to take it and bank.

@@ -1,4 +1,4 @@
-"""One of a bot's two functions, asked about positions in Python or compiled."""
+"""One of a bot's functions, asked about positions in Python or compiled."""
 
 import math
 import numbers
@@ -14,7 +14,7 @@ from sim.base.progress import notice
 from sim.game.turn import Turn, position_in_words, watched_turn
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import LARGEST, CannotCompile
-from sim.policy.functions.positions import Positions, Viewer
+from sim.policy.functions.positions import Positions, Subject, Viewer
 from sim.policy.functions.sample import sample_positions
 from sim.rulebook.ruleset import Rules
 from sim.usercode import watchdog
@@ -24,16 +24,16 @@ _MOST_LEFT_TO_PYTHON = 0.02
 
 
 class BotFunction:
-    """Its answers in bulk are floats: 1 to bank and 0 to throw on, or ratings.
+    """Its answers in bulk are floats: 1 to bank or take and 0 not to, or ratings.
 
     Ratings that a float cannot hold are given as their ranks among those asked about together.
     """
 
     def __init__(
-        self, name: str, call: partial[Any], rules: Rules, players: int, *, banks: bool
+        self, name: str, call: partial[Any], rules: Rules, players: int, subject: Subject
     ) -> None:
-        self.name, self.rules, self.about_banking = name, rules, banks
-        self.viewer = Viewer(rules, players, about_banking=banks)
+        self.name, self.rules, self.is_choice = name, rules, subject is not Subject.KEEP
+        self.viewer = Viewer(rules, players, subject)
         self.read: set[str] = set()
         """The fields of `turn` that it is known to read."""
         self.compiled: Compiled | None = None
@@ -52,7 +52,7 @@ class BotFunction:
         number = self._as_number(answer)
         if number != number:
             got = "nothing" if answer is None else repr(answer)
-            wanted = "True or False" if self.about_banking else "a number to rate the keep"
+            wanted = "True or False" if self.is_choice else "a number to rate the keep"
             raise BotError(self.name, f"returned {got} {position_in_words(turn)}, not {wanted}")
         return number
 
@@ -90,12 +90,10 @@ class BotFunction:
 
     def compile(self) -> None:
         """Use numba from now on, unless it fails or its answers differ from Python's."""
-        sample = sample_positions(self.rules)
+        sample = sample_positions(self.rules, self.viewer.subject is Subject.OFFER)
         expected = self.attempt(sample)
         try:
-            compiled = Compiled(
-                self._call.func, self._call.keywords, about_banking=self.about_banking
-            )
+            compiled = Compiled(self._call.func, self._call.keywords, is_choice=self.is_choice)
             answers = compiled(self.viewer, sample)
             declined = np.isnan(answers) & ~np.isnan(expected)
             if declined.mean() > _MOST_LEFT_TO_PYTHON:
@@ -131,11 +129,11 @@ class BotFunction:
             except (Exception, SystemExit):
                 answers.append(math.nan)
         watch.asked = None
-        return np.array(answers, np.float64) if self.about_banking else _in_order(answers)
+        return np.array(answers, np.float64) if self.is_choice else _in_order(answers)
 
     def _as_number(self, answer: Any) -> Any:
         """One of Python's own numbers, which compare exactly; NaN for anything else."""
-        is_rating = isinstance(answer, numbers.Real) and not self.about_banking
+        is_rating = isinstance(answer, numbers.Real) and not self.is_choice
         if not (is_rating or isinstance(answer, bool | np.bool_)):
             return math.nan
         return answer.item() if isinstance(answer, np.generic) else answer

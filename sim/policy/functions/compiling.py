@@ -29,7 +29,7 @@ _lock = threading.Lock()
 class Compiled:
     """A function over many positions at once. Its parameters are data, so settings share it."""
 
-    def __init__(self, function: Any, values: Mapping[str, Any], *, about_banking: bool) -> None:
+    def __init__(self, function: Any, values: Mapping[str, Any], *, is_choice: bool) -> None:
         if not isinstance(function, FunctionType):
             raise CannotCompile("it is not a plain function")
         if numba.config.DISABLE_JIT:
@@ -38,7 +38,7 @@ class Compiled:
         with _lock:
             digest = cache_key(function)
             self._code = _code_for(function, digest) if digest else _Code(function)
-            self._code.compile(self._values, about_banking)
+            self._code.compile(self._values, is_choice)
         self.fields = self._code.fields
 
     def __call__(self, viewer: Viewer, positions: Positions) -> Floats:
@@ -73,7 +73,7 @@ class _Code:
 
         self.answer_all = numba.njit(nogil=True, no_cfunc_wrapper=True)(answer_all)
 
-    def compile(self, values: tuple[Any, ...], about_banking: bool) -> None:
+    def compile(self, values: tuple[Any, ...], is_choice: bool) -> None:
         try:
             key = numba.typeof(values)
         except (ValueError, numba.NumbaError):
@@ -83,7 +83,7 @@ class _Code:
         verdict = self._verdicts[key]
         if isinstance(verdict, str):
             raise CannotCompile(verdict)
-        wanted = numba.types.Boolean if about_banking else (numba.types.Number, numba.types.Boolean)
+        wanted = numba.types.Boolean if is_choice else (numba.types.Number, numba.types.Boolean)
         if not isinstance(verdict, wanted):
             raise CannotCompile("it does not always return the right type")
 

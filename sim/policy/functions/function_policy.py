@@ -1,25 +1,27 @@
 """The policy of a bot that is written as plain functions."""
 
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from sim.base import cache
-from sim.base.arrays import Ints, distinct_rows
+from sim.base.arrays import Bools, Ints, distinct_rows
 from sim.game.game import Game
 from sim.game.record import Move
-from sim.game.turn import turn_after
+from sim.game.turn import turn_after, turn_offered
 from sim.model import moves
-from sim.model.classes import Detail, classes_of, first_highest, keeps_in
+from sim.model.classes import Detail, classes_of, first_highest
 from sim.model.course import may_bank, useful_bank
 from sim.policy.functions.asking import BotFunction
-from sim.policy.functions.positions import Positions, situation_aspects, views
+from sim.policy.functions.positions import Positions, Subject, keeps_shown, situation_aspects, views
 from sim.policy.functions.tabulating import AnswerTables, tabulate
 from sim.policy.playbook import Playbook, blank_playbook
-from sim.policy.playbook_writer import Answers, KeepTree, PlaybookWriter, keep_tree
+from sim.policy.playbook_writer import NO_OFFERS, Answers, KeepTree, PlaybookWriter, keep_tree
+from sim.policy.points import PointsPolicy, takes_for_points
 from sim.policy.policy import Policy, Questions, table_width, worth_banking
-from sim.policy.situations import EVERYTHING, grid_of
+from sim.policy.situations import EVERYTHING, Situations, grid_of
 from sim.rulebook.ruleset import Rules
 
 _PYTHON_CALLS = 300_000
@@ -32,45 +34,59 @@ _ROWS_PER_BATCH = 100_000
 
 
 class FunctionPolicy(Policy):
-    """Tabulated where the functions read few fields, and otherwise asked: compiled if possible."""
+    """Tabulated where the functions read few fields, and otherwise asked: compiled if possible.
+
+    With no function for offers, it takes those that are worth more points than a fresh turn.
+    """
 
     def __init__(
         self,
         name: str,
         rules: Rules,
         players: int,
-        bank: partial[Any],
-        rate_keep: partial[Any] | None,
+        calls: Mapping[Subject, partial[Any]],
         cache_key: str | None,
     ) -> None:
         """The functions come with their parameters. With a key, the playbook is kept on disk."""
         super().__init__(name, rules, Detail.FACES)
         self._key = cache_key and (cache_key, rules, players)
-        self._bank = BotFunction(name, bank, rules, players, banks=True)
-        self._rate = (
-            BotFunction(name, rate_keep, rules, players, banks=False) if rate_keep else None
-        )
+        self._functions = {
+            subject: BotFunction(name, call, rules, players, subject)
+            for subject, call in calls.items()
+            if subject is not Subject.OFFER or rules.piggyback
+        }
+        self._bank = self._functions[Subject.BANK]
+        self._rate, self._take = map(self._functions.get, (Subject.KEEP, Subject.OFFER))
+        self._for_points = PointsPolicy(rules) if rules.piggyback and not self._take else None
         self._studied = False
 
     def decide(self, questions: Questions) -> Ints:
+        packed = super().decide(questions)
+        # Past the table, a function may read a field that it read nowhere on it.
+        self.aspects |= situation_aspects(self._read_so_far())
+        return packed
+
+    def _choose(self, questions: Questions) -> Ints:
         classes, terms = classes_of(self.rules, Detail.FACES), self.terms
-        situations, total, throw, _ = questions
-        keep = classes.keeps.first[classes.of_throw[throw]]
+        situations, total, _, _ = questions
+        keeps, owner, starts = questions.keeps(terms, classes)
         if self._rate:
-            keeps, owner, starts = keeps_in(classes, throw)
             after = total[owner] + classes.keeps.points[keeps]
-            ratings = self._rate.answers(
-                Positions.of(situations.take(owner), after, classes, keeps)
-            )
-            keep = keeps[first_highest(ratings, owner, starts)]
-        chosen = Positions.of(situations, total + classes.keeps.points[keep], classes, keep)
+            shown = Positions.of(situations.take(owner), after, classes.keeps, keeps)
+            starts = first_highest(self._rate.answers(shown), owner, starts)
+        keep = keeps[starts]
+        chosen = Positions.of(situations, total + classes.keeps.points[keep], classes.keeps, keep)
         has_choice = chosen.total >= useful_bank(terms, chosen.score, chosen.rival)
         has_choice &= may_bank(terms, self.hands, chosen.score, chosen.total, chosen.hand)
         bank = np.zeros(len(keep), np.int64)
         bank[has_choice] = self._bank.answers(chosen.take(has_choice))
-        # Past the table, a function may read a field that it read nowhere on it.
-        self.aspects |= situation_aspects(self._read_so_far())
         return np.asarray(moves.pack(chosen.points, chosen.hand, bank))
+
+    def _takes(self, offers: Questions, hands: Ints) -> Bools:
+        if not self._take:
+            return PointsPolicy(self.rules)._takes(offers, hands)
+        shown = keeps_shown(self.rules, Detail.FACES, Subject.OFFER)
+        return self._take.answers(Positions.of(offers.situations, offers.total, shown, hands)) > 0
 
     def _own_move(self, game: Game) -> Move:
         """Plain Python from end to end, so that tests can hold the tables against it."""
@@ -79,6 +95,11 @@ class FunctionPolicy(Policy):
             keep = max(game.keeps(), key=lambda keep: rate.answer(turn_after(game, keep)))
         bank = worth_banking(game, keep) and self._bank.answer(turn_after(game, keep))
         return Move(keep.dice, bool(bank))
+
+    def take(self, game: Game) -> bool:
+        if self._take and game.offer:
+            return bool(self._take.answer(turn_offered(game, game.offer)))
+        return takes_for_points(game)
 
     def prepare(self, decisions: float) -> None:
         if self._studied:
@@ -90,8 +111,10 @@ class FunctionPolicy(Policy):
         self._studied = True
 
     def _read_so_far(self) -> frozenset[str]:
-        functions = filter(None, (self._bank, self._rate))
-        return frozenset().union(*(f.viewer.aspects(f.read.copy()) for f in functions))
+        """With what the rules and the default for offers add."""
+        read = [each.viewer.aspects(each.read.copy()) for each in self._functions.values()]
+        read += [self._for_points.aspects] if self._for_points else []
+        return frozenset({"score"} if self.terms.near_goal_differs else ()).union(*read)
 
     def _adopt(self, study: dict[str, Any]) -> None:
         self.detail = Detail(int(study["detail"]))
@@ -101,40 +124,50 @@ class FunctionPolicy(Policy):
 
     def _study(self, decisions: float) -> dict[str, Any]:
         """Find what the functions read, and write the playbook if that pays."""
-        functions = [f for f in (self._bank, self._rate) if f]
-        tables = [_tabulated(function, decisions) for function in functions]
+        tables = {each: _tabulated(f, decisions) for each, f in self._functions.items()}
         aspects = EVERYTHING | {"thrown"}
-        if all(s or f.compiled for f, s in zip(functions, tables, strict=True)):
+        if all(tables[each] or f.compiled for each, f in self._functions.items()):
             aspects = self._read_so_far()
         detail = Detail.ALL_KEEPS if self._rate else Detail.BEST_KEEPS
         detail = Detail.FACES if aspects & {"thrown", "kept"} else detail
-        complete = [each for each in tables if each]
-        playbook = self._write(detail, *complete) if len(complete) == len(tables) else None
+        complete = {subject: each for subject, each in tables.items() if each}
+        playbook = self._write(detail, complete) if len(complete) == len(tables) else None
         arrays = (playbook or blank_playbook(classes_of(self.rules, detail)))._asdict()
         return arrays | {"detail": int(detail), "aspects": " ".join(situation_aspects(aspects))}
 
-    def _write(
-        self, detail: Detail, banks: AnswerTables, ratings: AnswerTables | None = None
-    ) -> Playbook | None:
+    def _write(self, detail: Detail, tables: dict[Subject, AnswerTables]) -> Playbook | None:
         rules, classes, width = self.rules, classes_of(self.rules, detail), table_width(self.rules)
-        grid = grid_of(rules, situation_aspects(banks.aspects | (ratings or banks).aspects))
+        grid = grid_of(rules, situation_aspects(self._read_so_far()))
         if grid.size > _MOST_ROWS:
             return None
-        bank_table = banks.table_of(grid.situations())
-        rating_table = (ratings or banks).table_of(grid.situations())
-        plans, plan_of_situation = distinct_rows(bank_table, rating_table)
+        every = grid.situations()
+        table_of = {subject: each.table_of(every) for subject, each in tables.items()}
+        by_default, kind = self._default_takes(every)
+        scores = every.score * self.terms.near_goal_differs
+        plans, plan_of_situation = distinct_rows(*table_of.values(), kind, scores)
         if len(plans) * width > _MOST_ROWS:
             return None
-        tree = _keep_tree(rules, detail, banks.aspects, ratings and ratings.aspects)
-        writer = PlaybookWriter(classes, tree, len(plans), width)
+        rating_reads = tables[Subject.KEEP].aspects if self._rate else None
+        tree = _keep_tree(rules, detail, tables[Subject.BANK].aspects, rating_reads)
+        writer = PlaybookWriter(self.terms, classes, tree, len(plans), width)
         for batch in np.array_split(plans, len(plans) * width // _ROWS_PER_BATCH + 1):
-            if ratings and self._rate:
-                rated = ratings.answers(self._rate, detail, rating_table[batch])
-            else:
-                rated = Answers(np.zeros((1, 1, 1)), 0 * classes.keeps.hand, 0 * batch)
-            banked = banks.answers(self._bank, detail, bank_table[batch])
-            writer.add(rated, banked, np.full(len(batch), width))
+            answers = {
+                Subject.KEEP: Answers(np.zeros((1, 1, 1)), 0 * classes.keeps.hand, 0 * batch),
+                Subject.OFFER: by_default._replace(table_of_plan=kind[batch]),
+            }
+            for subject, each in tables.items():
+                function = self._functions[subject]
+                answers[subject] = each.answers(function, detail, table_of[subject][batch])
+            rated, banked, taken = (answers[s] for s in (Subject.KEEP, Subject.BANK, Subject.OFFER))
+            writer.add(rated, banked, taken, scores[batch], np.full(len(batch), width))
         return writer.finish(grid, plan_of_situation)
+
+    def _default_takes(self, situations: Situations) -> tuple[Answers, Ints]:
+        """The answers to offers that it has no function for, and each situation's table of them."""
+        if not self._for_points:
+            return NO_OFFERS, 0 * situations.score
+        examples, kind = self._for_points.kinds(situations)
+        return self._for_points.values(situations.take(examples)).takes(kind), kind
 
 
 def _tabulated(function: BotFunction, decisions: float) -> AnswerTables | None:
@@ -151,5 +184,6 @@ def _tabulated(function: BotFunction, decisions: float) -> AnswerTables | None:
 def _keep_tree(
     rules: Rules, detail: Detail, bank_reads: frozenset[str], rating_reads: frozenset[str] | None
 ) -> KeepTree:
-    look = views(rules, detail, bank_reads | (rating_reads or frozenset()))[1]
-    return keep_tree(classes_of(rules, detail), look, first_only=rating_reads is None)
+    look = views(rules, detail, bank_reads | (rating_reads or frozenset()), Subject.KEEP)[1]
+    first_only = rating_reads is None and not rules.exact_target
+    return keep_tree(classes_of(rules, detail), look, first_only=first_only)

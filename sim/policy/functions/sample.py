@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from sim.best_turn.cutoffs import highest_score, highest_total
-from sim.game.game import Game
+from sim.game.game import Game, hand_after
 from sim.game.record import Move
 from sim.model.classes import Detail, classes_of
 from sim.model.course import terms_of
-from sim.model.hands import FACES_NUMBER, hands_of
+from sim.model.hands import FACES_NUMBER, throws_of
 from sim.policy.functions.positions import Positions
 from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
@@ -22,10 +22,14 @@ _LONGEST_GAME = 200
 
 
 @lru_cache(maxsize=4)
-def sample_positions(rules: Rules) -> Positions:
+def sample_positions(rules: Rules, as_offers: bool) -> Positions:
     """Those of some games from 0-0 on, and then more that are drawn from all there are."""
     columns = zip(_played(rules), _drawn(rules), strict=True)
-    return Positions._make(np.concatenate(both) for both in columns)
+    sample = Positions._make(np.concatenate(both) for both in columns)
+    if not as_offers:
+        return sample
+    no_dice = np.full_like(sample.kept, FACES_NUMBER[()])
+    return sample._replace(points=0 * sample.points, thrown=no_dice, kept=no_dice)
 
 
 def _played(rules: Rules) -> Positions:
@@ -42,7 +46,8 @@ def _played(rules: Rules) -> Positions:
             for keep in game.keeps():
                 points = (game.total + keep.points) // step, keep.points // step
                 dice = FACES_NUMBER[game.showing], FACES_NUMBER[keep.dice]
-                rows.append([*situation, *points, hands_of(rules).with_dice(keep.left), *dice])
+                hand = throws_of(rules).hand_number[hand_after(game, keep)]
+                rows.append([*situation, *points, hand, *dice])
             for keep in game.keeps()[:1]:
                 game.play(Move(keep.dice, game.can_bank(keep) and rng.random() < 0.5))
     return Positions._make(np.array(rows, np.int64).reshape(-1, len(Positions._fields)).T)
@@ -60,4 +65,4 @@ def _drawn(rules: Rules) -> Positions:
         draw(terms.farkle_counts),
         draw(terms.farkle_counts),
     )
-    return Positions.of(situations, before + classes.keeps.points[keep], classes, keep)
+    return Positions.of(situations, before + classes.keeps.points[keep], classes.keeps, keep)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Array, Floats, Ints
-from sim.model.classes import Detail, classes_of
+from sim.model.classes import Detail
 from sim.policy.functions.asking import BotFunction
-from sim.policy.functions.positions import Positions, situation_aspects, views
+from sim.policy.functions.positions import Positions, keeps_shown, situation_aspects, views
 from sim.policy.playbook_writer import UNKNOWN, Answers
 from sim.policy.policy import table_width
 from sim.policy.situations import Grid, Situations, grid_of
@@ -26,7 +26,8 @@ class AnswerTables(NamedTuple):
     of_situation: Ints
 
     def answers(self, function: BotFunction, detail: Detail, table_of_plan: Ints) -> Answers:
-        return Answers(self.values, views(function.rules, detail, self.aspects)[1], table_of_plan)
+        view = views(function.rules, detail, self.aspects, function.viewer.subject)[1]
+        return Answers(self.values, view, table_of_plan)
 
     def table_of(self, situations: Situations) -> Ints:
         return self.of_situation[self.grid.number(situations)]
@@ -40,7 +41,7 @@ def tabulate(function: BotFunction, most_calls: float) -> AnswerTables | None:
     while True:
         aspects = function.viewer.aspects(function.read)
         grid = grid_of(function.rules, situation_aspects(aspects))
-        keeps = views(function.rules, Detail.FACES, aspects)[0]
+        keeps = views(function.rules, Detail.FACES, aspects, function.viewer.subject)[0]
         shape = (table_width(function.rules) + 2 if "total" in aspects else 1, len(keeps))
         if grid.size * math.prod(shape) > most_calls:
             return None
@@ -61,10 +62,10 @@ def tabulate(function: BotFunction, most_calls: float) -> AnswerTables | None:
 
 
 def _tables(function: BotFunction, situations: Situations, totals: int, keeps: Ints) -> Array:
-    classes = classes_of(function.rules, Detail.FACES)
-    points = classes.keeps.points[keeps]
+    shown = keeps_shown(function.rules, Detail.FACES, function.viewer.subject)
+    points = shown.points[keeps]
     total = np.arange(totals)[:, np.newaxis] if totals > 1 else points[np.newaxis]
-    positions = Positions.of(situations.take((slice(None), None, None)), total, classes, keeps)
+    positions = Positions.of(situations.take((slice(None), None, None)), total, shown, keeps)
     # The last total stands for all those past the table, which are asked about and never clamped.
     wanted = (total >= points) & ((total < totals - 1) | (totals == 1))
     answers: Floats
@@ -75,6 +76,6 @@ def _tables(function: BotFunction, situations: Situations, totals: int, keeps: I
         answers = np.full(positions.shape, np.nan)
         asked = np.broadcast_to(wanted, answers.shape)
         answers[asked] = function.attempt(positions.flat().take(asked.ravel()))
-    if function.about_banking:
+    if function.is_choice:
         return np.where(np.isnan(answers), UNKNOWN, answers).astype(np.int8)
     return answers

@@ -17,12 +17,12 @@ from sim.jit import inline, lean_kernel
 from sim.model import course
 from sim.model.course import GOES_ON, Terms, pick
 from sim.model.hands import FRESH
-from sim.model.moves import ASK, BANK, FIRST_KEEP, HANDS, unpack
+from sim.model.moves import ASK, BANK, DECLINE, FARKLE, FIRST_KEEP, HANDS, TAKE, unpack
 from sim.policy.situations import number_on
 from sim.rolling import GAMMA, mix, roll_of
 from sim.simulator.counts import Counts
 from sim.simulator.engine.games import deal_next, finish
-from sim.simulator.engine.memory import BANKED, COPIES, LANES, STRIDE, THROWS_ON, Record
+from sim.simulator.engine.memory import BANKED, COPIES, LANES, OFFERED, STRIDE, THROWS_ON, Record
 from sim.simulator.engine.shelf import Tables
 
 _FEWEST_TICKS = 64
@@ -45,7 +45,13 @@ def play_ticks(
         _find_plans(lanes, tables, players)
         _throw(lanes, tables.width)
         _look_up(lanes, tables)
+        if terms.exact:
+            _fit(lanes, tables, terms)
+        if terms.has_offers:
+            _note_offers(lanes)
         moved = _move(lanes, terms)
+        if terms.has_offers:
+            _pass_offers(lanes, terms)
         _end_turns(lanes, terms, histogram.shape[1])
         _pass_dice(lanes.place, lanes, players)
         _pass_dice(lanes.score, lanes, players)
@@ -164,6 +170,44 @@ def _look_up(lanes: Record, tables: Tables) -> None:
         lanes.row[lane] = tables.rows[lanes.row[lane]]
     for lane in range(uint64(lanes.used)):
         lanes.move[lane] = tables.moves[lanes.row[lane] + lanes.number[lane]]
+
+
+@lean_kernel
+def _fit(lanes: Record, tables: Tables, terms: Terms) -> None:
+    """Under an exact target, only a keep that fits can win, and with none the throw is a farkle."""
+    most = int32(len(tables.row_of_room) - 1)
+    for lane in _lanes(lanes):
+        left = course.room(terms, lanes.score[0, lane]) - lanes.total[lane]
+        lanes.room[lane] = course.lower(course.higher(left, 0), most)
+    for lane in range(uint64(lanes.used)):
+        row = uint32(tables.row_of_room[lanes.room[lane]])
+        lanes.best_points[lane] = tables.fitting_points[row + lanes.number[lane]]
+    for lane in _lanes(lanes):
+        lanes.move[lane] = _where(-int32(lanes.best_points[lane] == 0), FARKLE, lanes.move[lane])
+
+
+@lean_kernel
+def _note_offers(lanes: Record) -> None:
+    """Note what an offer would be, made or taken, as ending the turn will clear the lane."""
+    for lane in _lanes(lanes):
+        hand, left = lanes.hand[lane], unpack(lanes.move[lane] | lanes.answer[lane])[1]
+        lanes.offered_hand[lane] = pick(hand >= OFFERED, hand - OFFERED, left + OFFERED)
+        lanes.total_before[lane] = lanes.total[lane]
+
+
+@lean_kernel
+def _pass_offers(lanes: Record, terms: Terms) -> None:
+    """A bank leaves its total and hand on offer. Answering an offer uses none of the dice."""
+    for lane in _lanes(lanes):
+        ending = lanes.ending[lane]
+        is_offered = (ending == BANK) & course.may_take(terms, lanes.score[1, lane])
+        carries_on = -int32(is_offered | (ending == TAKE))
+        total = pick(is_offered, lanes.gain[lane], lanes.total_before[lane])
+        lanes.total[lane] = _where(carries_on, total, lanes.total[lane])
+        lanes.hand[lane] = _where(carries_on, lanes.offered_hand[lane], lanes.hand[lane])
+    for lane in _lanes(lanes):
+        is_answer = (lanes.ending[lane] == TAKE) | (lanes.ending[lane] == DECLINE)
+        lanes.counter[lane] -= GAMMA & uint64(-int64(is_answer))
 
 
 @lean_kernel

@@ -22,6 +22,8 @@ from sim.simulator.engine.memory import (
     LANE_RECORD,
     LANES,
     LARGEST_TOTAL,
+    OFFERED,
+    THROWS_ON,
 )
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.engine.steering import deal_games, open_questions
@@ -82,9 +84,9 @@ class Lanes:
             fields["places"][book] = _bits(each is policy for each in policies)
         for place, policy in enumerate(policies):
             first = policy.hands.first_roll + self._shelf.first_roll[policy]
-            fields["rolls"][place * moves.HANDS :][: len(first) - 1] = first[:-1] << 32 | np.diff(
-                first
-            )
+            rolls, hands = fields["rolls"][place * moves.HANDS :], np.arange(len(first) - 1)
+            rolls[hands] = first[:-1] << 32 | np.diff(first)
+            rolls[OFFERED + hands] = first[-1] + hands << 32 | 1
         fields["many_plans"] = any(len(each.playbook.plans) > 2 for each in distinct)
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
 
@@ -163,7 +165,7 @@ class Lanes:
     def _add_up(self) -> None:
         kinds, bots = self._histogram.sum(axis=2), self._counts.bots
         banks, lost = kinds[:, BANKED:], kinds[:, moves.THROWN_ENDINGS].sum(axis=1)
-        bots["throws"] += kinds[:, 1:].sum(axis=1)
+        bots["throws"] += banks.sum(axis=1) + lost + kinds[:, THROWS_ON]
         bots["turns"] += banks.sum(axis=1) + lost
         bots["steps"] += banks @ np.arange(banks.shape[1])
         bots["farkles"] += kinds[:, moves.FARKLE]

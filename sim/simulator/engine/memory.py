@@ -21,6 +21,7 @@ LARGEST_TOTAL = 2**26
 COPIES = 4
 """Neighbouring lanes count in different copies, so that none waits for the one before."""
 MOST_STARTS = 256
+OFFERED = HANDS // 2
 
 THROWS_ON, BANKED = 2, 8
 """Besides the endings, what a throw can count as. A bank counts as `BANKED` + its gain."""
@@ -47,6 +48,9 @@ LANE_RECORD = record(
         ("number", "u4", LANES),
         ("move", "i4", LANES),
         ("best_points", "i4", LANES),
+        ("room", "u4", LANES),
+        ("total_before", "i4", LANES),
+        ("offered_hand", "i4", LANES),
         ("ending", "i4", LANES),
         ("gain", "i4", LANES),
         ("own_copy", "u4", LANES),
@@ -64,6 +68,7 @@ LANE_RECORD = record(
         ("winner", "i4", LANES),
         ("game", "i8", LANES),
         # By place * HANDS + hand: the first of its rolls on the shelf << 32 | how many it has.
+        # A hand that is on offer has a number `OFFERED` higher.
         ("rolls", "u8", MAX_PLAYERS * HANDS),
         # The table's distinct playbooks. `places` and `assisted` have a bit for each place.
         ("axes", "i4", (MAX_PLAYERS, 4, 4)),

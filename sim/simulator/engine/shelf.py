@@ -19,6 +19,9 @@ class Tables(NamedTuple):
     moves: Ints
     class_of_roll: Ints
     best_points: Ints
+    fitting_points: Ints
+    row_of_room: Ints
+    """It points into `fitting_points`, which has its rows end to end."""
     cut: Ints
     alias: Ints
     as_one: Ints
@@ -47,6 +50,8 @@ class Shelf:
             frozen(np.concatenate([np.zeros(classes, np.int32), *(book.moves for book in books)])),
             frozen(_joined([each.of_roll for each in kinds], first_class), _narrowest(classes)),
             frozen(np.concatenate([each.best_bank >> POINTS_SHIFT for each in kinds]), np.int32),
+            frozen(np.hstack([each.fitting >> POINTS_SHIFT for each in kinds]).ravel(), np.int32),
+            frozen(kinds[0].row_of_room * classes, np.int32),
             *_aliases(kinds, first_roll),
             frozen(np.concatenate([book.as_one.ravel() for book in books])),
             width,

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.base import limits
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_total
 from sim.jit import inline
 from sim.model.course import GOES_ON, WON, Terms, hand_over, is_last_turn, pick, terms_of
 from sim.model.hands import hands_of
-from sim.model.moves import FARKLE
+from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
 
@@ -37,6 +37,10 @@ class Board(NamedTuple):
     @property
     def has_partners(self) -> bool:
         return bool(self.partner[self.order[0]] != NO_PARTNER)
+
+    def partners_of(self, numbers: Ints) -> Ints:
+        """Where there are no partners, the same situations."""
+        return self.partner[numbers] if self.has_partners else numbers
 
     def groups(self) -> list[Ints]:
         """Runs of `order` whose members lead to no other member, except to a partner."""
@@ -71,6 +75,13 @@ def board_of(rules: Rules) -> Board:
     partner = np.where(~last & pairs_up, farkled, NO_PARTNER)
     arrays = partner, order, np.flatnonzero(last), starts
     return Board._make([terms, grid.shape[1], every, *map(frozen, arrays)])
+
+
+def staying(board: Board, numbers: Ints) -> Bools:
+    """By [turn, each of `THROWN_ENDINGS`]: whether it hands the same scores to the partner."""
+    endings, situations = np.array(THROWN_ENDINGS)[:, np.newaxis], board.situations.take(numbers)
+    reached = successor(board.terms, board.rivals, situations, endings, 0)
+    return np.asarray(reached == board.partner[numbers]).T
 
 
 @inline

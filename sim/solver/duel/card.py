@@ -10,6 +10,7 @@ from sim.best_turn.cutoffs import highest_total
 from sim.model import moves
 from sim.model.classes import Detail
 from sim.model.course import NEVER, terms_of, useful_bank
+from sim.policy.points import PointsPolicy
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
@@ -17,7 +18,6 @@ from sim.solver.duel import match
 from sim.solver.duel.board import board_of
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.forward import Walk
-from sim.solver.points import PointsPolicy
 
 _SAMPLED_TURNS = 256
 _TYPICAL_TOTAL = 0.3
@@ -45,7 +45,8 @@ class TypicalTurns(NamedTuple):
 def turns_of_two(perfect: OptimalPolicy) -> TypicalTurns:
     board = board_of(perfect.rules)
     situations = board.situations.take(board.order)
-    return TypicalTurns(situations, situations, match.visits(perfect, perfect)[board.order])
+    often = match.visits(perfect, perfect).in_all()
+    return TypicalTurns(situations, situations, often[board.order])
 
 
 def bands(rules: Rules) -> list[Band]:

@@ -1,6 +1,6 @@
 """The side of a two-player game that plays to win, whoever the other side is.
 
-Everything here works from a table `after`: the chooser's win chance in each situation in which
+Everything here works from the outlook `after`: the chooser's win chance in each situation in which
 the other side is to move.
 """
 
@@ -11,59 +11,51 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.base.errors import InputError, NotConverged
 from sim.best_turn.backward import Payoffs, roll_values, start_values, tree_of
-from sim.best_turn.cutoffs import reach
-from sim.jit import kernel
-from sim.model.classes import Detail
-from sim.model.course import Terms, is_last_turn, terms_of, useful_bank
-from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
-from sim.policy.situations import Situations, grid_of
+from sim.model.classes import Detail, finest_needed
+from sim.model.course import Terms, is_last_turn, least_bank, terms_of, useful_bank, winning_bank
+from sim.model.hands import FRESH
+from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
+from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import board_of, situation_at, successor, worth_of
+from sim.solver.duel.board import board_of, staying
+from sim.solver.duel.endings import Outlook, payoffs_of
+from sim.solver.duel.offers import Offers, write
 
 Line = tuple[Floats, Floats]
 """A turn's worth as base + slope * (its worth after a farkle)."""
 
 _MOST_STEPS = 200
 _HOPELESS = 1e-7
-
-
-def payoffs_of(rules: Rules, after: Floats, situations: Situations) -> Payoffs:
-    top = top_total(rules, situations)
-    situations = Situations(*(frozen(column, np.int64) for column in situations))
-    bank, endings = _worths(
-        terms_of(rules), grid_of(rules).shape[1], frozen(after), situations, top.max()
-    )
-    return Payoffs(bank, top, endings)
-
-
-@kernel
-def _worths(
-    terms: Terms, rivals: int, after: Floats, situations: Situations, top: int
-) -> tuple[Floats, Floats]:
-    turns = len(situations.score)
-    bank, endings = np.full((turns, top + 1, 1), -np.inf), np.empty((turns, len(THROWN_ENDINGS)))
-    for turn in range(turns):
-        here = situation_at(situations, turn)
-        for total in range(useful_bank(terms, here[0], here[1]), top + 1):
-            bank[turn, total, 0] = worth_of(
-                successor(terms, rivals, here, BANK, total), after, 1.0, 0.0
-            )
-        for kind, ending in enumerate(THROWN_ENDINGS):
-            endings[turn, kind] = worth_of(
-                successor(terms, rivals, here, ending, 0), after, 1.0, 0.0
-            )
-    return bank, endings
+_TURNS_PER_BATCH = 192
 
 
 def require_a_game(rules: Rules) -> None:
-    endings = tree_of(rules, Detail.BEST_KEEPS).endings
-    ends_anyway = endings[:, THROWN_ENDINGS.index(SIX_ALIKE)].any()
-    if terms_of(rules).entry >= reach(rules, _HOPELESS) and not ends_anyway:
-        raise InputError(
-            f"there is no game to solve: a turn all but never reaches the "
-            f"{max(rules.entry, rules.min_bank):,} that it takes to bank"
-        )
+    terms, tree = terms_of(rules), tree_of(rules, finest_needed(rules))
+    score = np.zeros(1, np.int64)
+    top = np.array([winning_bank(terms._replace(final_round=False), 0, 0, 0)])
+    bank = np.where(np.arange(top[0] + 1) >= least_bank(terms, 0), 1.0, -np.inf)
+    wins = np.equal([THROWN_ENDINGS], SIX_ALIKE).astype(float)
+    payoffs = Payoffs(bank.reshape(1, -1, 1), top, wins).barred(rules, score)
+    if roll_values(tree, payoffs)[0, 0].max() <= _HOPELESS:
+        least = f"the {max(rules.entry, rules.min_bank):,} that it takes to bank"
+        what = "a total that may be banked" if terms.near_goal_differs else least
+        raise InputError(f"there is no game to solve: a turn all but never reaches {what}")
+
+
+def chooser_kinds(terms: Terms, situations: Situations) -> tuple[Ints, Ints]:
+    """A last turn depends only on the points needed, and any other turn on everything."""
+    last = is_last_turn(terms, situations.rival)
+    needed = useful_bank(terms, situations.score, situations.rival)
+    return distinct_rows(-needed * last, *(column * ~last for column in situations))
+
+
+def choosers_offers(rules: Rules) -> Offers:
+    """A blank table for the offers that a side which plays to win can get."""
+    if not rules.piggyback:
+        return Offers.blank(rules)
+    every = board_of(rules).situations
+    return Offers.blank(rules, chooser_kinds(terms_of(rules), every)[1], top_total(rules, every))
 
 
 class Chooser:
@@ -74,20 +66,31 @@ class Chooser:
         require_a_game(rules)
         self._slopes = np.full(len(self.board.partner), np.nan)
 
-    def last_turns(self) -> Floats:
+    def last_turns(self, after: Outlook) -> Floats:
         """The win chance in each last turn, which depends only on the points needed."""
         situations = self.board.situations.take(self.board.last_turns)
         if not len(situations.score):
             return np.empty(0)
-        first, which = distinct_rows(-useful_bank(self.board.terms, *situations[:2]))
-        return self.values(np.zeros(len(self._slopes)), self.board.last_turns[first])[which]
+        first, which = chooser_kinds(self.board.terms, situations)
+        return self.values(after, self.board.last_turns[first])[which]
 
-    def values(self, after: Floats, group: Ints) -> Floats:
+    def values(self, after: Outlook, group: Ints) -> Floats:
         payoffs = payoffs_of(self.rules, after, self.board.situations.take(group))
         return start_values(self.tree, payoffs)
 
+    def write_offers(self, after: Outlook, turns: Ints, offers: Offers, *, for_rival: bool) -> None:
+        """Write down the chooser's chance with each offer in these solved turns, or its rival's."""
+        numbers = offers.one_of_each(turns) if self.board.terms.has_offers else turns[:0]
+        for start in range(0, len(numbers), _TURNS_PER_BATCH):
+            batch = numbers[start : start + _TURNS_PER_BATCH]
+            batch = frozen(batch[np.argsort(self.board.situations.score[batch], kind="stable")])
+            payoffs = payoffs_of(self.rules, after, self.board.situations.take(batch))
+            roll = roll_values(self.tree, payoffs)
+            best = np.maximum(roll, roll[:, :1, FRESH, np.newaxis])
+            write(offers, batch, 1 - best if for_rival else best)
+
     def settle(
-        self, after: Floats, group: Ints, reply: Callable[[Line], Line], tolerance: float
+        self, after: Outlook, group: Ints, reply: Callable[[Line], Line], tolerance: float
     ) -> tuple[Floats, float]:
         """Solve turns whose farkle hands the same scores to a partner, who may hand them back.
 
@@ -97,16 +100,13 @@ class Chooser:
         """
         board = self.board
         partner = board.partner[group]
-        situations = board.situations.take(group)
-        payoffs = payoffs_of(self.rules, after, situations)
-        endings = np.array(THROWN_ENDINGS)[:, np.newaxis]
-        stays = (successor(board.terms, board.rivals, situations, endings, 0) == partner).T
-        farkle, slope = self._first_guess(after, group)
+        payoffs = payoffs_of(self.rules, after, board.situations.take(group))
+        stays, (farkle, slope) = staying(board, group), self._first_guess(after.fresh, group)
         tried, worth = np.full(len(group), np.inf), np.zeros(len(group))
         for _ in range(_MOST_STEPS):
             moved = np.flatnonzero(abs(farkle - tried) > tolerance)
             if not len(moved):
-                after[partner], self._slopes[group] = farkle, slope
+                after.fresh[partner], self._slopes[group] = farkle, slope
                 return worth + slope * (farkle - tried), float(abs(farkle - tried).max())
             np.copyto(payoffs.endings, farkle[:, np.newaxis], where=stays)
             found = start_values(self.tree, payoffs.take(moved))
@@ -139,7 +139,7 @@ class Chooser:
 class ChooserPolicy(ValuePolicy):
     """Plays by a solved table. At a larger table it plays that way against the leading rival."""
 
-    def __init__(self, name: str, rules: Rules, after: Floats, detail: Detail) -> None:
+    def __init__(self, name: str, rules: Rules, after: Outlook, detail: Detail) -> None:
         super().__init__(name, rules, detail)
         self.after = after
 
@@ -150,6 +150,4 @@ class ChooserPolicy(ValuePolicy):
         )
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        last = is_last_turn(self.terms, situations.rival)
-        needed = useful_bank(self.terms, situations.score, situations.rival)
-        return distinct_rows(-needed * last, *(column * ~last for column in situations))
+        return chooser_kinds(self.terms, situations)

@@ -13,10 +13,12 @@ from sim.base.arrays import Array, Floats, Ints, record
 from sim.base.progress import progress
 from sim.jit import inline, kernel
 from sim.model.classes import Classes, classes_of
-from sim.model.moves import FIRST_KEEP, POINTS_SHIFT, pack, unpack
+from sim.model.course import room
+from sim.model.hands import FRESH
+from sim.model.moves import DECLINE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack, pack_answer, unpack
 from sim.policy.policy import Policy
 from sim.policy.value_policy import TurnValues, ValuePolicy
-from sim.solver.duel import match
+from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
 from sim.solver.forward import BATCH, Decisions, Walk
 
@@ -27,6 +29,7 @@ _FIRST_SLOTS = 1 << 16
 MISTAKE = record(
     [
         # Both moves are packed with the turn's total in place of the keep's points.
+        # Answers to offers are as `pack_answer` has them.
         ("made", "i8"),
         ("better", "i8"),
         ("loss", "f8"),
@@ -48,7 +51,8 @@ class Losses(NamedTuple):
 
 
 def losses_of(policy: Policy, perfect: ValuePolicy) -> Losses:
-    board, often = board_of(policy.rules), match.visits(policy, perfect)
+    board, visits = board_of(policy.rules), match.visits(policy, perfect)
+    often, terms = visits.in_all(), policy.terms
     classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
     by_situation, slots = np.zeros(len(often)), np.zeros(_FIRST_SLOTS, MISTAKE)
     visited, used = np.flatnonzero(often), 0
@@ -56,11 +60,15 @@ def losses_of(policy: Policy, perfect: ValuePolicy) -> Losses:
         for start in range(0, len(visited), BATCH):
             numbers = visited[start : start + BATCH]
             situations = board.situations.take(numbers)
-            values = perfect.values(situations)
-            for total, decisions in Walk(policy, situations, classes, 0):
+            values, offered = perfect.values(situations), None
+            if terms.has_offers:
+                totals = int(visits.offers.largest(numbers).max()) + 1
+                offered = offers.read(visits.offers, numbers, totals) / often[numbers, None, None]
+            rooms = room(terms, situations.score)
+            for total, decisions in Walk(policy, situations, classes, 0, offered=offered):
                 if 2 * (used + len(decisions.move)) > len(slots):
                     slots = _moved(slots, 1 << (2 * (used + len(decisions.move))).bit_length())
-                where = total, numbers, often, by_situation
+                where = total, numbers, rooms, often, by_situation
                 used += _weigh(classes, values, decisions, where, slots)
             advance(len(numbers))
     mistakes = slots[slots["made"] != 0]
@@ -85,32 +93,55 @@ def _moved(slots: Any, size: int) -> Any:
     return larger
 
 
+@inline
+def _beside_best_move(
+    classes: Classes, values: TurnValues, turn: Any, total: int, most: int, number: Any, move: int
+) -> tuple[float, int, float, int]:
+    """The worth of a move and the move, and then the same for the best."""
+    keeps, last, best, better = classes.keeps, values.bank.shape[1] - 1, -1.0, 0
+    for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
+        after, left = total + keeps.points[keep], keeps.hand[keep]
+        at = turn, uint64(min(after, last)), uint64(left)
+        bank, roll = values.bank[at], values.roll[at]
+        if max(bank, roll) > best and after <= most:
+            best, better = max(bank, roll), pack(after, left, bank >= roll)
+    made = move + (total << POINTS_SHIFT)
+    after, left, stop = unpack(made)
+    at = turn, uint64(min(after, last)), uint64(left)
+    return max(values.bank[at], 0) if stop else values.roll[at], made, best, better
+
+
+@inline
+def _beside_best_answer(
+    values: TurnValues, turn: Any, total: int, hand: int, takes: bool
+) -> tuple[float, int, float, int]:
+    fresh = values.roll[turn, 0, FRESH]
+    taken = values.roll[turn, min(total, values.roll.shape[1] - 1), hand]
+    made, better = pack_answer(total, hand, takes), pack_answer(total, hand, taken > fresh)
+    return taken if takes else fresh, made, max(taken, fresh), better
+
+
 @kernel
 def _weigh(
     classes: Classes,
     values: TurnValues,
     decisions: Decisions,
-    where: tuple[int, Ints, Floats, Floats],
+    where: tuple[int, Ints, Ints, Floats, Floats],
     slots: Any,
 ) -> int:
     """Add up the losses of one total's decisions. Returns how many new mistakes there were."""
-    total, numbers, often, by_situation = where
-    keeps, last, new = classes.keeps, values.bank.shape[1] - 1, 0
+    total, numbers, rooms, often, by_situation = where
+    new = 0
     for place in range(uint64(len(decisions.move))):
         turn, number, move = decisions.turn[place], decisions.number[place], decisions.move[place]
-        if move < FIRST_KEEP:
+        if move >= FIRST_KEEP:
+            at = turn, total, rooms[turn], number
+            own, made, best, better = _beside_best_move(classes, values, *at, move)
+        elif move in (TAKE, DECLINE):
+            hand = np.int64(number) - classes.first[-1]
+            own, made, best, better = _beside_best_answer(values, turn, total, hand, move == TAKE)
+        else:
             continue
-        best, better = -1.0, 0
-        for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
-            after, left = total + keeps.points[keep], keeps.hand[keep]
-            at = turn, uint64(min(after, last)), uint64(left)
-            bank, roll = values.bank[at], values.roll[at]
-            if max(bank, roll) > best:
-                best, better = max(bank, roll), pack(after, left, bank >= roll)
-        made = move + (total << POINTS_SHIFT)
-        after, left, stop = unpack(made)
-        at = turn, uint64(min(after, last)), uint64(left)
-        own = max(values.bank[at], 0) if stop else values.roll[at]
         chance = decisions.chance[place] * often[numbers[turn]]
         loss = chance * (best - own)
         by_situation[numbers[turn]] += loss

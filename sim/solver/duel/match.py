@@ -1,32 +1,23 @@
 """Two fixed policies against each other: a Markov chain over the situations."""
 
-from typing import Any
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Floats
 from sim.base.errors import NotConverged
-from sim.best_turn.cutoffs import highest_total
-from sim.jit import inline, kernel, lean_kernel
-from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import NO_PARTNER, Board, board_of, situation_at, successor, worth_of
-from sim.solver.turn_results import TurnResults, results_in
+from sim.solver.duel import chain, offered_chain
+from sim.solver.duel.board import board_of
+from sim.solver.duel.endings import Outlook
+from sim.solver.duel.offers import Offers
 
+Prizes = tuple[float, float]
 _TOLERANCE = 1e-13
 _MOST_SWEEPS = 10_000
-_results: WeakKeyDictionary[Policy, TurnResults] = WeakKeyDictionary()
-
-
-def results_on_board(policy: Policy) -> TurnResults:
-    """How a policy's turn ends, from every situation of the game of two."""
-    if policy not in _results:
-        situations = board_of(policy.rules).situations
-        _results[policy] = results_in(policy, situations, highest_total(policy.rules))
-    return _results[policy]
 
 
 def opening(rules: Rules) -> int:
@@ -36,21 +27,28 @@ def opening(rules: Rules) -> int:
 
 def win_chances(one: Policy, other: Policy) -> Floats:
     """The win chances by [policy, seat]."""
-    rules, sides = one.rules, (results_on_board(one), results_on_board(other))
-    first = _solve(rules, sides, (1.0, 0.0))[:, opening(rules)]
-    second = _solve(rules, sides, (0.0, 1.0))[::-1, opening(rules)]
+    rules, aspects, board = one.rules, (one.aspects, other.aspects), board_of(one.rules)
+    sweep: Callable[[Prizes, Floats], None]
+    if one.terms.has_offers:
+        sides = offered_chain.Side(one), offered_chain.Side(other)
+        sweep = partial(offered_chain.sweep, board, sides)
+    else:
+        sweep = partial(chain.sweep, board, (chain.results_of(one), chain.results_of(other)))
+        aspects = one.aspects, other.aspects
+    first = _solve(rules, sweep, (1.0, 0.0))[:, opening(rules)]
+    second = _solve(rules, sweep, (0.0, 1.0))[::-1, opening(rules)]
+    if aspects != (one.aspects, other.aspects):  # one turned out to tell more situations apart
+        return win_chances(one, other)
     return np.clip([first, second], 0, 1)
 
 
-def _solve(
-    rules: Rules, sides: tuple[TurnResults, TurnResults], prizes: tuple[float, float]
-) -> Floats:
+def _solve(rules: Rules, sweep: Callable[[Prizes, Floats], None], prizes: Prizes) -> Floats:
     """The expected prize by [side to move, situation], given the prize when each side wins."""
     board = board_of(rules)
 
-    def swept(values: Floats, prizes: tuple[float, float]) -> Floats:
+    def swept(values: Floats, prizes: Prizes) -> Floats:
         table = values.reshape(2, -1).copy()
-        _sweep(board, sides, prizes, table)
+        sweep(prizes, table)
         return table.ravel()
 
     values = swept(np.zeros(2 * len(board.partner)), prizes)
@@ -67,113 +65,25 @@ def _solve(
     return values.reshape(2, -1)
 
 
-@inline
-def line(
-    board: Board, side: TurnResults, number: Any, after: Floats, won: float, lost: float
-) -> tuple[float, float]:
-    """A turn's expected prize apart from staying, and its chance of not staying.
-
-    To stay is to hand the same scores to the partner.
-    """
-    terms, kind, here = board.terms, side.kind[number], situation_at(board.situations, number)
-    prize, leaves, least = 0.0, 0.0, side.least_gain[kind] - side.first[kind]
-    for place in range(side.first[kind], side.first[kind + 1]):
-        reached = successor(terms, board.rivals, here, BANK, least + place)
-        prize += side.banked[place] * worth_of(reached, after, won, lost)
-        leaves += side.banked[place]
-    for column, ending in enumerate(THROWN_ENDINGS):
-        reached = successor(terms, board.rivals, here, ending, 0)
-        if reached != board.partner[number]:
-            prize += side.endings[kind, column] * worth_of(reached, after, won, lost)
-            leaves += side.endings[kind, column]
-    return prize, 1.0 if board.partner[number] == NO_PARTNER else leaves
-
-
-@inline
-def _partner(board: Board, number: Any) -> Any:
-    return number if board.partner[number] == NO_PARTNER else board.partner[number]
-
-
-@lean_kernel
-def _sweep(
-    board: Board, sides: tuple[TurnResults, TurnResults], prizes: tuple[float, float], table: Floats
-) -> None:
-    ours, theirs = table[0], table[1]
-    for number in board.last_turns:
-        ours[number] = line(board, sides[0], number, theirs, prizes[0], prizes[1])[0]
-        theirs[number] = line(board, sides[1], number, ours, prizes[1], prizes[0])[0]
-    for number in board.order:
-        partner = _partner(board, number)
-        a, a_leaves = line(board, sides[0], number, theirs, prizes[0], prizes[1])
-        b, b_leaves = line(board, sides[1], partner, ours, prizes[1], prizes[0])
-        ends = a_leaves + b_leaves - a_leaves * b_leaves
-        ours[number] = (a + (1 - a_leaves) * b) / ends if ends else 0.0
-        theirs[partner] = b + (1 - b_leaves) * ours[number]
-
-
-@kernel
-def lines(board: Board, side: TurnResults, numbers: Ints, after: Floats) -> tuple[Floats, Floats]:
-    """The other side's win chance as base + slope * (that after staying), in these turns."""
-    base, slope = np.empty(len(numbers)), np.empty(len(numbers))
-    for place, number in enumerate(numbers):
-        base[place], leaves = line(board, side, number, after, 0.0, 1.0)
-        slope[place] = 1 - leaves
-    return base, slope
-
-
-def visits(one: Policy, other: Policy) -> Floats:
+def visits(one: Policy, other: Policy) -> Outlook:
     """How often a game brings the first policy to each situation, with seats balanced.
 
     One of the two must be sure to finish, as perfect play is.
     """
-    board, sides = board_of(one.rules), (results_on_board(one), results_on_board(other))
+    rules, board = one.rules, board_of(one.rules)
     arriving, seen = np.zeros((2, 2, len(board.partner)))
-    arriving[:, opening(one.rules)] = 0.5
-    nothing = np.zeros(len(board.partner))
-    every = frozen(np.arange(len(nothing)))
-    stays = np.array([lines(board, side, every, nothing)[1] for side in sides])
+    arriving[:, opening(rules)] = 0.5
+    visited = Outlook(seen[0], Offers.blank(rules))
+    flow: Callable[[], None]
+    if one.terms.has_offers:
+        outlooks = [Outlook(each, Offers.blank(rules)) for each in arriving]
+        sides = offered_chain.Side(one), offered_chain.Side(other)
+        flow = partial(offered_chain.flow, board, sides, outlooks, visited)
+    else:
+        results = chain.results_of(one), chain.results_of(other)
+        flow = partial(chain.flow, board, results, chain.stays(board, results), arriving, seen)
     for _ in range(_MOST_SWEEPS):
-        _flow(board, sides, stays, arriving, seen)
+        flow()
         if arriving.sum() < _TOLERANCE:
-            return np.asarray(seen[0])
+            return visited
     raise NotConverged(float(arriving.sum()))
-
-
-@lean_kernel
-def _flow(
-    board: Board,
-    sides: tuple[TurnResults, TurnResults],
-    stays: Floats,
-    arriving: Floats,
-    seen: Floats,
-) -> None:
-    for number in board.order[::-1]:
-        partner = _partner(board, number)
-        ours, theirs = arriving[0, number], arriving[1, partner]
-        if ours or theirs:
-            arriving[0, number] = arriving[1, partner] = 0.0
-            ours = (ours + stays[1, partner] * theirs) / (1 - stays[0, number] * stays[1, partner])
-            theirs += stays[0, number] * ours
-            seen[0, number] += ours
-            seen[1, partner] += theirs
-            _pass_on(board, sides[0], number, ours, arriving[1])
-            _pass_on(board, sides[1], partner, theirs, arriving[0])
-    for number in board.last_turns:
-        for side in range(2):
-            seen[side, number] += arriving[side, number]
-            arriving[side, number] = 0.0
-
-
-@inline
-def _pass_on(board: Board, side: TurnResults, number: Any, often: float, arriving: Floats) -> None:
-    """Pass a turn's visits on to the situations that follow it, apart from its partner."""
-    terms, kind, here = board.terms, side.kind[number], situation_at(board.situations, number)
-    least = side.least_gain[kind] - side.first[kind]
-    for place in range(side.first[kind], side.first[kind + 1]):
-        reached = successor(terms, board.rivals, here, BANK, least + place)
-        if reached >= 0:
-            arriving[reached] += often * side.banked[place]
-    for column, ending in enumerate(THROWN_ENDINGS):
-        reached = successor(terms, board.rivals, here, ending, 0)
-        if reached >= 0 and reached != board.partner[number]:
-            arriving[reached] += often * side.endings[kind, column]

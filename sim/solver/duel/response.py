@@ -4,44 +4,95 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sim.base.arrays import Floats, frozen
+from sim.base.arrays import Floats, Ints, frozen
 from sim.model.classes import Detail
 from sim.policy.policy import Policy
-from sim.solver.duel.chooser import Chooser, ChooserPolicy
+from sim.solver.duel import chain, offered_chain
+from sim.solver.duel.board import board_of
+from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers
+from sim.solver.duel.endings import Outlook
 from sim.solver.duel.iteration import converge
-from sim.solver.duel.match import lines, opening, results_on_board
+from sim.solver.duel.match import opening
+from sim.solver.duel.offers import Offers
 
 _DETAIL = Detail.ALL_KEEPS
 """Fewer points can pay, by staying under whatever provokes the victim."""
+_PRIZES = 0.0, 1.0
+"""For the victim's win and its loss."""
 
 
 class ResponsePolicy(ChooserPolicy):
     def _identity(self) -> object:
-        return "best response", self.rules, self.after.round(9)
+        return "best response", self.rules, self.after.fresh.round(9)
 
 
-def best_response(victim: Policy) -> tuple[ResponsePolicy, Floats]:
+class _Victim:
+    """The known opponent, whose turns are worth the response's win chance."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._board, self._results = board_of(policy.rules), chain.results_of(policy)
+        self.offers = Offers.blank(policy.rules)
+
+    def lines(self, numbers: Ints, before: Outlook) -> Line:
+        return chain.lines(self._board, self._results, frozen(numbers), before.fresh)
+
+    def write(self, numbers: Ints, before: Outlook, after: Outlook) -> None:
+        """Write down these turns, once those that they lead to are solved."""
+        if not self._board.has_partners:
+            after.fresh[numbers] = self.lines(numbers, before)[0]
+
+    def write_last_turns(self, after: Outlook) -> None:
+        after.fresh[self._board.last_turns] = self.lines(self._board.last_turns, after)[0]
+
+
+class _OfferedVictim(_Victim):
+    def __init__(self, policy: Policy) -> None:
+        self._board, self._side = board_of(policy.rules), offered_chain.Side(policy)
+        self.offers = self._side.offers
+        self._turns: offered_chain.Turns | None = None
+
+    def lines(self, numbers: Ints, before: Outlook) -> Line:
+        self._turns = self._side.turns(numbers, before, _PRIZES)
+        base, leaves = self._turns.lines()
+        return base, 1 - leaves
+
+    def write(self, numbers: Ints, before: Outlook, after: Outlook) -> None:
+        turns, self._turns = self._turns or self._side.turns(numbers, before, _PRIZES), None
+        turns.write(after, before.fresh[self._board.partners_of(numbers)])
+
+    def write_last_turns(self, after: Outlook) -> None:
+        self._side.write_last_turns(after, _PRIZES)
+
+
+def best_response(policy: Policy) -> tuple[ResponsePolicy, Floats]:
     """The response, and its win chance by seat."""
-    rules, results = victim.rules, results_on_board(victim)
-    chooser = Chooser(rules, _DETAIL)
+    rules, victim = policy.rules, (_OfferedVictim if policy.terms.has_offers else _Victim)(policy)
+    chooser, offers = Chooser(rules, _DETAIL), choosers_offers(rules)
     board = chooser.board
 
+    def outlooks(table: Floats) -> tuple[Outlook, Outlook]:
+        """The response's chances before its own turns, and before the victim's."""
+        own, victims = table.reshape(2, -1)
+        return Outlook(own, offers), Outlook(victims, victim.offers)
+
     def sweep(table: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
-        (before, after), residual = table.reshape(2, -1), 0.0
+        (before, after), residual = outlooks(table), 0.0
         for group in board.groups():
             if not board.has_partners:
-                before[group] = chooser.values(after, group)
-                after[group] = lines(board, results, group, before)[0]
+                before.fresh[group] = chooser.values(after, group)
             else:
-                reply = lines(board, results, frozen(board.partner[group]), before)
-                before[group], step = chooser.settle(after, group, lambda _: reply, tolerance)  # noqa: B023
+                reply = victim.lines(board.partner[group], before)
+                before.fresh[group], step = chooser.settle(after, group, lambda _: reply, tolerance)  # noqa: B023
                 residual = max(residual, step)
+            victim.write(board.partners_of(group), before, after)
+            chooser.write_offers(after, group, offers, for_rival=False)
             advance(len(group))
         return residual
 
-    table = np.full((2, len(board.partner)), 0.5)
-    table[0, board.last_turns] = chooser.last_turns()
-    table[1, board.last_turns] = lines(board, results, board.last_turns, table[0])[0]
-    table = converge(rules, sweep, table.ravel(), f"answering {victim.name}").table.reshape(2, -1)
-    response = ResponsePolicy("best-response", rules, table[1].copy(), _DETAIL)
-    return response, table[:, opening(rules)]
+    before, after = outlooks(table := np.full(2 * len(board.partner), 0.5))
+    before.fresh[board.last_turns] = chooser.last_turns(after)
+    chooser.write_offers(after, board.last_turns, offers, for_rival=False)
+    victim.write_last_turns(after)
+    before, after = outlooks(converge(rules, sweep, table, f"answering {policy.name}").table)
+    response = ResponsePolicy("best-response", rules, after, _DETAIL)
+    return response, np.array([side.fresh[opening(rules)] for side in (before, after)])

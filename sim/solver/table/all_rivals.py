@@ -13,13 +13,13 @@ from sim.base.limits import require_memory
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
 from sim.model.course import is_last_turn, terms_of
+from sim.policy.points import PointsPolicy
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations
 from sim.policy.table_policy import TablePolicy, Tables
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.chooser import payoffs_of
+from sim.solver.duel.endings import payoffs_of
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.points import PointsPolicy
 from sim.solver.table.final_round import LastTurnPolicy
 from sim.solver.table.race import Runner
 
@@ -68,7 +68,7 @@ def _as_one(rules: Rules) -> Ints:
     terms = terms_of(rules)
     size, off_grid = terms.goal - terms.lowest, highest_score(rules) + 1 - terms.lowest
     require_memory(40 * off_grid**2, "preparing all-rivals")
-    alone = PointsPolicy(Rules.load(rules, final_round=False))
+    alone = PointsPolicy(Rules.load(rules, final_round=False, piggyback=False))
     alone.prepare(np.inf)
     unfinished = Runner(alone).unfinished_by_score()
     turns, turns_of_first = unfinished.sum(axis=0), unfinished.T @ unfinished

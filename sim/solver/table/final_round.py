@@ -3,6 +3,8 @@
 A lead holds if each player who is still to come fails to pass it. Each of them plays to win, and so
 goes the further past the lead the more of a threat those behind are. So the chances are found from
 the last to move backwards. Those who have had their turn, and farkle counts, no longer matter.
+
+An offer reaches only the very next player, since one who fails to pass has banked nothing.
 """
 
 from functools import lru_cache
@@ -10,14 +12,16 @@ from functools import lru_cache
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
-from sim.best_turn.backward import Payoffs, start_values, tree_of
-from sim.best_turn.cutoffs import highest_score
+from sim.best_turn.backward import Payoffs, ThrowTree, roll_values, start_values, tree_of
+from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model.classes import Detail
-from sim.model.course import terms_of, useful_bank
+from sim.model.course import may_take, terms_of, useful_bank
+from sim.model.hands import FRESH, hands_of
 from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.table_policy import TablePolicy, Tables
 from sim.rulebook.ruleset import Rules
 
+_LEADS_PER_BATCH = 96
 _WINS = np.equal(THROWN_ENDINGS, SIX_ALIKE).astype(float)
 
 
@@ -29,9 +33,10 @@ class LastTurnPolicy(TablePolicy):
         self._slack = slack
 
     def payoffs(self, tables: Tables) -> Payoffs:
-        first, which = distinct_rows(*self._still_to_come(tables).T)
-        behind = self._behind(tables, first)
-        holds = np.array([lead_holds(self.rules, each, self._slack) for each in behind])
+        own = tables.scores[:, 0] * self.terms.has_offers
+        first, which = distinct_rows(own, *self._still_to_come(tables).T)
+        cases = zip(own[first].tolist(), self._behind(tables, first), strict=True)
+        holds = np.array([bank_holds(self.rules, *each, self._slack) for each in cases])
         return _payoffs(self.rules, tables, holds[which])
 
     def _distinct(self, situations: Tables) -> tuple[Ints, Ints]:
@@ -53,40 +58,87 @@ def lead_holds(rules: Rules, behind: tuple[int, ...], slack: float = 0) -> Float
 
     It is given for each lead from the goal to the highest score, which serves all above. A player
     whose thought for those behind can change it by `slack` at most is taken to play only to pass.
+    Where there are offers, any `slack` at all has every player play so.
     """
-    leads = np.arange(terms_of(rules).goal, highest_score(rules) + 1)
     if not behind:
-        return frozen(np.ones(len(leads)))
-    rest, fails = lead_holds(rules, behind[1:], slack), _fails_to_pass(rules, behind[0]).copy()
-    if (matters := (1 - fails) * (1 - rest) > slack).any():
-        fails[matters] = _fails(rules, behind[0], leads[matters], rest)
+        return frozen(np.ones(len(_leads(rules))))
+    rest, fails = lead_holds(rules, behind[1:], slack), _fails_to_pass(rules, behind[0])[:, FRESH]
+    matters = (1 - fails) * (1 - rest) > slack
+    if matters.any() and not (slack and rules.piggyback):
+        holds = bank_holds(rules, behind[0], behind[1:], slack)
+        payoffs, tree = _last_turns(rules, behind[0], _leads(rules)[matters], holds)
+        fails[matters] = start_values(tree, payoffs)[::-1, 1]
     return frozen(fails * rest)
 
 
-@lru_cache(maxsize=4096)
-def _fails_to_pass(rules: Rules, score: int) -> Floats:
-    leads = np.arange(terms_of(rules).goal, highest_score(rules) + 1)
-    return frozen(_fails(rules, score, leads, None))
+def bank_holds(rules: Rules, banker: int, behind: tuple[int, ...], slack: float = 0) -> Floats:
+    """`lead_holds` for a lead that is banked from this score, by [lead, hand that is offered].
+
+    Where there are no offers, one hand stands for all.
+    """
+    terms, holds = terms_of(rules), lead_holds(rules, behind, slack)[:, np.newaxis]
+    if not (behind and may_take(terms, behind[0])):
+        return holds.repeat(len(hands_of(rules).dice) if terms.has_offers else 1, axis=1)
+    rest = lead_holds(rules, behind[1:], slack)[:, np.newaxis]
+    if behind[1:] and not slack:
+        return _fails_with_offers(rules, banker, behind) * rest
+    return np.minimum(holds, _fails_to_pass(rules, behind[0], _leads(rules) - banker) * rest)
 
 
-def _fails(rules: Rules, score: int, leads: Ints, holds: Floats | None) -> Floats:
-    """The chance that a last turn comes to nothing. `holds` is None if nobody is to come."""
+@lru_cache(maxsize=64)
+def _fails_with_offers(rules: Rules, banker: int, behind: tuple[int, ...]) -> Floats:
+    """The chance that the next player's turn comes to nothing, by [lead, hand]."""
+    holds, parts = bank_holds(rules, behind[0], behind[1:]), []
+    for leads in np.array_split(_leads(rules), len(_leads(rules)) // _LEADS_PER_BATCH + 1):
+        payoffs, tree = _last_turns(rules, behind[0], leads, holds)
+        roll = roll_values(tree, payoffs)[::-1]
+        taken = roll[np.arange(len(leads)), np.minimum(leads - banker, roll.shape[1] - 1)]
+        fresh = roll[:, :1, FRESH]
+        parts.append(np.where(taken[..., 0] > fresh[..., 0], taken[..., 1], fresh[..., 1]))
+    return frozen(np.concatenate(parts))
+
+
+def _leads(rules: Rules) -> Ints:
+    return np.arange(terms_of(rules).goal, highest_score(rules) + 1)
+
+
+def _fails_to_pass(rules: Rules, score: int, total: Ints | int = 0) -> Floats:
+    """By [lead, hand], for a player who has this total and plays only to pass."""
+    needed = useful_bank(terms_of(rules), score, _leads(rules))
+    return np.asarray(_fails_to_gain(rules)[np.maximum(needed - total, 0)])
+
+
+@lru_cache(maxsize=4)
+def _fails_to_gain(rules: Rules) -> Floats:
+    """By [points that are still needed, hand to throw]."""
+    top = highest_total(rules)
+    bank = np.where(np.arange(top + 1) == top, 1.0, -np.inf).reshape(1, -1, 1)
+    payoffs = _with_failing(Payoffs(bank, np.array([top]), _WINS[np.newaxis]))
+    return frozen(roll_values(tree_of(rules, Detail.BEST_KEEPS), payoffs)[0, ::-1, :, 1])
+
+
+def _last_turns(rules: Rules, score: int, leads: Ints, holds: Floats) -> tuple[Payoffs, ThrowTree]:
+    """With others still to come, and the highest lead first, as is fastest."""
     own = np.full(len(leads), score)
-    tables = Tables(np.column_stack([own, leads if holds is None else own, leads])[::-1])
-    holds = np.ones(1) if holds is None else holds
-    bank, top, wins = _payoffs(rules, tables, holds[np.newaxis])
-    with_failing = Payoffs(
-        np.stack([bank, np.zeros_like(bank)], -1), top, np.stack([wins, 1 - wins], -1)
-    )
+    payoffs = _payoffs(rules, Tables(np.column_stack([own, own, leads])[::-1]), holds[np.newaxis])
     # Fewer points with the same hand could pay only if a higher lead were ever less safe.
-    detail = Detail.BEST_KEEPS if (np.diff(holds) >= 0).all() else Detail.ALL_KEEPS
-    return start_values(tree_of(rules, detail), with_failing)[::-1, 1]
+    detail = Detail.BEST_KEEPS if (np.diff(holds, axis=0) >= 0).all() else Detail.ALL_KEEPS
+    return _with_failing(payoffs), tree_of(rules, detail)
+
+
+def _with_failing(payoffs: Payoffs) -> Payoffs:
+    """With a second channel, for the chance that the turn comes to nothing."""
+    bank, top, wins = payoffs
+    return Payoffs(np.stack([bank, np.zeros_like(bank)], -1), top, np.stack([wins, 1 - wins], -1))
 
 
 def _payoffs(rules: Rules, tables: Tables, holds: Floats) -> Payoffs:
+    """`holds` is by [table, lead, hand], where one table may stand for all."""
     terms, top, (score, lead, _, _) = terms_of(rules), tables.top_total(rules), tables.situations()
     total = np.arange(top.max() + 1)
     place = np.clip(score[:, np.newaxis] + total - terms.goal, 0, holds.shape[1] - 1)
     leads = total >= useful_bank(terms, score, lead)[:, np.newaxis]
-    bank = np.where(leads, np.take_along_axis(holds, place, axis=1), -np.inf)
-    return Payoffs(bank[:, :, np.newaxis], top, np.tile(_WINS, (len(top), 1)))
+    worth = np.take_along_axis(holds, place[..., np.newaxis], axis=1)
+    return Payoffs(
+        np.where(leads[..., np.newaxis], worth, -np.inf), top, np.tile(_WINS, (len(top), 1))
+    )

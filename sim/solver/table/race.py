@@ -28,6 +28,8 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
     """Why these policies do not race independently, if they do not."""
     if policies[0].terms.final_round:
         return "a final round ties the players' turns together"
+    if policies[0].terms.has_offers:
+        return "piggyback ties the players' turns together"
     watching = [policy.name for policy in policies if policy.aspects & ABOUT_RIVALS]
     return f"{watching[0]} looks at its rivals" if watching else None
 

@@ -66,6 +66,8 @@ def require_room(rules: Rules, purpose: str, copies: int) -> None:
     terms, size = terms_of(rules), states(rules)
     if terms.farkle_counts > 1:
         raise InputError(f"{purpose} takes no farkle penalty: it would have {size:,} states")
+    if terms.has_offers:
+        raise InputError(f"{purpose} takes no piggyback: every offer would need a table of its own")
     needed = copies * 24 * terms.goal**2 * (highest_score(rules) + 1)
     limits.require_room(size, needed, purpose)
 
@@ -77,7 +79,8 @@ def payoffs_of(
     top, after = tables.top_total(rules), Chances._make(map(frozen, after))
     scores = frozen(tables.scores, np.int64)
     bank, endings = _worths(terms_of(rules), after, scores, frozen(top), channels, any_bank)
-    return Payoffs(bank, top, endings)
+    payoffs = Payoffs(bank, top, endings)
+    return payoffs if any_bank else payoffs.barred(rules, tables.scores[:, 0])
 
 
 @kernel

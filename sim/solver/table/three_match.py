@@ -28,6 +28,8 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
     terms = policies[0].terms
     if terms.farkle_counts > 1:
         return f"the farkle penalty would make {board.states(policies[0].rules):,} states"
+    if terms.has_offers:
+        return "piggyback would need a table for every offer"
     asked = [
         each.name for each in policies if each.sees_table and not isinstance(each, TablePolicy)
     ]
@@ -91,7 +93,8 @@ class _Side:
 def _carried(policy: TablePolicy, tables: Tables, real: Payoffs) -> Floats:
     """The real payoffs, carried through a turn that is played for the policy's own."""
     own = policy.payoffs(tables)
-    bank = np.concatenate([own.bank[..., np.newaxis], np.maximum(real.bank, 0)], axis=-1)
+    carried = np.broadcast_to(np.maximum(real.bank, 0), (*own.bank.shape, real.bank.shape[-1]))
+    bank = np.concatenate([own.bank[..., np.newaxis], carried], axis=-1)
     endings = np.concatenate([own.endings[..., np.newaxis], real.endings], axis=-1)
     return start_values(tree_of(policy.rules, policy.detail), Payoffs(bank, own.top, endings))[
         :, 1:

@@ -5,6 +5,9 @@ count is given a relative worth, found by relative value iteration.
 
 What an ending costs comes from `after_turn`. A loss that grows with the score, as a wipe's does,
 has no size in the long run, so that ending costs only the turn's total.
+
+Under rules that differ near the goal, the policy solves each score's turn by what is legal there.
+Its figures for a turn still have no target in sight.
 """
 
 import math
@@ -17,14 +20,15 @@ from sim.base.errors import NotConverged
 from sim.base.limits import require_memory
 from sim.best_turn.backward import Payoffs, ThrowTree, roll_values, start_values, tree_of
 from sim.best_turn.cutoffs import reach
-from sim.model.classes import Detail
-from sim.model.course import NEVER, Terms, after_turn, least_bank, terms_of
+from sim.game.game import Game
+from sim.model.classes import finest_needed
+from sim.model.course import NEVER, Terms, after_turn, least_bank, room, terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import BANK, THROWN_ENDINGS
-from sim.model.scoring import odds
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 
 _NEGLIGIBLE = 1e-15
 _DAMPING = 0.8
@@ -39,22 +43,35 @@ class PointsPolicy(ValuePolicy):
     """Plays for the most points in the long run. `depth` limits how many throws it looks ahead."""
 
     def __init__(self, rules: Rules, depth: int | None = None) -> None:
-        super().__init__("expected-value", rules, Detail.BEST_KEEPS)
+        super().__init__("expected-value", rules, finest_needed(rules))
         terms, self._depth = self.terms, depth
         self._cost = max(_fixed_costs(terms).values())
-        self.aspects = frozenset({"score", "farkles"} if self._cost else {"entered"})
+        by_score = self._cost or terms.near_goal_differs
+        self.aspects = frozenset({"score", "farkles"} if by_score else {"entered"})
         self._grain = max(1, math.ceil(self._cost / _COST_LEVELS))
         self._shape = math.ceil(self._cost / self._grain) + 1, terms.farkle_counts, 2
-        self._values = _solved(rules, depth, self._grain, self._shape)
+        self._values, self._payoffs = _solved(rules, depth, self._grain, self._shape)
 
     def values(self, situations: Situations) -> TurnValues:
-        return TurnValues(*(table[self._kind(situations)] for table in self._values))
+        terms, kind = self.terms, self._kind(situations)
+        if not terms.near_goal_differs:
+            return TurnValues(*(table[kind] for table in self._values))
+        top = np.minimum(
+            room(terms, situations.score), max(self._payoffs.top[0], terms.goal - terms.lowest)
+        )
+        bank = _gains(terms, top.max()).reshape(1, -1, 1).repeat(len(top), axis=0)
+        payoffs = Payoffs(bank, top, self._payoffs.endings[kind]).barred(
+            self.rules, situations.score
+        )
+        roll = _roll_values(tree_of(_for_points(self.rules), self.detail), payoffs, self._depth)
+        return TurnValues.of(self.hands, payoffs.bank, roll)
 
     def _identity(self) -> object:
         return "most points", self.rules, self._depth
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        return distinct_rows(self._kind(situations))
+        score = situations.score * self.terms.near_goal_differs
+        return distinct_rows(score, self._kind(situations))
 
     def mean_points(self) -> float:
         """Points per turn in the long run, once on the board and clear of the lowest score."""
@@ -80,7 +97,20 @@ class PointsPolicy(ValuePolicy):
         return np.ravel_multi_index((level, situations.farkles, entered), self._shape)
 
     def _totals_reached(self, situations: Situations) -> Ints:
-        return np.full(len(situations.score), self._values.bank.shape[1])
+        most = self._values.bank.shape[1]
+        return np.asarray(np.minimum(room(self.terms, situations.score), most))
+
+
+def takes_for_points(game: Game) -> bool:
+    """Whether the offer is worth more points than a fresh turn: what a bot does by default."""
+    return _prepared(game.rules).take(game)
+
+
+@lru_cache(maxsize=4)
+def _prepared(rules: Rules) -> PointsPolicy:
+    policy = PointsPolicy(rules)
+    policy.prepare(np.inf)
+    return policy
 
 
 def _fixed_costs(terms: Terms) -> dict[int, int]:
@@ -91,18 +121,21 @@ def _fixed_costs(terms: Terms) -> dict[int, int]:
 
 
 @lru_cache(maxsize=4)
-def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...]) -> TurnValues:
-    """Values for every (size of cost, farkle count, entered)."""
-    # A win by six alike has no worth in points, so that throw counts as what it would score.
-    rules = Rules.load(rules, six_of_a_kind_wins=False)
-    terms, tree = terms_of(rules), tree_of(rules, Detail.BEST_KEEPS)
+def _solved(
+    rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...]
+) -> tuple[TurnValues, Payoffs]:
+    """Values for every (size of cost, farkle count, entered), and the payoffs behind them."""
+    rules = Rules.load(_for_points(rules), exact_target=False)
+    terms, hands, tree = terms_of(rules), hands_of(rules), tree_of(rules, finest_needed(rules))
     valid = _furthest_choice(rules)
     top = valid + reach(rules, _NEGLIGIBLE)
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
-    require_memory(120 * top * max(32, len(level)), "solving the turn")
-    total = np.arange(top + 1.0)
-    gain = after_turn(terms, _CLEAR, 0, BANK, total)[0] - _CLEAR
+    require_memory(20 * len(hands.dice) * top * max(32, len(level)), "solving the turn")
+    total, gain = np.arange(top + 1), _gains(terms, top)
     bank = np.where(total >= least_bank(terms, entered)[:, np.newaxis], gain, -np.inf)[..., None]
+    if terms.near_goal_differs:
+        allowed = hands.allows.take(total, axis=0, mode="clip") | (total == top)[:, np.newaxis]
+        bank = np.where(allowed, bank, -np.inf)
     score = np.where(level == shape[0] - 1, _CLEAR, terms.lowest + level * grain)
     ends = {ending: after_turn(terms, score, farkles, ending, 0) for ending in _fixed_costs(terms)}
     payoffs = Payoffs(bank, np.full(len(bank), top), np.zeros((len(bank), len(THROWN_ENDINGS))))
@@ -114,23 +147,33 @@ def _solved(rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...])
         step = start - start[:, :1] - relative
         relative, change = relative + _DAMPING * step, float(abs(step).max())
         if change <= 1e-12 * max(1, abs(start).max()):
-            roll = (
-                roll_values(tree, payoffs) if depth is None else _look_ahead(tree, payoffs, depth)
-            )
-            return TurnValues.of(hands_of(rules), bank[:, : valid + 1], roll[:, : valid + 1])
+            roll = _roll_values(tree, payoffs, depth)
+            return TurnValues.of(hands, bank[:, : valid + 1], roll[:, : valid + 1]), payoffs
     raise NotConverged(change)
+
+
+@lru_cache(maxsize=4)
+def _for_points(rules: Rules) -> Rules:
+    """A win by six alike has no worth in points, so that throw counts as what it would score."""
+    return Rules.load(rules, six_of_a_kind_wins=False)
+
+
+def _gains(terms: Terms, top: int) -> Floats:
+    return np.asarray(after_turn(terms, _CLEAR, 0, BANK, np.arange(top + 1.0))[0] - _CLEAR)
 
 
 def _furthest_choice(rules: Rules) -> int:
     """A total past which every throw with any risk is a bad one, and which no turn reaches."""
-    terms = terms_of(rules)
-    risks = [(row.farkle + row.wipe, row.mean_points / terms.step) for row in odds(rules)]
+    terms, odds = terms_of(rules), map(scorer(rules).odds, scorer(rules).hands)
+    risks = [(row.farkle + row.wipe, row.mean_points / terms.step) for row in odds]
     turning = max(math.ceil(gain / risk) for risk, gain in risks if risk)
     return max(2 * turning, terms.entry) + reach(rules, _NEGLIGIBLE)
 
 
-def _look_ahead(tree: ThrowTree, payoffs: Payoffs, depth: int) -> Floats:
-    """The worth of throwing on, if the total counts as safe after `depth` throws."""
+def _roll_values(tree: ThrowTree, payoffs: Payoffs, depth: int | None) -> Floats:
+    """The worth of throwing on. With a depth, the total counts as safe after so many throws."""
+    if depth is None:
+        return roll_values(tree, payoffs)
     bank = np.where(tree.bankable, payoffs.bank, -np.inf)
     after = np.broadcast_to(np.arange(float(bank.shape[1]))[:, np.newaxis], bank.shape)
     for _ in range(depth):

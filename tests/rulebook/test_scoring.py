@@ -7,8 +7,8 @@ from hypothesis import given, settings
 
 import sim
 from sim.model.classes import Detail, classes_of
-from sim.model.scoring import odds, scorer
 from sim.rulebook.presets import PRESETS
+from sim.rulebook.scoring import odds, scorer
 from tests.examples import rule_sets
 
 KNOWN = {

@@ -6,9 +6,9 @@ import sim
 from sim.best_turn.cutoffs import reach
 from sim.model.course import after_turn
 from sim.model.moves import BANK, THROWN_ENDINGS
+from sim.policy.points import PointsPolicy
 from sim.policy.situations import Situations
 from sim.solver import forward
-from sim.solver.points import PointsPolicy
 from tests.examples import rule_sets
 
 FAR = {"target": 100_000}

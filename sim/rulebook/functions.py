@@ -1,0 +1,209 @@
+"""Rules that are functions. Each is asked about every case, and is a table from then on.
+
+Rule sets are equal if their tables are. So caches, saved runs and workers need none of the code.
+"""
+
+import hashlib
+import json
+import numbers
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, ClassVar, Self
+
+from sim.base import parse, prose
+from sim.base.errors import InputError, bot_raised
+from sim.base.limits import MAX_POINTS
+from sim.rulebook.combinations import Combinations
+from sim.rulebook.keys import Keys
+from sim.rulebook.throws import Dice, Keep, chances, face_counts, ranked
+
+_KEEPS_IN_A_ROW = 100
+_MOST_STEPS = 2**15
+"""Playing for points with no target in sight needs totals as far as the lesser of these two."""
+
+
+class RuleFunction:
+    """A function with its `table` of answers, and the `basis`: what they were asked for."""
+
+    key: ClassVar[str]
+
+    def __init__(
+        self, name: str, basis: Any, table: Any, function: Callable[..., Any] | None = None
+    ) -> None:
+        self.name, self.basis, self.table, self._function = name, basis, table, function
+        self._digest = hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __repr__(self) -> str:
+        return f"{self.name}#{self._digest[:16]}"
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.code(self)(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.name, self.basis, self.table)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def as_saved(self) -> dict[str, Any]:
+        return {"name": self.name, "basis": self.basis, "table": self.table}
+
+    @classmethod
+    def code(cls, given: Any) -> Callable[..., Any]:
+        function: Callable[..., Any] | None = given._function if isinstance(given, cls) else given
+        if function is None:
+            raise InputError(
+                f"{cls.key} was saved as a table, for other scores or dice; give its function again"
+            )
+        return function
+
+    @classmethod
+    def _answers(
+        cls, function: Any, cases: Sequence[Any], ask: Callable[[Any], Hashable], describe: Any
+    ) -> list[Any]:
+        """Every case is asked twice, the second time backwards, to catch memory and chance."""
+        title = f"the rule {cls.key}" + f" ({_name_of(function)})" * (_name_of(function) != cls.key)
+
+        def answer(case: Any) -> Hashable:
+            try:
+                return ask(case)
+            except _Impossible as problem:
+                raise InputError(f"{title}, {describe(case)}, {problem}") from None
+            except (Exception, SystemExit) as error:
+                raise InputError(str(bot_raised(title, error, describe(case)))) from error
+
+        answers = list(map(answer, cases))
+        for case, first in zip(reversed(cases), reversed(answers), strict=True):
+            if answer(case) != first:
+                raise InputError(
+                    f"{title} gave different answers {describe(case)}; a rule must be pure"
+                )
+        return answers
+
+
+class _Impossible(Exception):
+    """An answer that no game could follow."""
+
+
+class EditedKeeps(RuleFunction):
+    """The table has the throws whose keeps were changed: "155" -> {"5": 100, ...}."""
+
+    key = "edit_keeps"
+
+    @classmethod
+    def of(cls, given: Any, rules: Keys) -> Self:
+        scoring = Combinations(rules)
+        basis = hashlib.sha256(repr((rules.dice, rules.no_score, scoring.each)).encode())
+        if isinstance(given, cls) and given.basis == basis.hexdigest():
+            return given
+        function = cls.code(given)
+
+        def ask(dice: Dice) -> Hashable:
+            keeps = ranked(scoring.keeps(dice), len(dice), rules.dice)
+            return _checked_keeps(function(face_counts(dice), list(keeps)), dice)
+
+        throws = [dice for size in range(rules.dice) for dice in chances(size + 1)]
+        answers = cls._answers(function, throws, ask, lambda d: f"for the throw {prose.spell(d)}")
+        table = {
+            _digits(dice): {_digits(kept): points for kept, points in keeps}
+            for dice, keeps in zip(throws, answers, strict=True)
+            if dict(keeps) != scoring.keeps(dice)
+        }
+        return cls(_name_of(function), basis.hexdigest(), table, function)
+
+    def keeps(self, dice: Dice) -> dict[Dice, int] | None:
+        """None where the function changes nothing."""
+        edited = self.table.get(_digits(dice))
+        return None if edited is None else {tuple(map(int, d)): pts for d, pts in edited.items()}
+
+    def points(self) -> set[int]:
+        return {points for keeps in self.table.values() for points in keeps.values()}
+
+
+class BankRule(RuleFunction):
+    """The table has a row for each number of dice, with "1" for each total that may be banked.
+
+    Totals count in steps from 0, and the last serves all above it.
+    """
+
+    key = "may_bank"
+
+    @classmethod
+    def of(cls, given: Any, rules: Keys, step: int, best_keep: int) -> Self:
+        in_play = (rules.target - 1 - rules.lowest_score * bool(rules.farkle_penalty)) // step
+        last = max(in_play, min(_KEEPS_IN_A_ROW * best_keep // step, _MOST_STEPS))
+        if isinstance(given, cls) and given._covers(rules.dice, step, in_play):
+            return given
+        function = cls.code(given)
+
+        def ask(case: tuple[int, int]) -> Hashable:
+            try:
+                return _checked_flag(function(case[1] * step, case[0]))
+            except Exception:
+                if case[1] <= in_play:
+                    raise
+                return True  # no game asks about such a bank, as it reaches the target
+
+        def describe(case: tuple[int, int]) -> str:
+            return f"for a total of {case[1] * step:,} with {prose.count(case[0], 'die', 'dice')}"
+
+        cases = [(dice + 1, total + 1) for dice in range(rules.dice) for total in range(last)]
+        flags = "".join("01"[flag] for flag in cls._answers(function, cases, ask, describe))
+        rows = [f"0{flags[start : start + last]}" for start in range(0, len(flags), last)]
+        table = [row.rstrip(row[-1]) + row[-1] for row in rows]
+        return cls(_name_of(function), [step, in_play], table, function)
+
+    def allows(self, total: int, dice: int) -> bool:
+        row = self.table[dice - 1]
+        return bool(row[min(total // self.basis[0], len(row) - 1)] == "1")
+
+    def _covers(self, dice: int, step: int, in_play: int) -> bool:
+        return len(self.table) == dice and self.basis[0] == step and self.basis[1] >= in_play
+
+
+KINDS: dict[str, type[RuleFunction]] = {kind.key: kind for kind in (EditedKeeps, BankRule)}
+
+
+def _name_of(function: Any) -> str:
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def _digits(dice: Dice) -> str:
+    return "".join(map(str, dice))
+
+
+def _checked_flag(answer: Any) -> bool:
+    if type(answer) is not bool and str(getattr(answer, "dtype", "")) != "bool":
+        raise _Impossible(f"returned {_shown(answer)}, not True or False")
+    return bool(answer)
+
+
+def _checked_keeps(answer: Any, thrown: Dice) -> tuple[tuple[Dice, int], ...]:
+    if isinstance(answer, Keep | str) or not isinstance(answer, Iterable):
+        raise _Impossible(f"returned {_shown(answer)}, not a list of keeps")
+    best: dict[Dice, int] = {}
+    for keep in answer:
+        if not isinstance(keep, Keep):
+            raise _Impossible(f"returned {keep!r} among its keeps; use sim.Keep(dice, points)")
+        try:
+            dice = parse.faces(keep.dice)
+            if not isinstance(keep.points, numbers.Real):
+                raise InputError(f"its points must be a whole number, not {keep.points!r}")
+            points = parse.whole(keep.points, "its points", 1, MAX_POINTS)
+            if not dice or Counter(dice) - Counter(thrown):
+                raise InputError("its dice must be one or more of those thrown")
+        except InputError as error:
+            shown = f"Keep({keep.dice!r}, {keep.points!r})"
+            raise _Impossible(f"returned the impossible {shown}: {error}") from None
+        best[dice] = max(points, best.get(dice, 0))
+    return tuple(sorted(best.items()))
+
+
+def _shown(answer: Any) -> str:
+    return "nothing" if answer is None else repr(answer)

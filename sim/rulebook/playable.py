@@ -1,0 +1,114 @@
+"""Whether a rule set makes a game.
+
+Sets of totals and of scores are whole numbers here, with a bit for each step.
+"""
+
+from functools import cache, lru_cache
+
+from sim.base.errors import InputError
+from sim.rulebook.keys import Keys
+from sim.rulebook.scoring import Hand, Scorer, scorer, step_of
+from sim.rulebook.throws import Ending, Throw
+
+_FAILURES = Ending.FARKLE, Ending.WIPE
+
+
+@lru_cache(maxsize=256)
+def require_playable(rules: Keys) -> None:
+    scoring = scorer(rules)
+    if not any(scoring.ways_on(scoring.fresh)):
+        raise InputError(f"nothing can score under these rules with {rules.dice} dice")
+    always_hot = all(left == scoring.fresh for _, left in scoring.ways_on(scoring.fresh))
+    if rules.hot_dice == "forced" and always_hot:
+        raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
+    if _can_go_on_for_ever(scoring):
+        cause = "edit_keeps" if rules.edit_keeps else "no_score"
+        raise InputError(
+            f"a turn can never fail under these rules, and so need never end: with {cause}, every "
+            "throw has a keep that leads safely back to hot dice"
+        )
+    if rules.exact_target:
+        if rules.final_round:
+            raise InputError("exact_target cannot go with final_round, as nobody could pass a lead")
+        _require_a_finish(rules, scoring)
+
+
+def _can_go_on_for_ever(scoring: Scorer) -> bool:
+    @cache
+    def is_safe(hand: Hand) -> bool:
+        throws = [throw for throw, _ in scoring.throws(hand)]
+        return all(goes_on(hand, throw) for throw in throws if throw.ending is not Ending.SIX_ALIKE)
+
+    def goes_on(hand: Hand, throw: Throw) -> bool:
+        hands = (scoring.after(hand, keep) for keep in throw.keeps)
+        return any(left == scoring.fresh or is_safe(left) for left in hands)
+
+    can_fail = any(throw.ending in _FAILURES for throw, _ in scoring.throws(scoring.fresh))
+    return not can_fail and is_safe(scoring.fresh)
+
+
+def totals_by_hand(scoring: Scorer, step: int, most: int) -> dict[Hand, int]:
+    """The totals, up to so many steps, that a turn can have after a keep that leaves each hand."""
+    since_hot_dice = dict.fromkeys(scoring.hands, 0)
+    for hand in sorted(scoring.hands, reverse=True):
+        before = 1 if hand == scoring.fresh else since_hot_dice[hand]
+        for points, left in set(scoring.ways_on(hand)):
+            since_hot_dice[left] |= before << points // step
+    rounds = since_hot_dice[scoring.fresh]
+    return {hand: _raised(totals, rounds, most) for hand, totals in since_hot_dice.items()}
+
+
+def _require_a_finish(rules: Keys, scoring: Scorer) -> None:
+    """From every score that a player can have, some turn must land on the target."""
+    step = step_of(rules)
+    if rules.target % step:
+        raise InputError(
+            f"exact_target needs a target that can be hit, but these rules score in steps of "
+            f"{step}, and the target is {rules.target:,}"
+        )
+    zero = -rules.lowest_score // step if rules.farkle_penalty else 0
+    goal, landing, banks = zero + rules.target // step, 0, 0
+    for hand, totals in totals_by_hand(scoring, step, goal).items():
+        landing |= totals
+        if not (rules.hot_dice == "forced" and hand == scoring.fresh):
+            banks |= totals & _allowed(rules, hand, goal)
+    can_finish = int(f"{landing:0{goal + 1}b}"[::-1], 2)
+    if stuck := _scores(rules, banks, step, zero, goal) & ~can_finish:
+        score = (stuck.bit_length() - 1 - zero) * step
+        raise InputError(
+            f"exact_target cannot go with these scores: a player could be on {score:,}, from "
+            f"which no turn makes exactly the {rules.target - score:,} that it takes"
+        )
+
+
+def _allowed(rules: Keys, hand: Hand, most: int) -> int:
+    row = rules.may_bank.table[hand.dice - 1] if rules.may_bank else "1"
+    return int(row.ljust(most + 1, row[-1])[::-1], 2)
+
+
+def _scores(rules: Keys, banks: int, step: int, zero: int, goal: int) -> int:
+    """The scores short of the target that a player can have, counted from the lowest."""
+    entering, entered = (
+        banks & -1 << -(least // -step)
+        for least in (max(rules.entry, rules.min_bank), rules.min_bank)
+    )
+    scores, before, penalty = 1 << zero, 0, rules.farkle_penalty // step
+    while scores != before:
+        new, before = scores & ~before, scores
+        for score in range(zero + 1):
+            scores |= entering << score if new >> score & 1 else 0
+        scores = (scores | _raised(scores & -2 << zero, entered, goal)) & (1 << goal) - 1
+        for doublings in range(goal.bit_length() * bool(penalty)):
+            scores |= scores >> (penalty << doublings) | 1
+    return scores
+
+
+def _raised(amounts: int, gains: int, most: int) -> int:
+    """The amounts with any number of these gains added, up to `most`."""
+    in_range, sums = (2 << most) - 1, 1
+    while missing := gains & in_range & ~sums:
+        gain = (missing & -missing).bit_length() - 1
+        while gain <= most:
+            sums, amounts = ((each | each << gain) & in_range for each in (sums, amounts))
+            gain *= 2
+    return amounts & in_range

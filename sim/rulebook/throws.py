@@ -1,0 +1,69 @@
+"""A throw and its keeps."""
+
+import math
+from collections import Counter
+from enum import Enum
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+Dice = tuple[int, ...]
+
+
+class Ending(Enum):
+    """How a throw can end a turn with no move to make."""
+
+    FARKLE = "farkle"
+    WIPE = "wipe"
+    SIX_ALIKE = "six alike"
+
+
+class Keep(NamedTuple):
+    """Dice to set aside, their points, and how many dice would be thrown next.
+
+    A rule's function makes one as `Keep([5], 100)`, and the game fills in `left`.
+    """
+
+    dice: Dice
+    points: int
+    left: int = 0
+
+
+class Throw(NamedTuple):
+    """A throw with either its keeps, the default one first, or the way it ends the turn."""
+
+    dice: Dice
+    keeps: tuple[Keep, ...]
+    ending: Ending | None
+
+    @property
+    def points(self) -> int:
+        return self.keeps[0].points if self.keeps else 0
+
+    def within(self, room: float) -> "Throw":
+        """Without the keeps that are worth more. With none left, it is a farkle."""
+        if self.points <= room:
+            return self
+        keeps = tuple(keep for keep in self.keeps if keep.points <= room)
+        return Throw(self.dice, keeps, self.ending or (None if keeps else Ending.FARKLE))
+
+
+def ranked(points_by_dice: dict[Dice, int], thrown: int, dice_in_game: int) -> tuple[Keep, ...]:
+    """Keeps with the most points first, and then with the most dice to throw."""
+    keeps = (Keep(d, pts, thrown - len(d) or dice_in_game) for d, pts in points_by_dice.items())
+    return tuple(sorted(keeps, key=lambda keep: (-keep.points, -keep.left, keep.dice)))
+
+
+def face_counts(dice: Dice) -> tuple[int, ...]:
+    return tuple(map(dice.count, range(7)))
+
+
+@cache
+def chances(dice: int) -> dict[Dice, float]:
+    """Every sorted throw of so many dice, with its chance."""
+    return {
+        throw: math.factorial(dice)
+        // math.prod(map(math.factorial, Counter(throw).values()))
+        / 6**dice
+        for throw in combinations_with_replacement(range(1, 7), dice)
+    }
