@@ -10,8 +10,10 @@ from sim.api.shared.options import Count
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.results.evaluation import Evaluation
+from sim.results.lone_evaluation import LoneEvaluation
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver import mean_turns
 
 
 def evaluate(
@@ -20,13 +22,19 @@ def evaluate(
     rules: RulesLike = None,
     jobs: Count | None = None,
     no_cache: bool = False,
-) -> Evaluation:
-    """Exact win chances at one table, over all seatings."""
+) -> Evaluation | LoneEvaluation:
+    """Exact win chances at one table, over all seatings, or one bot's mean turns alone.
+
+    A bot that is alone plays as against one rival who never scores: `turn.rival` is 0.
+    """
     jobs = options.jobs(jobs)
     rules, table = Rules.load(rules), naming.Resolver().bots([*naming.as_list(bots), *more])
-    if not 2 <= len(table) <= MAX_PLAYERS:
-        raise InputError(f"a table seats 2 to {MAX_PLAYERS} bots, not {len(table):,}")
+    if not 1 <= len(table) <= MAX_PLAYERS:
+        raise InputError(f"a table seats 1 to {MAX_PLAYERS} bots, not {len(table):,}")
     with options.working(jobs, no_cache):
+        if len(table) == 1:
+            turns = mean_turns.from_the_start(exact_policy(table[0], rules))
+            return LoneEvaluation(rules, table[0].label, turns)
         chances = exact_chances([exact_policy(b, rules, len(table)) for b in table], any_three=True)
     columns = {"win_rate": chances.mean(axis=1), "by_seat": chances.tolist()}
     return Evaluation(rules, pd.DataFrame({"bot": [bot.label for bot in table], **columns}))

@@ -56,6 +56,24 @@ def thresholds(frame: pd.DataFrame, dice: int, ax: Axes | None) -> Axes:
     return ax
 
 
+def thresholds_alone(frame: pd.DataFrame, ax: Axes | None) -> Axes:
+    """Totals to bank by score (rows), a line for each number of dice; NaN for playing to finish."""
+    ax = style.styled(ax, "Lowest total to bank short of the target", "score", "points")
+    banked = frame.dropna(axis="columns", how="all")
+    if banked.empty:
+        ax.text(0.5, 0.5, "banks only to finish", ha="center", transform=ax.transAxes, usetex=False)
+        return ax
+    lines = [
+        ax.plot(banked.index, banked[dice], drawstyle="steps-post", **look)[0]
+        for dice, look in zip(banked.columns, style.line_styles(), strict=False)
+    ]
+    style.legend(ax, lines, [f"{count(int(n), 'die', 'dice')} to throw" for n in banked.columns])
+    ax.set(xlim=(frame.index[0], frame.index[-1]), ylim=(0, None))
+    ax.xaxis.set_major_formatter(style.thousands())
+    ax.yaxis.set_major_formatter(style.thousands())
+    return ax
+
+
 def losses(frame: pd.DataFrame, ax: Axes | None) -> Axes:
     """A map of the win chance lost, laid out like `thresholds`."""
     ax = _score_map(ax, "Where the win chance is lost")

@@ -13,20 +13,20 @@ from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results.card import Card
+from sim.results.for_points import ForPoints
 from sim.results.formatting import rules_name
-from sim.results.page import Block, Finding, Table
+from sim.results.page import Block, Finding
 from sim.results.report import Report, command_line
 from sim.results.thresholds import by_scores, lowest_banks
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.points import PointsPolicy
 from sim.storage import layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Solution(Report):
+class Solution(ForPoints, Report):
     """Perfect two-player play, and the turn that maximises points."""
 
     def __init__(self, perfect: OptimalPolicy, rules: Rules | None = None) -> None:
@@ -37,16 +37,6 @@ class Solution(Report):
         self.first_player_win: float = float(self.win_chances.loc[0, 0])  # type: ignore[arg-type]
         self.residual: float = perfect.residual
         """The largest change that the solver's last step made to any win chance."""
-
-    @cached_property
-    def turn_points(self) -> float:
-        """Points per turn in the long run, with no target in sight and `entry` off."""
-        return PointsPolicy(self.rules).mean_points()
-
-    @cached_property
-    def bank_at(self) -> dict[int, int | None]:
-        """The lowest total banked when playing for points, by dice to throw; None for never."""
-        return PointsPolicy(self.rules).bank_at()
 
     @cached_property
     def win_chances(self) -> pd.DataFrame:
@@ -115,7 +105,6 @@ class Solution(Report):
 
     def _page(self, *, full: bool = False) -> list[Block]:
         start = self.fair_head_start
-        totals = ["never" if total is None else f"{total:,}" for total in self.bank_at.values()]
         return [
             Finding(
                 f"With perfect play under {rules_name(self.rules)}, the first of two players wins "
@@ -124,11 +113,7 @@ class Solution(Report):
             f"The fairest head start for the second player is {start:,} points, which leaves the "
             f"first {percent(self.win_chance(0, start))}. The solver's residual is "
             f"{self.residual:.0e}.",
-            Table(
-                f"Playing for points alone gives {self.turn_points:,.2f} a turn",
-                ["dice to throw", *map(str, self.bank_at)],
-                [["bank from", *totals]],
-            ),
+            self._points_block(),
         ]
 
     def _sheet(self) -> list[Block]:
@@ -138,11 +123,9 @@ class Solution(Report):
         return layout.SOLUTION
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at").rename_axis("dice")
         chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")
-        frames: dict[str, Any] = {
-            "bank_at": bank_at,
-            "win_chances": chances,
-            "card": self.card.bank_at,
+        return {
+            "bank_at": self._points_table(),
+            "win_chances": chances.reset_index(),
+            "card": self.card.bank_at.reset_index(),
         }
-        return {name: frame.reset_index() for name, frame in frames.items()}

@@ -46,6 +46,7 @@ TOURNAMENT = Layout(
 SWEEP = Layout("sweep", ("sweep",), ("sweep",))
 SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
 TABLE_SOLUTION = Layout("solution", ("card",), ("thresholds",))
+LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit", ("mistakes",))
 _BARE_AUDIT = Layout("audit")
@@ -57,6 +58,7 @@ ALL = (
     SWEEP,
     SOLUTION,
     TABLE_SOLUTION,
+    LONE_SOLUTION,
     AUDIT,
     SIMULATED_AUDIT,
     _BARE_AUDIT,

@@ -87,6 +87,8 @@ class Runner:
         step.eliminate_zeros()
         self._from_anywhere, self._no_farkles = step[:finish][:, :finish].T, here.farkles == 0
         start = int(grid.number(Situations.one(0, 0))[0])
+        self.chain, self.start = step, start
+        """A turn's chances by [to, from], with the finish last, and where a game starts."""
         reached = csgraph.breadth_first_order(step.T, start, return_predecessors=False)
         reached = reached[reached != finish]
         hopeful = csgraph.breadth_first_order(step, finish, return_predecessors=False)

@@ -1,0 +1,105 @@
+"""What a turn may be played for, and the payoffs of the goals that take no notice of rivals."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base import parse
+from sim.base.arrays import Floats, Ints
+from sim.base.errors import InputError
+from sim.base.limits import MAX_POINTS, require_memory
+from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.best_turn.cutoffs import reach
+from sim.model.classes import Detail
+from sim.model.course import after_turn, least_bank, terms_of
+from sim.model.hands import hands_of
+from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
+from sim.policy.situations import Situations
+from sim.policy.value_policy import TurnValues
+from sim.rulebook.ruleset import Rules
+
+DETAIL = Detail.BEST_KEEPS
+"""For these goals, more points with the same hand are never worse."""
+
+_NEGLIGIBLE = 1e-15
+_BYTES_PER_POSITION = 50
+
+Worth = Callable[[int, Any, Any], Any]
+"""What an ending is worth, given the score and the farkle count that it leaves."""
+
+
+class Goal(NamedTuple):
+    name: str
+    points: int | None = None
+    """What `reach` is to reach."""
+
+    @classmethod
+    def read(cls, text: object) -> "Goal":
+        name, colon, amount = str(text).partition(":")
+        name = parse.choose(name, ("win", "points", "turns", "reach"), "goal")
+        if name != "reach":
+            if colon:
+                raise InputError(f"the goal {name} takes no number; only reach does: reach:1000")
+            return cls(name)
+        if not amount.strip():
+            raise InputError("the goal reach needs the points to reach, as in reach:1000")
+        return cls(name, parse.whole(amount, "the points to reach", 1, MAX_POINTS))
+
+    def __str__(self) -> str:
+        return self.name if self.points is None else f"{self.name}:{self.points}"
+
+
+def for_points(rules: Rules, situations: Situations, total: int) -> TurnValues:
+    """The mean change in the score, in points, by this turn alone. It holds up to `total`."""
+    # A win by six alike has no worth in points, so that throw counts as what it would score.
+    rules = Rules.load(rules, six_of_a_kind_wins=False)
+    terms, before = terms_of(rules), situations.score[:, np.newaxis]
+    top = np.maximum(total, least_bank(terms, situations.score)) + reach(rules, _NEGLIGIBLE)
+    return _values(rules, situations, top, lambda _, score, __: (score - before) * terms.step)
+
+
+def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValues:
+    """The chance of banking so many points or more in this turn, or of winning by six alike."""
+    terms, before = terms_of(rules), situations.score[:, np.newaxis]
+    needed = -(points // -terms.step)
+    top = np.maximum(needed, least_bank(terms, situations.score))
+
+    def worth(ending: int, score: Any, _: Any) -> Any:
+        return (score - before >= needed) | (ending == SIX_ALIKE)
+
+    return _values(rules, situations, top, worth)
+
+
+def for_fewest_turns(rules: Rules, situations: Situations, turns: Floats) -> TurnValues:
+    """Minus the mean turns that follow this one, given those by [score, farkle count]."""
+    terms = terms_of(rules)
+
+    def worth(ending: int, score: Any, farkles: Any) -> Any:
+        left = turns[np.minimum(score, terms.goal - 1) - terms.lowest, farkles]
+        return np.where((score >= terms.goal) | (ending == SIX_ALIKE), 0, -left)
+
+    return _values(rules, situations, finishing_total(rules, situations), worth)
+
+
+def finishing_total(rules: Rules, situations: Situations) -> Ints:
+    """The least total that may be banked and takes the score to the target."""
+    terms = terms_of(rules)
+    return np.asarray(
+        np.maximum(terms.goal - situations.score, least_bank(terms, situations.score))
+    )
+
+
+def _values(rules: Rules, situations: Situations, top: Ints, worth: Worth) -> TurnValues:
+    terms, hands = terms_of(rules), hands_of(rules)
+    positions = len(top) * int(top.max()) * len(hands.dice)
+    require_memory(_BYTES_PER_POSITION * positions, "solving the turn")
+    score, farkles = situations.score[:, np.newaxis], situations.farkles[:, np.newaxis]
+
+    def ended(ending: int, gain: Any) -> Floats:
+        return np.asarray(worth(ending, *after_turn(terms, score, farkles, ending, gain)), float)
+
+    total = np.arange(top.max() + 1)
+    bank = np.where(total >= least_bank(terms, score), ended(BANK, total), -np.inf)[..., np.newaxis]
+    payoffs = Payoffs(bank, top, np.hstack([ended(ending, 0) for ending in THROWN_ENDINGS]))
+    return TurnValues.of(hands, bank, roll_values(tree_of(rules, DETAIL), payoffs))

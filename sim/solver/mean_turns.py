@@ -1,0 +1,63 @@
+"""How many turns a policy takes on average to reach the target alone.
+
+Its turns make a chain over the score and the farkle count, so the means solve linear equations.
+The policy sees one rival, who stays on 0.
+"""
+
+import copy
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import splu
+
+from sim.base.arrays import Floats, Ints
+from sim.policy.policy import Policy
+from sim.solver.table.race import Runner
+
+MOST_TURNS = 10**9
+"""Rounding grows with the mean, and beyond this would reach its seventh digit."""
+
+
+def from_the_start(policy: Policy) -> float | None:
+    """None if it may never finish, or may come to a score that takes over `MOST_TURNS`."""
+    runner = _alone(policy)
+    reached = csgraph.breadth_first_order(runner.chain.T, runner.start, return_predecessors=False)
+    states = np.sort(reached[reached != runner.chain.shape[0] - 1])
+    turns = _means(runner, states)
+    if turns is None or turns.max() > MOST_TURNS:
+        return None
+    return float(turns[np.searchsorted(states, runner.start)])
+
+
+def from_anywhere(policy: Policy) -> Floats | None:
+    """By [score, farkle count]. None if there is one from which it all but never finishes."""
+    runner = _alone(policy)
+    turns = _means(runner, np.arange(runner.chain.shape[0] - 1))
+    return None if turns is None else turns.reshape(-1, policy.terms.farkle_counts)
+
+
+def _alone(policy: Policy) -> Runner:
+    # Nobody is there to have a last turn, so a bank of the target ends the game.
+    policy = copy.copy(policy)
+    policy.terms = policy.terms._replace(final_round=False)
+    return Runner(policy)
+
+
+def _means(runner: Runner, states: Ints) -> Floats | None:
+    """For ascending states that lead only to each other and to the finish."""
+    finish = runner.chain.shape[0] - 1
+    hopeful = csgraph.breadth_first_order(runner.chain, finish, return_predecessors=False)
+    if not np.isin(states, hopeful).all():
+        return None
+    # From the highest score down the equations are nearly triangular, and so stay sparse.
+    states = states[::-1]
+    onward = (runner.chain - sparse.diags_array(runner.chain.diagonal())).T.tocsr()[states]
+    # The chance of leaving is added up, since 1 less that of staying would lose its digits.
+    equations = sparse.diags_array(onward.sum(axis=1)) - onward[:, states]
+    try:
+        factors = splu(equations.tocsc(), permc_spec="NATURAL", diag_pivot_thresh=0)
+    except RuntimeError:  # singular, as far as floats can tell
+        return None
+    turns: Floats = factors.solve(np.ones(len(states)))[::-1]
+    return turns if np.isfinite(turns).all() and turns.min() > 0 else None
