@@ -5,46 +5,85 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sim.api.shared import options
-from sim.api.shared.adviser import Adviser, Choice
+from sim.api.shared.adviser import Adviser
+from sim.api.shared.choice import Choice
 from sim.api.shared.options import Count
+from sim.base import parse
+from sim.base.arrays import Ints
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
+from sim.model.hands import hands_of, throws_of
 from sim.model.scoring import scorer
 from sim.policy.situations import checked_situation, checked_total
 from sim.results.advice import Advice
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver.goals import Goal
 
 _WITHIN = 0.0036
 """With its allowance, an estimate is then good to half a point."""
 
 
 def advise(
-    dice: str | Iterable[int],
+    dice: str | Iterable[int] | None = None,
     *,
-    scores: Sequence[Count] = (0, 0),
+    throwing: Count | None = None,
+    goal: str = "win",
+    scores: Sequence[Count] | Count | None = None,
     total: Count = 0,
-    farkles: Sequence[Count] | None = None,
+    farkles: Sequence[Count] | Count | None = None,
     rules: RulesLike = None,
     jobs: Count | None = None,
     no_cache: bool = False,
 ) -> Advice:
-    """Every legal move of a throw, with its chance of winning at this table.
+    """Every legal move of a throw, or with `throwing` so many dice left, and what it is worth.
 
-    `scores` and `farkles` (in a row) are in playing order, from the mover. `total` is the turn's
-    total before this throw. Where no exact chances are at hand, they are estimates with intervals.
+    `goal` is "win", "points", "turns" or "reach:N". `scores` and `farkles` (in a row) are in
+    playing order, from the mover; only winning needs the rivals'. `total` is the turn's total so
+    far. Where no exact win chances are at hand, they are estimates with intervals.
     """
-    cores, rules, scores = options.jobs(jobs), Rules.load(rules), naming.as_list(scores)
-    farkles = [0] * len(scores) if farkles is None else naming.as_list(farkles)
-    if not 2 <= len(scores) <= MAX_PLAYERS:
-        raise InputError(f"--scores takes yours and 1 to {MAX_PLAYERS - 1} rivals' scores")
-    if len(farkles) != len(scores):
-        raise InputError(f"--farkles takes {len(scores)} counts, one for each score")
-    rivals = zip(scores[1:], farkles[1:], strict=True)
-    duels = [checked_situation(rules, scores[0], rival, farkles[0], n) for rival, n in rivals]
-    table = np.concatenate([duels[0].score, *(duel.rival for duel in duels)])
-    counts = np.concatenate([duels[0].farkles, *(duel.rival_farkles for duel in duels)])
-    throw = scorer(rules).read(dice)
-    choice = Choice(table, counts, checked_total(rules, total), throw.keeps)
+    cores, rules, aim = options.jobs(jobs), Rules.load(rules), Goal.read(goal)
+    if (dice is None) == (throwing is None):
+        both = ", not both" * (dice is not None)
+        raise InputError(f"give the dice thrown, or --throwing N for the dice left to throw{both}")
+    if aim.name == "reach":
+        options.refuse(f"with --goal {aim}", farkles=farkles)
+    table, steps = _table(rules, aim, scores, farkles), checked_total(rules, total)
+    throw = None if dice is None else scorer(rules).read(dice)
+    if throw is None:
+        hand = hands_of(rules).with_dice(parse.whole(throwing, "throwing", 1, rules.dice))
+        choice = Choice.before_throwing(rules, *table, steps, int(hand))
+    else:
+        choice = Choice.of_throw(rules, *table, steps, throws_of(rules).number_of(throw.dice))
     with options.working(cores, no_cache):
-        return Advice(throw, Adviser(rules, _WITHIN).by_win_chance(choice) if throw.keeps else [])
+        rated = Adviser(rules, _WITHIN).by_goal(aim, choice) if choice.options else []
+    return Advice(throw, rated, aim)
+
+
+def _table(
+    rules: Rules,
+    goal: Goal,
+    scores: Sequence[Count] | Count | None,
+    farkles: Sequence[Count] | Count | None,
+) -> tuple[Ints, Ints]:
+    """The scores, in steps, and the farkle counts."""
+    least = 2 if goal.name == "win" else 1
+    points = [0] * least if scores is None else naming.as_list(scores)
+    counts = [0] * len(points) if farkles is None else naming.as_list(farkles)
+    if not least <= len(points) <= MAX_PLAYERS:
+        raise InputError(
+            f"--scores takes yours and {least - 1} to {MAX_PLAYERS - 1} rivals' scores"
+            + "; yours alone will do for --goal points, turns or reach:N" * (len(points) == 1)
+        )
+    if len(counts) != len(points):
+        wanted = "1 count" if len(points) == 1 else f"{len(points)} counts"
+        raise InputError(f"--farkles takes {wanted}, one for each score")
+    own = checked_situation(rules, points[0], 0, counts[0])
+    rivals = [
+        checked_situation(rules, 0, rival, 0, count)
+        for rival, count in zip(points[1:], counts[1:], strict=True)
+    ]
+    return (
+        np.concatenate([own.score, *(each.rival for each in rivals)]),
+        np.concatenate([own.farkles, *(each.rival_farkles for each in rivals)]),
+    )

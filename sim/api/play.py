@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from sim.api.shared import keyboard
-from sim.api.shared.adviser import Adviser, Choice
+from sim.api.shared.adviser import Adviser
+from sim.api.shared.choice import Choice
 from sim.api.shared.options import Count
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError

@@ -26,7 +26,7 @@ FLAGS = {
     "force": Option("replace what --out already holds"),
     "no-cache": Option("neither read nor write solutions on disk"),
     "games": Option("games at each table, such as 100000, 1e6 or 1M", "N"),
-    "players": Option("players at each table, 2 to 12 (default: 2)", "K"),
+    "players": Option("players at each table, 2 to 12; solve also takes 1 (default: 2)", "K"),
     "tables": Option("draw this many balanced tables instead of playing all", "N"),
     "max-turns": Option("a game this long counts as unfinished (default: 10,000)", "N"),
     "exact": Option("compute the result without sampling"),
@@ -42,10 +42,17 @@ FLAGS = {
     "simulate": Option("play --games even where an exact answer is possible"),
     "trials": Option("the most settings to try (default: 60 for each parameter)", "N"),
     "scores": Option(
-        "your banked score, then the others' in playing order (default: 0 0)",
+        "your banked score, then the others' in playing order (default: 0 0); yours alone will "
+        "do for any goal but win",
         ("MINE", "RIVAL"),
         "+",
     ),
+    "goal": Option(
+        "what to play for: win, points (this turn's), turns (the fewest to the target) or reach:N "
+        "(banking N or more in this turn) (default: win)",
+        "GOAL",
+    ),
+    "throwing": Option("in place of a throw: this many dice are left to throw, on --total", "N"),
     "total": Option("the turn's total before this throw (default: 0)", "T"),
     "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
     "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
@@ -78,11 +85,15 @@ COMMANDS = {
         f"time-limit {_COMPUTING}",
     ),
     "solve": Command(
-        "solve the turn and the game of two or three; make a card for any table",
+        "solve the turn and the game of one, two or three; make a card for any table",
         None,
         f"players out force {_COMPUTING}",
     ),
-    "evaluate": Command("exact win chances at one table", Option(_BOT, "BOT", "+"), _COMPUTING),
+    "evaluate": Command(
+        "exact win chances at one table, or one bot's mean turns alone",
+        Option(_BOT, "BOT", "+"),
+        _COMPUTING,
+    ),
     "audit": Command(
         "how far a bot is from perfect, and where; with --games, an estimate for 2 or 3 players",
         _ONE_BOT,
@@ -99,9 +110,9 @@ COMMANDS = {
         f"against players trials games simulate seed {_COMPUTING}",
     ),
     "advise": Command(
-        "every legal move of a throw, with its win chance",
-        _DICE,
-        f"scores total farkles {_COMPUTING}",
+        "every legal move, with its win chance or its worth for another goal",
+        _DICE._replace(nargs="*"),
+        f"throwing goal scores total farkles {_COMPUTING}",
     ),
     "play": Command(
         "play in the terminal, against bots or each other",

@@ -67,7 +67,7 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
         raise InputError("--keep-games needs --out")
     first = [keywords.pop("first")] if "first" in keywords else []
     if name in ("score", "advise"):
-        first = [" ".join(first[0])]
+        first = [" ".join(first[0])] if first[0] else []
     if name == "score":  # the function gives only the points
         from sim.model.scoring import scorer
         from sim.results.scored_throw import ScoredThrow

@@ -1,46 +1,26 @@
-"""What each move of a throw is worth: exactly where that is quick, and otherwise as an estimate."""
+"""What each move of a choice is worth: exactly where that is quick, and else as an estimate."""
 
-from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from sim.api.shared.choice import Choice
 from sim.api.shared.estimated_chances import Estimator, Moves
-from sim.base.arrays import Floats, Ints
-from sim.game.game import Game, bar_to_banking
-from sim.game.record import Move
+from sim.base.arrays import Floats
 from sim.model.course import terms_of
 from sim.model.hands import hands_of
-from sim.model.scoring import Keep
 from sim.policy.situations import Situations
 from sim.policy.table_policy import Tables
-from sim.policy.value_policy import ChoosingByValue
+from sim.policy.value_policy import ChoosingByValue, TurnValues
 from sim.results.advice import RatedMove
 from sim.rulebook.ruleset import Rules
+from sim.solver import goals
+from sim.solver.alone import alone_policy
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 from sim.solver.points import PointsPolicy
 from sim.solver.table import three
 from sim.solver.table.final_round import LastTurnPolicy
-
-
-class Choice(NamedTuple):
-    """A throw's keeps, and all else that the choice depends on: in steps and in playing order."""
-
-    scores: Ints
-    farkles: Ints
-    total: int
-    keeps: Sequence[Keep]
-
-    @classmethod
-    def of_game(cls, game: Game) -> "Choice":
-        step = terms_of(game.rules).step
-        scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
-        return cls(scores // step, farkles, game.total // step, game.keeps())
-
-    def against_the_leader(self) -> Situations:
-        pair = [0, 1 + int(self.scores[1:].argmax())]
-        return Situations.one(*self.scores[pair], *self.farkles[pair])
 
 
 class Adviser:
@@ -51,9 +31,20 @@ class Adviser:
         self._rules, self._terms, self._within = rules, terms_of(rules), within
         self._solved = solved
 
+    def by_goal(self, goal: goals.Goal, choice: Choice) -> list[RatedMove]:
+        if goal.name == "win":
+            return self.by_win_chance(choice)
+        rules, turn, moves = self._rules, choice.alone(), _moves(choice)
+        if goal.name == "turns":
+            worth = 1 - _looked_up(alone_policy(rules).values(turn), moves)
+        elif goal.points is None:
+            worth = _looked_up(goals.for_points(rules, turn, int(moves.total.max())), moves)
+        else:
+            worth = _looked_up(goals.for_reaching(rules, turn, goal.points), moves).clip(0, 1)
+        return self._best_first(choice, worth, lowest=goal.name == "turns")
+
     def by_win_chance(self, choice: Choice) -> list[RatedMove]:
-        legal, moves = self._legal(choice)
-        table = Tables(choice.scores[np.newaxis])
+        moves, table = _moves(choice), Tables(choice.scores[np.newaxis])
         if len(choice.scores) == 2:
             worth = _worth(self._perfect, choice.against_the_leader(), moves)
         elif choice.scores.max() >= self._terms.goal:
@@ -62,25 +53,26 @@ class Adviser:
             worth = _worth(self._three, table, moves)
         else:
             found = self._estimator.estimate(choice.scores, choice.farkles, moves, self._within)
-            return _best_first(legal, *found)
-        return _best_first(legal, worth)
+            return self._best_first(choice, *found)
+        return self._best_first(choice, worth)
 
     def by_points(self, choice: Choice) -> list[RatedMove]:
-        legal, moves = self._legal(choice)
-        worth = _worth(PointsPolicy(self._rules), choice.against_the_leader(), moves)
-        return _best_first(legal, worth * self._terms.step)
+        """In the long run: unlike the goal of points, this weighs what a farkle may cost later."""
+        worth = _worth(PointsPolicy(self._rules), choice.against_the_leader(), _moves(choice))
+        return self._best_first(choice, worth * self._terms.step)
 
-    def _legal(self, choice: Choice) -> tuple[list[RatedMove], Moves]:
-        step = self._terms.step
-        score, before = int(choice.scores[0]) * step, choice.total * step
-        legal = [
-            RatedMove(Move(keep.dice, bank), before + keep.points, keep.left, 0.0)
-            for keep in choice.keeps
-            for bank in (False, True)
-            if not (bank and bar_to_banking(self._rules, score, before, keep))
+    def _best_first(
+        self, choice: Choice, worth: Floats, *intervals: Floats, lowest: bool = False
+    ) -> list[RatedMove]:
+        step, dice = self._terms.step, hands_of(self._rules).dice.tolist()
+        figures = zip(choice.options, *(each.tolist() for each in (worth, *intervals)), strict=True)
+        rated = [
+            RatedMove(keep, action, total * step, dice[hand], *rest)
+            for (keep, action, total, hand), *rest in figures
         ]
-        total, left, bank = np.array([(m.total // step, m.left, m.move.bank) for m in legal]).T
-        return legal, Moves(total, hands_of(self._rules).with_dice(left), bank)
+        sign = 1 if lowest else -1
+        # A bank that is worth 0 gives up, while a throw may have a hope too small for floats.
+        return sorted(rated, key=lambda each: (sign * each.worth, each.banks == (each.worth == 0)))
 
     @cached_property
     def _perfect(self) -> OptimalPolicy:
@@ -95,13 +87,16 @@ class Adviser:
         return Estimator(self._perfect)
 
 
+def _moves(choice: Choice) -> Moves:
+    return Moves(*np.array([(o.total, o.hand, o.action == "bank") for o in choice.options]).T)
+
+
 def _worth(policy: ChoosingByValue[Any], turn: Situations | Tables, moves: Moves) -> Floats:
     bank, roll = policy.worth(turn.take(0 * moves.total), moves.total, moves.hand)
     # A legal bank that is a certain loss is barred to a policy, and worth 0 here.
     return np.where(moves.bank, np.maximum(bank, 0), roll)
 
 
-def _best_first(legal: list[RatedMove], worth: Floats, *intervals: Floats) -> list[RatedMove]:
-    figures = zip(legal, worth.tolist(), *(each.tolist() for each in intervals), strict=True)
-    rated = [RatedMove(move.move, move.total, move.left, *rest) for move, *rest in figures]
-    return sorted(rated, key=lambda each: (-each.worth, not each.move.bank))
+def _looked_up(turn: TurnValues, moves: Moves) -> Floats:
+    at = 0, np.minimum(moves.total, turn.bank.shape[1] - 1), moves.hand
+    return np.asarray(np.where(moves.bank, turn.bank[at], turn.roll[at]))

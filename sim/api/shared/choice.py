@@ -1,0 +1,69 @@
+"""A decision that is to be rated: the table, and where each legal move leaves the turn."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Ints
+from sim.game.game import Game
+from sim.model.course import may_bank, terms_of
+from sim.model.hands import hands_of, throws_of
+from sim.model.scoring import Dice
+from sim.policy.situations import Situations
+from sim.rulebook.ruleset import Rules
+
+
+class Option(NamedTuple):
+    """A legal move. Every action but "bank" throws `hand` on `total`."""
+
+    keep: Dice
+    action: str
+    total: int
+    hand: int
+
+
+class Choice(NamedTuple):
+    """In steps, and in playing order from the mover, who may be the only one."""
+
+    scores: Ints
+    farkles: Ints
+    options: list[Option]
+
+    @classmethod
+    def of_throw(
+        cls, rules: Rules, scores: Ints, farkles: Ints, total: int, throw: int
+    ) -> "Choice":
+        """`total` is that before the throw, which is given by its number."""
+        step, throws = terms_of(rules).step, throws_of(rules)
+        options = [
+            option
+            for keep, hand in zip(throws.each[throw].keeps, throws.next_hands[throw], strict=True)
+            for option in _options(rules, scores[0], keep.dice, total + keep.points // step, hand)
+        ]
+        return cls(scores, farkles, options)
+
+    @classmethod
+    def before_throwing(
+        cls, rules: Rules, scores: Ints, farkles: Ints, total: int, hand: int
+    ) -> "Choice":
+        return cls(scores, farkles, list(_options(rules, scores[0], (), total, hand)))
+
+    @classmethod
+    def of_game(cls, game: Game) -> "Choice":
+        step, throw = terms_of(game.rules).step, throws_of(game.rules).number_of(game.showing)
+        scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
+        return cls.of_throw(game.rules, scores // step, farkles, game.total // step, throw)
+
+    def alone(self) -> Situations:
+        return Situations.one(self.scores[0], 0, self.farkles[0])
+
+    def against_the_leader(self) -> Situations:
+        pair = [0, 1 + int(self.scores[1:].argmax())]
+        return Situations.one(*self.scores[pair], *self.farkles[pair])
+
+
+def _options(rules: Rules, score: int, keep: Dice, total: int, hand: int) -> Iterator[Option]:
+    yield Option(keep, "roll", total, hand)
+    if may_bank(terms_of(rules), hands_of(rules), score, total, hand):
+        yield Option(keep, "bank", total, hand)
