@@ -47,7 +47,9 @@ class AlonePolicy(ValuePolicy):
         return "fewest turns", self.rules
 
     def _totals_reached(self, situations: Situations) -> Ints:
-        return goals.finishing_total(self.rules, situations)
+        # At a table with a final round, a last turn must go on past the target.
+        last_turn = highest_total(self.rules) if self.terms.final_round else 0
+        return np.asarray(np.maximum(goals.finishing_total(self.rules, situations), last_turn))
 
 
 def alone_policy(rules: Rules) -> AlonePolicy:
