@@ -80,6 +80,11 @@ def last_turn_of_five() -> list[float]:
     return np.concatenate(worth).tolist()
 
 
+def throwing(dice: int, total: int, goal: str, preset: str = "classic") -> float:
+    moves = sim.advise(throwing=dice, total=total, goal=goal, rules=preset).moves
+    return moves.set_index("action")["value"]["roll"]
+
+
 KNOWN = [
     *_turn("classic", 562.447440, [300, 250, 450, 1000, 2950, 17500]),
     *_turn("minimal", 446.571440, [250, 250, 400, 1000, 2900, 10050]),
@@ -152,6 +157,21 @@ KNOWN = [
         [0.1465514, 0.2013427],
         5e-8,
         digits=7,
+    ),
+    Known("classic: fewest turns alone", lambda: sim.solve(players=1).turns, 18.6909281907),
+    Known("classic: reaching 1,000 in a turn", partial(throwing, 6, 0, "reach:1000"), 0.3013505528),
+    Known(
+        "classic: points of throwing three dice on 400",
+        partial(throwing, 3, 400, "points"),
+        401.831336,
+        5e-7,
+    ),
+    Known(
+        "playmonster: points of throwing two dice on 1,000",
+        partial(throwing, 2, 1000, "points", "playmonster"),
+        652.766740,
+        5e-7,
+        "652.76674 (Krock)",
     ),
 ]
 

@@ -33,6 +33,9 @@ SHORT = "--set", "target=1500"
         ("tune threshold --trials 4", "bot win_rate"),
         ("advise 1 1 5 --scores 1,000 500 --total 300", "moves"),
         ("advise 234", "moves"),
+        ("advise --throwing 3 --total 400 --scores 500 --goal turns", "moves goal"),
+        ("solve --players 1", "turns turn_points bank_at"),
+        ("evaluate threshold", "turns"),
     ],
 )
 def test_each_command_prints_a_report_or_one_json_object(cli, words, fields):
@@ -71,6 +74,7 @@ def test_each_command_prints_a_report_or_one_json_object(cli, words, fields):
         ("rules --rules ~nobody9/x.toml", "cannot read"),
         ("report nowhere", "no saved run"),
         ("bots nowhere", "neither a folder nor a file"),
+        ("advise --total 300", "or --throwing N"),
         ("advise 1 --scores -1,000 0", "score must be from 0"),
     ],
 )

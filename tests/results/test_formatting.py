@@ -26,6 +26,7 @@ def family(write):
     [
         "rules",
         "solve",
+        "solve --players 1",
         "turns threshold --exact",
         "evaluate threshold threshold:500",
         "audit threshold",
