@@ -15,7 +15,7 @@ from numba import int32, int64, uint32, uint64
 from sim.base.arrays import Ints
 from sim.jit import inline, lean_kernel
 from sim.model import course
-from sim.model.course import GOES_ON, Terms, pick
+from sim.model.course import GOES_ON, NEVER, Terms, pick
 from sim.model.hands import FRESH
 from sim.model.moves import ASK, BANK, DECLINE, FARKLE, FIRST_KEEP, HANDS, TAKE, unpack
 from sim.policy.situations import number_on
@@ -183,7 +183,10 @@ def _fit(lanes: Record, tables: Tables, terms: Terms) -> None:
         row = uint32(tables.row_of_room[lanes.room[lane]])
         lanes.best_points[lane] = tables.fitting_points[row + lanes.number[lane]]
     for lane in _lanes(lanes):
-        lanes.move[lane] = _where(-int32(lanes.best_points[lane] == 0), FARKLE, lanes.move[lane])
+        is_stuck = -int32(lanes.best_points[lane] == 0)
+        lanes.move[lane] = _where(is_stuck, FARKLE, lanes.move[lane])
+        # An offer can put the total on the target, which is no win.
+        lanes.best_points[lane] = _where(is_stuck, -NEVER, lanes.best_points[lane])
 
 
 @lean_kernel

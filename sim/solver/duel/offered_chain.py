@@ -17,7 +17,7 @@ from sim.solver import following
 from sim.solver.duel import offers
 from sim.solver.duel.board import Board, board_of, situation_at, staying, successor
 from sim.solver.duel.endings import Outlook, prizes_of
-from sim.solver.forward import NEGLIGIBLE, bounds
+from sim.solver.forward import bounds
 
 _MOVES_PER_BATCH = 2**24
 _REMEMBERED_BYTES = 2**28
@@ -157,14 +157,15 @@ def flow(board: Board, sides: tuple[Side, Side], arriving: list[Outlook], seen: 
 def _pass_on(board: Board, numbers: Ints, ended: Flow, arriving: Outlook) -> None:
     for turn in range(len(numbers)):
         here = situation_at(board.situations, numbers[turn])
-        for total, hand in np.ndindex(ended.banked.shape[1:]):
-            often = ended.banked[turn, total, hand]
+        for total in range(ended.banked.shape[1]):
             reached = successor(board.terms, board.rivals, here, BANK, total)
-            if often > NEGLIGIBLE**2 and reached >= 0:
-                if (row := offers.row_of(arriving.offers, reached, total)) == offers.NONE:
-                    arriving.fresh[reached] += often
-                else:
-                    arriving.offers.table[row, hand] += often
+            row = offers.row_of(arriving.offers, reached, total)
+            for hand in range(ended.banked.shape[2]):
+                if row != offers.NONE:
+                    arriving.offers.table[row, hand] += ended.banked[turn, total, hand]
+                elif reached >= 0:
+                    arriving.fresh[reached] += ended.banked[turn, total, hand]
         for column, ending in enumerate(THROWN_ENDINGS):
-            if (reached := successor(board.terms, board.rivals, here, ending, 0)) >= 0:
+            reached = successor(board.terms, board.rivals, here, ending, 0)
+            if reached >= 0:
                 arriving.fresh[reached] += ended.endings[turn, column]
