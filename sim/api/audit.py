@@ -57,7 +57,7 @@ def _exact_audit(bot: Bot, rules: Rules) -> Audit:
     policy, perfect = exact_policy(bot, rules), optimal_policy(rules)
     perfect.prepare(np.inf)
     rate = float(match.win_chances(policy, perfect)[0].mean())
-    lost = losses.losses_of(policy, perfect)
+    lost = losses.losses_of(policy, perfect, perfect.rival)
     reply, its_chances = response.best_response(policy)
     worst = grid_of(rules).situations(lost.mistakes["situation"])
     return Audit(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from sim.api.shared import options
-from sim.api.shared.exact_chances import exact_chances, exact_policy
+from sim.api.shared.exact_chances import ExactPolicies, exact_chances, exact_policy
 from sim.api.shared.options import Count
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
@@ -35,6 +35,6 @@ def evaluate(
         if len(table) == 1:
             turns = mean_turns.from_the_start(exact_policy(table[0], rules))
             return LoneEvaluation(rules, table[0].label, turns)
-        chances = exact_chances([exact_policy(b, rules, len(table)) for b in table], any_three=True)
+        chances = exact_chances(ExactPolicies(rules).at(table), any_three=True)
     columns = {"win_rate": chances.mean(axis=1), "by_seat": chances.tolist()}
     return Evaluation(rules, pd.DataFrame({"bot": [bot.label for bot in table], **columns}))

@@ -8,6 +8,7 @@ from sim.base import cache, parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike
 from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of
 from sim.game.dice import STREAM_VERSION
 from sim.results.replay import Replay
 from sim.roster import naming, specs
@@ -49,9 +50,10 @@ def replay(
         same_games.check_game(field, tally, table, game, doubted)
         if needs_all:
             same_games.check_run(field, tally, in_all, doubted, None)
-        entrants = [field.entrant(number) for number in tables[table].tolist()]
+        entrants = field.entrants(tables[table].tolist())
+    loadouts = [dice_of(found[number], setup.rules) for number in tables[table].tolist()]
     played, seats = stepwise.play_game(
-        entrants, setup.rules, setup.seed, table, game, setup.max_turns
+        entrants, setup.rules, setup.seed, table, game, setup.max_turns, loadouts
     )
     return Replay(played, [setup.bots[number].bot for number in tables[table, seats]])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from sim.api.shared import options
-from sim.api.shared.exact_chances import exact_chances, exact_policy
+from sim.api.shared.exact_chances import ExactPolicies, exact_chances
 from sim.api.shared.options import Count
 from sim.api.shared.tournament_run import Run, empty_tally
 from sim.base import extras, parse
@@ -166,10 +166,10 @@ def _default_field(rules: Rules, players: int) -> list[str]:
 def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
     tally = empty_tally(setup)
     tables = tally.tables
-    policies = [exact_policy(bot, setup.rules) for bot in bots]
+    policies = ExactPolicies(setup.rules)
     with progress("evaluating", len(tables), "tables") as advance:
         for table, pair in enumerate(tables):
-            chances = exact_chances([policies[bot] for bot in pair]) / 2
+            chances = exact_chances(policies.at([bots[bot] for bot in pair])) / 2
             tally.wins[table] = chances.sum(axis=1)
             tally.seat_wins[pair] += chances
             tally.seat_games[pair] += 0.5

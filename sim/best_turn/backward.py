@@ -11,7 +11,6 @@ Many turns are solved side by side, as the lanes of a vector.
 """
 
 from collections import Counter
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -24,6 +23,7 @@ from sim.model.classes import NO_BANK, Classes, Detail, classes_of
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
+from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
 
 _BLOCK = 96
@@ -87,7 +87,7 @@ class ThrowTree(NamedTuple):
     The last row serves all above it."""
 
 
-@lru_cache(maxsize=16)
+@by_own_dice(maxsize=16)
 def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     classes = classes_of(rules, detail)
     hands, dice = classes.hands, classes.hands.dice[classes.keeps.hand].tolist()

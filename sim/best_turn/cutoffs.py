@@ -5,38 +5,59 @@ from functools import lru_cache
 
 import numpy as np
 
-from sim.base.arrays import frozen
+from sim.base.arrays import Floats, frozen
 from sim.best_turn.backward import Payoffs, roll_values, tree_of
 from sim.model.classes import Detail
 from sim.model.course import terms_of
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.keys import by_own_dice
+from sim.rulebook.playable import never_fails
+from sim.rulebook.ruleset import Rules, rivals_rules
 
 OVERSHOOT_CHANCE = 1e-5
 """Scores past the target are told apart until a turn gains that much this rarely at best."""
 
 _FURTHEST = 200_000
+_MOST_WORK = 4 * 10**8
+"""In nodes of the tree times totals: about a second."""
 
 
-@lru_cache(maxsize=64)
+@by_own_dice(maxsize=64)
 def reach(rules: Rules, chance: float) -> int:
-    """A total, in steps, that no way of playing reaches in one turn with more than this chance."""
-    tree = tree_of(rules, Detail.BEST_KEEPS)
-    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)), stuck=tree.stuck[:0])
+    """A total, in steps, that no way of playing reaches in one turn with more than this chance.
+
+    Dice that never fail reach any, so for them it is one that lies well past every win.
+    """
+    terms, tree = terms_of(rules), tree_of(rules, Detail.BEST_KEEPS)
+    if never_fails(rules):
+        return 2 * (terms.goal - terms.lowest + terms.entry) + 100 * int(tree.points.max())
     for top in (2**8, 2**10, 2**13, 2**16, _FURTHEST - 1):
-        bank = (np.arange(top + 1.0) == top).reshape(1, -1, 1)
-        payoffs = Payoffs(bank.astype(float), np.array([top]), np.zeros_like(tree.endings[:1]))
-        # With only the top worth anything, entry n is the best chance of gaining n + 1 more.
-        best = roll_values(tree, payoffs)[0, top - 1 :: -1].max(axis=1)
+        best = _chances_of_gaining(rules, top)
         if best[-1] <= chance:
             return int(np.argmax(best <= chance)) + 1
+        if rules.kinds and 8 * top * len(tree.points) > _MOST_WORK and best[-1] < best[top // 2]:
+            # Far out, each further round of hot dice is as risky as the one before.
+            fall = math.log(best[-1] / best[top // 2]) / (top - 1 - top // 2)
+            return top + min(math.ceil(1.25 * math.log(chance / best[-1]) / fall), _FURTHEST)
     return math.ceil(_FURTHEST * math.log(chance) / math.log(min(best[-1], 0.999)))
+
+
+@lru_cache(maxsize=32)
+def _chances_of_gaining(rules: Rules, top: int) -> Floats:
+    """Entry n is the best chance of gaining n + 1 more steps, with any hand."""
+    tree = tree_of(rules, Detail.BEST_KEEPS)
+    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)), stuck=tree.stuck[:0])
+    bank = (np.arange(top + 1.0) == top).reshape(1, -1, 1)
+    payoffs = Payoffs(bank.astype(float), np.array([top]), np.zeros_like(tree.endings[:1]))
+    return np.asarray(roll_values(tree, payoffs)[0, top - 1 :: -1].max(axis=1))
 
 
 def highest_score(rules: Rules) -> int:
     """The highest score, in steps, that exact methods tell apart from those above it."""
     terms = terms_of(rules)
-    offer = (terms.goal - terms.lowest) * terms.has_offers
-    return terms.goal - 1 + (offer + reach(rules, OVERSHOOT_CHANCE) if terms.final_round else 0)
+    if not terms.final_round:
+        return terms.goal - 1
+    past = max(reach(each, OVERSHOOT_CHANCE) for each in (rules, rivals_rules(rules)))
+    return terms.goal - 1 + past + (terms.goal - terms.lowest) * terms.has_offers
 
 
 def highest_total(rules: Rules) -> int:

@@ -13,6 +13,8 @@ from sim.base import parse
 from sim.base.errors import BotError, InputError, RunError, bot_raised
 from sim.bot import parameters
 from sim.game.turn import Turn
+from sim.rulebook.dice import FAIR, Loadout
+from sim.rulebook.loadouts import LoadoutLike, loadout_of, read_loadout
 from sim.rulebook.ruleset import Rules
 from sim.usercode.fingerprint import cache_key, fingerprint
 from sim.usercode.libraries import BUILT_IN_FOLDER, is_library
@@ -22,13 +24,15 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OWN_ATTRIBUTES = {"name", "file", "built_in", "_label"}
-_OWN_ATTRIBUTES |= {"_function", "_given", "_own_rating", "_own_taking", "_origin"}
+_OWN_ATTRIBUTES |= {"_function", "_given", "_own_rating", "_own_taking", "_origin", "_loadout"}
 
 
 class Bot:
     """Anything that can sit at a table. Calling a bot gives a copy with those parameters."""
 
     is_player = False
+    _minds_rivals_dice = False
+    _loadout = Loadout()
 
     def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
         if not callable(function):
@@ -48,6 +52,14 @@ class Bot:
         if args and isinstance(args[0], Turn):
             raise InputError(f"{self.name} is not a function of the turn, so it cannot be asked")
         return self.bound(args, list(kwargs.items()))
+
+    def __matmul__(self, loadout: LoadoutLike) -> Self:
+        """A copy that plays with these dice: `threshold(350) @ "2xweighted"`."""
+        bot = copy.copy(self)
+        bot._loadout = read_loadout(loadout)
+        if self._label is not None:
+            bot._label = self._label.removesuffix(self._dice_label()) + bot._dice_label()
+        return bot
 
     def __repr__(self) -> str:
         return f"<bot {self.label}>"
@@ -72,7 +84,10 @@ class Bot:
             return self._label
         leading = list(self._given) == list(self.declared)[: len(self._given)]
         values = [f"{v}" if leading else f"{name}={v}" for name, v in self._given.items()]
-        return f"{self.name}:{','.join(values)}" if values else self.name
+        return (f"{self.name}:{','.join(values)}" if values else self.name) + self._dice_label()
+
+    def _dice_label(self) -> str:
+        return f"@{self._loadout}" if self._loadout else ""
 
     def bound(self, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]) -> Self:
         given = self._given | parameters.bind(self.name, self.declared, by_position, by_name)
@@ -99,7 +114,9 @@ class Bot:
 
     def fingerprint(self) -> str:
         """A digest of the bot's code, its parameters and the data that it uses."""
-        return fingerprint(self if is_library(type(self)) else (type(self), self._identity()))
+        itself = self if is_library(type(self)) else (type(self), self._identity())
+        dice = sorted(die.kind for die in self._loadout if die.kind != FAIR)
+        return fingerprint((itself, dice) if dice else itself)
 
     def ready(self, rules: Rules) -> Bot:
         """The bot that really plays under these rules."""
@@ -175,6 +192,8 @@ class Strategy(Bot):
 class Prepared(Bot):
     """A function from the rules to the bot that plays under them."""
 
+    _minds_rivals_dice = True
+
     def ready(self, rules: Rules) -> Bot:
         super().ready(rules)
         try:
@@ -203,6 +222,8 @@ class PlayerClass(Bot):
 class PolicyBot(Bot):
     """A bot that is a finished policy: solved, learned or batched."""
 
+    _minds_rivals_dice = True
+
     def __init__(
         self,
         name: str,
@@ -213,6 +234,7 @@ class PolicyBot(Bot):
     ) -> None:
         super().__init__(make, name)
         self.__doc__, self._stands_for, self._rules = about, identity, rules
+        self._loadout = loadout_of(rules.kinds) if rules and rules.kinds else Loadout()
 
     @classmethod
     def of(cls, name: str, about: str, policy: Policy) -> PolicyBot:
@@ -226,7 +248,12 @@ class PolicyBot(Bot):
         return self._stands_for
 
     def ready(self, rules: Rules) -> Bot:
-        if self._rules is not None and self._rules != rules:
+        if self._rules is None and rules.kinds:
+            raise BotError(self.label, "sees only how many dice are left, so it takes no loadout")
+        if (
+            self._rules is not None
+            and self._rules.with_dice(self._rules.kinds, rules.rival_kinds) != rules
+        ):
             raise BotError(self.label, f"was made for {self._rules!r}, not for {rules!r}")
         return self
 

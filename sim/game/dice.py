@@ -2,7 +2,7 @@
 
 The generator is SplitMix64 (Steele, Lea and Flood). One 64-bit number makes one throw: the high
 word of its product with 6**dice, read in base 6. No throw is favoured by more than 3 parts in
-10**15. The kernels in `sim.simulator.engine.dice` are the same arithmetic.
+10**15. The kernels in `sim.rolling` are the same arithmetic.
 """
 
 import secrets
@@ -10,6 +10,8 @@ from collections.abc import Iterable
 
 from sim.base import parse
 from sim.base.limits import MAX_SEED
+from sim.model.rolls import faces_drawn
+from sim.rulebook.dice import Kinds
 from sim.rulebook.throws import Dice
 
 STREAM_VERSION = 1
@@ -54,6 +56,11 @@ class DiceStream:
         roll = branch(self._key, self._thrown) * 6**dice >> 64
         self._thrown += 1
         return tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))
+
+    def loaded(self, kinds: Kinds) -> list[int]:
+        """The face of each of these dice."""
+        self._thrown += 1
+        return faces_drawn(kinds, branch(self._key, self._thrown - 1))
 
     def game_check(self, turns: int, scores: Iterable[int]) -> int:
         """A hash of the game on these dice: its throws, turns, and scores in steps by seat."""

@@ -2,17 +2,21 @@
 
 import html
 import math
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.game.dice import DiceStream, chosen_seed
 from sim.game.record import Move, Offer, Overshoot, Step, transcript
+from sim.rulebook.dice import Loadout, Placed, spell
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
+from sim.rulebook.loadouts import LoadoutLike, placed, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.scoring import Hand, Scorer, scorer
 from sim.rulebook.throws import Dice, Ending, Keep, Throw
 
 
@@ -22,7 +26,8 @@ class Game:
     Call `throw`, then `play` one of `legal_moves` if there are any, until the game is `over`.
     Where there is an `offer`, `take` it before throwing, or throw to decline it.
     With no `first` player, a roll-off decides. `dice` replaces the seeded dice with a function
-    from a number of dice to their faces.
+    from a number of dice to their faces. `loadouts` has each player's own dice, or None; such a
+    function then gives the faces in the loadout's order.
     """
 
     def __init__(
@@ -33,10 +38,13 @@ class Game:
         seed: int | None = None,
         first: int | None = None,
         dice: Callable[[int], Iterable[int]] | None = None,
+        loadouts: Sequence[LoadoutLike] | None = None,
     ) -> None:
-        self.rules = Rules.load(rules)
+        self.rules = Rules.load(rules).with_dice()
         self.players = parse.whole(players, "players", 2, MAX_PLAYERS)
-        self._scorer = scorer(self.rules)
+        self.loadouts = _filled(loadouts, self.players, self.rules)
+        self._scorers = [scorer(self.rules.with_dice(each.kinds)) for each in self.loadouts]
+        self._set_aside: list[int] = []
         self._dice = dice or DiceStream(chosen_seed(seed))
         self._scores = [0] * self.players
         self._farkles = [0] * self.players
@@ -59,6 +67,10 @@ class Game:
         self.showing: Dice = ()
         """The dice that wait for a move; empty when it is time to throw."""
         self.winner: int | None = None
+
+    @property
+    def _scorer(self) -> Scorer:
+        return self._scorers[self.player]
 
     @property
     def scores(self) -> tuple[int, ...]:
@@ -121,7 +133,7 @@ class Game:
         """Throw the dice in hand. If they allow no move, the turn ends here."""
         if self.over or self.showing:
             raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
-        dice = self._draw(self.dice_left)
+        dice = self._draw_loaded() if self._scorer.fresh.kinds else self._draw(self.dice_left)
         ending, self.offer = self._throw_of(dice).ending, None
         if ending is None:
             self.showing = dice
@@ -146,7 +158,9 @@ class Game:
         keep = self._checked(move)
         dice, self.showing = self.showing, ()
         self.total += keep.points
-        self.dice_left, self.open_set = hand_after(self, keep)
+        self.dice_left, self.open_set, _ = hand_after(self, keep)
+        if isinstance(keep.dice, Placed):
+            self._set_aside = [*self._set_aside, *keep.dice.places] * (keep.left < self.rules.dice)
         if move.bank:
             self._scores[self.player] += self.total
             self._farkles[self.player] = 0
@@ -166,7 +180,11 @@ class Game:
             raise IllegalMove(f"{move!r} is not a Move; choose one of game.legal_moves()")
         if not self.showing:
             raise IllegalMove("the game is over" if self.over else "throw the dice first")
-        keep = next((keep for keep in self.keeps() if keep.dice == move.keep), None)
+        keep = next((keep for keep in self.keeps() if _same_kinds(keep.dice, move.keep)), None)
+        if keep and isinstance(move.keep, Placed):
+            showing = self.showing.by_place() if isinstance(self.showing, Placed) else {}
+            is_there = move.keep.by_place().items() <= showing.items()
+            keep = keep._replace(dice=move.keep) if is_there else None
         if keep is None:
             raise IllegalMove(self._why_no_keep(move.keep))
         if move.bank and (bar := self._bar_to_banking(keep)):
@@ -178,11 +196,12 @@ class Game:
         return bar_to_banking(self.rules, score, self.total + keep.points, keep.left)
 
     def _why_no_keep(self, dice: Dice) -> str:
-        kept, rules = prose.spell(dice), self.rules
+        kept, rules = spell(dice), self.rules
         if not dice:
             return "keep at least one scoring die"
-        if Counter(dice) - Counter(self.showing):
-            return f"{kept} is not among the dice thrown, {prose.spell(self.showing)}"
+        elsewhere = isinstance(dice, Placed) and any(k.dice == tuple(dice) for k in self.keeps())
+        if elsewhere or Counter(dice) - Counter(self.showing):
+            return f"{kept} is not among the dice thrown, {spell(self.showing)}"
         if any(keep.dice == dice for keep in self._scorer.throw(self.showing, self.open_set).keeps):
             why = f"{kept} would take you past {rules.target:,}"
         elif rules.must_keep:
@@ -191,7 +210,7 @@ class Game:
             why = (
                 f"{kept} is no keep here" if rules.edit_keeps else f"not every die of {kept} scores"
             )
-        return f"{why}; you can keep {', '.join(prose.spell(keep.dice) for keep in self.keeps())}"
+        return f"{why}; you can keep {', '.join(spell(keep.dice) for keep in self.keeps())}"
 
     def _end_turn(self) -> None:
         score = self._scores[self.player]
@@ -206,6 +225,7 @@ class Game:
             self.winner = self._leader
         self.turns += 1
         self.total, self.dice_left, self.open_set = 0, self.rules.dice, ()
+        self._set_aside = []
         self.player = (self.player + 1) % self.players
 
     def _roll_off(self) -> int:
@@ -223,6 +243,21 @@ class Game:
         if len(faces) != dice:
             raise InputError(f"{dice} dice are in hand, but {len(faces)} were thrown")
         return faces
+
+    def _draw_loaded(self) -> Placed:
+        loadout, places = self.loadouts[self.player], self._in_hand()
+        if isinstance(self._dice, DiceStream):
+            places.sort(key=lambda place: loadout[place].kind)
+            faces = self._dice.loaded(hand_of(self).kinds)
+            return Placed.of(loadout, dict(zip(places, faces, strict=True)))
+        given = self._dice(len(places))
+        marks = list(re.sub(r"[\s,xX]", "", given) if isinstance(given, str) else given)
+        if len(marks) != len(places):
+            raise InputError(f"{len(places)} dice are in hand, but {len(marks)} were thrown")
+        return placed(loadout, dict(zip(places, marks, strict=True)))
+
+    def _in_hand(self) -> list[int]:
+        return [place for place in range(self.rules.dice) if place not in self._set_aside]
 
     def _record(self, dice: Dice, keep: Dice, action: str, kind: type[Step] = Step) -> None:
         score = self._scores[self.player]
@@ -246,7 +281,7 @@ class Game:
             return f"Scores: {scores}. Player {self.winner} has won."
         if self.offer:
             return f"Scores: {scores}. Player {self.player} is offered {self.offer}."
-        dice = prose.spell(self.showing) or f"{prose.count(self.dice_left, 'die', 'dice')} in hand"
+        dice = spell(self.showing) or f"{prose.count(self.dice_left, 'die', 'dice')} in hand"
         return f"Scores: {scores}. Player {self.player} has {self.total:,} this turn; {dice}."
 
     def _repr_html_(self) -> str:
@@ -256,7 +291,33 @@ class Game:
 
 
 def hand_after(game: Game, keep: Keep) -> Hand:
-    return game._scorer.after(Hand(game.dice_left, game.open_set), keep)
+    return game._scorer.after(hand_of(game), keep)
+
+
+def hand_of(game: Game) -> Hand:
+    if not game._scorer.fresh.kinds:
+        return Hand(game.dice_left, game.open_set)
+    kinds = sorted(game.loadouts[game.player][place].kind for place in game._in_hand())
+    return Hand(game.dice_left, game.open_set, tuple(kinds))
+
+
+def rules_of(game: Game) -> Rules:
+    """With the dice of the player who is to move."""
+    return cast(Rules, game._scorer.rules)
+
+
+def _filled(given: Sequence[LoadoutLike] | None, players: int, rules: Rules) -> tuple[Loadout, ...]:
+    loadouts = [None] * players if given is None else given
+    if isinstance(loadouts, str) or len(loadouts) != players:
+        raise InputError(f"loadouts must be a list of {players}, with None for ordinary dice")
+    return tuple(read_loadout(each).filled(rules.dice) for each in loadouts)
+
+
+def _same_kinds(keep: Dice, named: Dice) -> bool:
+    """Whether these are the same faces, and if both say which dice, on dice that are alike."""
+    if isinstance(keep, Placed) and isinstance(named, Placed):
+        return (tuple(keep), keep.kinds) == (tuple(named), named.kinds)
+    return keep == named
 
 
 def room_to_keep(rules: Rules, score: int, total: int) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sim.base import parse, prose
+from sim.rulebook.dice import spell, spell_kept
 from sim.rulebook.throws import Dice
 
 
@@ -25,7 +26,7 @@ class Move:
         return "bank" if self.bank else "roll"
 
     def __str__(self) -> str:
-        return f"keep {prose.spell(self.keep)} and {self.action}"
+        return f"keep {spell_kept(self.keep)} and {self.action}"
 
 
 class Offer(NamedTuple):
@@ -36,7 +37,7 @@ class Offer(NamedTuple):
     open_set: Dice = ()
 
     def __str__(self) -> str:
-        growing = f", and {prose.spell(self.open_set)} to add to" * bool(self.open_set)
+        growing = f", and {spell(self.open_set)} to add to" * bool(self.open_set)
         return f"{self.total:,} with {prose.count(self.dice, 'die', 'dice')} to throw{growing}"
 
 
@@ -74,13 +75,13 @@ def outcome(step: Step) -> str:
     """What came of a throw, in words."""
     words = "every keep goes past the target: " * isinstance(step, Overshoot)
     words += _OUTCOMES[step.action]
-    return words.format(keep=prose.spell(step.keep), total=step.total, score=step.score)
+    return words.format(keep=spell_kept(step.keep), total=step.total, score=step.score)
 
 
 def transcript(steps: Sequence[Step], names: Sequence[str]) -> list[tuple[str, list[str]]]:
     """Each turn's heading, and a line for each of its throws."""
     turns = itertools.groupby(steps, lambda step: f"Turn {step.turn}: {names[step.player]}")
     return [
-        (heading, [f"{prose.spell(step.dice):<11}  {outcome(step)}" for step in throws])
+        (heading, [f"{spell(step.dice):<11}  {outcome(step)}" for step in throws])
         for heading, throws in turns
     ]

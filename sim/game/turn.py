@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from sim.base import parse, prose
+from sim.base import parse
 from sim.base.errors import InputError
-from sim.game.game import Game, hand_after
+from sim.game.game import Game, hand_after, rules_of
 from sim.game.record import Offer
+from sim.rulebook.dice import spell
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Keep, face_counts
 
@@ -47,7 +48,9 @@ class Turn:
     points: int = _field("points", "The keep's own points.")
     dice: int = _field("dice", "How many dice would be thrown next; all of them on hot dice.")
     farkle_chance: float = _field("farkle_chance", "The chance that those dice farkle.")
-    thrown: tuple[int, ...] = _field("thrown", "How many dice show each face: `thrown[5]`.")
+    thrown: tuple[int, ...] = _field(
+        "thrown", "How many dice show each face: `thrown[5]`; jokers at 0."
+    )
     kept: tuple[int, ...] = _field("kept", "How many dice of each face are in the keep.")
     score: int = _field("score", "The bot's banked score.")
     rival: int = _field("rival", "The highest score among the others.")
@@ -93,7 +96,7 @@ def _turn(game: Game, total: int, hand: Hand, keep: Keep) -> Turn:
         total=total,
         points=keep.points,
         dice=hand.dice,
-        farkle_chance=scorer(game.rules).odds(hand).farkle,
+        farkle_chance=scorer(rules_of(game)).odds(hand).farkle,
         thrown=face_counts(game.showing),
         kept=face_counts(keep.dice),
         score=game.scores[game.player],
@@ -109,7 +112,7 @@ def _turn(game: Game, total: int, hand: Hand, keep: Keep) -> Turn:
 
 def position_in_words(turn: Turn) -> str:
     def dice(counts: tuple[int, ...]) -> str:
-        return prose.spell(face for face, count in enumerate(counts) for _ in range(count))
+        return spell(face for face, count in enumerate(counts) for _ in range(count))
 
     scores = f"on {turn.score:,} against {turn.rival:,}"
     if not any(turn.kept):

@@ -1,16 +1,16 @@
 """Classes of throws: those of one hand that a policy cannot tell apart, with their keeps."""
 
-from collections.abc import Hashable
 from enum import IntEnum
-from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
 from sim.model import moves
 from sim.model.course import terms_of
-from sim.model.hands import FACES_NUMBER, Hands, throws_of
+from sim.model.hands import Hands, Throws, throws_of
+from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
 
 NO_BANK = -(2**40)
@@ -61,54 +61,64 @@ class Classes(NamedTuple):
     row_of_room: Ints
 
 
-@lru_cache(maxsize=32)
+@by_own_dice(maxsize=32)
 def classes_of(rules: Rules, detail: Detail) -> Classes:
-    step, throws = terms_of(rules).step, throws_of(rules)
     if rules.exact_target and detail < Detail.ALL_KEEPS:  # even the least keep matters there
         return classes_of(rules, Detail.ALL_KEEPS)
-    numbers: dict[Hashable, int] = {}
-    example: list[int] = []
-    of_throw, keeps = [], []
-    for number, throw in enumerate(throws.each):
-        seen: dict[Hashable, tuple[int, ...]] = {}
-        for keep, hand in zip(throw.keeps, throws.next_hands[number], strict=True):
-            row = keep.points // step, hand, throws.faces[number], FACES_NUMBER[keep.dice]
-            seen.setdefault((hand, row[:2], row)[detail], row)
-        look = [row[:2] for row in seen.values()] if detail < Detail.FACES else [number]
-        of_throw.append(
-            numbers.setdefault((throws.hand[number], throw.ending, *look), len(numbers))
-        )
-        if len(numbers) > len(example):
-            example.append(number)
-            keeps.append(list(seen.values()))
-
-    def best_bank(rows: list[tuple[int, ...]]) -> int:
-        banks = (moves.pack(row[0], row[1], 1) for row in rows if throws.hands.bankable[row[1]])
-        return int(next(banks, NO_BANK))
-
-    def fitting(rows: list[tuple[int, ...]], room: int) -> int:
-        fits = [row for row in rows if row[0] <= room]
-        return moves.FARKLE if rows and not fits else best_bank(fits)
-
-    columns = np.array([row for rows in keeps for row in rows], np.int64).T
-    rooms = np.union1d(0, columns[0]).tolist() if rules.exact_target else []
-    real = throws.hand[[number for number in example if number < throws.first_offer]]
+    throws = throws_of(rules)
+    throw, points, hand, kept = throws.keeps
+    looks = (hand,), (hand, points), (hand, kept)
+    seen = np.sort(distinct_rows(throw, *looks[detail])[0])
+    of_throw: Ints = np.arange(len(throws.hand))
+    if detail < Detail.FACES:
+        of_throw = _alike(throws, throw[seen], moves.pack(points[seen], hand[seen], 0))
+    example = np.unique(of_throw, return_index=True)[1]
+    seen = seen[example[of_throw[throw[seen]]] == throw[seen]]
+    keeps = Keeps(
+        first=frozen(np.searchsorted(throw[seen], np.append(example, len(of_throw)))),
+        points=frozen(points[seen] // terms_of(rules).step),
+        hand=frozen(hand[seen]),
+        thrown=frozen(throws.faces[throw[seen]], np.int64),
+        kept=frozen(kept[seen]),
+    )
+    rooms = np.union1d(0, keeps.points).tolist() if rules.exact_target else []
+    bankable, stuck = (
+        throws.hands.bankable[keeps.hand],
+        np.where(np.diff(keeps.first), moves.FARKLE, NO_BANK),
+    )
+    fitting = [_first_bank(keeps, keeps.points <= room, stuck) for room in rooms]
+    real = throws.hand[example[example < throws.first_offer]]
     return Classes(
         hands=throws.hands,
         first=frozen(np.searchsorted(real, range(len(throws.hands.dice) + 1))),
-        of_roll=frozen(np.array(of_throw)[throws.of_roll], np.uint32),
+        of_roll=frozen(of_throw[throws.of_roll], np.uint32),
         of_throw=frozen(of_throw),
         example=frozen(example),
         chance=frozen(np.bincount(of_throw, throws.chance)),
-        ending=frozen([moves.OF_ENDING[throws.each[n].ending] for n in example], np.int32),
-        best_bank=frozen(list(map(best_bank, keeps))),
-        keeps=Keeps(frozen(np.cumsum([0, *map(len, keeps)])), *map(frozen, columns)),
-        fitting=frozen(
-            np.reshape([fitting(rows, r) for r in rooms for rows in keeps], (-1, len(keeps))),
-            np.int64,
-        ),
+        ending=frozen(throws.ending[example], np.int32),
+        best_bank=frozen(_first_bank(keeps, bankable, np.full(len(example), NO_BANK))),
+        keeps=keeps,
+        fitting=frozen(np.reshape(fitting, (-1, len(example))), np.int64),
         row_of_room=frozen(np.searchsorted(rooms, range(max(rooms, default=0) + 1), "right") - 1),
     )
+
+
+def _alike(throws: Throws, owner: Ints, keeps: Ints) -> Ints:
+    """Each throw's class: those of one hand with the same ending and keeps, as first met."""
+    ends = (np.searchsorted(owner, range(len(throws.hand) + 1)) * keeps.itemsize).tolist()
+    numbers: dict[object, int] = {}
+    packed, cases = keeps.tobytes(), zip(throws.hand.tolist(), throws.ending.tolist(), strict=True)
+    looks = zip(cases, (packed[first:end] for first, end in pairwise(ends)), strict=True)
+    return np.array([numbers.setdefault(look, len(numbers)) for look in looks])
+
+
+def _first_bank(keeps: Keeps, is_open: Bools, otherwise: Ints) -> Ints:
+    """For each class, the move that banks the first of these keeps."""
+    chosen = np.flatnonzero(is_open)
+    numbers, first = np.unique(np.searchsorted(keeps.first, chosen, "right") - 1, return_index=True)
+    banks = otherwise.astype(np.int64)
+    banks[numbers] = moves.pack(keeps.points[chosen[first]], keeps.hand[chosen[first]], moves.STOP)
+    return banks
 
 
 def keeps_in(classes: Classes, throws: Ints, room: Ints | None = None) -> tuple[Ints, Ints, Ints]:

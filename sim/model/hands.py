@@ -1,29 +1,30 @@
 """The hands that a turn can hold, and the throws of each, as numbered tables.
 
-A *roll* is a throw with its dice in order: a hand's rolls count up in base 6. Hands and throws are
+A *roll* is a throw with its dice in order: `rolls.py` numbers those of a hand. Hands and throws are
 numbered as they are found here, from the fresh hand on, and nothing else may assume an order.
 
 An offer of a hand is one more throw, of no dice and with a single roll, after all the real ones. So
 it is looked up, asked about and answered as any throw is.
 """
 
-import math
-from functools import cache, lru_cache
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.base.arrays import Array, Bools, Floats, Ints, frozen
+from sim.model.keeps import FACES, FACES_NUMBER, HandKeeps, keeps_of, kinds_in, throws_in
+from sim.model.moves import ASK
+from sim.model.rolls import aliases, roll_showing
+from sim.rulebook.dice import Loadout, Placed
+from sim.rulebook.keys import by_own_dice
+from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
-from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances
+from sim.rulebook.throws import Dice, Keep, Throw
 
 FRESH = 0
 """The number of the hand with which a turn starts."""
-
-FACES = [*(dice for size in range(1, 7) for dice in chances(size)), ()]
-"""Every sorted set of dice, thrown or kept."""
-FACES_NUMBER = {dice: number for number, dice in enumerate(FACES)}
 
 
 class Hands(NamedTuple):
@@ -38,78 +39,93 @@ class Hands(NamedTuple):
     first_roll: Ints
     cut: Ints
     alias: Ints
-    """By roll, for Walker's alias method: a roll that is drawn evenly gives way to its alias if
-    32 more random bits exceed its cut. Both are empty if all the rolls of a hand are as likely."""
+    """By roll, as in `rolls.py`. Both are empty for fair dice."""
 
     def with_dice(self, dice: Array | int) -> Array:
-        """The hand of so many dice, where nothing more is known of it."""
+        """The hand of so many fair dice, with no set open."""
         return np.asarray(self.dice[FRESH] - dice)
 
 
 class Throws:
-    """Every throw of every hand. The arrays are by the throw's number in `each`."""
+    """Every throw of every hand. `hand`, `faces`, `chance` and `ending` are by its number."""
 
     def __init__(self, rules: Rules) -> None:
-        scoring = scorer(rules)
+        scoring = self._scorer = scorer(rules)
         self.hand_number = {hand: number for number, hand in enumerate(scoring.hands)}
-        self.each: list[Throw] = []
-        self.next_hands: list[list[int]] = []
-        """For each keep of each throw."""
-        self.number: dict[tuple[int, Dice], int] = {}
-        """By hand and dice."""
-        of_roll, weights = [], list(map(_weights, scoring.hands))
-        for hand in scoring.hands:
-            of_roll.append(len(self.each) + _sorted_rolls(hand.dice))
-            for throw, _ in scoring.throws(hand):
-                self._add(hand, throw, [scoring.after(hand, keep) for keep in throw.keeps])
-        self.first_offer = len(self.each)
-        for hand in scoring.hands if rules.piggyback else ():
-            self._add(hand, Throw((), (), None), [])
-        real = np.concatenate(of_roll)
-        self.of_roll = frozen(np.append(real, np.arange(self.first_offer, len(self.each))))
-        self.hand = frozen([hand for hand, _ in self.number])
-        self.faces = frozen([FACES_NUMBER[throw.dice] for throw in self.each])
-        in_all = np.array([each.sum() for each in weights])[self.hand]
-        self.chance = frozen(np.bincount(real, np.concatenate(weights), len(in_all)) / in_all)
-        farkle = self.chance * [throw.ending is Ending.FARKLE for throw in self.each]
-        dice = frozen([hand.dice for hand in scoring.hands])
-        bankable, allows = _banking(rules, dice)
+        parts = self._parts = [throws_in(scoring, hand) for hand in scoring.hands]
+        first = self._first = np.cumsum([0, *(len(part.chance) for part in parts)])
+        self.first_offer, offers = int(first[-1]), np.arange(len(parts) * rules.piggyback)
+
+        def joined(name: str, of_offers: float) -> Array:
+            columns = [*(getattr(part, name) for part in parts), np.full(len(offers), of_offers)]
+            return frozen(np.concatenate(columns))
+
+        rolls = [part.of_roll + start for part, start in zip(parts, first, strict=False)]
+        self.of_roll = frozen(np.concatenate([*rolls, first[-1] + offers]))
+        self.hand = frozen(np.append(np.repeat(range(len(parts)), np.diff(first)), offers))
+        self.faces, self.chance = joined("faces", FACES_NUMBER[()]), joined("chance", 0.0)
+        self.ending, self.keeps = joined("ending", ASK), self._keeps()
+        dice, first_roll = [hand.dice for hand in scoring.hands], np.cumsum([0, *map(len, rolls)])
+        bankable, allows = _banking(rules, np.array(dice))
         self.hands = Hands(
-            dice,
+            frozen(dice),
             frozen(bankable),
             frozen(allows),
-            frozen([math.fsum(farkle[self.hand == number]) for number in range(len(dice))]),
-            frozen(np.cumsum([0, *map(len, weights)])),
-            *(frozen(column, np.uint32) for column in _aliases(weights)),
+            frozen([scoring.odds(hand).farkle for hand in scoring.hands]),
+            frozen(first_roll),
+            *_aliases(scoring.hands, first_roll),
         )
 
-    def _add(self, hand: Hand, throw: Throw, next_hands: list[Hand]) -> None:
-        self.number[self.hand_number[hand], throw.dice] = len(self.each)
-        self.each.append(throw)
-        self.next_hands.append([self.hand_number[left] for left in next_hands])
+    def _keeps(self) -> HandKeeps:
+        scoring, numbers = self._scorer, self.hand_number
+        preferences = list(map(scoring.preference, numbers))
+        ranks = np.array(list(map(sorted(preferences).index, preferences)))
+        parts = []
+        for hand, throws, first in zip(numbers, self._parts, self._first, strict=False):
+            keeps = keeps_of(scoring, hand, throws, numbers, ranks)
+            parts.append(keeps._replace(throw=keeps.throw + first))
+        return HandKeeps._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def number_of(self, hand: Hand, dice: Dice) -> int:
         """The throw of these dice, or with none the offer of the hand."""
-        return self.number[self.hand_number[hand], dice]
+        number = self.hand_number[hand]
+        if not dice:
+            return self.first_offer + number
+        faces = [face for _, face, _ in dice.by_kind()] if isinstance(dice, Placed) else list(dice)
+        roll = self.hands.first_roll[number] + roll_showing(kinds_in(hand), faces)
+        return int(self.of_roll[roll])
 
-    def keep_of(self, throw: int, points: int, hand: int) -> Keep:
-        """The first of a throw's keeps that has these points and leaves this hand."""
-        keeps = zip(self.each[throw].keeps, self.next_hands[throw], strict=True)
-        return next(keep for keep, left in keeps if (keep.points, left) == (points, hand))
+    def throw(self, number: int, loadout: Loadout | None = None) -> Throw:
+        """The throw with this number. Loaded dice are placed in the loadout, or by their kinds."""
+        hand = self._scorer.hands[self.hand[number]]
+        if number >= self.first_offer:
+            return Throw((), (), None)
+        dice = FACES[self.faces[number]]
+        if hand.kinds:
+            loadout = loadout or loadout_of(self._scorer.fresh.kinds)
+            free, places = [die.kind for die in loadout], []
+            for kind in hand.kinds:
+                places.append(free.index(kind))
+                free[places[-1]] = ()
+            shown = self._parts[self.hand[number]].shown[number - self._first[self.hand[number]]]
+            dice = Placed.of(loadout, dict(zip(places, shown.tolist(), strict=True)))
+        return self._scorer.throw(dice, hand.open_set)
+
+    def hand_after(self, throw: int, keep: Keep) -> int:
+        return self.hand_number[self._scorer.after(self._scorer.hands[self.hand[throw]], keep)]
+
+    def keep_of(self, throw: int, keeps: Iterable[Keep], points: int, hand: int) -> Keep:
+        """The first of these keeps of a throw that has these points and leaves this hand."""
+        return next(k for k in keeps if k.points == points and self.hand_after(throw, k) == hand)
 
 
-@lru_cache(maxsize=16)
+@by_own_dice(maxsize=16)
 def throws_of(rules: Rules) -> Throws:
     return Throws(rules)
 
 
 def hands_of(rules: Rules) -> Hands:
     return throws_of(rules).hands
-
-
-def _weights(hand: Hand) -> Array:
-    """How likely each roll is, on any scale."""
-    return np.ones(6**hand.dice)
 
 
 def _banking(rules: Rules, dice: Ints) -> tuple[Bools, Bools]:
@@ -121,26 +137,8 @@ def _banking(rules: Rules, dice: Ints) -> tuple[Bools, Bools]:
     return is_free | rules.exact_target, allows & is_free
 
 
-@cache
-def _sorted_rolls(dice: int) -> Ints:
-    """For each roll of so many dice, the place of its faces among the sorted throws."""
-    rolls = np.sort(np.indices((6,) * dice).reshape(dice, -1), axis=0)
-    return np.unique(np.ravel_multi_index(tuple(rolls), (6,) * dice), return_inverse=True)[1]
-
-
-def _aliases(weights: list[Array]) -> tuple[Array, Array]:
-    """Vose's construction: each roll that is too rare hands the rest of its share to another."""
-    if not any(map(np.ptp, weights)):
-        return np.empty(0), np.empty(0)
-    share = np.concatenate([each / each.mean() for each in weights])
-    alias, first = np.arange(len(share)), 0
-    for size in map(len, weights):
-        rolls, first = range(first, first + size), first + size
-        rare, common = [r for r in rolls if share[r] < 1], [r for r in rolls if share[r] >= 1]
-        while rare and common:
-            roll = rare.pop()
-            alias[roll] = common[-1]
-            share[common[-1]] -= 1 - share[roll]
-            if share[common[-1]] < 1:
-                rare.append(common.pop())
-    return np.clip(share * 2**32, 0, 2**32 - 1), alias
+def _aliases(hands: list[Hand], first_roll: Ints) -> tuple[Ints, Ints]:
+    tables = [aliases(hand.kinds) for hand in hands if hand.kinds]
+    cuts = [cut for each, _ in tables for cut in each]
+    others = [np.add(each, first) for (_, each), first in zip(tables, first_roll, strict=False)]
+    return frozen(cuts, np.uint32), frozen(np.concatenate([[], *others]), np.uint32)

@@ -59,9 +59,10 @@ def keep_tree(classes: Classes, look: Ints | None = None, *, first_only: bool = 
     )
     nodes: dict[tuple[int, int], int] = {(0, 0): 0}
     leaves = []
-    for first, end in itertools.pairwise(keeps.first):
+    options = option_of.tolist()
+    for first, end in itertools.pairwise(keeps.first.tolist()):
         node = 0
-        for option in option_of[first : min(end, first + 1) if first_only else end][::-1]:
+        for option in options[first : min(end, first + 1) if first_only else end][::-1]:
             node = nodes.setdefault((node, option + 1), len(nodes))
         leaves.append(node)
     parent, option = np.array(list(nodes)).T
@@ -105,6 +106,10 @@ class PlaybookWriter:
             self._used,
         )
         self._plans += len(widths)
+
+    @property
+    def moves_written(self) -> int:
+        return self._used * len(self._classes.chance)
 
     def finish(self, grid: Grid, plan_of_situation: Ints) -> Playbook:
         plans = np.append(plan_of_situation + 1, 0) * (self._width + 1)

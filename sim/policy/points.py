@@ -27,6 +27,7 @@ from sim.model.hands import FRESH, hands_of
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 
@@ -43,6 +44,7 @@ class PointsPolicy(ValuePolicy):
     """Plays for the most points in the long run. `depth` limits how many throws it looks ahead."""
 
     def __init__(self, rules: Rules, depth: int | None = None) -> None:
+        rules = rules.with_dice(rules.kinds)
         super().__init__("expected-value", rules, finest_needed(rules))
         terms, self._depth = self.terms, depth
         self._cost = max(_fixed_costs(terms).values())
@@ -74,17 +76,24 @@ class PointsPolicy(ValuePolicy):
         return distinct_rows(score, self._kind(situations))
 
     def mean_points(self) -> float:
-        """Points per turn in the long run, once on the board and clear of the lowest score."""
+        """Points per turn in the long run, once on the board and clear of the lowest score.
+
+        It is infinite for dice that never fail.
+        """
+        if never_fails(self.rules):
+            return math.inf
         return float(self._ordinary().roll[0, FRESH] * self.terms.step)
 
     def bank_at(self) -> dict[int, int | None]:
-        """For each number of dice to throw, the lowest total that is banked."""
+        """For each number of fair dice to throw, the lowest total that is banked."""
+        totals, dice = self.bank_at_by_hand(), range(1, self.rules.dice + 1)
+        return {each: totals[int(self.hands.with_dice(each))] for each in dice}
+
+    def bank_at_by_hand(self) -> list[int | None]:
+        """The lowest total that is banked; None for never, or for none that a turn can reach."""
         bank, roll = self._ordinary()
-        banks = (bank >= roll - 1e-9)[:, self.hands.with_dice(np.arange(self.rules.dice) + 1)]
-        return {
-            dice: int(column.argmax()) * self.terms.step if column.any() else None
-            for dice, column in enumerate(banks.T, 1)
-        }
+        banks = (bank >= roll - 1e-9) & (not never_fails(self.rules))
+        return [int(each.argmax()) * self.terms.step if each.any() else None for each in banks.T]
 
     def _ordinary(self) -> TurnValues:
         kind = np.ravel_multi_index((self._shape[0] - 1, 0, 1), self._shape)
@@ -128,7 +137,7 @@ def _solved(
     rules = Rules.load(_for_points(rules), exact_target=False)
     terms, hands, tree = terms_of(rules), hands_of(rules), tree_of(rules, finest_needed(rules))
     valid = _furthest_choice(rules)
-    top = valid + reach(rules, _NEGLIGIBLE)
+    top = valid + (0 if never_fails(rules) else reach(rules, _NEGLIGIBLE))
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
     require_memory(20 * len(hands.dice) * top * max(32, len(level)), "solving the turn")
     total, gain = np.arange(top + 1), _gains(terms, top)
@@ -143,7 +152,8 @@ def _solved(
     for _ in range(1000):
         for ending, (left, count) in ends.items():
             payoffs.endings[:, THROWN_ENDINGS.index(ending)] = left - score + relative[level, count]
-        start = start_values(tree, payoffs).reshape(shape)[:, :, 1]
+        # With one farkle count there is nothing to weigh, and loaded dice make a pass slow.
+        start = start_values(tree, payoffs).reshape(shape)[:, :, 1] if shape[1] > 1 else relative
         step = start - start[:, :1] - relative
         relative, change = relative + _DAMPING * step, float(abs(step).max())
         if change <= 1e-12 * max(1, abs(start).max()):
@@ -164,9 +174,12 @@ def _gains(terms: Terms, top: int) -> Floats:
 
 def _furthest_choice(rules: Rules) -> int:
     """A total past which every throw with any risk is a bad one, and which no turn reaches."""
+    if never_fails(rules):
+        return reach(rules, _NEGLIGIBLE)
     terms, odds = terms_of(rules), map(scorer(rules).odds, scorer(rules).hands)
     risks = [(row.farkle + row.wipe, row.mean_points / terms.step) for row in odds]
     turning = max(math.ceil(gain / risk) for risk, gain in risks if risk)
+    turning *= not rules.kinds  # with loaded dice it can lie millions of points past any turn
     return max(2 * turning, terms.entry) + reach(rules, _NEGLIGIBLE)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.base.arrays import Bools, Ints, distinct_rows
 from sim.best_turn.cutoffs import OVERSHOOT_CHANCE, highest_total, reach
-from sim.game.game import Game
+from sim.game.game import Game, hand_of, rules_of
 from sim.game.record import Move
 from sim.model import moves
 from sim.model.classes import Classes, Detail, classes_of, keeps_in
@@ -96,6 +96,10 @@ class Policy:
     def _playbook_for(self, decisions: float) -> Playbook | None:
         return None
 
+    def playbook_in(self, situations: Situations, others: Ints | None) -> tuple[Playbook, Ints]:
+        """A playbook for following these turns to the end, and the plan of each."""
+        return self.playbook, self.playbook.plan_of(situations, others)
+
     def move(self, game: Game) -> Move:
         """The move for a game that waits for one, with the engine's help if it gets any."""
         if self.assisted:
@@ -134,15 +138,19 @@ class Policy:
     def _own_move(self, game: Game) -> Move:
         question = question_of(game)
         steps, hand, bank = moves.unpack(int(self.moves_for(question)[0]))
-        keep = throws_of(self.rules).keep_of(question.throw[0], steps * self.terms.step, hand)
+        keep = throws_of(self.rules).keep_of(
+            question.throw[0], game.keeps(), steps * self.terms.step, hand
+        )
         return Move(keep.dice, bool(bank) and (not self.assisted or worth_banking(game, keep)))
 
 
 def question_of(game: Game) -> Questions:
     step, scores = terms_of(game.rules).step, game.scores
     others = np.array([scores[game.player + 1 :] + scores[: game.player]]) // step
-    points, dice, open_set = game.offer or (game.total, game.dice_left, game.open_set)
-    throw = throws_of(game.rules).number_of(Hand(dice, open_set), game.showing)
+    points, hand = (
+        (game.offer.total, Hand(*game.offer[1:])) if game.offer else (game.total, hand_of(game))
+    )
+    throw = throws_of(rules_of(game)).number_of(hand, game.showing)
     total, thrown = np.array([points // step]), np.array([throw])
     return Questions(Situations.of_game(game), total, thrown, others if game.players > 2 else None)
 
@@ -156,4 +164,5 @@ def worth_banking(game: Game, keep: Keep) -> bool:
 
 def table_width(rules: Rules) -> int:
     """How many totals a playbook covers. Rarer ones are asked about."""
-    return min(highest_total(rules), 2 * reach(rules, OVERSHOOT_CHANCE), _WIDEST_TABLE)
+    fair = rules.with_dice()  # so that playbooks for any dice can share a shelf
+    return min(highest_total(fair), 2 * reach(fair, OVERSHOOT_CHANCE), _WIDEST_TABLE)

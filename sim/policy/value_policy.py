@@ -1,6 +1,6 @@
 """Policies that take the move of the highest value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -10,18 +10,22 @@ from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model import moves
-from sim.model.classes import first_highest
+from sim.model.classes import Detail, classes_of, first_highest
 from sim.model.course import terms_of, useful_bank, winning_bank
 from sim.model.hands import FRESH, Hands
 from sim.policy.playbook import Playbook
-from sim.policy.playbook_writer import NO_OFFERS, Answers, PlaybookWriter, keep_tree
+from sim.policy.playbook_writer import NO_OFFERS, Answers, KeepTree, PlaybookWriter, keep_tree
 from sim.policy.policy import Policy, Questions, table_width
 from sim.policy.situations import Situations, grid_of
+from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
 
 _TOTALS_PER_BATCH = 50_000
 _QUESTIONS_PER_PLAN = 4
 """Writing a plan costs about as much as answering this many questions."""
+_MOST_CLASSES, _FEW_PLANS = 3000, 64
+"""Mixed dice can have so many classes that a playbook of more plans would fill the memory."""
+_MOST_REMEMBERED_BYTES = 2**31
 
 
 class TurnValues(NamedTuple):
@@ -42,6 +46,15 @@ class TurnValues(NamedTuple):
         """Whether each offer is worth more than a fresh turn."""
         better = self.roll > self.roll[:, :1, FRESH, np.newaxis]
         return Answers(better.view(np.int8), np.arange(better.shape[2]), table_of_plan)
+
+
+class _Remembered(NamedTuple):
+    """The values of every situation of a grid, each as far as its own top total."""
+
+    first: Ints
+    last: Ints
+    values: TurnValues
+    """By [row, hand]."""
 
 
 class _Turns(Protocol):
@@ -103,7 +116,12 @@ class ChoosingByValue(Policy, Generic[T]):
 
 
 class ValuePolicy(ChoosingByValue[Situations]):
-    """Chooses by values that depend on the situation alone, and so can write a playbook."""
+    """Chooses by values that depend on the situation alone, and so can write a playbook.
+
+    Where that would be too large, it remembers the values instead.
+    """
+
+    _remembered: _Remembered | None = None
 
     def seen_in(self, questions: Questions) -> Situations:
         return questions.situations
@@ -111,33 +129,84 @@ class ValuePolicy(ChoosingByValue[Situations]):
     def _distinct(self, situations: Situations) -> tuple[Ints, Ints]:
         return self.kinds(situations)
 
+    def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+        if self._remembered:
+            first, last, (bank, roll) = self._remembered
+            number = grid_of(self.rules, self.aspects).number(situations)
+            if (number < len(first)).all():
+                at = first[number] + np.minimum(total, last[number]), hand
+                return bank[at], roll[at]
+        return super().worth(situations, total, hand)
+
+    def playbook_in(self, situations: Situations, others: Ints | None) -> tuple[Playbook, Ints]:
+        if self.playbook.width or not self.rules.kinds:
+            return super().playbook_in(situations, others)
+        playbook = self._written(situations, np.arange(len(situations.score)), lambda _: None)
+        return playbook, playbook.plans[:-1].astype(np.int64)
+
     def _playbook_for(self, decisions: float) -> Playbook | None:
-        worthwhile = decisions >= grid_of(self.rules, self.aspects).size * _QUESTIONS_PER_PLAN
-        return self._write_playbook() if worthwhile else None
+        grid = grid_of(self.rules, self.aspects)
+        if decisions < grid.size * _QUESTIONS_PER_PLAN:
+            return None
+        if len(self.classes.chance) <= _MOST_CLASSES or grid.size <= _FEW_PLANS:
+            return self._write_playbook()
+        if decisions < np.inf:  # exact methods write plans as they need them
+            self._remembered = self._remembered or self._remember()
+        return None
 
     def _write_playbook(self) -> Playbook:
-        grid = grid_of(self.rules, self.aspects)
-        plans, plan_of_situation = self.kinds(grid.situations())
-        classes, width = self.classes, table_width(self.rules)
-        require_memory(4 * len(plans) * width, f"tabulating {self.name}")
-        writer = PlaybookWriter(self.terms, classes, keep_tree(classes), len(plans), width)
+        every = grid_of(self.rules, self.aspects).situations()
+        plans, plan_of_situation = self.kinds(every)
+        require_memory(4 * len(plans) * table_width(self.rules), f"tabulating {self.name}")
+        with progress(f"preparing {self.name}", len(plans), "turns") as advance:
+            return self._written(every.take(plans), plan_of_situation, advance)
+
+    def _written(
+        self, turns: Situations, plan_of: Ints, advance: Callable[[int], object]
+    ) -> Playbook:
+        classes, width, plans = self.classes, table_width(self.rules), len(turns.score)
+        tree = _keep_tree(self.rules, self.detail)
+        writer = PlaybookWriter(self.terms, classes, tree, plans, width)
+        for batch in self.batches(plans):
+            situations = turns.take(batch)
+            bank, roll = values = self.values(situations)
+            where = classes.keeps.hand, np.arange(len(bank))
+            ratings = Answers(np.maximum(bank, roll), *where)
+            banks = Answers((bank >= roll).view(np.int8), *where)
+            takes, widths = NO_OFFERS, self._totals_reached(situations)
+            if self.terms.has_offers:  # an offer can be more than the taker needs
+                takes, widths = values.takes(where[1]), np.full(len(bank), width)
+            writer.add(ratings, banks, takes, situations.score, widths)
+            advance(len(bank))
+        return writer.finish(grid_of(self.rules, self.aspects), plan_of)
+
+    def _remember(self) -> _Remembered | None:
+        every = grid_of(self.rules, self.aspects).situations()
+        plans, which = self.kinds(every)
+        last = self._totals_reached(every.take(plans))
+        first, hands = np.cumsum(np.append(0, last + 1)), len(self.hands.dice)
+        if 16 * hands * first[-1] > _MOST_REMEMBERED_BYTES:
+            return None
+        require_memory(16 * hands * first[-1], f"tabulating {self.name}")
+        values = TurnValues(*np.empty((2, first[-1], hands)))
         with progress(f"preparing {self.name}", len(plans), "turns") as advance:
             for batch in self.batches(len(plans)):
-                situations = grid.situations(plans[batch])
-                bank, roll = values = self.values(situations)
-                where = classes.keeps.hand, np.arange(len(bank))
-                ratings = Answers(np.maximum(bank, roll), *where)
-                banks = Answers((bank >= roll).view(np.int8), *where)
-                takes, widths = NO_OFFERS, self._totals_reached(situations)
-                if self.terms.has_offers:  # an offer can be more than the taker needs
-                    takes, widths = values.takes(where[1]), np.full(len(bank), width)
-                writer.add(ratings, banks, takes, situations.score, widths)
-                advance(len(bank))
-        return writer.finish(grid, plan_of_situation)
+                tops, start = last[batch], first[batch.start]
+                turn, total = np.nonzero(np.arange(tops.max() + 1) <= tops[:, np.newaxis])
+                for table, found in zip(values, self.values(every.take(plans[batch])), strict=True):
+                    at = turn, np.minimum(total, found.shape[1] - 1)
+                    table[start : start + len(turn)] = found[at]
+                advance(len(tops))
+        return _Remembered(first[which], last[which], values)
 
     def _totals_reached(self, situations: Situations) -> Ints:
         """How many totals each plan should cover."""
         return top_total(self.rules, situations)
+
+
+@by_own_dice(maxsize=8)
+def _keep_tree(rules: Rules, detail: Detail) -> KeepTree:
+    return keep_tree(classes_of(rules, detail))
 
 
 def top_total(rules: Rules, situations: Situations, following: Ints | None = None) -> Ints:

@@ -151,7 +151,7 @@ def mistakes_frame(rules: Rules, mistakes: Array, scores: Ints) -> pd.DataFrame:
     for mistake, (score, *others) in zip(mistakes[:_LISTED], points.tolist(), strict=True):
         position = [score, max(others), int(mistake["total"]) * step]
         throw = int(mistake["throw"])
-        dice = throws_of(rules).each[throw].dice
+        dice = throws_of(rules).throw(throw).dice
         made, better = (
             _in_words(rules, throw, position[2], int(mistake[which]))
             for which in ("made", "better")
@@ -167,11 +167,12 @@ def mistakes_frame(rules: Rules, mistakes: Array, scores: Ints) -> pd.DataFrame:
 def _in_words(rules: Rules, throw: int, before: int, packed: int) -> tuple[str, str]:
     """Where a move leaves the turn, and the move itself with these dice."""
     steps, hand, bank = moves.unpack(abs(packed))
-    total, (dice, open_set) = steps * terms_of(rules).step, scorer(rules).hands[hand]
+    total, (dice, open_set, _) = steps * terms_of(rules).step, scorer(rules).hands[hand]
     if packed < 0:
         offer = f"an offer of {Offer(total, dice, open_set)}"
         return (f"takes {offer}", "take it") if bank else (f"declines {offer}", "start afresh")
-    keep = throws_of(rules).keep_of(throw, total - before, hand)
+    throws = throws_of(rules)
+    keep = throws.keep_of(throw, throws.throw(throw).keeps, total - before, hand)
     in_hand = prose.count(dice, "die", "dice") + f" (to add to {prose.spell(open_set)})" * bool(
         open_set
     )

@@ -76,7 +76,7 @@ class Block:
                 yield learners_frame([*scores.values()], _LEARNER, total, self._dice(throw))
 
     def _dice(self, throw: int) -> tuple[int, ...]:
-        return throws_of(self._table.rules).each[throw].dice
+        return throws_of(self._table.rules).throw(throw).dice
 
     def _play_on(self, anew: Bools, dealer: Dealer) -> None:
         """Deal the games that start `anew`, and play every game to the learner's next move."""

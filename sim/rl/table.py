@@ -13,6 +13,7 @@ from sim.base import parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
+from sim.bot.seating import kinds_of
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.policy.networks.observation import ACTIONS, FEATURES, Observer
@@ -102,6 +103,8 @@ def seated(
     """The learner's opponents, ready to play."""
     bots = naming.Resolver().bots(opponents)
     players = options.players(len(bots) + 1)
+    for bot in (bot for bot in bots if kinds_of(bot, Rules.load(rules))):
+        raise InputError(f"the environments are for fair dice only, and {bot.label} has a loadout")
     return [stepwise.entrant(bot, Rules.load(rules), players, _DECISIONS) for bot in bots]
 
 

@@ -48,6 +48,9 @@ class Resolver:
 
     def base(self, spec: specs.Spec) -> Bot:
         """The bot that a name refers to, before its arguments."""
+        return _with_dice(self._without_dice(spec), spec)
+
+    def _without_dice(self, spec: specs.Spec) -> Bot:
         if spec.file and is_learner(spec.file):
             if spec.name:
                 raise InputError(f"{spec.file} is one bot, with no name or arguments to follow it")
@@ -55,11 +58,7 @@ class Resolver:
         catalogue = self.catalogue(spec.file) if spec.file else loading.built_in_bots()
         if not spec.file and Path(f"{spec.name}.py").is_file() and not is_built_in(spec.name):
             raise InputError(f"unknown bot {spec.name!r}; did you mean {spec.name + '.py'!r}?")
-        if (
-            not spec.file
-            and spec.text.strip() != Path(spec.text.strip()).name
-            and not spec.arguments
-        ):
+        if not spec.file and spec.name != Path(spec.name).name and not spec.arguments:
             raise InputError(f"there is no folder {spec.text}, and a file of bots ends in .py")
         bot = catalogue[
             parse.choose(spec.name, catalogue, f"bot in {spec.file}" if spec.file else "bot")
@@ -89,10 +88,17 @@ class Resolver:
             spec = specs.parse(os.fspath(given))
             if spec.file and not spec.name and not is_learner(spec.file):
                 named = loading.distinct(self.catalogue(spec.file)).items()
-                yield from (bot.named(f"{spec.file}:{name}") for name, bot in named)
+                for name, bot in named:
+                    yield _with_dice(bot, spec).named(spec._replace(name=name).label(()))
             else:
                 base, settings = self.base(spec), spec.settings()
                 yield from (with_arguments(base, each).named(spec.label(each)) for each in settings)
+
+
+def _with_dice(bot: Bot, spec: specs.Spec) -> Bot:
+    if spec.loadout == "":
+        raise InputError(f"{spec.text} has no loadout after its @")
+    return bot if spec.loadout is None else bot @ spec.loadout
 
 
 def with_arguments(bot: Bot, arguments: Iterable[specs.Argument]) -> Bot:

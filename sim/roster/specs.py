@@ -1,4 +1,4 @@
-"""The syntax of a bot's name: [FILE.py:]NAME[:ARG,...], where an argument may be a range."""
+"""The syntax of a bot's name: [FILE.py:]NAME[:ARG,...][@LOADOUT]. An argument may be a range."""
 
 import itertools
 import math
@@ -10,8 +10,10 @@ from typing import NamedTuple
 from sim.base.errors import InputError
 from sim.base.limits import MAX_BOTS
 from sim.base.parse import number
+from sim.rulebook.loadouts import read_loadout
 
 _FILE = re.compile(r"(.*?\.(?:py|npz))(?::(.*))?", re.IGNORECASE | re.DOTALL)
+_FILE_WITH_DICE = re.compile(r"(.*?\.(?:py|npz))@", re.IGNORECASE | re.DOTALL)
 
 
 class Range(NamedTuple):
@@ -35,9 +37,11 @@ class Spec(NamedTuple):
     name: str
     """The bot's name, or empty for all the bots in a file."""
     arguments: tuple[Argument, ...]
+    loadout: str | None = None
 
     def label(self, arguments: tuple[Argument, ...]) -> str:
-        return ":".join(filter(None, [self.file, self.name, ",".join(map(str, arguments))]))
+        bot = ":".join(filter(None, [self.file, self.name, ",".join(map(str, arguments))]))
+        return bot if self.loadout is None else f"{bot}@{self.loadout}"
 
     def settings(self) -> Iterator[tuple[Argument, ...]]:
         """The arguments with their ranges spelled out, in every combination."""
@@ -50,7 +54,7 @@ class Spec(NamedTuple):
 
 
 def parse(text: str) -> Spec:
-    bare = re.sub(r"#\d+$", "", text.strip())
+    bare, loadout = _without_loadout(re.sub(r"#\d+$", "", text.strip()))
     in_file = _FILE.fullmatch(bare)
     file, rest = (in_file[1], in_file[2] or "") if in_file else (None, bare)
     name, colon, arguments = rest.partition(":")
@@ -59,7 +63,22 @@ def parse(text: str) -> Spec:
     if re.search(r"\d,0\d\d(?!\d)", arguments):
         raise _separator_hint(text)
     parts = [part.strip() for part in arguments.split(",")] if colon else []
-    return Spec(text, file, name.strip(), tuple(_argument(part, text) for part in parts))
+    return Spec(text, file, name.strip(), tuple(_argument(part, text) for part in parts), loadout)
+
+
+def _without_loadout(text: str) -> tuple[str, str | None]:
+    """An @ may also stand in a file's name, or in an argument that is text."""
+    in_file = _FILE.fullmatch(text) or _FILE_WITH_DICE.match(text)
+    start = in_file.end(1) if in_file else 0
+    name, at, loadout = text[start:].partition("@")
+    if not at:
+        return text, None
+    if re.search(r"[:,=][^\W\d][^:,=]*$", name[1:]):
+        try:
+            read_loadout(loadout)
+        except InputError:
+            return text, None
+    return text[:start] + name, loadout.strip()
 
 
 def check_commas(spec: Spec, parameters: int) -> None:

@@ -11,6 +11,7 @@ from sim.base import cache
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import write_text
 from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of, seat_rules
 from sim.roster import naming, specs
 from sim.roster.listing import entry_of
 from sim.rulebook.ruleset import Rules, from_saved
@@ -50,6 +51,7 @@ def play_some_games(bot: Bot, rules: Rules, players: int) -> None:
 
     from sim.simulator.simulation import simulate
 
-    table = [bot.ready(rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
+    ready = bot.ready(seat_rules(bot, rules))
+    table = [ready @ dice_of(bot, rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
     games = _PLAYER_CLASS_GAMES if table[0].is_player else _GAMES
     simulate(table, np.arange(players)[np.newaxis], rules, games, 0, 1, max_turns=_TURNS)

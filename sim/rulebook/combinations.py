@@ -3,8 +3,11 @@
 from functools import cached_property
 from itertools import combinations as subsets
 
+from sim.rulebook.dice import JOKER
 from sim.rulebook.keys import ALIKE_KEYS, Alike, Keys
 from sim.rulebook.throws import Dice
+
+_FEWEST_FOR_JOKERS = 3
 
 
 def alike_points(rules: Keys, size: int, face: int) -> int:
@@ -35,11 +38,19 @@ def combinations(rules: Keys) -> list[tuple[Dice, int]]:
     return [(tuple(sorted(dice)), pts) for dice, pts in found if pts and len(dice) <= rules.dice]
 
 
+def _with_jokers(dice: Dice) -> set[Dice]:
+    """Jokers stand in for any dice but all, in a combination of three or more."""
+    sizes = range(1, len(dice)) if len(dice) >= _FEWEST_FOR_JOKERS else ()
+    return {(JOKER,) * (len(dice) - size) + real for size in sizes for real in subsets(dice, size)}
+
+
 class Combinations:
     """What the keys alone allow to be kept."""
 
     def __init__(self, rules: Keys) -> None:
         self._rules, self.each = rules, combinations(rules)
+        if any(kind[JOKER] for kind in rules.kinds):
+            self.each += [(dice, pts) for real, pts in self.each for dice in _with_jokers(real)]
 
     @cached_property
     def best_split(self) -> dict[Dice, int]:

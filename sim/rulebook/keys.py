@@ -1,15 +1,18 @@
 """The rule keys: their classic values, and the values that they may take."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import lru_cache, wraps
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS
+from sim.rulebook.dice import Kinds
 
 Alike = int | tuple[int, ...] | Literal["double", "add"]
+F = TypeVar("F", bound=Callable[..., Any])
 
 ALIKE_KEYS = {3: "three_of_a_kind", 4: "four_of_a_kind", 5: "five_of_a_kind", 6: "six_of_a_kind"}
 FUNCTION_KEYS = "edit_keeps", "may_bank"
@@ -51,8 +54,35 @@ class Keys:
     may_bank: Any = None
     """These two are given as functions, and become the tables of `functions.py`."""
 
+    if TYPE_CHECKING:
+
+        @property
+        def kinds(self) -> Kinds: ...
+        @property
+        def rival_kinds(self) -> Kinds: ...
+    else:  # they are no keys, and only `SeatRules` has any
+        kinds = rival_kinds = ()
+
+    def with_dice(self, kinds: Kinds = (), rival_kinds: Kinds = ()) -> Any:
+        raise NotImplementedError
+
 
 CLASSIC: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Keys)}
+
+
+def by_own_dice(maxsize: int) -> Callable[[F], F]:
+    """Remember a function of the rules, and of more, to which the rival's dice are nothing."""
+
+    def decorate(function: F) -> F:
+        remembered = lru_cache(maxsize)(function)
+
+        @wraps(function)
+        def without_rival(rules: Keys, *more: Any) -> Any:
+            return remembered(rules.with_dice(rules.kinds) if rules.rival_kinds else rules, *more)
+
+        return cast(F, without_rival)
+
+    return decorate
 
 
 def validated(key: str, value: object) -> object:

@@ -3,25 +3,44 @@
 Sets of totals and of scores are whole numbers here, with a bit for each step.
 """
 
-from functools import cache, lru_cache
+import itertools
+from collections.abc import Iterable
+from functools import cache
 
 from sim.base.errors import InputError
-from sim.rulebook.keys import Keys
+from sim.rulebook.dice import JOKER, Placed, faces_of
+from sim.rulebook.keys import Keys, by_own_dice
+from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.scoring import Hand, Scorer, scorer, step_of
 from sim.rulebook.throws import Ending, Throw
 
 _FAILURES = Ending.FARKLE, Ending.WIPE
 
 
-@lru_cache(maxsize=256)
 def require_playable(rules: Keys) -> None:
+    if rules.piggyback and (rules.kinds or rules.rival_kinds):
+        raise InputError("loadouts cannot go with piggyback, as the dice would change hands")
+    for key in "grow_sets", "edit_keeps":
+        if getattr(rules, key) and any(kind[JOKER] for kind in rules.kinds):
+            raise InputError(f"a die with a joker cannot go with {key}")
+    try:
+        _require_playable(rules)
+    except InputError as error:
+        whose = f"with the dice {loadout_of(rules.kinds)}, " if rules.kinds else ""
+        raise InputError(f"{whose}{error}") from None
+
+
+@by_own_dice(maxsize=256)
+def _require_playable(rules: Keys) -> None:
     scoring = scorer(rules)
     if not any(scoring.ways_on(scoring.fresh)):
         raise InputError(f"nothing can score under these rules with {rules.dice} dice")
     always_hot = all(left == scoring.fresh for _, left in scoring.ways_on(scoring.fresh))
     if rules.hot_dice == "forced" and always_hot:
         raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
-    if _can_go_on_for_ever(scoring):
+    if rules.kinds and rules.final_round and never_fails(rules):
+        raise InputError("a turn can never fail, so under final_round no lead would be high enough")
+    if not rules.kinds and never_fails(rules):
         cause = "edit_keeps" if rules.edit_keeps else "no_score"
         raise InputError(
             f"a turn can never fail under these rules, and so need never end: with {cause}, every "
@@ -33,18 +52,30 @@ def require_playable(rules: Keys) -> None:
         _require_a_finish(rules, scoring)
 
 
-def _can_go_on_for_ever(scoring: Scorer) -> bool:
+@by_own_dice(maxsize=256)
+def never_fails(rules: Keys) -> bool:
+    """Whether a player can throw on for ever at no risk, and so make any number of points."""
+    scoring = scorer(rules)
+
     @cache
     def is_safe(hand: Hand) -> bool:
-        throws = [throw for throw, _ in scoring.throws(hand)]
-        return all(goes_on(hand, throw) for throw in throws if throw.ending is not Ending.SIX_ALIKE)
+        if any(throw.ending in _FAILURES for throw, _ in scoring.throws(hand)):
+            return False
+        return all(throw.ending or goes_on(hand, throw) for throw in _told_apart(scoring, hand))
 
     def goes_on(hand: Hand, throw: Throw) -> bool:
         hands = (scoring.after(hand, keep) for keep in throw.keeps)
         return any(left == scoring.fresh or is_safe(left) for left in hands)
 
-    can_fail = any(throw.ending in _FAILURES for throw, _ in scoring.throws(scoring.fresh))
-    return not can_fail and is_safe(scoring.fresh)
+    return is_safe(scoring.fresh)
+
+
+def _told_apart(scoring: Scorer, hand: Hand) -> Iterable[Throw]:
+    """The throws of a hand, by which die shows what."""
+    if not hand.kinds:
+        return (throw for throw, _ in scoring.throws(hand))
+    loadout, rolls = loadout_of(hand.kinds), itertools.product(*map(faces_of, hand.kinds))
+    return (scoring.throw(Placed.of(loadout, dict(enumerate(r))), hand.open_set) for r in rolls)
 
 
 def totals_by_hand(scoring: Scorer, step: int, most: int) -> dict[Hand, int]:

@@ -13,12 +13,17 @@ from sim.base.limits import MAX_RULES_BYTES
 _STRAIGHT_QUOTES = {0x201C: '"', 0x201D: '"'}
 
 
-def read_file(path: Path) -> dict[str, object]:
+def read_text(path: Path) -> str:
     text = re.sub(r"\r\n?", "\n", _decode(read_bytes(path, MAX_RULES_BYTES), path))
     # Text pasted from a page or a word processor brings no-break spaces and curly quotes.
     text = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
     if not text.strip():
         raise InputError(f"{path} is empty")
+    return text
+
+
+def read_file(path: Path) -> dict[str, object]:
+    text = read_text(path)
     try:
         return _toml(text)
     except RecursionError:

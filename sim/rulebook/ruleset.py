@@ -6,6 +6,7 @@ import html
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -13,8 +14,10 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.rulebook import rules_file
+from sim.rulebook.dice import Kinds
 from sim.rulebook.functions import KINDS, BankRule, EditedKeeps
 from sim.rulebook.keys import CLASSIC, Keys, validated
+from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.playable import require_playable
 from sim.rulebook.presets import PRESETS
 from sim.rulebook.scoring import scores_in, step_of
@@ -54,7 +57,18 @@ class Rules(Keys):
         if isinstance(source, Rules) and not keys:
             return source
         given, file = _read(source)
-        return with_file(cls(**given | named_keys(keys.items())), file)
+        rules = with_file(Rules(**given | named_keys(keys.items())), file)
+        return (
+            rules.with_dice(source.kinds, source.rival_kinds)
+            if isinstance(source, Rules)
+            else rules
+        )
+
+    def with_dice(self, kinds: Kinds = (), rival_kinds: Kinds = ()) -> Rules:
+        """The rules as they are for a player with these kinds of dice. Not part of the API."""
+        if (kinds, rival_kinds) == (self.kinds, self.rival_kinds):
+            return self
+        return _with_dice(self, kinds, rival_kinds, id(file_of(self)))
 
     def to_dict(self) -> dict[str, Any]:
         """Every key, as JSON and TOML hold it. A function is its name and a digest of its table."""
@@ -78,7 +92,41 @@ class Rules(Keys):
         return f"<ul>{''.join(f'<li>{html.escape(line)}</li>' for line in in_words(self))}</ul>"
 
 
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SeatRules(Rules):
+    """The rules with one player's loaded dice, or a rival's. Every table is made from these."""
+
+    kinds: Kinds = ()
+    rival_kinds: Kinds = ()
+
+    def __new__(cls, *_: object, **keys: object) -> Self:
+        return object.__new__(cls)
+
+    def _identity(self) -> object:
+        return super()._identity(), self.kinds, self.rival_kinds
+
+    def __repr__(self) -> str:
+        dice = (loadout_of(kinds) for kinds in (self.kinds, self.rival_kinds))
+        return "{} with {} dice against {} dice".format(super().__repr__(), *dice)
+
+
+@lru_cache(maxsize=256)
+def _with_dice(rules: Rules, kinds: Kinds, rival_kinds: Kinds, file: int) -> Rules:
+    keys = {key: getattr(rules, key) for key in CLASSIC}
+    seat = (
+        SeatRules(**keys, kinds=kinds, rival_kinds=rival_kinds)
+        if kinds or rival_kinds
+        else Rules(**keys)
+    )
+    return with_file(seat, file_of(rules))
+
+
 RulesLike = Rules | PathLike | None
+
+
+def rivals_rules(rules: Rules) -> Rules:
+    """The same match from the other side."""
+    return rules.with_dice(rules.rival_kinds, rules.kinds)
 
 
 def as_saved(rules: Rules) -> dict[str, Any]:

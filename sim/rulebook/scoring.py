@@ -1,15 +1,18 @@
 """The keeps of every throw, and the hand that each leaves, in plain Python."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from itertools import combinations as subsets
+from typing import Any, NamedTuple
 
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.rulebook.combinations import Combinations, combinations
-from sim.rulebook.keys import Keys
-from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances, ranked
+from sim.rulebook.dice import JOKER, Kinds, Placed
+from sim.rulebook.keys import Keys, by_own_dice
+from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances, loaded_chances, ranked
 
 _SET = 3
 
@@ -20,6 +23,8 @@ class Hand(NamedTuple):
     dice: int
     open_set: Dice = ()
     """Under `grow_sets`, the dice alike that were kept earlier and that these can add to."""
+    kinds: Kinds = ()
+    """With a loadout, the kinds of those dice, sorted."""
 
 
 class Odds(NamedTuple):
@@ -36,13 +41,15 @@ class Scorer:
     """Scores throws under one rule set."""
 
     def __init__(self, rules: Keys) -> None:
-        self.rules, self.fresh = rules, Hand(rules.dice)
+        self.rules, self.fresh = rules, Hand(rules.dice, (), rules.kinds)
         self._combinations = Combinations(rules)
         self._throws: dict[tuple[Dice, Dice], Throw] = {}
         self._odds: dict[Hand, Odds] = {}
 
     def throw(self, dice: Dice, open_set: Dice = ()) -> Throw:
-        """The throw of these sorted dice."""
+        """The throw of these sorted dice. If they are `Placed`, so are those of its keeps."""
+        if isinstance(dice, Placed):
+            return self._placed(dice, open_set)
         if (dice, open_set) not in self._throws:
             self._throws[dice, open_set] = self._resolve(dice, open_set)
         return self._throws[dice, open_set]
@@ -58,7 +65,22 @@ class Scorer:
             raise InputError(f"a throw has 1 to {self.rules.dice} dice, not {dice}")
 
     def after(self, hand: Hand, keep: Keep) -> Hand:
-        """The hand that a keep leaves."""
+        """The hand that a keep leaves. It has kinds only if the keep's dice are `Placed`."""
+        left = self._after_faces(hand, keep)
+        if not isinstance(keep.dice, Placed):
+            return left
+        return self.holding(left, _without(hand.kinds, keep.dice.kinds))
+
+    def holding(self, hand: Hand, rest: Kinds) -> Hand:
+        """The hand with the kinds of dice that are left; after hot dice, with all."""
+        return hand._replace(kinds=rest or self.fresh.kinds)
+
+    def preference(self, hand: Hand) -> tuple[float, int, Kinds]:
+        """Of keeps with equal points, the default leaves the hand for which this is lowest."""
+        farkle = round(self.odds(hand).farkle, 12) if hand.kinds else 0
+        return farkle, -hand.dice, hand.kinds
+
+    def _after_faces(self, hand: Hand, keep: Keep) -> Hand:
         if not self.rules.grow_sets or keep.left == self.rules.dice:
             return Hand(keep.left)
         face = hand.open_set[0] if hand.open_set else max(keep.dice, key=keep.dice.count)
@@ -74,19 +96,34 @@ class Scorer:
     @cached_property
     def hands(self) -> list[Hand]:
         """The plain hands from the fresh one down, and then all others that a turn can reach."""
+        if self.fresh.kinds:
+            parts = (part for n in range(self.rules.dice, 0, -1) for part in self._parts(n))
+            fair = scorer(self.rules.with_dice()).hands
+            return [each._replace(kinds=p) for p in parts for each in fair if each.dice == len(p)]
         hands = [Hand(dice) for dice in range(self.rules.dice, 0, -1)]
         for hand in hands:  # which grows as new hands are found
             hands += dict.fromkeys(left for _, left in self.ways_on(hand) if left not in hands)
         return hands
 
     def throws(self, hand: Hand) -> Iterable[tuple[Throw, float]]:
-        """Each with its chance."""
-        return ((self.throw(dice, hand.open_set), p) for dice, p in chances(hand.dice).items())
+        """Each with its chance, whichever dice show its faces."""
+        each = loaded_chances(hand.kinds) if hand.kinds else chances(hand.dice)
+        return ((self.throw(dice, hand.open_set), chance) for dice, chance in each.items())
 
     def ways_on(self, hand: Hand) -> Iterable[tuple[int, Hand]]:
         """The points and the next hand of every keep of every throw."""
-        keeps = (keep for throw, _ in self.throws(hand) for keep in throw.keeps)
-        return ((keep.points, self.after(hand, keep)) for keep in keeps)
+        for throw, _ in self.throws(hand):
+            for keep in throw.keeps:
+                left, rest = self.after(hand, keep), _without(throw.dice, keep.dice)
+                if not hand.kinds:
+                    yield keep.points, left
+                for kinds in self._parts(len(rest), hand.kinds) if hand.kinds else ():
+                    picked = loaded_chances(_without(hand.kinds, kinds))
+                    if rest in loaded_chances(kinds) and keep.dice in picked:
+                        yield keep.points, self.holding(left, kinds)
+
+    def _parts(self, size: int, kinds: Kinds = ()) -> Iterable[Kinds]:
+        return dict.fromkeys(subsets(kinds or self.fresh.kinds, size))
 
     def odds(self, hand: Hand) -> Odds:
         if hand not in self._odds:
@@ -100,9 +137,24 @@ class Scorer:
             )
         return self._odds[hand]
 
+    def _placed(self, dice: Placed, open_set: Dice) -> Throw:
+        """Each keep once for every hand that it can leave."""
+        shown, plain = dice.by_kind(), self.throw(tuple(dice), open_set)
+        hand = Hand(len(dice), open_set, dice.kinds)
+        keeps: dict[Any, Keep] = {}
+        for keep in plain.keeps:
+            able = [die for die in shown if die[1] in keep.dice]
+            for picked in subsets(able, len(keep.dice)):
+                if tuple(sorted(face for _, face, _ in picked)) == keep.dice:
+                    kept = Placed.of(dice.loadout, {place: face for _, face, place in picked})
+                    left = self.after(hand, keep._replace(dice=kept))
+                    order = -keep.points, self.preference(left), keep.dice
+                    keeps.setdefault(order, keep._replace(dice=kept))
+        return Throw(dice, tuple(keeps[order] for order in sorted(keeps)), plain.ending)
+
     def _resolve(self, dice: Dice, open_set: Dice) -> Throw:
         rules = self.rules
-        if rules.six_of_a_kind_wins and dice == dice[:1] * 6:
+        if rules.six_of_a_kind_wins and dice == dice[:1] * 6 and dice[0] != JOKER:
             return Throw(dice, (), Ending.SIX_ALIKE)
         if rules.four_twos_wipe and dice.count(2) >= 4:
             return Throw(dice, (), Ending.WIPE)
@@ -133,7 +185,12 @@ class Scorer:
         return max(0, best.get(open_set + more, 0) - best.get(open_set, 0))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=2**16)
+def _without(things: tuple[Any, ...], some: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(sorted((Counter(things) - Counter(some)).elements()))
+
+
+@by_own_dice(maxsize=32)
 def scorer(rules: Keys) -> Scorer:
     return Scorer(rules)
 

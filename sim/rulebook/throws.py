@@ -1,11 +1,13 @@
 """A throw and its keeps."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
+
+from sim.rulebook.dice import Kinds, faces_of
 
 Dice = tuple[int, ...]
 
@@ -67,3 +69,15 @@ def chances(dice: int) -> dict[Dice, float]:
         / 6**dice
         for throw in combinations_with_replacement(range(1, 7), dice)
     }
+
+
+@lru_cache(maxsize=1024)
+def loaded_chances(kinds: Kinds) -> dict[Dice, float]:
+    """Every sorted throw that dice of these kinds can show, with its chance."""
+    if not kinds:
+        return {(): 1.0}
+    found: dict[Dice, float] = defaultdict(float)
+    for dice, chance in loaded_chances(kinds[1:]).items():
+        for face in faces_of(kinds[0]):
+            found[tuple(sorted((face, *dice)))] += chance * (kinds[0][face] / sum(kinds[0]))
+    return dict(found)

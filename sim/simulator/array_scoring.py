@@ -32,9 +32,9 @@ def score_throws(throws: Array, rules: Rules) -> Ints:
 def _points_of_roll(rules: Rules, dice: int) -> Ints:
     throws = throws_of(rules)
     first, end = throws.hands.first_roll[throws.hands.with_dice(dice) + np.arange(2)]
-    return frozen(
-        np.array([each.points for each in throws.each], np.int32)[throws.of_roll[first:end]]
-    )
+    points = np.zeros(len(throws.hand), np.int32)
+    np.maximum.at(points, throws.keeps.throw, throws.keeps.points)
+    return frozen(points[throws.of_roll[first:end]])
 
 
 @lean_kernel

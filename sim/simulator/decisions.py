@@ -8,7 +8,7 @@ import numpy as np
 from sim import jit
 from sim.base.arrays import Bools, Ints
 from sim.game.dice import DiceStream, seating, table_keys
-from sim.game.game import Game
+from sim.game.game import Game, rules_of
 from sim.game.record import Move
 from sim.model import moves
 from sim.model.course import terms_of
@@ -104,12 +104,12 @@ class _Noting:
         self.name, self._mover, self._number, self._found = mover.name, mover, number, found
 
     def move(self, game: Game) -> Move:
-        move, question, throws = self._mover.move(game), question_of(game), throws_of(game.rules)
-        throw = question.throw[0]
-        for keep, hand in zip(throws.each[throw].keeps, throws.next_hands[throw], strict=True):
-            if isinstance(move, Move) and keep.dice == move.keep:  # or the game will refuse it
-                steps = keep.points // terms_of(game.rules).step
-                self._note(question, moves.pack(steps, hand, bool(move.bank)))
+        move, question = self._mover.move(game), question_of(game)
+        keeps = [keep for keep in game.keeps() if keep.dice == getattr(move, "keep", None)]
+        for keep in keeps[:1]:  # with none, the game will refuse the move
+            hand = throws_of(rules_of(game)).hand_after(question.throw[0], keep)
+            steps = keep.points // terms_of(game.rules).step
+            self._note(question, moves.pack(steps, hand, bool(move.bank)))
         return move
 
     def take(self, game: Game) -> bool:
@@ -130,7 +130,7 @@ def _take_steps(policy: Policy, games: Sequence[Game]) -> None:
         game.throw()
     for game, throw, move in _answers(policy, [game for game in games if game.showing]):
         steps, hand, bank = moves.unpack(move)
-        keep = throws_of(policy.rules).keep_of(throw, steps * policy.terms.step, hand)
+        keep = throws_of(policy.rules).keep_of(throw, game.keeps(), steps * policy.terms.step, hand)
         game.play(Move(keep.dice, bool(bank)))
 
 

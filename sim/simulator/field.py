@@ -14,7 +14,9 @@ from sim.base import cache
 from sim.base.arrays import Ints
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
+from sim.bot.seating import dice_to_mind, kinds_of, strength
 from sim.policy.policy import Policy
+from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
 from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
@@ -51,29 +53,54 @@ class Field:
         self.bots, self.conditions = bots, conditions
         self.rules, self.players, self.games = conditions[:3]
         self._games_by_bot, self._no_cache = games_by_bot, cache.is_bypassed()
-        self._entrants: dict[int, Entrant] = {}
+        self._entrants: dict[tuple[int, Kinds], Entrant] = {}
         self._shelved: Shelf | None = None
         self._lock, self.stop = threading.Lock(), threading.Event()
 
     def prepare(self) -> None:
         with progress("preparing the bots", len(self.bots), "bots") as advance:
             for number in self.bots:
-                self.entrant(number)
+                self.every_entrant(number)
                 advance(1)
 
-    def entrant(self, number: int) -> Entrant:
+    def entrants(self, table: list[int]) -> list[Entrant]:
+        bots = [self.bots[number] for number in table]
+        return [
+            self._entrant(number, dice_to_mind(bots[n], self.rules, bots[:n] + bots[n + 1 :]))
+            for n, number in enumerate(table)
+        ]
+
+    def every_entrant(self, number: int) -> list[Entrant]:
+        """A bot is made ready anew for each rival's dice that it can come to mind."""
+        bot, dice = self.bots[number], self._dice_by_strength
+        if not (dice and bot._minds_rivals_dice):
+            return [self._entrant(number, ())]
+        own = dice.index(kinds_of(bot, self.rules))
+        rivals = dict.fromkeys((dice[:own] + dice[own + 1 :])[self.players - 2 :])
+        return [self._entrant(number, kinds) for kinds in rivals]
+
+    @cached_property
+    def _dice_by_strength(self) -> list[Kinds]:
+        """Those of every bot, from the weakest; none if all are fair."""
+        dice = [kinds_of(bot, self.rules) for bot in self.bots.values()]
+        return sorted(dice, key=partial(strength, self.rules)) if any(dice) else []
+
+    def _entrant(self, number: int, rival_kinds: Kinds) -> Entrant:
         bot = self.bots[number]
-        if id(bot) not in self._entrants:
+        key = id(bot), rival_kinds
+        if key not in self._entrants:
             with self._lock, cache.bypassed(self._no_cache):
-                if id(bot) not in self._entrants:
+                if key not in self._entrants:
                     decisions = self._games_by_bot[number] * _DECISIONS_PER_GAME
-                    make = partial(stepwise.entrant, bot, self.rules, self.players, decisions)
-                    self._entrants[id(bot)] = watchdog.watched(make, self.conditions.time_limit)
-        return self._entrants[id(bot)]
+                    seat = self.rules, self.players, decisions, rival_kinds
+                    make = partial(stepwise.entrant, bot, *seat)
+                    self._entrants[key] = watchdog.watched(make, self.conditions.time_limit)
+        return self._entrants[key]
 
     def _shelf(self) -> Shelf:
         if not self._shelved:
-            policies = [each for each in map(self.entrant, self.bots) if isinstance(each, Policy)]
+            entrants = (each for number in self.bots for each in self.every_entrant(number))
+            policies = [each for each in entrants if isinstance(each, Policy)]
             with self._lock:
                 self._shelved = self._shelved or Shelf(policies)
         return self._shelved
@@ -97,7 +124,7 @@ class Field:
             counts = Counts(
                 places[touched], lengths, rows, checks[touched], first_row, shift, block
             )
-            entrants = [self.entrant(bot) for bot in bots.tolist()]
+            entrants = self.entrants(bots.tolist())
             policies = [each for each in entrants if isinstance(each, Policy)]
             if len(policies) == len(entrants) and not jit.DISABLED:
                 lanes = lanes or Lanes(self._shelf(), self.conditions.max_turns)

@@ -5,18 +5,24 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from sim.base import prose
 from sim.base.errors import BotError, IllegalMove, bot_raised
+from sim.base.limits import MAX_POINTS
 from sim.bot.kinds import Bot, PlayerClass
+from sim.bot.seating import dice_of, seat_rules
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.model.course import terms_of
 from sim.policy.points import takes_for_points
 from sim.policy.policy import Policy
+from sim.rulebook.dice import Kinds, Loadout, spell
+from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
 from sim.simulator.counts import LENGTH_BINS, NOBODY, TURN_BINS, Counts
 from sim.usercode import watchdog
+
+_ENDLESS = 1000 * MAX_POINTS
+"""Some dice never fail."""
 
 Entrant = Policy | PlayerClass
 
@@ -31,14 +37,21 @@ class Mover(Protocol):
     def take(self, game: Game) -> bool: ...
 
 
-def entrant(bot: Bot, rules: Rules, players: int, decisions: float) -> Entrant:
+def entrant(
+    bot: Bot, rules: Rules, players: int, decisions: float, rival_kinds: Kinds = ()
+) -> Entrant:
     """A bot made ready for about so many decisions."""
+    loadout, rules = dice_of(bot, rules), seat_rules(bot, rules, rival_kinds)
     bot = bot.ready(rules)
     if isinstance(bot, PlayerClass):
-        return bot
+        return (bot @ loadout).named(bot.label)
     policy = bot.policy(rules, players)
     policy.prepare(decisions)
     return policy
+
+
+def loadout_for(entrant: Entrant) -> Loadout:
+    return loadout_of(entrant.rules.kinds) if isinstance(entrant, Policy) else entrant._loadout
 
 
 def mover(entrant: Entrant, *entropy: int) -> Mover:
@@ -84,6 +97,8 @@ def take_step(game: Game, mover: Mover) -> None:
     if game.offer and mover.take(game):
         game.take()
         return
+    if game.total > _ENDLESS:
+        raise BotError(mover.name, f"still throws on with {game.total:,}: its turn may never end")
     game.throw()
     if game.showing:
         try:
@@ -94,12 +109,22 @@ def take_step(game: Game, mover: Mover) -> None:
 
 
 def play_game(
-    entrants: Sequence[Entrant], rules: Rules, seed: int, table: int, number: int, max_turns: int
+    entrants: Sequence[Entrant],
+    rules: Rules,
+    seed: int,
+    table: int,
+    number: int,
+    max_turns: int,
+    loadouts: Sequence[Loadout] = (),
 ) -> tuple[Game, list[int]]:
-    """One game of a tournament, and the place that sat in each seat."""
+    """One game of a tournament, and the place that sat in each seat.
+
+    `loadouts` give each place's dice their names and their order, which change nothing in the game.
+    """
     seats = seating(seed, table, number, len(entrants))
     movers = [mover(entrants[place], seed, table, number, place) for place in seats]
-    game = Game(rules, len(seats), first=0, dice=DiceStream(seed, table, number))
+    dice = [loadouts[place] if loadouts else loadout_for(entrants[place]) for place in seats]
+    game = Game(rules, len(seats), first=0, dice=DiceStream(seed, table, number), loadouts=dice)
     while not game.over and game.turns < max_turns:
         take_step(game, movers[game.player])
     return game, seats
@@ -140,4 +165,4 @@ def _position(game: Game) -> str:
     scores = f"on {game.scores[game.player]:,} against {game.scores[game.rival]:,}"
     if game.offer:
         return f"{scores}, offered {game.offer}"
-    return f"{scores}, with {game.total:,} this turn and {prose.spell(game.showing)} thrown"
+    return f"{scores}, with {game.total:,} this turn and {spell(game.showing)} thrown"

@@ -17,6 +17,7 @@ from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
 
 BATCH = 512
+_DECISIONS_PER_TOTAL = 500_000
 NEGLIGIBLE = 1e-17
 """A position less likely than this within its turn is dropped, which ends an endless turn."""
 
@@ -69,7 +70,7 @@ class Walk:
         policy, situations, classes = self._policy, self._situations, self._classes
         turns, hands = len(self.banked), len(policy.hands.dice)
         limits = bounds(policy, situations, self._others)
-        plans = policy.playbook.plan_of(situations, self._others)
+        playbook, plans = policy.playbook_in(situations, self._others)
         own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
         # A ring of totals: no keep reaches further ahead than its length.
         ahead = np.zeros((1 << int(classes.keeps.points.max()).bit_length(), turns, hands))
@@ -83,7 +84,7 @@ class Walk:
             now = ahead[total % len(ahead)]
             if total < taken.shape[1]:
                 now += taken[:, total]
-            count = _decide(policy.playbook, classes, own_class, plans, limits, total, now, space)
+            count = _decide(playbook, classes, own_class, plans, limits, total, now, space)
             if count:
                 decisions = Decisions._make(column[:count] for column in space)
                 if not decisions.move.all():
@@ -112,6 +113,12 @@ class Walk:
         others = None if self._others is None else self._others[decisions.turn[asked]]
         questions = Questions(situations, np.full(len(asked), total), throws, others)
         decisions.move[asked] = self._policy.moves_for(questions)
+
+
+def batches(turns: Ints, classes: Classes) -> Iterator[Ints]:
+    """As many turns as one walk should follow: fewer for mixed dice, which have many classes."""
+    size = max(1, min(BATCH, _DECISIONS_PER_TOTAL // len(classes.chance)))
+    return (turns[start : start + size] for start in range(0, len(turns), size))
 
 
 def bounds(policy: Policy, situations: Situations, others: Ints | None = None) -> Bounds:

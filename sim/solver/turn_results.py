@@ -10,7 +10,7 @@ from sim.base.progress import progress
 from sim.model import moves
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations
-from sim.solver.forward import BATCH, Walk, bounds
+from sim.solver.forward import Walk, batches, bounds
 
 
 class TurnResults(NamedTuple):
@@ -36,8 +36,7 @@ def results_in(
     require_memory(10 * len(examples) * most, f"following {policy.name}")
     endings, least, lengths, banked = [], [], [], []
     with progress(f"following {policy.name}", len(examples), "turns") as advance:
-        for start in range(0, len(examples), BATCH):
-            batch = examples[start : start + BATCH]
+        for batch in batches(examples, policy.classes):
             around = None if others is None else others[batch]
             walk = Walk(policy, situations.take(batch), policy.classes, most, around)
             for _ in walk:

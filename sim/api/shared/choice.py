@@ -39,7 +39,8 @@ class Choice(NamedTuple):
         step, throws = terms_of(rules).step, throws_of(rules)
         options = [
             option
-            for keep, hand in zip(throws.each[throw].keeps, throws.next_hands[throw], strict=True)
+            for keep in throws.throw(throw).keeps
+            for hand in [throws.hand_after(throw, keep)]
             for option in _options(rules, scores[0], keep.dice, total + keep.points // step, hand)
         ]
         return cls(scores, farkles, options)

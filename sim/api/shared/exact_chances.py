@@ -7,7 +7,9 @@ import numpy as np
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.bot.kinds import Bot
+from sim.bot.seating import dice_to_mind, seat_rules
 from sim.policy.policy import Policy
+from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 
 _LARGE_BOARD = 5 * 10**8
@@ -24,8 +26,9 @@ class NotExact(InputError):
         return f"{self.reason}; use {self.command}"
 
 
-def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:
+def exact_policy(bot: Bot, rules: Rules, players: int = 2, rival_kinds: Kinds = ()) -> Policy:
     """A bot's policy, made ready for every position."""
+    rules = seat_rules(bot, rules, rival_kinds)
     ready = bot.ready(rules)
     if ready.is_player:
         raise NotExact(
@@ -38,12 +41,32 @@ def exact_policy(bot: Bot, rules: Rules, players: int = 2) -> Policy:
     return policy
 
 
+class ExactPolicies:
+    """Makes the policies of tables, each once for every rival's dice that it minds."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._made: dict[tuple[Bot, Kinds], Policy] = {}
+
+    def at(self, table: Sequence[Bot]) -> list[Policy]:
+        keys = [
+            (bot, dice_to_mind(bot, self._rules, [*table[:place], *table[place + 1 :]]))
+            for place, bot in enumerate(table)
+        ]
+        for bot, rival_kinds in (key for key in keys if key not in self._made):
+            self._made[bot, rival_kinds] = exact_policy(bot, self._rules, len(table), rival_kinds)
+        return [self._made[key] for key in keys]
+
+    def forget(self, bot: Bot) -> None:
+        self._made = {key: policy for key, policy in self._made.items() if key[0] is not bot}
+
+
 def exact_chances(policies: Sequence[Policy], *, any_three: bool = False) -> Floats:
     """Win chances by [policy, seat]. `any_three` allows the slow method for three players."""
     from sim.solver.duel import board, match
     from sim.solver.table import race, three_match
 
-    rules, players = policies[0].rules, len(policies)
+    rules, players = match.rules_between(*policies[:2]), len(policies)
     if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):
         chances = race.win_chances(policies)
         if not race.obstacle(policies):  # following a bot's turns can bring one to light

@@ -6,14 +6,13 @@ from itertools import cycle, islice
 import numpy as np
 
 from sim.api.shared import options
-from sim.api.shared.exact_chances import NotExact, exact_chances, exact_policy
+from sim.api.shared.exact_chances import ExactPolicies, NotExact, exact_chances
 from sim.api.shared.options import Count
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.progress import notice
 from sim.base.prose import count
 from sim.bot.kinds import Bot
-from sim.policy.policy import Policy
 from sim.results.statistics import wilson
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules
@@ -31,7 +30,7 @@ class Judge:
         self.rules, self.players, self.exact = rules, options.players(players), not simulate
         self._asked_for_games, self.jobs = games is not None, options.jobs(jobs)
         self._games = DEFAULT_GAMES if games is None else options.games(games)
-        self._opponents: dict[Bot, Policy] = {}
+        self._policies, self._opponents = ExactPolicies(rules), set[Bot]()
 
     @property
     def games(self) -> int | None:
@@ -50,15 +49,14 @@ class Judge:
     def exact_rate(self, bot: Bot, opponents: Sequence[Bot]) -> float | None:
         """The bot's exact win rate. If there is none, the judge simulates from now on."""
         try:
-            for other in opponents:
-                if other not in self._opponents:
-                    self._opponents[other] = exact_policy(other, self.rules, self.players)
-            own = self._opponents.get(bot) or exact_policy(bot, self.rules, self.players)
-            chances = exact_chances([own, *(self._opponents[other] for other in opponents)])
+            chances = exact_chances(self._policies.at([bot, *opponents]))
         except NotExact as why:
             self.exact = False
             notice(f"simulating {self._games:,} games a setting: {why.reason}")
             return None
+        self._opponents.update(opponents)
+        if bot not in self._opponents:
+            self._policies.forget(bot)
         return float(chances[0].mean())
 
     def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:

@@ -31,6 +31,8 @@ _MOST_COMPILED_CALLS = 500_000_000
 _COMPILED_CALLS_PER_QUESTION = 50
 _MOST_ROWS = 30_000_000
 _ROWS_PER_BATCH = 100_000
+_MOVES_PER_BATCH, _MOST_MOVES = 2**26, 2**28
+"""These bind only with mixed dice, whose rows are long."""
 
 
 class FunctionPolicy(Policy):
@@ -150,7 +152,8 @@ class FunctionPolicy(Policy):
         rating_reads = tables[Subject.KEEP].aspects if self._rate else None
         tree = _keep_tree(rules, detail, tables[Subject.BANK].aspects, rating_reads)
         writer = PlaybookWriter(self.terms, classes, tree, len(plans), width)
-        for batch in np.array_split(plans, len(plans) * width // _ROWS_PER_BATCH + 1):
+        rows = min(_ROWS_PER_BATCH, _MOVES_PER_BATCH // len(classes.chance))
+        for batch in np.array_split(plans, min(len(plans) * width // rows + 1, len(plans))):
             answers = {
                 Subject.KEEP: Answers(np.zeros((1, 1, 1)), 0 * classes.keeps.hand, 0 * batch),
                 Subject.OFFER: by_default._replace(table_of_plan=kind[batch]),
@@ -160,6 +163,8 @@ class FunctionPolicy(Policy):
                 answers[subject] = each.answers(function, detail, table_of[subject][batch])
             rated, banked, taken = (answers[s] for s in (Subject.KEEP, Subject.BANK, Subject.OFFER))
             writer.add(rated, banked, taken, scores[batch], np.full(len(batch), width))
+            if writer.moves_written > _MOST_MOVES:
+                return None
         return writer.finish(grid, plan_of_situation)
 
     def _default_takes(self, situations: Situations) -> tuple[Answers, Ints]:

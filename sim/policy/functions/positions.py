@@ -11,7 +11,8 @@ from sim.base.arrays import Array, Ints, distinct_rows, frozen
 from sim.game.turn import FIELDS
 from sim.model.classes import Detail, Keeps, classes_of
 from sim.model.course import is_last_turn, may_bank, terms_of
-from sim.model.hands import FACES, FACES_NUMBER, hands_of
+from sim.model.hands import hands_of
+from sim.model.keeps import FACES, FACES_NUMBER
 from sim.policy.situations import EVERYTHING, Situations
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.throws import face_counts

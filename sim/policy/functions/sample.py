@@ -10,9 +10,11 @@ from sim.game.game import Game, hand_after
 from sim.game.record import Move
 from sim.model.classes import Detail, classes_of
 from sim.model.course import terms_of
-from sim.model.hands import FACES_NUMBER, throws_of
+from sim.model.hands import throws_of
+from sim.model.keeps import FACES_NUMBER
 from sim.policy.functions.positions import Positions
 from sim.policy.situations import Situations
+from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
 
 _DRAWN_POSITIONS = 17_000
@@ -37,7 +39,10 @@ def _played(rules: Rules) -> Positions:
     rng, step, rows = np.random.default_rng(0), terms_of(rules).step, []
     throws = games = 0
     while throws < _PLAYED_THROWS:
-        game, games = Game(rules, seed=games, first=0), games + 1
+        game, games = (
+            Game(rules, seed=games, first=0, loadouts=[loadout_of(rules.kinds)] * 2),
+            games + 1,
+        )
         while not game.over and len(game.history) < (
             _OPENING_THROWS if games % 8 else _LONGEST_GAME
         ):
@@ -45,7 +50,7 @@ def _played(rules: Rules) -> Positions:
             situation, throws = [int(column[0]) for column in Situations.of_game(game)], throws + 1
             for keep in game.keeps():
                 points = (game.total + keep.points) // step, keep.points // step
-                dice = FACES_NUMBER[game.showing], FACES_NUMBER[keep.dice]
+                dice = FACES_NUMBER[tuple(game.showing)], FACES_NUMBER[tuple(keep.dice)]
                 hand = throws_of(rules).hand_number[hand_after(game, keep)]
                 rows.append([*situation, *points, hand, *dice])
             for keep in game.keeps()[:1]:

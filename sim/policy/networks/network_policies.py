@@ -85,7 +85,7 @@ class ActionPolicy(Policy):
         actions = self._call(self.name, self._observer.observe(questions), masks).astype(np.int64)
         for wrong in np.flatnonzero(~allowed(masks, actions))[:1]:
             score, rival, total = positions_of(self.terms, *questions[:2], 0)[wrong, :3]
-            dice = throws_of(self.rules).each[questions.throw[wrong]].dice
+            dice = throws_of(self.rules).throw(questions.throw[wrong]).dice
             raise BotError(
                 self.name,
                 f"chose the illegal action {actions[wrong]} on {score:,} against {rival:,}, with "

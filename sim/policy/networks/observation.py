@@ -8,7 +8,8 @@ from sim.base.arrays import Array, Bools, Ints
 from sim.model import moves
 from sim.model.classes import Detail, classes_of
 from sim.model.course import is_last_turn, least_bank, may_bank, terms_of
-from sim.model.hands import FACES, hands_of, throws_of
+from sim.model.hands import hands_of, throws_of
+from sim.model.keeps import FACES
 from sim.policy.policy import Questions
 from sim.rulebook.ruleset import Rules
 

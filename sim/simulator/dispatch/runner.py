@@ -54,7 +54,7 @@ def _touched(field: Field, tally: Tally, span: range) -> Ints:
 
 def _spans(field: Field, tables: Ints, done: int, total: int, fair_share: int) -> Iterator[range]:
     """Cut the run into pieces of similar work. The cuts have no effect on the results."""
-    entrants = map(field.entrant, field.bots)
+    entrants = (field.every_entrant(number)[0] for number in field.bots)
     costs = [
         (1 if each.playbook.width else _COST_OF_ASKING) if isinstance(each, Policy) else None
         for each in entrants

@@ -8,6 +8,7 @@ import numpy as np
 from sim.base.arrays import Array, Ints, frozen
 from sim.model.classes import Classes
 from sim.model.moves import POINTS_SHIFT
+from sim.model.rolls import ALWAYS
 from sim.policy.policy import Policy
 
 
@@ -50,8 +51,7 @@ class Shelf:
             frozen(np.concatenate([np.zeros(classes, np.int32), *(book.moves for book in books)])),
             frozen(_joined([each.of_roll for each in kinds], first_class), _narrowest(classes)),
             frozen(np.concatenate([each.best_bank >> POINTS_SHIFT for each in kinds]), np.int32),
-            frozen(np.hstack([each.fitting >> POINTS_SHIFT for each in kinds]).ravel(), np.int32),
-            frozen(kinds[0].row_of_room * classes, np.int32),
+            *_fitting(kinds, classes),
             *_aliases(kinds, first_roll),
             frozen(np.concatenate([book.as_one.ravel() for book in books])),
             width,
@@ -81,12 +81,23 @@ def _narrowest(count: int) -> type:
     return np.uint16 if count <= 2**16 else np.uint32
 
 
+def _fitting(kinds: list[Classes], classes: int) -> tuple[Ints, Ints]:
+    """Other dice have keeps of other sizes, so a row starts wherever one of any kind's does."""
+    rooms = np.unique(
+        np.concatenate([np.unique(k.row_of_room, return_index=True)[1] for k in kinds])
+    )
+    rows = [k.fitting[k.row_of_room.take(rooms, mode="clip")] for k in kinds if k.fitting.size]
+    row_of_room = np.searchsorted(rooms, range(rooms[-1] + 1), "right") - 1
+    points = np.hstack(rows).ravel() >> POINTS_SHIFT if rows else rooms[:0]
+    return frozen(points, np.int32), frozen(row_of_room * classes, np.int32)
+
+
 def _aliases(kinds: list[Classes], first_roll: Ints) -> tuple[Array, Array]:
     """Alias tables, empty if all dice are fair. Else a fair roll's cut is one no draw exceeds."""
     loaded = [(each.hands, first) for each, first in zip(kinds, first_roll, strict=True)]
     loaded = [(hands, first) for hands, first in loaded if len(hands.cut)]
     size = sum(len(each.of_roll) for each in kinds) if loaded else 0
-    cut, alias = np.full(size, 2**32 - 1, np.uint32), np.zeros(size, np.uint32)
+    cut, alias = np.full(size, ALWAYS, np.uint32), np.zeros(size, np.uint32)
     for hands, first in loaded:
         rolls = slice(first, first + len(hands.cut))
         cut[rolls], alias[rolls] = hands.cut, hands.alias + first

@@ -10,18 +10,19 @@ from sim.best_turn.cutoffs import highest_total
 from sim.jit import inline, kernel, lean_kernel
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.policy import Policy
+from sim.rulebook.ruleset import Rules
 from sim.solver.duel.board import NO_PARTNER, Board, board_of, situation_at, successor, worth_of
 from sim.solver.turn_results import TurnResults, results_in
 
-_results: WeakKeyDictionary[Policy, TurnResults] = WeakKeyDictionary()
+_results: WeakKeyDictionary[Policy, dict[int, TurnResults]] = WeakKeyDictionary()
 
 
-def results_of(policy: Policy) -> TurnResults:
-    """How a policy's turn ends, from every situation of the game of two."""
-    if policy not in _results:
-        situations = board_of(policy.rules).situations
-        _results[policy] = results_in(policy, situations, highest_total(policy.rules))
-    return _results[policy]
+def results_of(policy: Policy, rules: Rules) -> TurnResults:
+    """How a policy's turn ends, from every situation of a match under these rules."""
+    known, most = _results.setdefault(policy, {}), highest_total(rules)
+    if most not in known:
+        known[most] = results_in(policy, board_of(rules).situations, most)
+    return known[most]
 
 
 @inline

@@ -4,7 +4,7 @@ Everything here works from the outlook `after`: the chooser's win chance in each
 the other side is to move.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -64,7 +64,7 @@ class Chooser:
     def __init__(self, rules: Rules, detail: Detail) -> None:
         self.rules, self.board, self.tree = rules, board_of(rules), tree_of(rules, detail)
         require_a_game(rules)
-        self._slopes = np.full(len(self.board.partner), np.nan)
+        self.slopes = np.full(len(self.board.partner), np.nan)
 
     def last_turns(self, after: Outlook) -> Floats:
         """The win chance in each last turn, which depends only on the points needed."""
@@ -89,41 +89,10 @@ class Chooser:
             best = np.maximum(roll, roll[:, :1, FRESH, np.newaxis])
             write(offers, batch, 1 - best if for_rival else best)
 
-    def settle(
-        self, after: Outlook, group: Ints, reply: Callable[[Line], Line], tolerance: float
-    ) -> tuple[Floats, float]:
-        """Solve turns whose farkle hands the same scores to a partner, who may hand them back.
-
-        A turn's worth is piecewise linear in its worth after a farkle, so secant steps soon land
-        on the right piece. `reply` gives the partners' lines. Updates `after` for the partners,
-        and returns the turns' worth with the size of the last step.
-        """
-        board = self.board
-        partner = board.partner[group]
-        payoffs = payoffs_of(self.rules, after, board.situations.take(group))
-        stays, (farkle, slope) = staying(board, group), self._first_guess(after.fresh, group)
-        tried, worth = np.full(len(group), np.inf), np.zeros(len(group))
-        for _ in range(_MOST_STEPS):
-            moved = np.flatnonzero(abs(farkle - tried) > tolerance)
-            if not len(moved):
-                after.fresh[partner], self._slopes[group] = farkle, slope
-                return worth + slope * (farkle - tried), float(abs(farkle - tried).max())
-            np.copyto(payoffs.endings, farkle[:, np.newaxis], where=stays)
-            found = start_values(self.tree, payoffs.take(moved))
-            step = farkle[moved] - tried[moved]
-            telling = np.isfinite(step) & (abs(step) > 1e-9)
-            secant = np.clip((found - worth[moved]) / step, 0, 1 - 1e-12)
-            slope[moved] = np.where(telling, secant, slope[moved])
-            worth[moved], tried[moved] = found, farkle[moved]
-            base = worth - slope * tried
-            their_base, their_slope = reply((base, slope))
-            farkle = np.clip((their_base + their_slope * base) / (1 - their_slope * slope), 0, 1)
-        raise NotConverged(float(abs(farkle - tried).max()))
-
-    def _first_guess(self, after: Floats, group: Ints) -> tuple[Floats, Floats]:
+    def first_guess(self, after: Floats, group: Ints) -> tuple[Floats, Floats]:
         """Guess each farkle's worth and slope: from the last sweep, or from higher scores."""
         board, (score, rival, _, _) = self.board, self.board.situations.take(group)
-        unseen, highest = np.isnan(self._slopes[group]), board.terms.goal - 1
+        unseen, highest = np.isnan(self.slopes[group]), board.terms.goal - 1
         own, theirs = board.rivals * (unseen & (score < highest)), unseen & (rival < highest)
         near = (own > 0) & theirs
 
@@ -132,8 +101,53 @@ class Chooser:
             trend = table[at(group + theirs)] - table[at(group + own + theirs)]
             return np.asarray(either + near * trend)
 
-        slope = np.nan_to_num(carried_on(self._slopes, np.asarray), nan=0.3)
+        slope = np.nan_to_num(carried_on(self.slopes, np.asarray), nan=0.3)
         return carried_on(after, board.partner.take).clip(0, 1), slope.clip(0, 0.99)
+
+
+def settle(
+    sides: Sequence[tuple[Chooser, Outlook]],
+    group: Ints,
+    reply: Callable[[Line], Line],
+    tolerance: float,
+) -> tuple[Floats, float]:
+    """Solve turns whose farkle hands the same scores to a partner, who may hand them back.
+
+    A turn's worth is piecewise linear in its worth after a farkle, so secant steps soon land on
+    the right piece. The group's turns of each side stand end to end, and `reply` gives their
+    partners' lines. Updates each `after` for the partners, and returns the turns' worth with the
+    size of the last step.
+    """
+    board = sides[0][0].board
+    situations, stays, size = board.situations.take(group), staying(board, group), len(group)
+    payoffs = [payoffs_of(chooser.rules, after, situations) for chooser, after in sides]
+    guesses = (chooser.first_guess(after.fresh, group) for chooser, after in sides)
+    farkle, slope = map(np.concatenate, zip(*guesses, strict=True))
+    tried, worth = np.full(len(farkle), np.inf), np.zeros(len(farkle))
+
+    def solved(side: int, moved: Ints) -> Floats:
+        own, turns = slice(side * size, (side + 1) * size), moved[moved // size == side] % size
+        np.copyto(payoffs[side].endings, farkle[own, np.newaxis], where=stays)
+        tree = sides[side][0].tree
+        return start_values(tree, payoffs[side].take(turns)) if len(turns) else np.empty(0)
+
+    for _ in range(_MOST_STEPS):
+        moved = np.flatnonzero(abs(farkle - tried) > tolerance)
+        if not len(moved):
+            found = farkle.reshape(-1, size), slope.reshape(-1, size)
+            for (chooser, after), worths, slopes in zip(sides, *found, strict=True):
+                after.fresh[board.partner[group]], chooser.slopes[group] = worths, slopes
+            return worth + slope * (farkle - tried), float(abs(farkle - tried).max())
+        now = np.concatenate([solved(side, moved) for side in range(len(sides))])
+        step = farkle[moved] - tried[moved]
+        telling = np.isfinite(step) & (abs(step) > 1e-9)
+        secant = np.clip((now - worth[moved]) / step, 0, 1 - 1e-12)
+        slope[moved] = np.where(telling, secant, slope[moved])
+        worth[moved], tried[moved] = now, farkle[moved]
+        base = worth - slope * tried
+        their_base, their_slope = reply((base, slope))
+        farkle = np.clip((their_base + their_slope * base) / (1 - their_slope * slope), 0, 1)
+    raise NotConverged(float(abs(farkle - tried).max()))
 
 
 class ChooserPolicy(ValuePolicy):

@@ -1,7 +1,7 @@
 """What each of a policy's decisions costs against perfect play.
 
 A decision loses the gap between the best move's win chance and its own. Weighted by how often
-each comes up, the losses add up to the policy's distance from 50%.
+each comes up, the losses add up to its distance from perfect play with its dice.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from sim.policy.policy import Policy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
-from sim.solver.forward import BATCH, Decisions, Walk
+from sim.solver.forward import Decisions, Walk, batches
 
 _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
@@ -50,15 +50,15 @@ class Losses(NamedTuple):
     """Costliest first. A mistake is one move made for one better move, in whatever situation."""
 
 
-def losses_of(policy: Policy, perfect: ValuePolicy) -> Losses:
-    board, visits = board_of(policy.rules), match.visits(policy, perfect)
+def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
+    """`perfect` has the policy's dice, and `rival` is perfect too."""
+    board, visits = board_of(perfect.rules), match.visits(policy, rival)
     often, terms = visits.in_all(), policy.terms
     classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
     by_situation, slots = np.zeros(len(often)), np.zeros(_FIRST_SLOTS, MISTAKE)
     visited, used = np.flatnonzero(often), 0
     with progress(f"auditing {policy.name}", len(visited), "turns") as advance:
-        for start in range(0, len(visited), BATCH):
-            numbers = visited[start : start + BATCH]
+        for numbers in batches(visited, classes):
             situations = board.situations.take(numbers)
             values, offered = perfect.values(situations), None
             if terms.has_offers:

@@ -25,15 +25,22 @@ def opening(rules: Rules) -> int:
     return int(grid_of(rules).number(Situations.one(0, 0))[0])
 
 
+def rules_between(one: Policy, other: Policy) -> Rules:
+    return one.rules.with_dice(one.rules.kinds, other.rules.kinds)
+
+
 def win_chances(one: Policy, other: Policy) -> Floats:
     """The win chances by [policy, seat]."""
-    rules, aspects, board = one.rules, (one.aspects, other.aspects), board_of(one.rules)
+    rules, aspects = rules_between(one, other), (one.aspects, other.aspects)
+    board = board_of(rules)
     sweep: Callable[[Prizes, Floats], None]
     if one.terms.has_offers:
         sides = offered_chain.Side(one), offered_chain.Side(other)
         sweep = partial(offered_chain.sweep, board, sides)
     else:
-        sweep = partial(chain.sweep, board, (chain.results_of(one), chain.results_of(other)))
+        sweep = partial(
+            chain.sweep, board, (chain.results_of(one, rules), chain.results_of(other, rules))
+        )
         aspects = one.aspects, other.aspects
     first = _solve(rules, sweep, (1.0, 0.0))[:, opening(rules)]
     second = _solve(rules, sweep, (0.0, 1.0))[::-1, opening(rules)]
@@ -70,7 +77,8 @@ def visits(one: Policy, other: Policy) -> Outlook:
 
     One of the two must be sure to finish, as perfect play is.
     """
-    rules, board = one.rules, board_of(one.rules)
+    rules = rules_between(one, other)
+    board = board_of(rules)
     arriving, seen = np.zeros((2, 2, len(board.partner)))
     arriving[:, opening(rules)] = 0.5
     visited = Outlook(seen[0], Offers.blank(rules))
@@ -80,7 +88,7 @@ def visits(one: Policy, other: Policy) -> Outlook:
         sides = offered_chain.Side(one), offered_chain.Side(other)
         flow = partial(offered_chain.flow, board, sides, outlooks, visited)
     else:
-        results = chain.results_of(one), chain.results_of(other)
+        results = chain.results_of(one, rules), chain.results_of(other, rules)
         flow = partial(chain.flow, board, results, chain.stays(board, results), arriving, seen)
     for _ in range(_MOST_SWEEPS):
         flow()

@@ -1,34 +1,44 @@
 """Perfect two-player play."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from sim.base import cache
 from sim.base.arrays import Floats
+from sim.best_turn.backward import tree_of
 from sim.model.classes import Detail, finest_needed
 from sim.model.course import terms_of
+from sim.model.hands import hands_of
 from sim.policy.playbook import Playbook
 from sim.policy.situations import grid_of
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.board import require_room, states
-from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers
+from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers, settle
 from sim.solver.duel.endings import Outlook
-from sim.solver.duel.iteration import Converged, converge
-from sim.solver.duel.offers import Offers
+from sim.solver.duel.iteration import converge
 
 _QUICK_STATE_PASSES = 1.5e9
 """About half a minute of solving and tabulating on one core."""
+_NODES_PER_HAND = 80
 _LARGEST_ENTRY = 2**30
 
 
 class OptimalPolicy(ChooserPolicy):
-    def __init__(self, rules: Rules, solved: Converged, offers: Offers) -> None:
-        after = Outlook(solved.table, offers)
+    def __init__(self, rules: Rules, solution: dict[str, Any]) -> None:
+        sides, self._solution = _sides(rules), solution
+        offers = choosers_offers(rules)._replace(table=solution["offers"])
+        after = Outlook(solution["table"].reshape(len(sides), -1)[sides.index(rules)], offers)
         super().__init__("dynamic-programming", rules, after, _detail(rules))
-        self.residual, self.sweeps = solved.residual, solved.sweeps
+        self.residual, self.sweeps = float(solution["residual"]), int(solution["sweeps"])
+
+    @cached_property
+    def rival(self) -> "OptimalPolicy":
+        """Perfect play on the other side, which with the same dice is this."""
+        rules = rivals_rules(self.rules)
+        return self if rules == self.rules else OptimalPolicy(rules, self._solution)
 
     def _identity(self) -> object:
         return "optimal", self.rules
@@ -39,13 +49,18 @@ class OptimalPolicy(ChooserPolicy):
 
 
 def optimal_policy(rules: Rules) -> OptimalPolicy:
-    """Solved once for each rule set, and then found in memory or on disk."""
-    return _load(rules) if cache.is_bypassed() else _remembered(rules, cache.folder())
+    """Solved once for both sides of a match, and then found in memory or on disk."""
+    first = _sides(rules)[0]
+    policy = _load(first) if cache.is_bypassed() else _remembered(first, cache.folder())
+    return policy if first == rules else policy.rival
 
 
 def solves_quickly(rules: Rules) -> bool:
     passes = 30 if terms_of(rules).scores_fall else 12
-    return states(rules) * passes <= _QUICK_STATE_PASSES
+    # Mixed dice have more hands, as `states` knows, and many more throws for each.
+    work = (len(tree_of(side, _detail(rules)).points) / _NODES_PER_HAND for side in _sides(rules))
+    hands = sum(work) / len(hands_of(rules).dice) if rules.kinds or rules.rival_kinds else 1
+    return states(rules) * hands * passes <= _QUICK_STATE_PASSES
 
 
 @lru_cache(maxsize=2)
@@ -54,9 +69,14 @@ def _remembered(rules: Rules, folder: object) -> OptimalPolicy:
 
 
 def _load(rules: Rules) -> OptimalPolicy:
-    stored = cache.cached("solution", rules, lambda: _solve(rules), _LARGEST_ENTRY)
-    solved = Converged(stored["table"], float(stored["residual"]), int(stored["sweeps"]))
-    return OptimalPolicy(rules, solved, choosers_offers(rules)._replace(table=stored["offers"]))
+    return OptimalPolicy(
+        rules, cache.cached("solution", rules, lambda: _solve(rules), _LARGEST_ENTRY)
+    )
+
+
+def _sides(rules: Rules) -> list[Rules]:
+    """With the same dice, one side stands for both."""
+    return sorted({rules, rivals_rules(rules)}, key=lambda side: side.kinds)
 
 
 def _detail(rules: Rules) -> Detail:
@@ -66,8 +86,14 @@ def _detail(rules: Rules) -> Detail:
 
 def _solve(rules: Rules) -> dict[str, Any]:
     require_room(rules, "solving these rules")
-    chooser = Chooser(rules, _detail(rules))
-    board, offers = chooser.board, choosers_offers(rules)
+    choosers = [Chooser(side, _detail(rules)) for side in _sides(rules)]
+    board, offers = choosers[0].board, choosers_offers(rules)
+
+    def sides_in(table: Floats) -> list[tuple[Chooser, Outlook]]:
+        rows = table.reshape(len(choosers), -1)
+        return [
+            (chooser, Outlook(row, offers)) for chooser, row in zip(choosers, rows, strict=True)
+        ]
 
     def mirrored(line: Line) -> Line:
         """A group runs through its scores in order, so reversed it lists its own partners."""
@@ -75,17 +101,19 @@ def _solve(rules: Rules) -> dict[str, Any]:
         return 1 - base - slope, slope
 
     def sweep(table: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
-        after, residual = Outlook(table, offers), 0.0
+        sides, residual = sides_in(table), 0.0
         for group in board.groups():
-            if not board.has_partners:
-                table[group] = 1 - chooser.values(after, group)
-            else:
-                residual = max(residual, chooser.settle(after, group, mirrored, tolerance)[1])
-            chooser.write_offers(after, group, offers, for_rival=True)
+            if board.has_partners:
+                residual = max(residual, settle(sides, group, mirrored, tolerance)[1])
+            for (chooser, after), (_, rivals) in zip(sides, sides[::-1], strict=True):
+                if not board.has_partners:
+                    rivals.fresh[group] = 1 - chooser.values(after, group)
+                chooser.write_offers(after, group, offers, for_rival=True)
             advance(len(group))
         return residual
 
-    after = Outlook(np.full(grid_of(rules).size, 0.5), offers)
-    after.fresh[board.last_turns] = 1 - chooser.last_turns(after)
-    chooser.write_offers(after, board.last_turns, offers, for_rival=True)
-    return converge(rules, sweep, after.fresh, "solving")._asdict() | {"offers": offers.table}
+    sides = sides_in(table := np.full(len(choosers) * grid_of(rules).size, 0.5))
+    for (chooser, after), (_, rivals) in zip(sides, sides[::-1], strict=True):
+        rivals.fresh[board.last_turns] = 1 - chooser.last_turns(after)
+        chooser.write_offers(after, board.last_turns, offers, for_rival=True)
+    return converge(rules, sweep, table, "solving")._asdict() | {"offers": offers.table}

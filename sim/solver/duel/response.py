@@ -1,15 +1,18 @@
 """The policy that does best against one known opponent."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.model.classes import Detail
 from sim.policy.policy import Policy
+from sim.rulebook.dice import Kinds
+from sim.rulebook.ruleset import Rules
 from sim.solver.duel import chain, offered_chain
 from sim.solver.duel.board import board_of
-from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers
+from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers, settle
 from sim.solver.duel.endings import Outlook
 from sim.solver.duel.iteration import converge
 from sim.solver.duel.match import opening
@@ -29,9 +32,9 @@ class ResponsePolicy(ChooserPolicy):
 class _Victim:
     """The known opponent, whose turns are worth the response's win chance."""
 
-    def __init__(self, policy: Policy) -> None:
-        self._board, self._results = board_of(policy.rules), chain.results_of(policy)
-        self.offers = Offers.blank(policy.rules)
+    def __init__(self, policy: Policy, rules: Rules) -> None:
+        self._board, self._results = board_of(rules), chain.results_of(policy, rules)
+        self.offers = Offers.blank(rules)
 
     def lines(self, numbers: Ints, before: Outlook) -> Line:
         return chain.lines(self._board, self._results, frozen(numbers), before.fresh)
@@ -46,8 +49,8 @@ class _Victim:
 
 
 class _OfferedVictim(_Victim):
-    def __init__(self, policy: Policy) -> None:
-        self._board, self._side = board_of(policy.rules), offered_chain.Side(policy)
+    def __init__(self, policy: Policy, rules: Rules) -> None:
+        self._board, self._side = board_of(rules), offered_chain.Side(policy)
         self.offers = self._side.offers
         self._turns: offered_chain.Turns | None = None
 
@@ -64,9 +67,15 @@ class _OfferedVictim(_Victim):
         self._side.write_last_turns(after, _PRIZES)
 
 
-def best_response(policy: Policy) -> tuple[ResponsePolicy, Floats]:
-    """The response, and its win chance by seat."""
-    rules, victim = policy.rules, (_OfferedVictim if policy.terms.has_offers else _Victim)(policy)
+def _whatever(victims: Line, own: Line) -> Line:
+    """The victim's turns are the same, whatever the response does."""
+    return victims
+
+
+def best_response(policy: Policy, kinds: Kinds = ()) -> tuple[ResponsePolicy, Floats]:
+    """The response with dice of these kinds, and its win chance by seat."""
+    rules = policy.rules.with_dice(kinds, policy.rules.kinds)
+    victim = (_OfferedVictim if policy.terms.has_offers else _Victim)(policy, rules)
     chooser, offers = Chooser(rules, _DETAIL), choosers_offers(rules)
     board = chooser.board
 
@@ -81,8 +90,8 @@ def best_response(policy: Policy) -> tuple[ResponsePolicy, Floats]:
             if not board.has_partners:
                 before.fresh[group] = chooser.values(after, group)
             else:
-                reply = victim.lines(board.partner[group], before)
-                before.fresh[group], step = chooser.settle(after, group, lambda _: reply, tolerance)  # noqa: B023
+                reply = partial(_whatever, victim.lines(board.partner[group], before))
+                before.fresh[group], step = settle([(chooser, after)], group, reply, tolerance)
                 residual = max(residual, step)
             victim.write(board.partners_of(group), before, after)
             chooser.write_offers(after, group, offers, for_rival=False)

@@ -17,7 +17,7 @@ from sim.policy.points import PointsPolicy
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations
 from sim.policy.table_policy import TablePolicy, Tables
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.endings import payoffs_of
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.table.final_round import LastTurnPolicy
@@ -68,7 +68,7 @@ def _as_one(rules: Rules) -> Ints:
     terms = terms_of(rules)
     size, off_grid = terms.goal - terms.lowest, highest_score(rules) + 1 - terms.lowest
     require_memory(40 * off_grid**2, "preparing all-rivals")
-    alone = PointsPolicy(Rules.load(rules, final_round=False, piggyback=False))
+    alone = PointsPolicy(Rules.load(rivals_rules(rules), final_round=False, piggyback=False))
     alone.prepare(np.inf)
     unfinished = Runner(alone).unfinished_by_score()
     turns, turns_of_first = unfinished.sum(axis=0), unfinished.T @ unfinished

@@ -55,7 +55,9 @@ def optimal_three(rules: Rules) -> ThreePolicy:
 def is_at_hand(rules: Rules) -> bool:
     """Whether the solution is on disk, or takes about a second."""
     terms = terms_of(rules)
-    can_be_solved = terms.farkle_counts == 1 and not terms.has_offers
+    can_be_solved = terms.farkle_counts == 1 and not (
+        terms.has_offers or rules.kinds or rules.rival_kinds
+    )
     work = board.states(rules) * (10 if terms.scores_fall else 1)
     return (can_be_solved and work <= _QUICK_STATES) or cache.holds("three", rules, __name__)
 

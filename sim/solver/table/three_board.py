@@ -66,6 +66,8 @@ def require_room(rules: Rules, purpose: str, copies: int) -> None:
     terms, size = terms_of(rules), states(rules)
     if terms.farkle_counts > 1:
         raise InputError(f"{purpose} takes no farkle penalty: it would have {size:,} states")
+    if rules.kinds or rules.rival_kinds:
+        raise InputError(f"{purpose} is for fair dice only")
     if terms.has_offers:
         raise InputError(f"{purpose} takes no piggyback: every offer would need a table of its own")
     needed = copies * 24 * terms.goal**2 * (highest_score(rules) + 1)

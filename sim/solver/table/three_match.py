@@ -28,6 +28,8 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
     terms = policies[0].terms
     if terms.farkle_counts > 1:
         return f"the farkle penalty would make {board.states(policies[0].rules):,} states"
+    if any(policy.rules.kinds for policy in policies):
+        return "the game of three is for fair dice only"
     if terms.has_offers:
         return "piggyback would need a table for every offer"
     asked = [

@@ -1,0 +1,113 @@
+"""Dice with weights, and the loadout of them that a player brings."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import NamedTuple, Self
+
+from sim.base import prose
+from sim.base.errors import InputError
+
+JOKER = 0
+"""The face that stands for any other. It is counted in `thrown[0]`."""
+
+Kind = tuple[int, ...]
+"""A die's weights by face, from the joker up, in lowest terms. Dice of one kind are alike."""
+Kinds = tuple[Kind, ...]
+FAIR: Kind = (0, 1, 1, 1, 1, 1, 1)
+
+
+class Die(NamedTuple):
+    name: str
+    kind: Kind
+
+    @property
+    def weights(self) -> tuple[int, ...]:
+        """As they are typed: the faces 1 to 6, and then the joker."""
+        return *self.kind[1:], self.kind[JOKER]
+
+
+ORDINARY = Die("ordinary", FAIR)
+
+
+class Loadout(tuple[Die, ...]):
+    """A player's dice in the order in which they were named. Missing ones are ordinary."""
+
+    __slots__ = ()
+
+    def filled(self, dice: int) -> "Loadout":
+        if len(self) > dice:
+            raise InputError(f"the loadout {self} has {len(self)} dice, and the game has {dice}")
+        return Loadout([*self, *[ORDINARY] * (dice - len(self))])
+
+    @property
+    def kinds(self) -> Kinds:
+        """All that matters to the game: sorted, and none at all if every die is fair."""
+        return tuple(sorted(die.kind for die in self)) * any(die.kind != FAIR for die in self)
+
+    def __str__(self) -> str:
+        named = list(self)
+        while named[1:] and named[-1] == ORDINARY:
+            named.pop()
+        runs = ((die.name, len(list(run))) for die, run in groupby(named or [ORDINARY]))
+        return "+".join(f"{count}x{name}" if count > 1 else name for name, count in runs)
+
+    def __repr__(self) -> str:
+        return f"<loadout {self}>"
+
+
+class Placed(tuple[int, ...]):
+    """Sorted faces that know which of a loadout's dice show them.
+
+    They equal plain faces, but of two that both know their dice, those must be the same too.
+    """
+
+    loadout = Loadout()
+    places: tuple[int, ...] = ()
+    """For each face, the place of its die in the loadout, from 0."""
+
+    @classmethod
+    def of(cls, loadout: Loadout, face_by_place: Mapping[int, int]) -> Self:
+        pairs = sorted((face, place) for place, face in face_by_place.items())
+        dice = cls(face for face, _ in pairs)
+        dice.loadout, dice.places = loadout, tuple(place for _, place in pairs)
+        return dice
+
+    @property
+    def kinds(self) -> Kinds:
+        return tuple(sorted(self.loadout[place].kind for place in self.places))
+
+    def by_place(self) -> dict[int, int]:
+        return dict(sorted(zip(self.places, self, strict=True)))
+
+    def by_kind(self) -> list[tuple[Kind, int, int]]:
+        """The kind, face and place of each die, sorted."""
+        return sorted((self.loadout[p].kind, face, p) for p, face in self.by_place().items())
+
+    def __eq__(self, other: object) -> bool:
+        same_dice = not isinstance(other, Placed) or self.places == other.places
+        return isinstance(other, tuple) and tuple(self) == tuple(other) and same_dice
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+
+def faces_of(kind: Kind) -> list[int]:
+    """Those that a die of this kind can show."""
+    return [face for face, weight in enumerate(kind) if weight]
+
+
+def spell(dice: Iterable[int]) -> str:
+    """Dice as they are shown and typed: 1 1 5, or with a loadout 1 x 5 3 x j."""
+    shown: Iterable[int | None] = dice
+    if isinstance(dice, Placed) and dice:
+        shown = map(dice.by_place().get, range(len(dice.loadout)))
+    return prose.spell("x" if face is None else face or "j" for face in shown)
+
+
+def spell_kept(dice: Iterable[int]) -> str:
+    """As `spell`, with the name of each die where there is a loadout."""
+    if not (isinstance(dice, Placed) and dice):
+        return spell(dice)
+    return f"{spell(dice)} ({', '.join(dice.loadout[place].name for place in dice.by_place())})"
