@@ -80,14 +80,14 @@ def _wide_product(typing: Any, one: Any, other: Any) -> Any:
     return uint64(uint64, uint64), generate
 
 
-def _compile_as(function: Callable[..., Any], compiled: Callable[..., Any]) -> None:
+def compile_as(function: Callable[..., Any], compiled: Callable[..., Any]) -> None:
     overload(function, jit_options=_INLINE, strict=False)(lambda *types: compiled)
 
 
 _in_one_instruction = intrinsic(_wide_product)
-_compile_as(high_word, lambda one, other: _in_one_instruction(one, other))
-_compile_as(course.pick, lambda condition, yes, no: int32(yes) if condition else int32(no))
-_compile_as(course.higher, lambda one, other: max(int32(one), int32(other)))
-_compile_as(course.lower, lambda one, other: min(int32(one), int32(other)))
+compile_as(high_word, lambda one, other: _in_one_instruction(one, other))
+compile_as(course.pick, lambda condition, yes, no: int32(yes) if condition else int32(no))
+compile_as(course.higher, lambda one, other: max(int32(one), int32(other)))
+compile_as(course.lower, lambda one, other: min(int32(one), int32(other)))
 for _function in (*course.SHARED, moves.pack, moves.pack_answer, moves.unpack):
     inline(_function)

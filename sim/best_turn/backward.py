@@ -25,12 +25,11 @@ from sim.model.hands import FRESH, hands_of
 from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
+from sim.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
 
-_BLOCK = 96
-_STRIDE = 32
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
-_FEW = 4
-"""Fewer turns than this are not worth a vector."""
+_WORST = -1e300
+"""It stands in for -inf where a chance of 0 may multiply it."""
 
 
 class Payoffs(NamedTuple):
@@ -108,12 +107,12 @@ def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
     kinds.append((classes.ending == ASK) & (classes.best_bank == NO_BANK))
     *endings, no_bank = (_chance_by_hand(classes, kind) for kind in kinds)
-    stuck = [_chance_by_hand(classes, row == FARKLE) for row in classes.fitting]
+    stuck = [_chance_by_hand(classes, best == FARKLE) for best in classes.fitting]
     return ThrowTree(
         first=frozen(np.searchsorted([path[0] for path in paths], range(len(classes.first)))),
-        depth=frozen([len(path) - 1 for path in paths], np.uint64),
-        points=frozen([path[-1][0] for path in paths]),
-        left=frozen([path[-1][2] for path in paths], np.uint64),
+        depth=frozen([len(path) - 1 for path in paths], np.uint16),
+        points=frozen([path[-1][0] for path in paths], np.int32),
+        left=frozen([path[-1][2] for path in paths], np.uint16),
         chance=frozen([chances[path] for path in paths]),
         endings=frozen(np.transpose(endings)),
         no_bank=frozen(no_bank),
@@ -146,52 +145,49 @@ def _values(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> 
 
 
 @kernel
-def _aligned(rows: int, lanes: int) -> Floats:
+def _rows(outer: int, inner: int) -> Floats:
     """Rows that start on cache lines: a vector that straddles two takes twice as long."""
-    space = np.zeros(rows * lanes + 8)
+    space = np.zeros(outer * inner * WIDTH + 8)
     start = -np.int64(space.ctypes.data) % 64 // 8
-    return space[start : start + rows * lanes].reshape(rows, lanes)
+    return space[start : start + outer * inner * WIDTH].reshape(outer, inner, WIDTH)
 
 
 @kernel
 def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> Floats:
     """The worth of throwing, by [turn, each of the lowest so many totals, hand, channel]."""
     turns, hands, channels = len(payoffs.top), len(tree.endings), payoffs.bank.shape[3]
-    result, stride = np.empty((turns, totals, hands, channels)), _STRIDE if turns >= _FEW else 1
-    lanes = min(_BLOCK, (turns + stride - 1) & -stride)
-    rows = hands * channels
+    result = np.empty((turns, totals, hands, channels))
     tops, last = payoffs.top + (len(tree.stuck) > 0), payoffs.bank.shape[1] - 1
-    after = _aligned((tops.max() + 1) * rows, lanes).reshape(-1, hands, channels, lanes)
-    best = _aligned((int(tree.depth.max()) + 1) * channels, lanes).reshape(-1, channels, lanes)
-    roll = _aligned(rows, lanes).reshape(hands, channels, lanes)
-    ended, bank = _aligned(rows, lanes).reshape(roll.shape), _aligned(channels, lanes)
+    after = _rows((tops.max() + 1) * hands, channels).reshape(-1, hands, channels, WIDTH)
+    best, bank = _rows(int(tree.depth.max()) + 1, channels), _rows(1, channels)[0]
+    roll, ended, top = _rows(hands, channels), _rows(hands, channels), _rows(1, 1)[0]
     best[0, 0] = -np.inf
-    for start in range(0, turns, lanes):
-        count = min(lanes, turns - start)
-        top = tops[start : start + count]
-        highest = top.max()
+    for start in range(0, turns, WIDTH):
+        count = min(WIDTH, turns - start)
+        top[0, :count], highest = tops[start : start + count], tops[start : start + count].max()
         _start(tree, payoffs, start, count, after[highest], ended, may_go_on)
         for total in range(highest, -1, -1):
-            busy = count
-            while total < highest and top[busy - 1] <= total:
-                busy -= 1
-            _throw(tree, after, total, highest, ended, best, roll, (busy + stride - 1) & -stride)
+            _throw(tree, after, total, highest, ended, best, roll)
             if len(tree.stuck):
-                thrown = min(count, (busy + stride - 1) & -stride)
-                _overshoot(tree, payoffs, start, thrown, total, after[highest], roll)
-            for hand in range(hands):
+                _overshoot(tree, payoffs, start, count, total, after[highest], roll)
+            for hand in range(hands if total < highest else 0):
                 if hand < payoffs.bank.shape[2]:
-                    for lane in range(busy):
-                        for channel in range(channels):
-                            at = start + lane, min(total, last), hand, channel
+                    for channel in range(uint64(channels)):
+                        for lane in range(uint64(count)):
+                            at = (
+                                uint64(start) + lane,
+                                uint64(min(total, last)),
+                                uint64(hand),
+                                channel,
+                            )
                             bank[channel, lane] = payoffs.bank[at]
                 bar = -np.inf if not may_go_on else 0.0 if tree.bankable[hand] else np.inf
-                _choose(roll[hand], bank, bar, after[highest, hand], top, total, after[total, hand])
-            for row in range(total, totals if total == highest else min(totals, total + 1)):
+                _choose(roll, bank, bar, top, total, highest, hand, after)
+            for place in range(total, totals if total == highest else min(totals, total + 1)):
                 for lane in range(count):
                     for hand in range(hands):
                         for channel in range(channels):
-                            result[start + lane, row, hand, channel] = roll[hand, channel, lane]
+                            result[start + lane, place, hand, channel] = roll[hand, channel, lane]
     return result
 
 
@@ -218,7 +214,7 @@ def _start(
             bank -= 1
         elif may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
             bank = (by_ending + (1 - (ends + again)) * bank) / (1 - again)
-        at_top[hand, channel, lane], ended[hand, channel, lane] = bank, by_ending
+        at_top[hand, channel, lane], ended[hand, channel, lane] = max(bank, _WORST), by_ending
 
 
 @lean_kernel
@@ -242,14 +238,24 @@ def _overshoot(
 
 @inline
 def _choose(
-    roll: Floats, bank: Floats, bar: float, at_top: Floats, top: Ints, total: int, after: Floats
+    roll: Floats,
+    bank: Floats,
+    bar: float,
+    top: Floats,
+    total: int,
+    highest: int,
+    hand: int,
+    after: Floats,
 ) -> None:
     """Bank or throw on, for one hand. An infinite `bar` forbids banking, or forces it."""
-    for channel in range(uint64(len(roll))):
-        for lane in range(uint64(len(top))):
-            banks = bank[0, lane] >= roll[0, lane] + bar
-            better = bank[channel, lane] if banks else roll[channel, lane]
-            after[channel, lane] = better if total < top[lane] else at_top[channel, lane]
+    hands, channels = after.shape[1:3]
+    to_beat, now = plus(row(roll, hand * channels), all_of(bar)), all_of(total)
+    for channel in range(channels):
+        rolled, place = row(roll, hand * channels + channel), hand * channels + channel
+        better = where_greater(to_beat, row(bank, 0), rolled, row(bank, channel))
+        at_top = row(after, highest * hands * channels + place)
+        worth = where_greater(row(top, 0), now, better, at_top)
+        set_row(after, total * hands * channels + place, worth)
 
 
 @lean_kernel
@@ -261,26 +267,23 @@ def _throw(
     ended: Floats,
     best: Floats,
     roll: Floats,
-    busy: int,
 ) -> None:
     """Fill `roll` for one total. `best` holds the best keep so far at each depth of the tree."""
-    channels = uint64(roll.shape[1])
-    for hand in range(uint64(len(roll))):
-        for channel in range(channels):
-            for lane in range(uint64(busy)):
-                roll[hand, channel, lane] = ended[hand, channel, lane]
-        for node in range(uint64(tree.first[hand]), uint64(tree.first[hand + uint64(1)])):
-            depth, left, chance = tree.depth[node], tree.left[node], tree.chance[node]
-            onward, above = uint64(min(total + tree.points[node], highest)), depth - uint64(1)
-            for lane in range(uint64(busy)):
-                kept, other = after[onward, left, 0, lane], best[above, 0, lane]
-                best[depth, 0, lane] = kept if kept > other else other
-                if chance:
-                    roll[hand, 0, lane] += chance * best[depth, 0, lane]
-            for channel in range(uint64(1), channels):
-                for lane in range(uint64(busy)):
-                    is_better = after[onward, left, 0, lane] > best[above, 0, lane]
-                    kept, other = after[onward, left, channel, lane], best[above, channel, lane]
-                    best[depth, channel, lane] = kept if is_better else other
-                    if chance:
-                        roll[hand, channel, lane] += chance * best[depth, channel, lane]
+    hands, channels = after.shape[1:3]
+    for hand in range(hands):
+        worth = row(ended, hand * channels)
+        for channel in range(hand * channels + 1, (hand + 1) * channels):
+            set_row(roll, channel, row(ended, channel))
+        for node in range(uint64(tree.first[hand]), uint64(tree.first[hand + 1])):
+            onward = (min(total + tree.points[node], highest) * hands + tree.left[node]) * channels
+            depth, chance = tree.depth[node] * channels, tree.chance[node]
+            kept, other = row(after, onward), row(best, depth - channels)
+            chosen = where_greater(kept, other, kept, other)
+            set_row(best, depth, chosen)
+            worth = plus(worth, times(chance, chosen))
+            for channel in range(1, channels):
+                choices = row(after, onward + channel), row(best, depth - channels + channel)
+                chosen, place = where_greater(kept, other, *choices), hand * channels + channel
+                set_row(best, depth + channel, chosen)
+                set_row(roll, place, plus(row(roll, place), times(chance, chosen)))
+        set_row(roll, hand * channels, worth)
