@@ -133,7 +133,8 @@ class Lanes:
         """Give waiting lanes their moves, which the next tick makes."""
         fields, (points, hand, bank) = self._fields, moves.unpack(answers)
         # A packed move may not fit a lane's 32 bits, so its points are given apart.
-        fields["answer"][lanes], fields["answer_points"][lanes] = moves.pack(1, hand, bank), points
+        fields["answer"][lanes] = moves.pack(np.minimum(points, 1), hand, bank)
+        fields["answer_points"][lanes] = points
         fields["waiting"][lanes] = 0
 
     def ask(self, places: range) -> bool:
