@@ -55,6 +55,9 @@ class Policy:
     sees_table = False
     """Whether they depend on the other scores too, beyond the highest."""
 
+    sees_past_top = True
+    """Whether it can tell apart the totals from `top_total` on, if it gets no help."""
+
     def __init__(self, name: str, rules: Rules, detail: Detail) -> None:
         self.name, self.rules, self.terms, self.detail = name, rules, terms_of(rules), detail
         self.hands, self.classes = hands_of(rules), classes_of(rules, detail)

@@ -43,14 +43,30 @@ class Moves(NamedTuple):
 
 def last_totals(policy: Policy, situations: Situations) -> Ints:
     """The total as at which each turn is played from there on."""
-    is_cut_off = policy.assisted or policy.terms.exact
+    is_cut_off = policy.assisted or policy.terms.exact or not policy.sees_past_top
     more = 0 if is_cut_off else reach(policy.rules, _PAST_THE_WIN)
     return top_total(policy.rules, situations) + more
 
 
 def moves_in(policy: Policy, situations: Situations, largest_offer: Ints) -> Moves:
     """The moves as the engine makes them, and the answers to offers of up to these totals."""
-    classes, top = policy.classes, frozen(last_totals(policy, situations), np.int64)
+    last = last_totals(policy, situations)
+    # Most policies bank a win, and then the far more totals past it need not be asked about.
+    near = np.clip(largest_offer, top_total(policy.rules, situations), last)
+    moves = _moves_up_to(near, policy, situations, largest_offer)
+    if (near < last).any() and _throws_past_top(moves):
+        return _moves_up_to(last, policy, situations, largest_offer)
+    return moves
+
+
+def _throws_past_top(moves: Moves) -> bool:
+    points, _, stop = unpack(moves.packed)
+    after = np.arange(points.shape[1])[:, np.newaxis] + points
+    return bool(((points > 0) & (stop == 0) & (after > moves.top.reshape(-1, 1, 1))).any())
+
+
+def _moves_up_to(top: Ints, policy: Policy, situations: Situations, largest_offer: Ints) -> Moves:
+    classes, top = policy.classes, frozen(top, np.int64)
     totals = int(max(top.max(), largest_offer.max())) + 1
     occurs = _occurring(policy.rules, 1 << totals.bit_length())[:totals]
     occurs = frozen(occurs | (np.arange(totals) == top[:, np.newaxis])[..., None] & occurs.any(0))
