@@ -34,7 +34,7 @@ def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
     """A bot from `function(positions) -> win chances`, which makes the move that rates highest.
 
     Each row of `positions` is (score, rival, total, dice, farkles, rival_farkles), for a player
-    who is about to throw.
+    who is about to throw. Under `grow_sets`, the open set's face and size follow, or 0 and 0.
     """
     make = partial(EstimatePolicy, function)
     return PolicyBot(name, "A batched estimate.", make, ("values", function))

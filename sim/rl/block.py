@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from sim.base import prose
 from sim.base.arrays import Array, Bools, Ints
 from sim.model.hands import throws_of
-from sim.policy.networks.observation import ACTIONS
 from sim.policy.policy import Policy
 from sim.rl.frame import learners_frame
+from sim.rl.scene import Scene
 from sim.rl.table import LOSS, MOST_DEALS, WIN, Table, no_decisions
+from sim.rulebook.scoring import scorer
 from sim.simulator.counts import NOBODY, no_counts
 from sim.simulator.engine.lanes import Lanes
 from sim.simulator.engine.shelf import Shelf
@@ -43,7 +43,7 @@ class Block:
 
     def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
         moving, waiting = self.playing & ~illegal, self._waiting
-        moves = self._table.observer.moves(self._questions, (actions * moving)[waiting])
+        moves = self._table.actions.moves(self._questions, (actions * moving)[waiting])
         self._lanes.answer(waiting[moving[waiting]], moves[moving[waiting]])
         self._steps += 1
         self._play_on(~self.playing, dealer)
@@ -51,32 +51,32 @@ class Block:
 
     def in_words(self) -> list[str]:
         lines, step = ["The game is over."] * self._size, self._table.observer.terms.step
-        (scores, rivals, _, _), totals, throws, _ = self._questions
-        for game, score, rival, total, throw in zip(
-            self._waiting, scores * step, rivals * step, totals * step, throws, strict=True
+        scores, rivals, _, _ = self._questions.situations
+        for game, score, rival, scene in zip(
+            self._waiting, scores * step, rivals * step, self._scenes(), strict=True
         ):
             if self.playing[game]:
-                dice = prose.spell(self._dice(throw))
-                lines[game] = (
-                    f"The learner has {score:,} against {rival:,}, {total:,} this turn; {dice}."
-                )
+                lines[game] = f"The learner has {score:,} against {rival:,}, {scene}."
         return lines
 
     def frames(self) -> Iterator[Array]:
-        totals = self._questions.total * self._table.observer.terms.step
-        asked = zip(totals, self._questions.throw, strict=True)
+        scenes = self._scenes()
         for game in range(self._size):
             scores = self._lanes.scores(game, _LEARNER)
             if self._over[game]:
                 winner = self._winner[game]
                 player = None if winner == NOBODY else [*scores].index(winner)
-                yield learners_frame([*scores.values()], player, 0, ())
+                yield learners_frame([*scores.values()], player, None)
             else:
-                total, throw = next(asked)
-                yield learners_frame([*scores.values()], _LEARNER, total, self._dice(throw))
+                yield learners_frame([*scores.values()], _LEARNER, next(scenes))
 
-    def _dice(self, throw: int) -> tuple[int, ...]:
-        return throws_of(self._table.rules).each[throw].dice
+    def _scenes(self) -> Iterator[Scene]:
+        """One for each game that waits."""
+        throws, hands = throws_of(self._table.rules), scorer(self._table.rules).hands
+        totals = self._questions.total * self._table.observer.terms.step
+        for total, throw in zip(totals.tolist(), self._questions.throw, strict=True):
+            dice, open_set = hands[throws.hand[throw]]
+            yield Scene(total, dice, open_set, throws.each[throw].dice)
 
     def _play_on(self, anew: Bools, dealer: Dealer) -> None:
         """Deal the games that start `anew`, and play every game to the learner's next move."""
@@ -105,9 +105,9 @@ class Block:
         won = (self._winner == _LEARNER) & ~illegal
         self.rewards = self.terminated * np.where(won, WIN, LOSS) + 0.0
         self.observations = np.zeros((self._size, observer.size), np.float32)
-        self.masks = np.zeros((self._size, ACTIONS), np.bool_)
+        self.masks = np.zeros((self._size, len(table.actions)), np.bool_)
         self.observations[self._waiting] = observer.observe(self._questions)
-        self.masks[self._waiting] = observer.masks(self._questions)
+        self.masks[self._waiting] = table.actions.masks(self._questions)
         self.observations[illegal], self.masks[illegal] = 0, False
         for game in np.flatnonzero(self._over & self._cut_short).tolist():
             scores = self._lanes.scores(game, _LEARNER)

@@ -1,10 +1,12 @@
-"""The picture of a game for `rgb_array`: the scores, and the dice that wait for a move."""
+"""The picture of a game for `rgb_array`: the scores, and the dice or the offer that wait."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from sim.base.arrays import Array
+from sim.rl.scene import Scene
+from sim.rulebook.throws import Dice
 
 _WIDTH, _HEIGHT = 384, 256
 """Multiples of 16, which video encoders want."""
@@ -14,9 +16,9 @@ _CORNERS = [(-1, -1), (1, 1), (-1, 1), (1, -1), (-1, 0), (1, 0)]
 
 
 def frame(
-    names: Sequence[str], scores: Sequence[int], player: int | None, total: int, dice: Sequence[int]
+    names: Sequence[str], scores: Sequence[int], player: int | None, scene: Scene | None
 ) -> Array:
-    """With dice, `player` is to move. Without, it has won, or is None if nobody has."""
+    """With a scene, `player` is to move. Without, it has won, or is None if nobody has."""
     # Importing matplotlib is slow, and training asks for this mode without ever rendering.
     from matplotlib import style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -35,10 +37,15 @@ def frame(
             colour = BLUE if seat == player else "black"
             ax.text(x, y, name, size=15, color=colour)
             ax.text(x + 168, y, f"{score:,}", size=15, color=colour, ha="right")
-        news = f"has {total:,} this turn" if dice else "has won"
+        news, faces = "has won", Dice()
+        if scene:
+            total = f"{scene.total:,}"
+            news = f"has {total} this turn" if scene.showing else f"is offered {total}"
+            faces = scene.showing or (0,) * scene.dice  # those on offer are blank
+            ax.text(16, 157, scene.growing, size=13)
         caption = "cut short" if player is None else f"{names[player]} {news}"
         ax.text(16, 176, caption, size=16, color=BLUE)
-        for number, face in enumerate(dice):
+        for number, face in enumerate(faces):
             x, y = 40 + number * 60, 216
             ax.add_patch(Rectangle((x - _DIE / 2, y - _DIE / 2), _DIE, _DIE, fill=False, lw=2))
             for right, down in _CORNERS[: face // 2 * 2] + [(0, 0)] * (face % 2):
@@ -47,9 +54,7 @@ def frame(
     return np.frombuffer(pixels, np.uint8).reshape(_HEIGHT, _WIDTH, 4)[:, :, :3].copy()
 
 
-def learners_frame(
-    scores: Sequence[int], player: int | None, total: int, dice: Sequence[int]
-) -> Array:
+def learners_frame(scores: Sequence[int], player: int | None, scene: Scene | None) -> Array:
     """The frame of a game whose scores are in playing order from the learner."""
     names = ["learner", *(f"rival {number}" for number in range(1, len(scores)))]
-    return frame(names, scores, player, total, dice)
+    return frame(names, scores, player, scene)

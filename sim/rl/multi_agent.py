@@ -11,11 +11,20 @@ from sim.api.shared.options import Count
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream
 from sim.game.game import Game
-from sim.policy.networks.observation import ACTIONS
 from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import frame
+from sim.rl.scene import Scene, in_words
 from sim.rl.seeding import Seeded
-from sim.rl.table import LOSS, MOST_DEALS, RENDER_MODES, WIN, Table, no_decisions, scores_from
+from sim.rl.table import (
+    LOSS,
+    MOST_DEALS,
+    RENDER_MODES,
+    WIN,
+    Table,
+    is_waiting,
+    no_decisions,
+    scores_from,
+)
 from sim.rulebook.ruleset import RulesLike
 
 
@@ -56,15 +65,16 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     def __init__(self, table: Table) -> None:
         super().__init__()
         self._table, self.render_mode = table, table.render_mode
+        self.feature_names, self.action_names = table.observer.names, table.actions.names
         self._make_slots(1)
         self.possible_agents = [f"player_{number}" for number in range(table.players)]
         self.action_spaces: dict[str, Any] = {
-            agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents
+            agent: table.action_space() for agent in self.possible_agents
         }
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=table.observation_space(),
-                action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8),
+                action_mask=spaces.Box(0, 1, (len(table.actions),), np.int8),
             )
             for agent in self.possible_agents
         }
@@ -86,7 +96,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
             dice = DiceStream(dice_seed, 0, number)
             self._game = Game(self._table.rules, self._table.players, dice=dice)
             self._throw_to_decision()
-            if self._game.showing:
+            if self._has_move():
                 if self.render_mode == "human":
                     self.render()
                 return
@@ -96,7 +106,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         """An agent that is not to move sees the scores from its own seat, and no legal action."""
         seat, game = self.possible_agents.index(agent), self._game
         if seat == game.player and not self.terminations.get(agent, True):
-            observation, mask = self._table.see(game)
+            observation, mask = self._table.see(game if self._has_move() else None)
         else:
             observation, mask = self._table.see_scores(scores_from(game, seat))
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
@@ -106,16 +116,15 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        move = self._table.move(game, action, self._table.see(game)[1])
+        is_legal = self._table.act(game, action, self._table.see(game)[1])
         self._cumulative_rewards[agent] = 0.0
-        if move is None:
-            self.rewards[agent], self.infos[agent] = LOSS, {"illegal_action": True}
-        else:
-            game.play(move)
+        if is_legal:
             self._throw_to_decision()
+        else:
+            self.rewards[agent], self.infos[agent] = LOSS, {"illegal_action": True}
         if game.over:
             self.rewards = {a: WIN if n == game.winner else LOSS for n, a in enumerate(self.agents)}
-        self.terminations = dict.fromkeys(self.agents, game.over or move is None)
+        self.terminations = dict.fromkeys(self.agents, game.over or not is_legal)
         self.truncations = dict.fromkeys(self.agents, self._table.is_cut_short(game))
         self._accumulate_rewards()
         if self.render_mode == "human":
@@ -124,9 +133,10 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     def render(self) -> Any:
         game = self._game
         if self.render_mode != "rgb_array":
-            return self._table.rendered(str(game))
-        player = game.player if game.showing else game.winner
-        return frame(self.possible_agents, game.scores, player, game.total, game.showing)
+            return self._table.rendered(in_words(game))
+        if not self._has_move():
+            return frame(self.possible_agents, game.scores, game.winner, None)
+        return frame(self.possible_agents, game.scores, game.player, Scene.of(game))
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -135,8 +145,11 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         share([self._table], memo)
         copy_game(getattr(self, "_game", None), memo)
 
+    def _has_move(self) -> bool:
+        return is_waiting(self._game) and not self._table.is_cut_short(self._game)
+
     def _throw_to_decision(self) -> None:
         game = self._game
-        while not (game.over or game.showing or self._table.is_cut_short(game)):
+        while not (game.over or is_waiting(game) or self._table.is_cut_short(game)):
             game.throw()
         self.agent_selection = self.possible_agents[game.player]

@@ -12,9 +12,9 @@ from sim.base.errors import IllegalMove
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
-from sim.policy.networks.observation import ACTIONS
 from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import learners_frame
+from sim.rl.scene import Scene, in_words
 from sim.rl.seeding import Seeded
 from sim.rl.table import (
     LOSS,
@@ -22,6 +22,7 @@ from sim.rl.table import (
     RENDER_MODES,
     WIN,
     Table,
+    is_waiting,
     no_decisions,
     scores_from,
     seated,
@@ -49,7 +50,11 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         self._table = Table(rules, len(self._opponents) + 1, max_turns, illegal, render_mode)
         self.render_mode = self._table.render_mode
         self.observation_space = self._table.observation_space()
-        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.action_space = self._table.action_space()
+        self.feature_names, self.action_names = (
+            self._table.observer.names,
+            self._table.actions.names,
+        )
         self._make_slots(1)
         self._seat = 0
         self._movers: dict[int, stepwise.Mover] = {}
@@ -64,7 +69,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         for _ in range(MOST_DEALS):
             game = self._game = self._deal()
             self._play_to_decision(game, self._table.max_turns)
-            if game.showing:
+            if self._has_move(game) and not self._table.is_cut_short(game):
                 return self._observed(game, illegal=False)
         raise no_decisions()
 
@@ -72,11 +77,9 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         game = self._game
         if game is None or not self._mask.any() or self._table.is_cut_short(game):
             raise IllegalMove("no game is in progress; call reset")
-        move = self._table.move(game, action, self._mask)
-        if move is None:
+        if not self._table.act(game, action, self._mask):
             observation, info = self._observed(None, illegal=True)
             return observation, LOSS, True, False, info
-        game.play(move)
         # Past max_turns too, since a value can only be bootstrapped from a real decision.
         self._play_to_decision(game, self._table.last_turn_played)
         truncated = self._table.is_cut_short(game)
@@ -92,12 +95,14 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
     def render(self) -> Any:
         game, seat = self._game, self._seat
         if self.render_mode != "rgb_array":
-            return self._table.rendered(f"{game} The learner is player {seat}.")
+            return self._table.rendered(f"{game and in_words(game)} The learner is player {seat}.")
         if game is None:
             raise IllegalMove("no game is in progress; call reset")
-        player = game.player if game.showing else game.winner
+        player = game.player if self._has_move(game) else game.winner
         player = None if player is None else (player - seat) % game.players
-        return learners_frame(scores_from(game, seat), player, game.total, game.showing)
+        return learners_frame(
+            scores_from(game, seat), player, Scene.of(game) if self._has_move(game) else None
+        )
 
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
         share([self._table, *self._opponents], memo)
@@ -115,15 +120,19 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         dice = DiceStream(seed, 0, number)
         return Game(self._table.rules, self._table.players, first=0, dice=dice)
 
+    def _has_move(self, game: Game) -> bool:
+        in_time = game.turns < self._table.last_turn_played
+        return game.player == self._seat and is_waiting(game) and in_time
+
     def _play_to_decision(self, game: Game, most_turns: int) -> None:
-        while not (game.over or game.showing or game.turns >= most_turns):
+        while not (game.over or self._has_move(game) or game.turns >= most_turns):
             if game.player == self._seat:
                 game.throw()
             else:
                 stepwise.take_step(game, self._movers[game.player])
 
     def _observed(self, game: Game | None, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
-        if game and not game.showing and self._table.is_cut_short(game):
+        if game and not self._has_move(game) and self._table.is_cut_short(game):
             observation, self._mask = self._table.see_scores(scores_from(game, self._seat))
         else:
             observation, self._mask = self._table.see(game)

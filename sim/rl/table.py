@@ -15,7 +15,9 @@ from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
 from sim.game.game import Game
 from sim.game.record import Move
-from sim.policy.networks.observation import ACTIONS, FEATURES, Observer
+from sim.model import moves
+from sim.model.hands import throws_of
+from sim.policy.networks.observation import Observer
 from sim.policy.policy import question_of
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
@@ -47,33 +49,47 @@ class Table:
         self._raises = parse.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"
         self.render_mode = render_mode and parse.choose(render_mode, RENDER_MODES, "render mode")
         self.observer = Observer(self.rules, self.players)
+        self.actions = self.observer.actions
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-_BOUND, _BOUND, (self.observer.size,), np.float32)
 
+    def action_space(self) -> Any:
+        return spaces.Discrete(len(self.actions))
+
     def see(self, game: Game | None) -> tuple[Array, Bools]:
         """The mover's observation and mask; all zeros where there is no move to make."""
-        if game is None or not game.showing:
-            return np.zeros(self.observer.size, np.float32), np.zeros(ACTIONS, np.bool_)
+        if game is None or not is_waiting(game):
+            return np.zeros(self.observer.size, np.float32), np.zeros(len(self.actions), np.bool_)
         question = question_of(game)
-        return self.observer.observe(question)[0], self.observer.masks(question)[0]
+        return self.observer.observe(question)[0], self.actions.masks(question)[0]
 
     def see_scores(self, scores: Sequence[int]) -> tuple[Array, Bools]:
         """Only the scores, in playing order from a seat that has no move to make."""
         observation, mask = self.see(None)
         own, *others = np.array(scores) / self.rules.target
         observation[:2] = own, max(others)
-        observation[len(FEATURES) :] = others if self.players > 2 else []
+        observation[self.observer.others] = others if self.players > 2 else []
         return observation, mask
 
-    def move(self, game: Game, action: Any, mask: Bools) -> Move | None:
-        """The move of an action, or None if it is illegal and so forfeits."""
+    def act(self, game: Game, action: Any, mask: Bools) -> bool:
+        """Carry out an action. False if it is illegal, and so forfeits."""
         number = parse.whole(np.asarray(action).item(), "an action", -(2**63), 2**63)
-        if not (0 <= number < ACTIONS and mask[number]):
+        if not (0 <= number < len(mask) and mask[number]):
             self.object_to(number, mask)
-            return None
-        keep = next(keep for keep in game.keeps() if len(keep.dice) == number // 2 + 1)
-        return Move(keep.dice, bool(number % 2))
+            return False
+        question = question_of(game)
+        move = int(self.actions.moves(question, np.array([number]))[0])
+        if move == moves.TAKE:
+            game.take()
+        elif move == moves.DECLINE:
+            game.throw()
+        else:
+            steps, hand, bank = moves.unpack(move)
+            points = steps * self.observer.terms.step
+            keep = throws_of(self.rules).keep_of(question.throw[0], points, hand)
+            game.play(Move(keep.dice, bool(bank)))
+        return True
 
     def object_to(self, action: int, mask: Bools) -> None:
         if self._raises:
@@ -103,6 +119,11 @@ def seated(
     bots = naming.Resolver().bots(opponents)
     players = options.players(len(bots) + 1)
     return [stepwise.entrant(bot, Rules.load(rules), players, _DECISIONS) for bot in bots]
+
+
+def is_waiting(game: Game) -> bool:
+    """Whether the player to move has a throw or an offer to decide on."""
+    return bool(game.showing or game.offer)
 
 
 def scores_from(game: Game, seat: int) -> tuple[int, ...]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -15,7 +14,7 @@ from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.model.classes import Detail
-from sim.policy.networks.observation import ACTIONS, allowed
+from sim.policy.networks.actions import allowed
 from sim.policy.policy import Policy
 from sim.rl.block import Block
 from sim.rl.copying import Copyable, share
@@ -74,7 +73,8 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         self._make_slots(self.num_envs)
         self.render_mode = table.render_mode
         self.single_observation_space = table.observation_space()
-        self.single_action_space = spaces.Discrete(ACTIONS)
+        self.single_action_space = table.action_space()
+        self.feature_names, self.action_names = table.observer.names, table.actions.names
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._started = False

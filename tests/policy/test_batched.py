@@ -3,6 +3,8 @@ import pytest
 
 import sim
 from sim.policy.situations import Situations
+from sim.rulebook.scoring import scorer
+from tests.agents import HOUSE_RULES
 from tests.examples import SHORT, close_to
 
 TINY = sim.Rules(target=600, entry=300, farkle_penalty=200, hot_dice="forced")
@@ -38,16 +40,44 @@ def test_a_batched_bot_is_called_for_batches_and_graded_as_it_plays():
     assert exact.losses.to_numpy().sum() == pytest.approx(0.5 - exact.win_rate_vs_optimal)
 
 
-@pytest.mark.parametrize("rules", [TINY, sim.Rules(target=300, dice=3, final_round=True)])
+@pytest.mark.parametrize(
+    "rules",
+    [TINY, sim.Rules(target=300, dice=3, final_round=True), *HOUSE_RULES.values()],
+    ids=["tiny", "final_round", *HOUSE_RULES],
+)
 def test_the_solvers_own_values_make_a_perfect_value_bot(rules):
-    perfect = sim.solve(rules)._perfect
+    perfect, numbers = sim.solve(rules)._perfect, np.zeros((7, 7, 7), int)
+    for number, (dice, open_set) in enumerate(scorer(rules).hands):
+        numbers[dice, max(open_set, default=0), len(open_set)] = number
 
     def values(positions):
         score, rival, total = positions[:, :3].T // 50
-        situations = Situations(score, rival, *positions[:, 4:].T)
-        return perfect.worth(situations, total, rules.dice - positions[:, 3])[1]
+        assert positions.shape[1] == (8 if rules.grow_sets else 6)
+        hand = numbers[tuple(np.pad(positions, [(0, 0), (0, 2)])[:, [3, 6, 7]].T)]
+        return perfect.worth(Situations(score, rival, *positions[:, 4:6].T), total, hand)[1]
 
     assert rate(sim.value_bot(values), "optimal", rules) == pytest.approx(0.5, abs=1e-8)
+    asked = sim.audit(sim.value_bot(values), rules=rules, games=20, seed=1)  # with no playbook
+    assert asked.win_rate_vs_optimal == pytest.approx(0.5, abs=1e-8)
+
+
+@pytest.mark.parametrize("bank_from", [100, 450])
+def test_a_bot_that_may_throw_past_a_win_is_graded_as_it_plays_with_offers(bank_from):
+    inner = most_points_and(bank_from)._function.args[0]
+    bot = sim.action_bot(
+        lambda seen, masks: np.where(masks[:, -1], masks.shape[1] - 2, inner(seen, masks))
+    )
+    rules = sim.Rules(target=200, dice=3, piggyback=True)
+    played = sim.tournament([bot, "threshold"], games=40_000, rules=rules, seed=1, keep_games=True)
+    assert close_to(
+        (played.game_rows["winner"] == "actions").mean(), rate(bot, "threshold", rules), 40_000
+    )
+
+
+def test_an_illegal_answer_to_an_offer_is_refused():
+    bot = sim.action_bot(lambda seen, masks: masks[:, :-2].argmax(axis=1))
+    with pytest.raises(sim.BotError, match=r"illegal action 0 .* offered \d+ with"):
+        sim.tournament([bot, "threshold"], games=100, rules=HOUSE_RULES["piggyback"], seed=1)
 
 
 @pytest.mark.parametrize(

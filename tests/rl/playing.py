@@ -14,7 +14,8 @@ def some_action(seen, masks):
     """Legal, and changing with every feature."""
     seen, masks = np.atleast_2d(seen).astype(float), np.atleast_2d(masks)
     return np.argmax(
-        masks * (2 + np.cos(seen.sum(axis=1)[:, None] * 99 + np.arange(12) ** 2)), axis=1
+        masks * (2 + np.cos(seen.sum(axis=1)[:, None] * 99 + np.arange(masks.shape[1]) ** 2)),
+        axis=1,
     )
 
 

@@ -4,6 +4,8 @@ import pickle
 import numpy as np
 import pytest
 
+from tests.agents import HOUSE_RULES
+from tests.examples import SHORT
 from tests.rl.playing import KINDS, make, play
 
 BOTS = """
@@ -37,8 +39,9 @@ def check_copy(env, copier):
 
 @COPIERS
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_copy_goes_on_as_the_original_does(kind, copier):
-    env = copier(make(kind))
+@pytest.mark.parametrize("rules", [SHORT, HOUSE_RULES["together"]], ids=["plain", "house"])
+def test_a_copy_goes_on_as_the_original_does(kind, copier, rules):
+    env = copier(make(kind, rules))
     env.reset(seed=1)
     check_copy(env, copier)
     env.np_random = np.random.default_rng(1)

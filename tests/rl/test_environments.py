@@ -10,6 +10,7 @@ from pettingzoo.test import api_test, seed_test
 import sim
 import sim.rl
 from sim.simulator.engine.memory import LANES
+from tests.agents import HOUSE_RULES
 from tests.examples import SHORT, chaser, rule_sets
 from tests.rl.playing import ID, some_action
 
@@ -26,6 +27,15 @@ def test_gymnasiums_own_checks(options):
 def test_pettingzoos_own_checks(players, rules):
     api_test(pettingzoo.make("aec", ID, players=players, rules=rules), num_cycles=300)
     seed_test(lambda: sim.rl.aec_env(players, rules), num_cycles=50)
+
+
+@pytest.mark.parametrize("rules", HOUSE_RULES.values(), ids=HOUSE_RULES)
+def test_both_libraries_checks_under_house_rules(rules):
+    check_env(
+        gymnasium.make(ID, rules=rules, opponents=["random", chaser], render_mode="ansi").unwrapped
+    )
+    api_test(sim.rl.aec_env(3, rules), num_cycles=100)
+    seed_test(lambda: sim.rl.aec_env(2, rules), num_cycles=20)
 
 
 def check_vector_against_single(size, watched, steps, **options):
@@ -51,6 +61,24 @@ def check_vector_against_single(size, watched, steps, **options):
 @given(rule_sets(), st.lists(st.sampled_from([chaser, "expected-value"]), min_size=1, max_size=3))
 def test_the_vector_environment_agrees_with_the_single_one(rules, opponents):
     check_vector_against_single(2, [0, 1], 60, rules=rules, opponents=opponents, max_turns=12)
+
+
+@pytest.mark.parametrize("rules", HOUSE_RULES.values(), ids=HOUSE_RULES)
+def test_the_environments_agree_under_house_rules(rules):
+    opponents = [sim.action_bot(some_action), "threshold"]
+    check_vector_against_single(4, [0, 1, 2, 3], 120, rules=rules, opponents=opponents, max_turns=8)
+
+
+@pytest.mark.parametrize("max_turns", [1, 2, 3])
+def test_an_offer_past_the_limit_starts_no_episode(max_turns):
+    options = {"rules": HOUSE_RULES["piggyback"], "max_turns": max_turns}
+    check_vector_against_single(4, [0, 1, 2, 3], 40, **options)
+    env = sim.rl.aec_env(**options)
+    for seed in range(10):
+        env.reset(seed=seed)
+        while not (env.last()[2] or env.last()[3]):
+            env.step(np.flatnonzero(env.last()[0]["action_mask"])[-1])
+        assert not env.last()[0]["action_mask"].any()
 
 
 @pytest.mark.parametrize("limit", [1, 3, 8, -1])

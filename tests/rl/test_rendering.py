@@ -5,6 +5,8 @@ import pytest
 from scipy import ndimage
 
 from sim.rl.frame import frame
+from sim.rl.scene import Scene
+from tests.agents import HOUSE_RULES
 from tests.examples import SHORT
 from tests.rl.playing import ID, KINDS, make, play, some_action
 
@@ -31,7 +33,7 @@ def test_no_frame_is_drawn_unasked(kind, monkeypatch):
 
 @pytest.mark.parametrize("face", range(1, 7))
 def test_a_die_shows_its_pips(face):
-    dark = frame(["a", "b"], [0, 0], 0, 0, [face])[188:, :, 0] < 128
+    dark = frame(["a", "b"], [0, 0], 0, Scene(0, 1, (), (face,)))[188:, :, 0] < 128
     assert ndimage.label(dark)[1] == face + 1  # and its outline
 
 
@@ -43,6 +45,26 @@ def test_the_vector_environment_draws_what_the_single_one_does():
         actions = some_action(seen, info["action_mask"])
         (seen, _, over, _, info), _ = ours.step(actions), theirs.step(actions)
         np.testing.assert_array_equal(ours.render(), theirs.render())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_words_tell_of_offers_and_open_sets(kind):
+    env, lines = make(kind, HOUSE_RULES["together"], render_mode="ansi"), []
+    env.reset(seed=1)
+    for _ in range(300):
+        play(env, 1)
+        lines += np.ravel(env.render()).tolist()
+    assert any("is offered" in line for line in lines)
+    assert any("this turn" in line and "to add to" in line for line in lines)
+
+
+def test_an_offer_is_drawn_as_blank_dice_in_either_environment():
+    options = {"rules": HOUSE_RULES["piggyback"], "render_mode": "rgb_array"}
+    ours, theirs = (gymnasium.make_vec(ID, 1, mode, **options) for mode in (None, "sync"))
+    seed = next(seed for seed in range(99) if ours.reset(seed=seed)[0][0, -1])
+    dice = round(6 * theirs.reset(seed=seed)[0][0, 3])
+    np.testing.assert_array_equal(ours.render(), theirs.render())
+    assert ndimage.label(ours.render()[0][188:, :, 0] < 128)[1] == dice
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -14,13 +14,14 @@ from sim.simulator.engine.lanes import Lanes
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 from tests import examples
+from tests.agents import HOUSE_RULES
 
 REAL = [examples.drops_fives, examples.refuses_twos, examples.endgamer, examples.watches_flags]
 BOTS = [*REAL, examples.chaser, examples.never_banks, "threshold:350", "dice-threshold"]
 BOTS += ["expected-value", "expected-value:2", examples.picky]
 RAW = sim.action_bot(
     lambda seen, masks: np.argmax(
-        masks * np.cos(seen.sum(axis=1)[:, None] * 9 + range(12)) ** 2 + masks, 1
+        masks * np.cos(seen.sum(axis=1)[:, None] * 9 + range(masks.shape[1])) ** 2 + masks, 1
     )
 )
 
@@ -55,6 +56,11 @@ def test_random_rules_and_tables(rules, bots, seed):
 @given(examples.rule_sets(), st.sampled_from([0, 1e9]), st.integers(1, 2))
 def test_perfect_play_whether_tabulated_or_asked(rules, decisions, copies):
     check_same_games(["optimal"] * copies + ["threshold"], rules, 15, decisions=decisions)
+
+
+@pytest.mark.parametrize("rules", HOUSE_RULES.values(), ids=HOUSE_RULES)
+def test_a_bot_that_is_asked_everything_under_house_rules(rules):
+    check_same_games([RAW, "threshold", RAW], rules, max_turns=40)
 
 
 @pytest.mark.parametrize("preset", PRESETS)

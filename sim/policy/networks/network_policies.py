@@ -11,19 +11,23 @@ import numpy as np
 from sim.base import prose
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import BotError, bot_raised
-from sim.model.classes import Detail
-from sim.model.course import GOES_ON, WON, Terms, hand_over, least_bank
+from sim.game.record import Offer
+from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take
 from sim.model.hands import FRESH, throws_of
 from sim.model.moves import BANK
-from sim.policy.networks.observation import Observer, allowed
+from sim.policy.networks.actions import agents_detail, allowed
+from sim.policy.networks.observation import Observer
+from sim.policy.networks.positions import positions_of
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 from sim.usercode import watchdog
 
 _LARGEST_BATCH = 16_384
 _CALLS_CHECKED = 8
+_AS_COLUMN = slice(None), np.newaxis
 
 
 class _Caller:
@@ -70,7 +74,7 @@ class ActionPolicy(Policy):
     def __init__(
         self, function: Callable[..., Any], trained_for: int, rules: Rules, players: int
     ) -> None:
-        super().__init__("actions", rules, Detail.BEST_KEEPS)
+        super().__init__("actions", rules, agents_detail(rules))
         self._call = _Caller(function, "iu", "one whole-number action for each")
         self._observer, self._players = Observer(rules, trained_for), players
         self.sees_table = trained_for > 2
@@ -81,31 +85,36 @@ class ActionPolicy(Policy):
             raise BotError(self.name, f"observes {sizes} {self._players}")
 
     def decide(self, questions: Questions) -> Ints:
-        masks = self._observer.masks(questions)
+        masks = self._observer.actions.masks(questions)
         actions = self._call(self.name, self._observer.observe(questions), masks).astype(np.int64)
         for wrong in np.flatnonzero(~allowed(masks, actions))[:1]:
-            score, rival, total = positions_of(self.terms, *questions[:2], 0)[wrong, :3]
-            dice = throws_of(self.rules).each[questions.throw[wrong]].dice
-            raise BotError(
-                self.name,
-                f"chose the illegal action {actions[wrong]} on {score:,} against {rival:,}, with "
-                f"{total:,} this turn and {prose.spell(dice)} thrown",
+            where = self._in_words(questions.take([wrong]))
+            raise BotError(self.name, f"chose the illegal action {actions[wrong]} {where}")
+        return self._observer.actions.moves(questions, actions)
+
+    def _in_words(self, question: Questions) -> str:
+        score, rival, total = positions_of(self.rules, *question[:2], FRESH)[0, :3]
+        throws, throw = throws_of(self.rules), question.throw[0]
+        scores, dice = f"on {score:,} against {rival:,}", throws.each[throw].dice
+        if not dice:
+            return (
+                f"{scores}, offered {Offer(total, *scorer(self.rules).hands[throws.hand[throw]])}"
             )
-        return self._observer.moves(questions, actions)
+        return f"{scores}, with {total:,} this turn and {prose.spell(dice)} thrown"
 
 
 class EstimatePolicy(ValuePolicy):
     """From positions with a throw to make to the mover's win chance."""
 
-    assisted = False
+    assisted = sees_past_top = False
 
     def __init__(self, function: Callable[..., Any], rules: Rules, players: int) -> None:
-        super().__init__("values", rules, Detail.BEST_KEEPS)
+        super().__init__("values", rules, agents_detail(rules))
         self._call = _Caller(function, "iuf", "one win chance for each")
 
     def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         total = np.minimum(total, self._totals_reached(situations))
-        bank = np.where(self.hands.bankable[hand], self._bank(situations, total), -np.inf)
+        bank = self._bank(situations, total, hand[:, np.newaxis])[:, 0]
         return bank, self._estimate(situations, total, hand)
 
     def values(self, situations: Situations) -> TurnValues:
@@ -113,27 +122,33 @@ class EstimatePolicy(ValuePolicy):
         starts = np.cumsum(top + 1) - (top + 1)
         turn = np.repeat(np.arange(len(top)), top + 1)
         total, each = np.arange(len(turn)) - starts[turn], situations.take(turn)
-        roll = self._estimate(each.take((slice(None), None)), total[:, np.newaxis], hands)
+        roll = self._estimate(each.take(_AS_COLUMN), total[_AS_COLUMN], hands)
         place = starts[:, np.newaxis] + np.minimum(np.arange(top.max() + 1), top[:, np.newaxis])
-        bank = self._bank(each, total)[place, np.newaxis]
-        return TurnValues.of(self.hands, bank, roll.reshape(len(turn), -1)[place])
+        return TurnValues(self._bank(each, total, hands)[place], roll.reshape(len(turn), -1)[place])
 
     def _estimate(self, situations: Situations, total: Any, hand: Any) -> Floats:
-        positions = positions_of(self.terms, situations, total, self.hands.dice[hand])
+        positions = positions_of(self.rules, situations, total, hand)
         return self._call(self.name, positions).astype(np.float64)
 
-    def _bank(self, situations: Situations, total: Ints) -> Floats:
-        """The rules say what a bank that ends the game is worth; otherwise the rival is to move."""
-        outcome, handed = hand_over(self.terms, situations, BANK, total)
-        legal = total >= least_bank(self.terms, situations.score)
-        worth, goes_on = (outcome == WON).astype(np.float64), legal & (outcome == GOES_ON)
-        handed = Situations(*np.broadcast_arrays(*handed)).take(goes_on)
-        worth[goes_on] = 1 - self._estimate(handed, 0, FRESH)
-        return np.where(legal, worth, -np.inf)
+    def _bank(self, situations: Situations, total: Ints, hands: Ints) -> Floats:
+        """By [total, each of its hands].
 
-
-def positions_of(terms: Terms, situations: Situations, total: Any, dice: Any) -> Ints:
-    """Rows of (score, rival, total, dice, farkles, rival_farkles), with scores in points."""
-    score, rival, *counts = situations
-    columns = score * terms.step, rival * terms.step, total * terms.step, dice, *counts
-    return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
+        The rules say what a bank that ends the game is worth. Otherwise the rival is to move, and
+        takes any offer that this same function rates above a fresh turn.
+        """
+        terms = self.terms
+        legal = may_bank(terms, self.hands, situations.score[_AS_COLUMN], total[_AS_COLUMN], hands)
+        outcome, after = hand_over(terms, situations, BANK, total)
+        handed = Situations(*np.broadcast_arrays(*after))
+        fresh, goes_on = (
+            (outcome == WON).astype(np.float64),
+            legal.any(axis=1) & (outcome == GOES_ON),
+        )
+        fresh[goes_on] = 1 - self._estimate(handed.take(goes_on), 0, FRESH)
+        worth = np.where(legal, fresh[_AS_COLUMN], -np.inf)
+        if terms.has_offers:
+            at = np.nonzero(legal & (goes_on & may_take(terms, handed.score))[_AS_COLUMN])
+            taker, hand = handed.take(at[0]), np.broadcast_to(hands, legal.shape)[at]
+            offered = np.minimum(total[at[0]], self._totals_reached(taker))
+            worth[at] = np.minimum(worth[at], 1 - self._estimate(taker, offered, hand))
+        return worth

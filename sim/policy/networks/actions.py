@@ -1,0 +1,104 @@
+"""What a learning agent can do: numbered actions, their masks and their moves.
+
+Each keep of a throw has a *slot*, with two actions: to roll on, and to bank. The first six slots
+hold the best legal keep of 1 to 6 dice. Some rules need slots for the next best ones too. If there
+are offers, the last two actions answer them.
+"""
+
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from sim.base.arrays import Bools, Ints, frozen
+from sim.model import moves
+from sim.model.classes import Detail, classes_of, finest_needed
+from sim.model.course import may_bank, terms_of
+from sim.model.hands import FACES, throws_of
+from sim.policy.policy import Questions
+from sim.rulebook.ruleset import Rules
+
+BEST_SLOTS = 6
+_ANSWERS = {"take": moves.TAKE, "decline": moves.DECLINE}
+
+
+def agents_detail(rules: Rules) -> Detail:
+    """Which keeps an agent chooses among. A bank of fewer points can make a poorer offer."""
+    return Detail.ALL_KEEPS if terms_of(rules).has_offers else finest_needed(rules)
+
+
+class Actions:
+    def __init__(self, rules: Rules) -> None:
+        self.terms, self._classes = terms_of(rules), classes_of(rules, agents_detail(rules))
+        self._first_offer = throws_of(rules).first_offer
+        self._ranked = _ranked_keeps(rules)
+        has_slot = self._ranked[0].any(axis=0).T
+        has_slot[0] = True
+        self._rank, self._size = np.nonzero(has_slot)
+        self._in_slots = self._ranked[:, :, self._size, self._rank]
+        self.slots = tuple(
+            f"keep_{size + 1}" + f"_choice_{rank + 1}" * bool(rank)
+            for size, rank in zip(self._size, self._rank, strict=True)
+        )
+        self.take = 2 * len(self.slots)
+        """The action that takes an offer, if there are any. The next one declines."""
+        self.names = tuple(f"{slot}_{then}" for slot in self.slots for then in ("roll", "bank"))
+        self.names += tuple(_ANSWERS) * self.terms.has_offers
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def is_offer(self, questions: Questions) -> Bools:
+        return questions.throw >= self._first_offer
+
+    def keeps(self, questions: Questions) -> tuple[Ints, Ints]:
+        """Points (0 for no keep) and the hand left, by [question, slot]."""
+        number = self._classes.of_throw[questions.throw]
+        points, left = self._in_slots[0][number], self._in_slots[1][number]
+        if self.terms.exact:  # keeps that go past the target give way to the next best
+            room = questions.room_left(self.terms)
+            near = np.flatnonzero(points.max(axis=1) > room)
+            too_high = (self._ranked[0, number[near]] > room[near, None, None]).sum(axis=2)
+            rank = np.minimum(self._rank + too_high[:, self._size], self._ranked.shape[3] - 1)
+            points[near], left[near] = self._ranked[:, number[near, None], self._size, rank]
+        return points, left
+
+    def masks(self, questions: Questions) -> Bools:
+        points, left = self.keeps(questions)
+        score, total = questions.situations.score[:, np.newaxis], questions.total[:, np.newaxis]
+        banks = may_bank(self.terms, self._classes.hands, score, total + points, left)
+        legal = np.empty((len(points), len(self)), np.bool_)
+        legal[:, 0 : self.take : 2] = points > 0
+        legal[:, 1 : self.take : 2] = (points > 0) & banks
+        legal[:, self.take :] = self.is_offer(questions)[:, np.newaxis]
+        return legal
+
+    def moves(self, questions: Questions, actions: Ints) -> Ints:
+        """The packed moves of legal actions."""
+        points, left = self.keeps(questions)
+        at = np.arange(len(actions)), np.minimum(actions >> 1, len(self.slots) - 1)
+        answers = np.where(actions == self.take, *_ANSWERS.values())
+        return np.where(actions < self.take, moves.pack(points[at], left[at], actions & 1), answers)
+
+
+def allowed(masks: Bools, actions: Ints) -> Bools:
+    """Whether each action is in range and unmasked."""
+    inside = (actions >= 0) & (actions < masks.shape[1])
+    return np.asarray(inside & masks[np.arange(len(actions)), actions * inside])
+
+
+@lru_cache(maxsize=16)
+def _ranked_keeps(rules: Rules) -> Ints:
+    """By [points or hand left, class, number of dice - 1, rank]. The last rank is always empty."""
+    keeps = classes_of(rules, agents_detail(rules)).keeps
+    places = []
+    for number, (first, end) in enumerate(pairwise(keeps.first)):
+        seen: Counter[int] = Counter()
+        for size in (len(FACES[kept]) - 1 for kept in keeps.kept[first:end]):
+            places.append((number, size, seen[size]))
+            seen[size] += 1
+    numbers, sizes, ranks = np.transpose(places)
+    ranked = np.zeros((2, len(keeps.first) - 1, BEST_SLOTS, ranks.max() + 2), np.int64)
+    ranked[:, numbers, sizes, ranks] = keeps.points, keeps.hand
+    return frozen(ranked)
