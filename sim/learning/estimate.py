@@ -1,8 +1,8 @@
 """The learner's estimate of a win chance: a coarse table, read between its knots.
 
 The three axes are what the mover would still need after banking, what the rival needs, and the
-turn's total. Knots crowd together near zero, where the chance changes fastest. Each number of
-dice has a table of its own, and so has each state of entry and of the farkle counts.
+turn's total. Knots crowd together near zero, where the chance changes fastest. Each hand
+has a table of its own, and so has each state of entry and of the farkle counts.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.jit import inline, lean_kernel
 from sim.model.course import Terms, terms_of, useful_bank
+from sim.model.hands import hands_of
 from sim.rulebook.ruleset import Rules
 
 _NEED_KNOTS = 32
@@ -31,6 +32,8 @@ class Shape(NamedTuple):
     terms: Terms
     need: Axis
     total: Axis
+    column: Ints
+    """By hand: its place on the last axis of the weights."""
 
 
 def knots_for(rules: Rules) -> tuple[Ints, Ints]:
@@ -51,14 +54,20 @@ def shape_of(rules: Rules, need_knots: Ints, total_knots: Ints) -> Shape:
         knot = np.minimum(place.astype(np.int64), len(knots) - 2)
         return Axis(int(knots[0]), frozen(knot), frozen(place - knot))
 
-    return Shape(terms_of(rules), axis(need_knots), axis(total_knots))
+    dice = hands_of(rules).dice
+    column = np.append(dice[: rules.dice] - 1, np.arange(rules.dice, len(dice)))
+    return Shape(terms_of(rules), axis(need_knots), axis(total_knots), frozen(column))
 
 
 def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[int, ...]:
-    """[table, need, rival's need, total, dice - 1]. The last table is for last turns."""
+    """[table, need, rival's need, total, column]. The last table is for last turns.
+
+    The columns are 1 die, 2 dice and so on, and then the hands with an open set.
+    """
     terms = terms_of(rules)
     tables = (4 if terms.entry > terms.min_bank else 1) * terms.farkle_counts**2
-    return tables + terms.final_round, *[len(need_knots)] * 2, len(total_knots), rules.dice
+    hands = len(hands_of(rules).dice)
+    return tables + terms.final_round, *[len(need_knots)] * 2, len(total_knots), hands
 
 
 @inline
@@ -82,41 +91,43 @@ def _cell(shape: Shape, tables: int, situation: Any, total: int) -> Any:
 
 
 @inline
-def estimate(shape: Shape, weights: Floats, situation: Any, total: int, dice: int) -> float:
-    """The mover's win chance with these dice to throw."""
+def estimate(shape: Shape, weights: Floats, situation: Any, total: int, hand: int) -> float:
+    """The mover's win chance with this hand to throw."""
     table, (i, x), (j, y), (k, z) = _cell(shape, len(weights), situation, total)
     value = 0.0
     for a, b, c in _CORNERS:
         share = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
-        value += share * weights[_index(table, i + a, j + b, k + c, dice - 1)]
+        value += share * weights[_index(table, i + a, j + b, k + c, shape.column[hand])]
     return value
 
 
 @inline
 def nudge(
-    shape: Shape, weights: Floats, situation: Any, total: int, dice: int, amount: float
+    shape: Shape, weights: Floats, situation: Any, total: int, hand: int, amount: float
 ) -> None:
     """Move the estimate of a position, each knot by its share in it."""
     table, (i, x), (j, y), (k, z) = _cell(shape, len(weights), situation, total)
     for a, b, c in _CORNERS:
         share = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
-        weights[_index(table, i + a, j + b, k + c, dice - 1)] += share * amount
+        weights[_index(table, i + a, j + b, k + c, shape.column[hand])] += share * amount
 
 
 _CORNERS = tuple((a, b, c) for a in (0, 1) for b in (0, 1) for c in (0, 1))
 
 
 @inline
-def _index(table: int, need: int, rival_need: int, total: int, dice: int) -> Any:
+def _index(table: int, need: int, rival_need: int, total: int, column: int) -> Any:
     unsigned = np.uint64
-    return unsigned(table), unsigned(need), unsigned(rival_need), unsigned(total), unsigned(dice)
+    return unsigned(table), unsigned(need), unsigned(rival_need), unsigned(total), unsigned(column)
 
 
 @lean_kernel
-def estimate_all(shape: Shape, weights: Floats, positions: Ints, values: Floats) -> None:
-    """For positions as a value bot gets them."""
+def estimate_all(
+    shape: Shape, weights: Floats, positions: Ints, hands: Ints, values: Floats
+) -> None:
+    """For positions as a value bot gets them, and the hand of each."""
     step = shape.terms.step
     for row in range(len(positions)):
-        score, rival, total, dice, farkles, rival_farkles = positions[row]
+        score, rival, total, _, farkles, rival_farkles = positions[row, :6]
         situation = score // step, rival // step, farkles, rival_farkles
-        values[row] = estimate(shape, weights, situation, total // step, dice)
+        values[row] = estimate(shape, weights, situation, total // step, hands[row])

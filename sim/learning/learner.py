@@ -14,8 +14,10 @@ from sim.base.files import PathLike, read_arrays, write_arrays
 from sim.bot.kinds import Bot, PolicyBot
 from sim.learning.estimate import Shape, estimate_all, knots_for, shape_of, weights_shape
 from sim.learning.self_play import play_games
-from sim.model.classes import Detail, classes_of
+from sim.model.classes import classes_of
+from sim.policy.networks.actions import agents_detail
 from sim.policy.networks.network_policies import EstimatePolicy
+from sim.policy.networks.positions import checked_hands
 from sim.rulebook.ruleset import Rules, as_saved, from_saved
 
 FORMAT = 1
@@ -50,16 +52,13 @@ class Learner:
         return "learner", self.rules, self.seed, self.games, *tables
 
     def estimate(self, positions: Ints) -> Floats:
-        """The win chance for rows of (score, rival, total, dice, farkles, rival_farkles)."""
-        positions, terms = np.asarray(positions, np.int64), self._shape.terms
-        lowest, highest = (1, 0, 0), (self.rules.dice, *[terms.farkle_counts - 1] * 2)
-        if (
-            positions.shape[1:] != (6,)
-            or (np.clip(positions[:, 3:], lowest, highest) != positions[:, 3:]).any()
-        ):
-            raise InputError("positions must be rows of 6 numbers, with possible dice and farkles")
-        values = np.empty(len(positions))
-        estimate_all(self._shape, frozen(self.weights), frozen(positions), values)
+        """The win chance for rows of (score, rival, total, dice, farkles, rival_farkles).
+
+        Under `grow_sets`, the open set's face and size follow, or 0 and 0.
+        """
+        positions = frozen(positions, np.int64)
+        hands, values = checked_hands(self.rules, positions), np.empty(len(positions))
+        estimate_all(self._shape, frozen(self.weights), positions, frozen(hands), values)
         return values
 
     def save(self, path: PathLike) -> None:
@@ -101,7 +100,7 @@ def train(rules: Rules, seed: int, games: int, advance: Callable[[int], object])
     knots = knots_for(rules)
     weights = np.full(weights_shape(rules, *knots), 0.5, np.float32)
     learner, rng = Learner(rules, seed, games, *knots, weights), np.random.default_rng(seed)
-    classes = classes_of(rules, Detail.BEST_KEEPS)
+    classes = classes_of(rules, agents_detail(rules))
     for played in range(0, games, _GAMES_PER_CALL):
         batch = min(_GAMES_PER_CALL, games - played)
         rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** (played / games)

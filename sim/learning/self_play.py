@@ -2,7 +2,7 @@
 
 After each throw, the estimate of the position before it moves towards that of the best move.
 The move made is that one, except that now and then it swaps banking and throwing on: otherwise
-whichever looks bad at first would never be tried again.
+whichever looks bad at first would never be tried again. So it is with taking and declining.
 """
 
 from typing import Any
@@ -13,12 +13,13 @@ from sim.base.arrays import Floats
 from sim.jit import inline, lean_kernel
 from sim.learning.estimate import Shape, estimate, nudge
 from sim.model.classes import Classes
-from sim.model.course import GOES_ON, WON, hand_over, may_bank
+from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take, room, winning_bank
 from sim.model.hands import FRESH
-from sim.model.moves import BANK
+from sim.model.moves import BANK, FARKLE
 from sim.rolling import drawn_roll
 
 _THROWING_ON, _BANKING_EARLY = 0.1, 0.02
+_OTHER_ANSWER = 0.2
 _MOST_THROWS = 2_000
 """An untrained learner may never finish a game."""
 
@@ -36,16 +37,17 @@ def _play_game(shape: Shape, classes: Classes, weights: Floats, rng: Any, rate: 
     terms, hands = shape.terms, classes.hands
     situation, total, hand = (0, 0, 0, 0), 0, FRESH
     for _ in range(_MOST_THROWS):
-        number, dice = classes.of_roll[drawn_roll(hands, hand, rng.random())], hands.dice[hand]
-        ending, points, banks = classes.ending[number], 0, False
-        if ending:
-            target = _worth(shape, classes, weights, situation, ending, 0)[1]
-        else:
+        number, thrown = classes.of_roll[drawn_roll(hands, hand, rng.random())], hand
+        ending, target, points, banks = classes.ending[number], 0.0, 0, False
+        if not ending:
             target, points, hand, banks = _best_move(
                 shape, classes, weights, situation, total, number
             )
-        error = target - estimate(shape, weights, situation, total, dice)
-        nudge(shape, weights, situation, total, dice, rate * error)
+            ending = 0 if points else FARKLE  # every keep went past the target
+        if ending:
+            target = _worth(shape, weights, situation, ending, 0, FRESH)[1]
+        error = target - estimate(shape, weights, situation, total, thrown)
+        nudge(shape, weights, situation, total, thrown, rate * error)
         total += points
         if banks and (terms.final_round or hand_over(terms, situation, BANK, total)[0] != WON):
             banks = rng.random() >= _THROWING_ON
@@ -55,36 +57,59 @@ def _play_game(shape: Shape, classes: Classes, weights: Floats, rng: Any, rate: 
             outcome, situation = hand_over(terms, situation, ending or BANK, total * banks)
             if outcome != GOES_ON:
                 return
-            total, hand = 0, FRESH
+            takes = False
+            if banks and may_take(terms, situation[0]):
+                taken = _offer_worth(shape, weights, situation, total, hand)
+                takes = taken > estimate(shape, weights, situation, 0, FRESH)
+                takes ^= rng.random() < _OTHER_ANSWER
+            total, hand = (_as_taken(shape, situation, total), hand) if takes else (0, FRESH)
+
+
+@inline
+def _as_taken(shape: Shape, situation: Any, total: int) -> int:
+    """More than the total that wins is worth no more, and a value bot never asks about it."""
+    score, rival, _, _ = situation
+    return int(min(total, winning_bank(shape.terms, score, rival, rival)))
+
+
+@inline
+def _offer_worth(shape: Shape, weights: Floats, situation: Any, total: int, hand: int) -> float:
+    return estimate(shape, weights, situation, _as_taken(shape, situation, total), hand)
 
 
 @inline
 def _worth(
-    shape: Shape, classes: Classes, weights: Floats, situation: Any, ending: int, gain: int
+    shape: Shape, weights: Floats, situation: Any, ending: int, gain: int, hand: int
 ) -> tuple[int, float]:
     """The outcome of ending a turn so, and the win chance that it leaves."""
     outcome, handed = hand_over(shape.terms, situation, ending, gain)
     if outcome != GOES_ON:
         return outcome, 1.0 if outcome == WON else 0.0
-    return outcome, 1 - estimate(shape, weights, handed, 0, classes.hands.dice[FRESH])
+    theirs = estimate(shape, weights, handed, 0, FRESH)
+    if ending == BANK and may_take(shape.terms, handed[0]):
+        theirs = max(theirs, _offer_worth(shape, weights, handed, gain, hand))
+    return outcome, 1 - theirs
 
 
 @inline
 def _best_move(
     shape: Shape, classes: Classes, weights: Floats, situation: Any, total: int, number: int
 ) -> tuple[float, int, int, bool]:
-    """Its worth, its points, the hand that it leaves, and whether it banks."""
+    """Its worth, its points (0 if no keep fits), the hand that it leaves, and whether it banks."""
     terms, hands, keeps = shape.terms, classes.hands, classes.keeps
     best, banked = (-np.inf, 0, 0, False), False
+    # Keeps come most points first, and only these rules can make it worth banking fewer.
+    every_bank = terms.final_round or terms.has_offers or terms.near_goal_differs
     for keep in range(keeps.first[number], keeps.first[number + 1]):
         points, hand = keeps.points[keep], keeps.hand[keep]
-        # Keeps come most points first, and only a final round makes it worth banking fewer.
-        is_open = terms.final_round or not banked
+        if total + points > room(terms, situation[0]):
+            continue
+        is_open = every_bank or not banked
         if is_open and may_bank(terms, hands, situation[0], total + points, hand):
-            outcome, worth = _worth(shape, classes, weights, situation, BANK, total + points)
+            outcome, worth = _worth(shape, weights, situation, BANK, total + points, hand)
             if outcome == WON and not terms.final_round:
                 return worth, points, hand, True
             best, banked = ((worth, points, hand, True) if worth > best[0] else best), True
-        worth = estimate(shape, weights, situation, total + points, hands.dice[hand])
+        worth = estimate(shape, weights, situation, total + points, hand)
         best = (worth, points, hand, False) if worth > best[0] else best
     return best

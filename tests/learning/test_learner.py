@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import sim
+from tests.agents import HOUSE_RULES
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "learner-format-1.npz"
 
@@ -28,6 +29,22 @@ def test_self_play_comes_near_perfect(keys):
         > 0.48
         > sim.evaluate(["threshold:500", "optimal"], rules=rules).results["win_rate"][0]
     )
+
+
+@pytest.mark.parametrize("rules", HOUSE_RULES.values(), ids=HOUSE_RULES)
+def test_self_play_learns_house_rules_and_its_file_holds_them(rules, tmp_path):
+    sim.learn(rules, games=200_000, seed=1).save(tmp_path / "learner.npz")
+    learner = sim.Learner.load(tmp_path / "learner.npz")
+    assert learner.rules == rules
+    assert grade(learner) > 0.485 > grade(sim.learn(rules, games=10, seed=1))
+
+
+@pytest.mark.parametrize("hand", [[3], [3, 4, 4], [3, 4, 0], [3, -1, 0], [9, 0, 0], [0, 0, 0]])
+def test_a_position_needs_a_hand_that_the_rules_have(hand):
+    learner = sim.learn(HOUSE_RULES["grow_sets"], games=1, seed=1)
+    assert learner.estimate([[0, 0, 400, 3, 0, 0, 4, 3]]).shape == (1,)
+    with pytest.raises(sim.InputError, match="rows of 8 numbers"):
+        learner.estimate([[0, 0, 400, hand[0], 0, 0, *hand[1:]]])
 
 
 def test_a_learner_is_seeded_and_survives_its_file(tmp_path):
