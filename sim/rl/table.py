@@ -14,9 +14,6 @@ from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
 from sim.game.game import Game
-from sim.game.record import Move
-from sim.model import moves
-from sim.model.hands import throws_of
 from sim.policy.networks.observation import Observer
 from sim.policy.policy import question_of
 from sim.roster import naming
@@ -78,17 +75,12 @@ class Table:
         if not (0 <= number < len(mask) and mask[number]):
             self.object_to(number, mask)
             return False
-        question = question_of(game)
-        move = int(self.actions.moves(question, np.array([number]))[0])
-        if move == moves.TAKE:
+        if number < self.actions.take:
+            game.play(self.actions.move_in(game, number))
+        elif number == self.actions.take:
             game.take()
-        elif move == moves.DECLINE:
-            game.throw()
         else:
-            steps, hand, bank = moves.unpack(move)
-            points = steps * self.observer.terms.step
-            keep = throws_of(self.rules).keep_of(question.throw[0], points, hand)
-            game.play(Move(keep.dice, bool(bank)))
+            game.throw()
         return True
 
     def object_to(self, action: int, mask: Bools) -> None:

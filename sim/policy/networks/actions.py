@@ -12,12 +12,15 @@ from itertools import pairwise
 import numpy as np
 
 from sim.base.arrays import Bools, Ints, frozen
+from sim.game.game import Game, hand_after
+from sim.game.record import Move
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, finest_needed
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import FACES, throws_of
 from sim.policy.policy import Questions
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.throws import Keep
 
 BEST_SLOTS = 6
 _ANSWERS = {"take": moves.TAKE, "decline": moves.DECLINE}
@@ -30,13 +33,14 @@ def agents_detail(rules: Rules) -> Detail:
 
 class Actions:
     def __init__(self, rules: Rules) -> None:
-        self.terms, self._classes = terms_of(rules), classes_of(rules, agents_detail(rules))
+        self.terms, self.detail = terms_of(rules), agents_detail(rules)
+        self._classes = classes_of(rules, self.detail)
         self._first_offer = throws_of(rules).first_offer
         self._ranked = _ranked_keeps(rules)
         has_slot = self._ranked[0].any(axis=0).T
         has_slot[0] = True
         self._rank, self._size = np.nonzero(has_slot)
-        self._in_slots = self._ranked[:, :, self._size, self._rank]
+        self._in_slots = frozen(self._ranked[:, :, self._size, self._rank])
         self.slots = tuple(
             f"keep_{size + 1}" + f"_choice_{rank + 1}" * bool(rank)
             for size, rank in zip(self._size, self._rank, strict=True)
@@ -55,7 +59,7 @@ class Actions:
     def keeps(self, questions: Questions) -> tuple[Ints, Ints]:
         """Points (0 for no keep) and the hand left, by [question, slot]."""
         number = self._classes.of_throw[questions.throw]
-        points, left = self._in_slots[0][number], self._in_slots[1][number]
+        points, left = self._in_slots.take(number, axis=1)
         if self.terms.exact:  # keeps that go past the target give way to the next best
             room = questions.room_left(self.terms)
             near = np.flatnonzero(points.max(axis=1) > room)
@@ -71,15 +75,27 @@ class Actions:
         legal = np.empty((len(points), len(self)), np.bool_)
         legal[:, 0 : self.take : 2] = points > 0
         legal[:, 1 : self.take : 2] = (points > 0) & banks
-        legal[:, self.take :] = self.is_offer(questions)[:, np.newaxis]
+        if self.terms.has_offers:
+            legal[:, self.take :] = self.is_offer(questions)[:, np.newaxis]
         return legal
 
     def moves(self, questions: Questions, actions: Ints) -> Ints:
         """The packed moves of legal actions."""
         points, left = self.keeps(questions)
         at = np.arange(len(actions)), np.minimum(actions >> 1, len(self.slots) - 1)
-        answers = np.where(actions == self.take, *_ANSWERS.values())
-        return np.where(actions < self.take, moves.pack(points[at], left[at], actions & 1), answers)
+        packed = np.asarray(moves.pack(points[at], left[at], actions & 1))
+        if self.terms.has_offers:
+            packed[actions == self.take], packed[actions > self.take] = _ANSWERS.values()
+        return packed
+
+    def move_in(self, game: Game, action: int) -> Move:
+        """The same for one legal keep in a plain game, which is quicker without arrays."""
+        size, rank = int(self._size[action >> 1]) + 1, self._rank[action >> 1]
+        distinct: dict[object, Keep] = {}
+        for keep in (keep for keep in game.keeps() if len(keep.dice) == size):
+            points = keep.points if self.detail > Detail.BEST_KEEPS else None
+            distinct.setdefault((hand_after(game, keep), points), keep)
+        return Move([*distinct.values()][rank].dice, bool(action & 1))
 
 
 def allowed(masks: Bools, actions: Ints) -> Bools:

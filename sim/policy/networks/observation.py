@@ -40,16 +40,18 @@ class Observer:
         (score, rival, farkles, rival_farkles), total, throw, others = questions
         terms, hand, (points, left) = self.terms, self._hand[throw], self.actions.keeps(questions)
         of_target, of_unit = terms.step / self.rules.target, terms.step / POINTS_UNIT
-        least, shown = least_bank(terms, score), (points * terms.step / POINTS_UNIT).T
-        columns: list[Array] = [score * of_target, rival * of_target, total * of_unit]
-        columns += self._dice[hand] / 6, np.where(least > 1, least * of_unit, 0)
-        columns += farkles / 2, rival_farkles / 2, is_last_turn(terms, rival), *shown[:BEST_SLOTS]
+        least, shown = least_bank(terms, score), points * terms.step / POINTS_UNIT
+        seen = np.empty((len(total), self.size), np.float32)
+        columns = score * of_target, rival * of_target, total * of_unit, self._dice[hand] / 6
+        extras = np.where(least > 1, least * of_unit, 0), farkles / 2, rival_farkles / 2
+        for place, column in enumerate([*columns, *extras, is_last_turn(terms, rival)]):
+            seen[:, place] = column
+        seen[:, len(_TURN) : self.others.start] = shown[:, :BEST_SLOTS]
         if others is not None and self.players > 2:
-            columns.extend(others.T * of_target)
-        columns.extend(shown[BEST_SLOTS:])
-        columns.extend(column[hand] for column in self._open.T)
-        for column in self._open.T:  # an empty slot has the fresh hand, with no set open
-            columns.extend(column[left.T])
-        if terms.has_offers:
-            columns.append(self.actions.is_offer(questions))
-        return np.array(columns, np.float32).T.copy()
+            seen[:, self.others] = others * of_target
+        if self.size > self.others.stop:
+            # An empty slot has the fresh hand, with no set open.
+            more = [shown[:, BEST_SLOTS:], self._open[hand], *(each[left] for each in self._open.T)]
+            offer = [self.actions.is_offer(questions)] * terms.has_offers
+            seen[:, self.others.stop :] = np.column_stack([*more, *offer])
+        return seen
