@@ -45,6 +45,8 @@ def knots_for(rules: Rules) -> tuple[Ints, Ints]:
     terms = terms_of(rules)
     overshoot = crowded(highest_score(rules) + 1 - terms.goal, _NEED_KNOTS // 2)
     need = np.union1d(crowded(terms.goal - terms.lowest, _NEED_KNOTS), -overshoot)
+    if terms.exact:  # near the target, one step more can be far harder to land on
+        need = np.union1d(need, np.arange(min(_NEED_KNOTS, terms.goal)))
     return need, np.unique(crowded(highest_total(rules), _TOTAL_KNOTS))
 
 
