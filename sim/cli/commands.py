@@ -17,7 +17,7 @@ class Command(NamedTuple):
 
 
 FLAGS = {
-    "rules": Option("a preset or a TOML file (default: classic)", "PRESET|FILE"),
+    "rules": Option("a preset, a TOML file or a .py file (default: classic)", "PRESET|FILE"),
     "set": Option("change one rule key; repeatable", "KEY=VALUE"),
     "json": Option("print one JSON object and nothing else"),
     "seed": Option("the seed (default: one is drawn and printed)", "N"),

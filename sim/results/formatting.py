@@ -6,7 +6,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from sim.base.prose import percent
-from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, nearest_preset
+from sim.rulebook.ruleset import Rules, RulesFile, changes, file_of, function_names, nearest_preset
 from sim.rulebook.throws import Ending
 
 if TYPE_CHECKING:
@@ -29,9 +29,12 @@ def rules_name(rules: Rules) -> str:
 
 
 def settings_of(rules: Rules, origin: str | RulesFile) -> list[str]:
-    """What `--set` would need to make these rules from a preset or a file."""
-    changed = changes(rules, origin)
-    return [f"{key}={str(value).lower().replace(' ', '')}" for key, value in changed.items()]
+    """What differs from a preset or a file: keys as `--set` takes them, and functions by name."""
+    names = function_names(rules)
+    return [
+        f"{key}={names.get(key) or str(value).lower().replace(' ', '')}"
+        for key, value in changes(rules, origin).items()
+    ]
 
 
 def interval(low: float, high: float) -> str:

@@ -20,7 +20,7 @@ from sim.base.files import PathLike, as_path, replacing, write_text
 from sim.base.version import __version__
 from sim.results.formatting import settings_of
 from sim.results.page import Block, Result, as_html
-from sim.rulebook.ruleset import Rules, nearest_preset
+from sim.rulebook.ruleset import Rules, RulesFile, file_of, function_names, nearest_preset
 from sim.rulebook.words import in_words
 from sim.storage import claiming, manifest
 from sim.storage.layout import REPORT, Layout
@@ -36,7 +36,7 @@ _DOTS_PER_INCH = 130
 class Report(Result):
     rules: Rules
     command: str
-    """The command that repeats the run."""
+    """The command that repeats the run, or a comment that says why there is none."""
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write what `--out` writes."""
@@ -105,11 +105,19 @@ class Report(Result):
 
 def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
     """A command as this system's shell takes it. Flags that are None or False are left out."""
-    # Rules from a file are spelt out too, as the file may move or change.
-    line, preset = [name, *words], nearest_preset(rules)
-    if preset != "classic":
-        line += ["--rules", preset]
-    for setting in settings_of(rules, preset):
+    # Rules from a file are spelt out too, as the file may move or change. Functions cannot be.
+    origin: str | RulesFile = nearest_preset(rules)
+    line, source = [name, *words], str(origin)
+    if functions := function_names(rules):
+        if not ((file := file_of(rules)) and file.path):
+            return (
+                f"# No command repeats this run, as its rules got {' and '.join(functions)} in "
+                "Python. Define them in a .py file, and give that as --rules."
+            )
+        origin, source = file, file.path
+    if source != "classic":
+        line += ["--rules", source]
+    for setting in settings_of(rules, origin):
         line += ["--set", setting]
     for flag, value in flags.items():
         if value is not None and value is not False:

@@ -1,24 +1,19 @@
 """Bots from files: a user's, the built-in ones, and saved learners."""
 
 import copy
-import hashlib
-import linecache
 import symtable
-import sys
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
-from sim.base.errors import InputError, bot_raised
+from sim.base.errors import InputError
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
 from sim.bot.kinds import Bot, as_bot, is_bot, source_file
-from sim.usercode.libraries import BOT_MODULE_PREFIX, BUILT_IN_FOLDER
-from sim.usercode.neighbours import Neighbours
+from sim.usercode.libraries import BUILT_IN_FOLDER
+from sim.usercode.running import run_file
 
 Catalogue = dict[str, Bot]
 """Bots by name. An alias is a second name for the same object."""
@@ -85,17 +80,7 @@ def _written_in(path: Path, thing: Any) -> bool:
 
 def _run(path: Path) -> tuple[ModuleType, set[str]]:
     """The file as a module, and the names that it defines or assigns at its top level."""
-    digest = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
-    source, module = read_bytes(path, MAX_BOT_BYTES), ModuleType(BOT_MODULE_PREFIX + digest)
-    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
-    # Workers on other machines do not have the file.
-    cloudpickle.register_pickle_by_value(module)
-    linecache.checkcache()
-    neighbours = Neighbours(path.resolve().parent)
-    try:
-        with neighbours.importable():
-            neighbours.run(source, module, str(path))
-    except (Exception, SystemExit) as error:
-        raise bot_raised(str(path), error, "on import") from error
+    source = read_bytes(path, MAX_BOT_BYTES)
+    module = run_file(path, source)
     symbols = symtable.symtable(decode_source(source), str(path), "exec").get_symbols()
     return module, {symbol.get_name() for symbol in symbols if symbol.is_assigned()}

@@ -1,14 +1,15 @@
-"""Rule keys from TOML files and from KEY=VALUE settings."""
+"""Rules from TOML files, from Python files and from KEY=VALUE settings."""
 
 import codecs
 import re
 import tomllib
+import traceback
 import unicodedata
 from pathlib import Path
 
-from sim.base.errors import InputError
+from sim.base.errors import BotError, InputError, users_line
 from sim.base.files import read_bytes
-from sim.base.limits import MAX_RULES_BYTES
+from sim.base.limits import MAX_BOT_BYTES, MAX_RULES_BYTES
 
 _STRAIGHT_QUOTES = {0x201C: '"', 0x201D: '"'}
 
@@ -33,6 +34,24 @@ def read_file(path: Path) -> dict[str, object]:
         else:
             cause = f'not valid TOML ({cause}); write key = 500, key = true or key = "text"'
         raise InputError(f"{path}, line {row}: {lines[row - 1].strip()!r}: {cause}") from None
+
+
+def read_code(path: Path) -> object:
+    """Run a Python file as a bot's file is run, and return what it calls `rules`."""
+    from sim.usercode.running import run_file
+
+    try:
+        names = vars(run_file(path, read_bytes(path, MAX_BOT_BYTES)))
+    except BotError as error:
+        cause = error.__cause__
+        if not isinstance(cause, InputError):
+            raise InputError(str(error)) from cause
+        # Our own refusal is clear as it is, and has a line already if a function raised.
+        line = users_line(traceback.extract_tb(cause.__traceback__)) * ("\n" not in str(cause))
+        raise InputError(f"{path}: {str(cause).removeprefix(f'{path}: ')}{line}") from cause
+    if "rules" not in names:
+        raise InputError(f"{path} defines no rules; it needs a line rules = sim.Rules(...)")
+    return names["rules"]
 
 
 def read_setting(setting: str) -> tuple[str, object]:

@@ -26,7 +26,13 @@ class RulesFile(NamedTuple):
 
     name: str
     keys: dict[str, Any]
-    """Those that it sets, itself or through its base."""
+    """Those that it sets, itself or through its base. A function is there by its name."""
+    path: str | None = None
+    """As it was given, for a Python file that has just been run."""
+
+    def as_saved(self) -> dict[str, Any]:
+        """Without the path, as the file may be another by the time that this is read."""
+        return {"name": self.name, "keys": self.keys}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,11 +56,14 @@ class Rules(Keys):
 
     @classmethod
     def load(cls, source: Rules | PathLike | None = "classic", /, **keys: object) -> Rules:
-        """The rules of a preset or a TOML file, with some keys changed."""
+        """The rules of a preset, a TOML file or a Python file, with some keys changed."""
         if isinstance(source, Rules) and not keys:
             return source
         given, file = _read(source)
-        return with_file(cls(**given | named_keys(keys.items())), file)
+        changed = named_keys(keys.items())
+        if file and _is_code(file.name) and changed.keys() & KINDS.keys():
+            file = None  # or it would be credited with a function that is not its own
+        return with_file(cls(**given | changed), file)
 
     def to_dict(self) -> dict[str, Any]:
         """Every key, as JSON and TOML hold it. A function is its name and a digest of its table."""
@@ -106,9 +115,12 @@ def changes(rules: Rules, origin: str | RulesFile = "classic") -> dict[str, Any]
     """The keys in which a rule set differs from a preset or a file."""
     keys = PRESETS[origin].keys if isinstance(origin, str) else origin.keys
     base = CLASSIC | {key: tuple(v) if isinstance(v, list) else v for key, v in keys.items()}
-    return {
-        key: value for key, value in rules.to_dict().items() if getattr(rules, key) != base[key]
-    }
+    now = {key: getattr(rules, key) for key in CLASSIC} | function_names(rules)
+    return {key: value for key, value in rules.to_dict().items() if now[key] != base[key]}
+
+
+def function_names(rules: Rules) -> dict[str, str]:
+    return {key: getattr(rules, key).name for key in KINDS if getattr(rules, key)}
 
 
 def nearest_preset(rules: Rules) -> str:
@@ -135,8 +147,24 @@ def _read(source: object) -> tuple[dict[str, Any], RulesFile | None]:
     is_preset = isinstance(source, str) and parse.fold(source) in map(parse.fold, PRESETS)
     if is_preset or not (path.suffix or len(path.parts) > 1 or path.is_file()):
         return dict(PRESETS[parse.choose(str(source), PRESETS, "preset")].keys), None
+    if _is_code(path.name):
+        rules = _defined_in(path)
+        file = RulesFile(path.name, changes(rules) | function_names(rules), str(path))
+        return _read(rules)[0], file
     keys = _keys_in(path)
     return keys, RulesFile(path.name, keys)
+
+
+def _is_code(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
+def _defined_in(path: Path) -> Rules:
+    rules = rules_file.read_code(path)
+    if not isinstance(rules, Rules):
+        found = "the class itself" if rules is Rules else f"of type {type(rules).__name__}"
+        raise InputError(f"{path}: rules must be made by sim.Rules(...), but is {found}")
+    return rules
 
 
 def _keys_in(path: Path) -> dict[str, Any]:

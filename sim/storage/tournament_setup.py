@@ -47,7 +47,7 @@ class Setup:
         """The setup as JSON. Bots' paths are relative to `out`, so that both can move together."""
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         if file := file_of(self.rules):
-            fields["rules_file"] = file._asdict()
+            fields["rules_file"] = file.as_saved()
         return fields | {
             "rules": as_saved(self.rules),
             "bots": [bot._asdict() | {"file": _seen_from(out, bot.file)} for bot in self.bots],
