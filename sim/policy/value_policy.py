@@ -130,10 +130,14 @@ class ValuePolicy(ChoosingByValue[Situations]):
                 banks = Answers((bank >= roll).view(np.int8), *where)
                 takes, widths = NO_OFFERS, self._totals_reached(situations)
                 if self.terms.has_offers:  # an offer can be more than the taker needs
-                    takes, widths = values.takes(where[1]), np.full(len(bank), width)
+                    takes, widths = self._taken(situations, values), np.full(len(bank), width)
                 writer.add(ratings, banks, takes, situations.score, widths)
                 advance(len(bank))
         return writer.finish(grid, plan_of_situation)
+
+    def _taken(self, situations: Situations, values: TurnValues) -> Answers:
+        """What `_takes` says to every offer in these situations."""
+        return values.takes(np.arange(len(situations.score)))
 
     def _totals_reached(self, situations: Situations) -> Ints:
         """How many totals each plan should cover."""
