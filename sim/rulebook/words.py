@@ -4,6 +4,7 @@ import re
 
 from sim.base import prose
 from sim.rulebook.combinations import alike_points
+from sim.rulebook.functions import RuleFunction
 from sim.rulebook.keys import ALIKE_KEYS, Keys
 
 _EXAMPLES = 3
@@ -58,7 +59,7 @@ def _turn(rules: Keys) -> list[str]:
     if rules.min_bank:
         lines.append(f"No turn may bank less than {rules.min_bank:,}.")
     if rules.may_bank:
-        lines.append(_bank_rule(rules))
+        lines.append(bank_rule(rules))
     if rules.piggyback:
         who = "the next player, if their score is above 0," if rules.entry else "the next player"
         lines.append(
@@ -68,17 +69,27 @@ def _turn(rules: Keys) -> list[str]:
     return lines
 
 
-def _bank_rule(rules: Keys) -> str:
+def bank_rule(rules: Keys) -> str:
     step, in_play = rules.may_bank.basis
     dice_by_words: dict[str, list[str]] = {}
     for dice, row in enumerate(rules.may_bank.table, 1):
         runs = [run.span() for run in re.finditer("1+", row.ljust(in_play + 1, row[-1])[1:])]
         runs = [(first * step + step, end * step) for first, end in runs if first < in_play]
         dice_by_words.setdefault(_totals(runs, step, in_play * step), []).append(str(dice))
-    cases = "; ".join(
-        f"with {_either(dice)} left, {words}" for words, dice in dice_by_words.items()
-    )
-    return f"Short of the target, the function {rules.may_bank.name} lets you bank: {cases}."
+    cases = [
+        words + f" with {_either(dice)} left" * (len(dice) < rules.dice)
+        for words, dice in dice_by_words.items()
+        if words
+    ]
+    only = " only" * ("" in dice_by_words and len(cases) == 1)
+    allowed = "; ".join(cases).replace(" with", f"{only} with") or "nothing"
+    rest = "; and nothing otherwise" * ("" in dice_by_words and len(cases) > 1)
+    return f"Short of the target, {_title(rules.may_bank)} lets you bank {allowed}{rest}."
+
+
+def _title(function: RuleFunction) -> str:
+    is_named = function.name not in ("lambda", function.key)
+    return f"the rule {function.key}" + f" ({function.name})" * is_named
 
 
 def _either(dice: list[str]) -> str:
@@ -93,7 +104,7 @@ def _totals(runs: list[tuple[int, int]], least: int, most: int) -> str:
         return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
     listed = ", ".join(span(*run) for run in runs[:_EXAMPLES])
-    return listed + " and others" * (len(runs) > _EXAMPLES) or "nothing"
+    return listed + " and others" * (len(runs) > _EXAMPLES)
 
 
 def keeping(rules: Keys) -> list[str]:
@@ -107,17 +118,21 @@ def keeping(rules: Keys) -> list[str]:
             "dice, and earn what they add to its score."
         )
     if rules.must_keep:
-        lines.append("You must keep the most points that a throw offers, with the most dice.")
+        lines.append(
+            "You must keep the most points that a throw offers, and of such keeps the most dice."
+            + " If that goes past the target, the throw is a farkle." * rules.exact_target
+        )
     return lines
 
 
 def _edited_keeps(rules: Keys) -> str:
     edit = rules.edit_keeps
     throws = sorted(edit.table, key=lambda dice: (len(dice), dice))
-    words = f"The function {edit.name} changes the keeps of {prose.count(len(throws), 'throw')}"
+    words = f"The keeps of {prose.count(len(throws), 'throw')} are changed by {_title(edit)}"
     for dice in throws[:1]:
         keeps = [f"{prose.spell(kept)} for {pts:,}" for kept, pts in edit.table[dice].items()]
-        words += f"; of {prose.spell(dice)}, say, you may keep {' or '.join(keeps) or 'nothing'}"
+        outcome = f"lets you keep {', or '.join(keeps)}" if keeps else "is a farkle"
+        words += f". For example, a throw of {prose.spell(dice)} {outcome}"
     return f"{words}."
 
 
@@ -138,8 +153,8 @@ def _ending(rules: Keys) -> list[str]:
         f"Once someone banks {rules.target:,}, everyone else has one last turn. The highest "
         "score wins; a tie goes to whoever had it first."
         if rules.final_round
-        else f"The first player to bank a score of exactly {rules.target:,} wins, whatever else "
-        "forbids that bank. No keep may go past it, and a throw that leaves none is a farkle."
+        else f"The first player to bank a score of exactly {rules.target:,} wins, and no other "
+        "rule bars that bank. No keep may go past it: a throw with only such keeps is a farkle."
         if rules.exact_target
         else f"The first player to bank a score of {rules.target:,} or more wins at once."
     ]
