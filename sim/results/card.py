@@ -12,7 +12,7 @@ from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Listing, Result, Table
 from sim.results.statistics import wilson
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.words import score_sheet
+from sim.rulebook.words import bank_rule, keeping, score_sheet
 from sim.simulator.simulation import simulate
 from sim.solver.duel import match
 from sim.solver.duel.card import CardPolicy, bands, turns_of_two
@@ -47,6 +47,9 @@ class Card(Result):
         """The total to bank from, by the scores and the dice to throw; missing for never."""
         self.bonus = dict(zip(dice, policy.bonus[hands].astype(int).tolist(), strict=True))
         """What dice in hand add to a keep's points, when choosing what to keep."""
+        takes = [None if line == NEVER else int(line) * step for line in policy.take_lines[hands]]
+        self.take_at = dict(zip(dice, takes, strict=True)) if self.rules.piggyback else None
+        """Under `piggyback`, the total to take an offer from, by its dice; None for never."""
         self.win_rate, self.ci_low, self.ci_high = self._measured(perfect, jobs)
         """For someone who follows the card: exact for two, and otherwise with a 95% interval."""
 
@@ -57,7 +60,8 @@ class Card(Result):
     def to_dict(self) -> dict[str, Any]:
         lines = records(self.bank_at.reset_index())
         names = "players", "win_rate", "ci_low", "ci_high", "bonus"
-        return {name: getattr(self, name) for name in names} | {"bank_at": lines}
+        offers = {"take_at": self.take_at} if self.take_at else {}
+        return {name: getattr(self, name) for name in names} | {"bank_at": lines} | offers
 
     def _measured(self, perfect: OptimalPolicy, jobs: int | None) -> tuple[float, float, float]:
         if self.players == 2:
@@ -80,21 +84,19 @@ class Card(Result):
             f"; an even share is {percent(1 / self.players)})."
         )
 
-    def _line(self, total: Any) -> str:
+    def _line(self, total: Any, never: str = "go on") -> str:
         return (
-            "go on"
-            if pd.isna(total)
-            else "any"
-            if total <= self._policy.terms.step
-            else f"{total:,}"
+            never if pd.isna(total) else "any" if total <= self._policy.terms.step else f"{total:,}"
         )
 
     def _notes(self) -> list[str]:
         """The notes that apply to this card and these rules."""
-        terms = self._policy.terms
+        terms, target = self._policy.terms, f"{self.rules.target:,}"
         notes = [
             "On your last turn, throw until you are ahead, and then bank."
             if terms.final_round
+            else f"If a keep takes you to exactly {target}, bank it. No keep may take you past."
+            if terms.exact
             else "If you can bank enough to win, do so."
         ]
         if self.players > 2:
@@ -104,15 +106,38 @@ class Card(Result):
         if self.bank_at.isna().to_numpy().any():
             notes.append('Where the table says "go on", throw those dice whatever your total.')
         notes.append(f"Hot dice count as {self.rules.dice} dice.")
-        if terms.entry > 1 or not self._policy.hands.bankable.all():
+        if self.rules.grow_sets:
+            notes.append("Read the tables by the dice alone, whether or not a set is open.")
+        if terms.entry > 1 or not self._policy.hands.allows.all():
             notes.append("Throw on wherever the rules do not let you bank.")
+        if self.rules.may_bank:
+            notes.append(bank_rule(self.rules))
         return notes
+
+    def _taking(self) -> list[Block]:
+        if self.take_at is None:
+            return []
+        short = ", if it leaves you short of the target" * self.rules.exact_target
+        header = ["Dice left to throw:", *map(str, self.take_at)]
+        row = ["Take an offer from", *(self._line(n, "never") for n in self.take_at.values())]
+        return [Table(f"When to take an offer: from this total on{short}", header, [row])]
+
+    def _keeping(self) -> list[Block]:
+        if self.rules.must_keep:  # the keeps that it leaves have the same points and dice
+            return []
+        title = (
+            "What to keep: the keep with the most points, counting this bonus if you would throw "
+            "on after it"
+        )
+        row = ["Bonus", *(f"+{points:,}" for points in self.bonus.values())]
+        return [Table(title, ["Dice left to throw:", *map(str, self.bonus)], [row])]
 
     def _page(self) -> list[Block]:
         dice = list(map(str, self.bonus))
         lines = [
             [str(scores), *map(self._line, totals)] for scores, totals in self.bank_at.iterrows()
         ]
+        scores = [f"{name}: {points}" for name, points in score_sheet(self.rules)]
         return [
             Finding(self._promise()),
             Table(
@@ -120,12 +145,8 @@ class Card(Result):
                 ["Dice left to throw:", *dice],
                 lines,
             ),
-            Table(
-                "What to keep: the keep with the most points, counting this bonus if you would "
-                "throw on after it",
-                ["Dice left to throw:", *dice],
-                [["Bonus", *(f"+{points:,}" for points in self.bonus.values())]],
-            ),
+            *self._taking(),
+            *self._keeping(),
             Listing("When to go for the win", self._notes()),
-            Listing("What scores", [f"{name}: {pts}" for name, pts in score_sheet(self.rules)]),
+            Listing("What scores", [*scores, *keeping(self.rules)]),
         ]

@@ -5,16 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.best_turn.cutoffs import highest_total
 from sim.model import moves
 from sim.model.classes import Detail
-from sim.model.course import NEVER, terms_of, useful_bank
+from sim.model.course import NEVER, may_bank, room, terms_of, useful_bank
+from sim.model.hands import FRESH
+from sim.policy.playbook_writer import Answers
 from sim.policy.points import PointsPolicy
+from sim.policy.policy import Questions
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel import match
+from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.forward import Walk
@@ -22,6 +25,8 @@ from sim.solver.forward import Walk
 _SAMPLED_TURNS = 256
 _TYPICAL_TOTAL = 0.3
 """The worth of dice in hand is read off at this share of an average turn."""
+_UNSEEN_OFFER = 1e-6
+"""Every offer counts this much, so that dice which perfect players never leave get a line too."""
 
 
 class Band(NamedTuple):
@@ -40,13 +45,23 @@ class TypicalTurns(NamedTuple):
     """The situations of two players whose perfect play is to be copied."""
     often: Floats
     players: int = 2
+    offered: Callable[[Ints], Floats] | None = None
+    """For some of the turns, the chance of starting with each offer, by [turn, total, hand]."""
 
 
 def turns_of_two(perfect: OptimalPolicy) -> TypicalTurns:
     board = board_of(perfect.rules)
     situations = board.situations.take(board.order)
-    often = match.visits(perfect, perfect).in_all()
-    return TypicalTurns(situations, situations, often[board.order])
+    visits = match.visits(perfect, perfect)
+    often = visits.in_all()[board.order]
+
+    def offered(turns: Ints) -> Floats:
+        times = offers.read(visits.offers, board.order[turns], int(visits.offers.most.max()) + 1)
+        return np.asarray(times / often[turns].reshape(-1, 1, 1))
+
+    return TypicalTurns(
+        situations, situations, often, 2, offered if visits.offers.table.size else None
+    )
 
 
 def bands(rules: Rules) -> list[Band]:
@@ -66,26 +81,43 @@ def bands(rules: Rules) -> list[Band]:
 
 
 class CardPolicy(ValuePolicy):
-    """Banks from a line on, and rates a keep by its points plus a bonus if it would throw on."""
+    """Banks from a line on, and rates a keep by its points plus a bonus if it would throw on.
+
+    Like the printed page, it knows of a hand only how many dice it has.
+    """
 
     aspects = frozenset({"score", "rival"})
 
     def __init__(self, perfect: OptimalPolicy, turns: TypicalTurns) -> None:
         super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
         self._players = turns.players
-        self.lines = self._fitted(perfect, turns)
-        """In steps, by [band, hand]; `NEVER` for throwing on whatever the total."""
-        self.bonus = _bonus(self.rules)
+        self.lines, self.take_lines = self._fitted(perfect, turns)
+        """In steps: to bank by [band, hand], and to take by hand. `NEVER` is for no total."""
+        self.bonus = _bonus(self.rules)[self.hands.with_dice(self.hands.dice)]
         """In points, by hand."""
 
     def values(self, situations: Situations) -> TurnValues:
         least = useful_bank(self.terms, situations.score, situations.rival)[:, np.newaxis]
         total = np.arange(2.0 * highest_total(self.rules) + 1)
         bank = np.where(total >= least, total, -np.inf)[:, :, np.newaxis]
+        if self.terms.near_goal_differs:
+            at = np.ix_(situations.score, np.arange(len(total)), np.arange(len(self.hands.dice)))
+            bank = np.where(may_bank(self.terms, self.hands, *at), bank, -np.inf)
         stops = bank >= self.lines[self._band(situations)][:, np.newaxis]
         # In points, so that keeps which tie on the card tie here too.
         rolling = total[:, np.newaxis] * self.terms.step + self.bonus
         return TurnValues.of(self.hands, bank * self.terms.step, np.where(stops, -1.0, rolling))
+
+    def _takes(self, offers: Questions, hands: Ints) -> Bools:
+        return self._is_taken(offers.situations.score, offers.total, hands)
+
+    def _taken(self, situations: Situations, values: TurnValues) -> Answers:
+        turns, totals, hands = map(np.arange, values.roll.shape)
+        taken = self._is_taken(*np.ix_(situations.score, totals, hands))
+        return Answers(taken.view(np.int8), hands, turns)
+
+    def _is_taken(self, score: Ints, total: Ints, hand: Ints) -> Bools:
+        return np.asarray((total >= self.take_lines[hand]) & (total < room(self.terms, score)))
 
     def _identity(self) -> object:
         """A card for two is known by its rules alone, as saved runs have it."""
@@ -93,7 +125,8 @@ class CardPolicy(ValuePolicy):
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         least = useful_bank(self.terms, situations.score, situations.rival)
-        return distinct_rows(self._band(situations), least)
+        score = situations.score * self.terms.near_goal_differs
+        return distinct_rows(self._band(situations), least, score)
 
     def _totals_reached(self, situations: Situations) -> Ints:
         return np.full(len(situations.score), NEVER)
@@ -102,37 +135,64 @@ class CardPolicy(ValuePolicy):
         tests = [band.applies(situations.score, situations.rival) for band in bands(self.rules)]
         return np.asarray(np.argmax(tests, axis=0))
 
-    def _fitted(self, perfect: OptimalPolicy, turns: TypicalTurns) -> Ints:
-        """For each band, the lines that lose least over a sample of its turns."""
+    def _fitted(self, perfect: OptimalPolicy, turns: TypicalTurns) -> tuple[Ints, Ints]:
+        """The lines that lose least over a sample of each band's turns."""
         band_of, rng = self._band(turns.seen), np.random.default_rng(0)
         lines = np.full((len(bands(self.rules)), len(self.hands.dice)), NEVER)
+        by_declining = np.zeros((highest_total(self.rules) + 1, len(self.hands.dice)))
         for band in np.unique(band_of[turns.often > 0]):
             weights = turns.often * (band_of == band)
             drawn = rng.choice(len(weights), _SAMPLED_TURNS, p=weights / weights.sum())
-            lines[band] = _best_lines(perfect, turns.played.take(drawn))
+            situations = turns.played.take(drawn)
+            values, offered = perfect.values(situations), turns.offered and turns.offered(drawn)
+            lines[band] = self._best_lines(_gain_by_throwing(perfect, situations, values, offered))
+            if offered is not None:
+                gain = self._gain_by_declining(situations, values, offered)[: len(by_declining)]
+                by_declining[: len(gain)] += gain * weights.sum() / turns.often.sum()
         lines[:, ~self.hands.bankable] = NEVER
-        return lines
+        return lines, self._best_lines(by_declining)
+
+    def _best_lines(self, gain: Floats) -> Ints:
+        """By hand, the total to act from, given the gain of not acting by [total, hand]."""
+        dice = self.hands.dice
+        by_dice = np.column_stack([gain[:, dice == each].sum(axis=1) for each in dice])
+        # Entry t is what is gained by not acting at any total below t.
+        gained = np.cumsum(np.pad(by_dice, ((1, 0), (0, 0))), axis=0)
+        lines = np.maximum(gained.argmax(axis=0), 1)
+        return np.where(gained[-1] >= gained.max(axis=0) - 1e-9, NEVER, lines)
+
+    def _gain_by_declining(
+        self, situations: Situations, values: TurnValues, offered: Floats
+    ) -> Floats:
+        """By [total, hand], over the offers on which the card leaves a choice."""
+        roll, (turn, total, hand) = values.roll, np.nonzero(offered)
+        met = np.full(roll.shape, _UNSEEN_OFFER)
+        total, chance = np.minimum(total, roll.shape[1] - 1), offered[turn, total, hand]
+        np.add.at(met, (turn, total, hand), chance)
+        met[np.arange(roll.shape[1]) >= room(self.terms, situations.score)[:, np.newaxis]] = 0
+        return np.asarray((met * (roll[:, :1, FRESH, np.newaxis] - roll)).sum(axis=0))
 
 
-def _best_lines(perfect: OptimalPolicy, situations: Situations) -> Ints:
-    bank, roll = perfect.values(situations)
+def _gain_by_throwing(
+    perfect: OptimalPolicy, situations: Situations, values: TurnValues, offered: Floats | None
+) -> Floats:
+    """By [total, hand]: what not banking gains, times how often that choice comes up."""
+    bank, roll = values
     met: Floats = np.zeros(roll.shape)
-    for total, decisions in Walk(perfect, situations, perfect.classes, 0):
+    for total, decisions in Walk(perfect, situations, perfect.classes, 0, offered=offered):
         points, left, _ = moves.unpack(decisions.move)
         real = (points > 0) & (total + points < roll.shape[1])
         at = decisions.turn[real], total + points[real], left[real]
         np.add.at(met, at, decisions.chance[real])
     is_choice = (bank > -np.inf) & (bank < 1)
     edge = np.where(is_choice, roll - bank, 0)
-    # Entry t is what is gained by throwing on at every total below t.
-    gained = np.cumsum(np.pad((met * edge).sum(axis=0), ((1, 0), (0, 0))), axis=0)
-    lines = np.maximum(gained.argmax(axis=0), 1)
-    return np.where(gained[-1] >= gained.max(axis=0) - 1e-9, NEVER, lines)
+    return np.asarray((met * edge).sum(axis=0))
 
 
 def _bonus(rules: Rules) -> Floats:
-    points, step = PointsPolicy(rules), terms_of(rules).step
+    points, step = PointsPolicy(Rules.load(rules, exact_target=False)), terms_of(rules).step
     total = round(_TYPICAL_TOTAL * max(points.mean_points(), 0) / step)
-    roll = points.values(Situations.one(terms_of(rules).goal, 0)).roll[0, total]
+    score = 1 if rules.may_bank else terms_of(rules).goal  # may_bank has no say at the goal
+    roll = points.values(Situations.one(score, 0)).roll[0, total]
     grain = max(1, step // 5)
     return np.asarray(np.maximum(np.round((roll - total) * step / grain), 1) * grain)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from sim.base.arrays import Ints
+from sim.base.arrays import Floats, Ints
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.best_turn.cutoffs import highest_total
-from sim.model.course import after_turn
-from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
+from sim.model.course import after_turn, may_take
+from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS, unpack
 from sim.policy.table_policy import Tables
 from sim.solver.duel.card import TypicalTurns
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.forward import BATCH, Walk
+from sim.solver.forward import BATCH, Decisions, Walk
 from sim.solver.table.all_rivals import AllRivalsPolicy
 
 
@@ -20,12 +20,24 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
     scores, farkles = np.zeros((2, BATCH, players), np.int64)
     endings = np.array([*THROWN_ENDINGS, BANK])
     met: list[Ints] = []
+    offers = [np.zeros((BATCH, 2), np.int64)]
+    most, hands = highest_total(perfect.rules), len(perfect.hands.dice)
+
+    def as_chances(offer: Ints) -> Floats:
+        """From each turn's offered total and hand. A total of 0 is no offer."""
+        chances = np.zeros((len(offer), offer[:, 0].max() + 1, hands))
+        chances[np.arange(len(offer)), *offer.T] = offer[:, 0] > 0
+        return chances
+
     while len(scores) and len(met) < DEFAULT_MAX_TURNS:
         met.append(scores.copy())
         imagined = policy.imagined(Tables(scores))._replace(farkles=farkles[:, 0])
-        walk = Walk(perfect, imagined, perfect.classes, highest_total(perfect.rules))
-        for _ in walk:
-            pass
+        offered = as_chances(offers[-1]) if terms.has_offers else None
+        walk = Walk(perfect, imagined, perfect.classes, most, offered=offered)
+        by_hand = np.zeros((len(scores), most + 1, hands) if terms.has_offers else 0)
+        for total, decisions in walk:
+            if terms.has_offers:
+                _add_banks(by_hand, total, decisions)
         chances = np.column_stack([walk.endings[:, THROWN_ENDINGS], walk.banked])
         drawn = (chances.cumsum(axis=1) < rng.random((len(scores), 1))).sum(axis=1)
         gain = np.maximum(drawn - len(THROWN_ENDINGS), 0)
@@ -33,6 +45,21 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
         scores[:, 0], farkles[:, 0] = after_turn(terms, scores[:, 0], farkles[:, 0], ending, gain)
         goes_on = (scores[:, 0] < terms.goal) & (ending != SIX_ALIKE)
         scores, farkles = (np.roll(each[goes_on], -1, axis=1) for each in (scores, farkles))
+        if terms.has_offers:
+            shares = by_hand[np.arange(len(gain)), gain].cumsum(axis=1)
+            hand = (shares < shares[:, -1:] * rng.random((len(gain), 1))).sum(axis=1)
+            offer = np.column_stack([gain, hand])[goes_on]
+            offers.append(offer * may_take(terms, scores[:, :1]))
     tables = Tables(np.concatenate(met))
-    often = np.ones(len(tables.scores))
-    return TypicalTurns(tables.situations(), policy.imagined(tables), often, players)
+    often, every = np.ones(len(tables.scores)), np.concatenate(offers)
+    turns = TypicalTurns(tables.situations(), policy.imagined(tables), often, players)
+    return (
+        turns._replace(offered=lambda some: as_chances(every[some])) if terms.has_offers else turns
+    )
+
+
+def _add_banks(banked: Floats, total: int, decisions: Decisions) -> None:
+    """To the chances by [turn, total, hand]."""
+    points, hand, stop = unpack(decisions.move)
+    at = decisions.turn, np.minimum(total + points, banked.shape[1] - 1), hand
+    np.add.at(banked, at, decisions.chance * stop * (points > 0))
