@@ -15,7 +15,7 @@ from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import bank_rule, keeping, score_sheet
 from sim.simulator.simulation import simulate
 from sim.solver.duel import match
-from sim.solver.duel.card import CardPolicy, bands, turns_of_two
+from sim.solver.duel.card import CardPolicy, bands, columns, turns_of_two
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.solver.table.typical_turns import typical_turns
@@ -39,9 +39,9 @@ class Card(Result):
         policy.prepare(np.inf)
         self.rules: Rules = rules or perfect.rules
         self.players = players
-        step, dice = policy.terms.step, range(1, self.rules.dice + 1)
+        step, dice = policy.terms.step, columns(self.rules)
         scores = pd.Index([band.words for band in bands(self.rules)], name="scores")
-        hands = policy.hands.with_dice(np.array(dice))
+        hands = [alike[0] for alike in dice.values()]
         lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)[:, hands]
         self.bank_at = pd.DataFrame(lines, scores, [f"dice_{n}" for n in dice]).astype("Int64")
         """The total to bank from, by the scores and the dice to throw; missing for never."""
@@ -106,8 +106,8 @@ class Card(Result):
         if self.bank_at.isna().to_numpy().any():
             notes.append('Where the table says "go on", throw those dice whatever your total.')
         notes.append(f"Hot dice count as {self.rules.dice} dice.")
-        if self.rules.grow_sets:
-            notes.append("Read the tables by the dice alone, whether or not a set is open.")
+        if len(self.bonus) > self.rules.dice:
+            notes.append('Use a "+set" column if those dice could add to a set that is open.')
         if terms.entry > 1 or not self._policy.hands.allows.all():
             notes.append("Throw on wherever the rules do not let you bank.")
         if self.rules.may_bank:

@@ -1,6 +1,7 @@
 """A way to play that fits on one page, fitted to perfect play."""
 
 from collections.abc import Callable
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from sim.policy.policy import Questions
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
 from sim.solver.duel.optimal import OptimalPolicy
@@ -80,10 +82,19 @@ def bands(rules: Rules) -> list[Band]:
     ]
 
 
+def columns(rules: Rules) -> dict[int | str, list[int]]:
+    """The hands in each column of the card: those of so many dice, and then those with a set."""
+    found: dict[int | str, list[int]] = {}
+    numbered = enumerate(scorer(rules).hands)
+    for number, hand in sorted(numbered, key=lambda n: (bool(n[1].open_set), n[1].dice)):
+        found.setdefault(f"{hand.dice}+set" if hand.open_set else hand.dice, []).append(number)
+    return found
+
+
 class CardPolicy(ValuePolicy):
     """Banks from a line on, and rates a keep by its points plus a bonus if it would throw on.
 
-    Like the printed page, it knows of a hand only how many dice it has.
+    Like the printed page, it knows of a hand only its column.
     """
 
     aspects = frozenset({"score", "rival"})
@@ -93,7 +104,7 @@ class CardPolicy(ValuePolicy):
         self._players = turns.players
         self.lines, self.take_lines = self._fitted(perfect, turns)
         """In steps: to bank by [band, hand], and to take by hand. `NEVER` is for no total."""
-        self.bonus = _bonus(self.rules)[self.hands.with_dice(self.hands.dice)]
+        self.bonus = _bonus(self.rules)
         """In points, by hand."""
 
     def values(self, situations: Situations) -> TurnValues:
@@ -154,10 +165,11 @@ class CardPolicy(ValuePolicy):
 
     def _best_lines(self, gain: Floats) -> Ints:
         """By hand, the total to act from, given the gain of not acting by [total, hand]."""
-        dice = self.hands.dice
-        by_dice = np.column_stack([gain[:, dice == each].sum(axis=1) for each in dice])
+        shared = np.empty_like(gain)
+        for hands in columns(self.rules).values():
+            shared[:, hands] = gain[:, hands].sum(axis=1, keepdims=True)
         # Entry t is what is gained by not acting at any total below t.
-        gained = np.cumsum(np.pad(by_dice, ((1, 0), (0, 0))), axis=0)
+        gained = np.cumsum(np.pad(shared, ((1, 0), (0, 0))), axis=0)
         lines = np.maximum(gained.argmax(axis=0), 1)
         return np.where(gained[-1] >= gained.max(axis=0) - 1e-9, NEVER, lines)
 
@@ -193,6 +205,8 @@ def _bonus(rules: Rules) -> Floats:
     points, step = PointsPolicy(Rules.load(rules, exact_target=False)), terms_of(rules).step
     total = round(_TYPICAL_TOTAL * max(points.mean_points(), 0) / step)
     score = 1 if rules.may_bank else terms_of(rules).goal  # may_bank has no say at the goal
-    roll = points.values(Situations.one(score, 0)).roll[0, total]
+    roll = points.values(Situations.one(score, 0)).roll[0, total].copy()
+    for hands in columns(rules).values():
+        roll[hands] = median_low(roll[hands])
     grain = max(1, step // 5)
     return np.asarray(np.maximum(np.round((roll - total) * step / grain), 1) * grain)
