@@ -278,3 +278,12 @@ def test_ctrl_c_takes_the_runs_tasks_off_the_cluster(cluster, watcher, start, tm
     assert (run.returncode, errors.strip()) == (130, "interrupted")
     until(lambda: not cluster.scheduler.tasks)
     assert Checkpoint.load(tmp_path / "run")[0].seed == 3
+
+
+def test_workers_get_rules_from_a_file_that_they_lack(cluster, worker, write):
+    write("house.py", "def few_dice(total, dice):\n    return dice <= 2")
+    text = "import sim, house\nrules = sim.Rules(target=1500, may_bank=house.few_dice)"
+    asked = {"games": 20_000, "rules": write("ours.py", text), "seed": 3}
+    worker()
+    remote = sim.tournament(BOTS, scheduler=cluster.scheduler_address, **asked)
+    assert remote.to_dict() == sim.tournament(BOTS, **asked).to_dict()
