@@ -16,7 +16,7 @@ _MOST_SCORES_MAPPED = 250
 def lowest_banks(
     policy: ChoosingByValue[Any], dice: int, turns: Callable[[Ints, Ints], Any]
 ) -> pd.DataFrame:
-    """`turns` makes what the policy sees of own scores and a rival's, both in steps."""
+    """With no set open. `turns` makes what the policy sees of own and rival scores, in steps."""
     terms = policy.terms
     stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
     scores = np.arange(terms.lowest, terms.goal, stride)

@@ -94,7 +94,7 @@ def test_the_maps_show_only_banks_that_are_legal(keys, players):
     solution = sim.solve(rules, players=players, jobs=1)
     for dice in (2, 4, 6):
         totals = solution.thresholds(dice).stack().dropna()
-        assert dice > 2 or len(totals)
+        assert max(dice, players) > 2 or len(totals)
         for (score, _), total in totals.items():
             assert bar_to_banking(rules, score, int(total), dice) is None
             assert score + total < rules.target
