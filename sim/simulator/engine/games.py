@@ -6,7 +6,6 @@ from numba import int64, uint64
 
 from sim.jit import inline
 from sim.model.course import GOES_ON, WON
-from sim.model.hands import FRESH
 from sim.model.moves import ASK
 from sim.rolling import GAMMA, branch, draw_order, mix
 from sim.simulator.counts import LENGTH_BINS, NOBODY, Counts
@@ -27,8 +26,9 @@ def deal(lanes: Record, lane: Any, dice_key: Any, seat_key: Any, game: int, play
         lanes.score[seat, lane] = lanes.start_score[start, place]
         lanes.farkles[seat, lane] = lanes.start_farkles[start, place]
     lanes.game[lane], lanes.first[lane] = game, lanes.place[0, lane]
-    lanes.counter[lane], lanes.hand[lane] = branch(dice_key, game), FRESH
-    lanes.total[lane] = lanes.turns[lane] = lanes.waiting[lane] = 0
+    lanes.total[lane], lanes.hand[lane] = lanes.start_total[start], lanes.start_hand[start]
+    lanes.counter[lane] = branch(dice_key, game)
+    lanes.turns[lane] = lanes.waiting[lane] = 0
     lanes.live += not lanes.playing[lane]
     lanes.playing[lane], lanes.answer[lane] = -1, ASK
 

@@ -10,7 +10,7 @@ from sim.base.errors import RunError
 from sim.game import dice
 from sim.model import moves
 from sim.model.course import Terms
-from sim.model.hands import throws_of
+from sim.model.hands import FRESH, throws_of
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
 from sim.simulator.counts import TURN_BINS, Counts
@@ -42,6 +42,8 @@ class Starts(NamedTuple):
     """How many games in a row each start has. The last one also has all that follow."""
     in_order: bool = False
     """Whether the places move in their own order, and not in one that is drawn for each game."""
+    offers: tuple[Ints, Ints] | None = None
+    """By start: the total and the hand that the first to move may take. A total of 0 is none."""
 
     @classmethod
     def from_nothing(cls, players: int) -> "Starts":
@@ -94,6 +96,9 @@ class Lanes:
         fields, (count, players) = self._fields, starts.scores.shape
         fields["start_score"][:count, :players] = starts.scores
         fields["start_farkles"][:count, :players] = starts.farkles
+        total, hand = starts.offers or (0, FRESH)
+        fields["start_total"][:count] = total
+        fields["start_hand"][:count] = np.where(total, hand + OFFERED, FRESH)
         fields["start_until"][:count], fields["in_order"] = starts.games.cumsum(), starts.in_order
         fields["start_until"][count - 1] = np.iinfo(np.int64).max
 

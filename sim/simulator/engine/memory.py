@@ -85,6 +85,8 @@ LANE_RECORD = record(
         # Where games start, as in `Starts`.
         ("start_score", "i4", (MOST_STARTS, MAX_PLAYERS)),
         ("start_farkles", "i4", (MOST_STARTS, MAX_PLAYERS)),
+        ("start_total", "i4", MOST_STARTS),
+        ("start_hand", "i4", MOST_STARTS),
         ("start_until", "i8", MOST_STARTS),
         ("in_order", "i8"),
     ],
