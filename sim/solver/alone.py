@@ -2,6 +2,9 @@
 
 Policy iteration solves it. The backward pass plays each turn for a table of the turns that are
 left, and what that play really takes is the next table. Falling scores need nothing more.
+
+Under an exact target, a score that nobody banks with their own dice may be a dead end. Its turns
+are infinite.
 """
 
 from typing import Any
@@ -13,6 +16,7 @@ from sim.base.arrays import Floats, Ints
 from sim.base.errors import InputError, NotConverged
 from sim.base.limits import require_memory
 from sim.best_turn.cutoffs import highest_total, reach
+from sim.model.classes import finest_needed
 from sim.model.course import terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.policy.situations import Situations, grid_of
@@ -37,7 +41,7 @@ class AlonePolicy(ValuePolicy):
     aspects = _ASPECTS
 
     def __init__(self, rules: Rules, turns: Floats) -> None:
-        super().__init__("fewest-turns", rules, goals.DETAIL)
+        super().__init__("fewest-turns", rules, finest_needed(rules))
         self.turns = turns
 
     def values(self, situations: Situations) -> TurnValues:
@@ -54,7 +58,7 @@ class AlonePolicy(ValuePolicy):
 
 def alone_policy(rules: Rules) -> AlonePolicy:
     """Solved once for each rule set, and then found on disk."""
-    alone = Rules.load(rules, final_round=False)
+    alone = Rules.load(rules, final_round=False, piggyback=False)
     return AlonePolicy(rules, cache.cached("alone", alone, lambda: _solve(alone))["turns"])
 
 
@@ -68,12 +72,12 @@ def _solve(rules: Rules) -> dict[str, Any]:
         if turns is None:
             raise _no_game()
         policy = AlonePolicy(rules, turns)
-        residual = _residual(policy)
-        if residual <= _TOLERANCE * turns.max():
+        residual, longest = _residual(policy), turns[np.isfinite(turns)].max(initial=1)
+        if residual <= _TOLERANCE * longest:
             break
-    if policy.turns.max() > _HOPELESS:
+    if max(longest, policy.turns[-policy.terms.lowest, 0]) > _HOPELESS:
         raise _no_game()
-    if residual > _TOLERANCE * policy.turns.max():
+    if residual > _TOLERANCE * longest:
         raise NotConverged(residual)
     return {"turns": policy.turns}
 
@@ -100,7 +104,7 @@ def _residual(policy: AlonePolicy) -> float:
     every = grid_of(policy.rules, _ASPECTS).situations()
     start = np.zeros_like(every.score)
     best = 1 - policy.worth(every, start, start + FRESH)[1]
-    return float(abs(policy.turns.ravel() - best).max())
+    return float(np.ptp(np.minimum([policy.turns.ravel(), best], goals.NO_WAY), axis=0).max())
 
 
 def _no_game() -> InputError:

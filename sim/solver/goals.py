@@ -11,16 +11,16 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS, require_memory
 from sim.best_turn.backward import Payoffs, roll_values, tree_of
 from sim.best_turn.cutoffs import reach
-from sim.model.classes import Detail
-from sim.model.course import after_turn, least_bank, terms_of
-from sim.model.hands import hands_of
+from sim.model.classes import finest_needed
+from sim.model.course import after_turn, least_bank, room, terms_of
+from sim.model.hands import hands_of, throws_of
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues
 from sim.rulebook.ruleset import Rules
 
-DETAIL = Detail.BEST_KEEPS
-"""For these goals, more points with the same hand are never worse."""
+NO_WAY = 1e9
+"""Stands in for the turns that are left where the target is out of reach."""
 
 _NEGLIGIBLE = 1e-15
 _BYTES_PER_POSITION = 50
@@ -53,10 +53,12 @@ class Goal(NamedTuple):
 def for_points(rules: Rules, situations: Situations, total: int) -> TurnValues:
     """The mean change in the score, in points, by this turn alone. It holds up to `total`."""
     # A win by six alike has no worth in points, so that throw counts as what it would score.
-    rules = Rules.load(rules, six_of_a_kind_wins=False)
+    scoring = Rules.load(rules, six_of_a_kind_wins=False)
     terms, before = terms_of(rules), situations.score[:, np.newaxis]
-    top = np.maximum(total, least_bank(terms, situations.score)) + reach(rules, _NEGLIGIBLE)
-    return _values(rules, situations, top, lambda _, score, __: (score - before) * terms.step)
+    top = np.maximum(total, least_bank(terms, situations.score)) + reach(scoring, _NEGLIGIBLE)
+    values = _values(scoring, situations, top, lambda _, score, __: (score - before) * terms.step)
+    same = [throws_of(scoring).hand_number[hand] for hand in throws_of(rules).hand_number]
+    return TurnValues(values.bank[..., same], values.roll[..., same])
 
 
 def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValues:
@@ -72,11 +74,15 @@ def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValue
 
 
 def for_fewest_turns(rules: Rules, situations: Situations, turns: Floats) -> TurnValues:
-    """Minus the mean turns that follow this one, given those by [score, farkle count]."""
+    """Minus the mean turns that follow this one, given those by [score, farkle count].
+
+    Where those are infinite, banking is barred and any other ending is worth `-NO_WAY`.
+    """
     terms = terms_of(rules)
 
     def worth(ending: int, score: Any, farkles: Any) -> Any:
         left = turns[np.minimum(score, terms.goal - 1) - terms.lowest, farkles]
+        left = left if ending == BANK else np.minimum(left, NO_WAY)
         return np.where((score >= terms.goal) | (ending == SIX_ALIKE), 0, -left)
 
     return _values(rules, situations, finishing_total(rules, situations), worth)
@@ -92,6 +98,9 @@ def finishing_total(rules: Rules, situations: Situations) -> Ints:
 
 def _values(rules: Rules, situations: Situations, top: Ints, worth: Worth) -> TurnValues:
     terms, hands = terms_of(rules), hands_of(rules)
+    if terms.near_goal_differs:  # only from the target on is every bank sure to be legal
+        top = np.maximum(top, finishing_total(rules, situations))
+        top = np.minimum(top, room(terms, situations.score))
     positions = len(top) * int(top.max()) * len(hands.dice)
     require_memory(_BYTES_PER_POSITION * positions, "solving the turn")
     score, farkles = situations.score[:, np.newaxis], situations.farkles[:, np.newaxis]
@@ -102,4 +111,6 @@ def _values(rules: Rules, situations: Situations, top: Ints, worth: Worth) -> Tu
     total = np.arange(top.max() + 1)
     bank = np.where(total >= least_bank(terms, score), ended(BANK, total), -np.inf)[..., np.newaxis]
     payoffs = Payoffs(bank, top, np.hstack([ended(ending, 0) for ending in THROWN_ENDINGS]))
-    return TurnValues.of(hands, bank, roll_values(tree_of(rules, DETAIL), payoffs))
+    payoffs = payoffs.barred(rules, situations.score)
+    roll = roll_values(tree_of(rules, finest_needed(rules)), payoffs)
+    return TurnValues.of(hands, payoffs.bank, roll)

@@ -1,7 +1,7 @@
 """How many turns a policy takes on average to reach the target alone.
 
 Its turns make a chain over the score and the farkle count, so the means solve linear equations.
-The policy sees one rival, who stays on 0.
+The policy sees one rival, who stays on 0 and so offers nothing.
 """
 
 import copy
@@ -24,17 +24,20 @@ def from_the_start(policy: Policy) -> float | None:
     runner = _alone(policy)
     reached = csgraph.breadth_first_order(runner.chain.T, runner.start, return_predecessors=False)
     states = np.sort(reached[reached != runner.chain.shape[0] - 1])
-    turns = _means(runner, states)
+    turns = _means(runner, states) if runner.start in _sure_to_finish(runner) else None
     if turns is None or turns.max() > MOST_TURNS:
         return None
     return float(turns[np.searchsorted(states, runner.start)])
 
 
 def from_anywhere(policy: Policy) -> Floats | None:
-    """By [score, farkle count]. None if there is one from which it all but never finishes."""
+    """By [score, farkle count]. Infinite where it may never finish; None if floats cannot tell."""
     runner = _alone(policy)
-    turns = _means(runner, np.arange(runner.chain.shape[0] - 1))
-    return None if turns is None else turns.reshape(-1, policy.terms.farkle_counts)
+    turns, states = np.full(runner.chain.shape[0] - 1, np.inf), _sure_to_finish(runner)
+    if (means := _means(runner, states)) is None:
+        return None
+    turns[states] = means
+    return turns.reshape(-1, policy.terms.farkle_counts)
 
 
 def _alone(policy: Policy) -> Runner:
@@ -44,12 +47,20 @@ def _alone(policy: Policy) -> Runner:
     return Runner(policy)
 
 
+def _sure_to_finish(runner: Runner) -> Ints:
+    """The states that lead to none from which the finish is out of reach."""
+    finish = runner.chain.shape[0] - 1
+    doomed = np.ones(finish + 1, bool)
+    doomed[csgraph.breadth_first_order(runner.chain, finish, return_predecessors=False)] = False
+    while (more := (doomed @ runner.chain > 0) & ~doomed).any():
+        doomed |= more
+    return np.flatnonzero(~doomed[:finish])
+
+
 def _means(runner: Runner, states: Ints) -> Floats | None:
     """For ascending states that lead only to each other and to the finish."""
-    finish = runner.chain.shape[0] - 1
-    hopeful = csgraph.breadth_first_order(runner.chain, finish, return_predecessors=False)
-    if not np.isin(states, hopeful).all():
-        return None
+    if not len(states):
+        return np.empty(0)
     # From the highest score down the equations are nearly triangular, and so stay sparse.
     states = states[::-1]
     onward = (runner.chain - sparse.diags_array(runner.chain.diagonal())).T.tocsr()[states]
