@@ -4,6 +4,8 @@ Games are played on from each way in which the turn can end. Their wins, weighte
 move makes each ending, give that move's interval. They are too noisy to rank moves by. So the
 endings get their worth from one smooth curve, fitted to all the games, over what `all-rivals`
 thinks of each. The turn is then solved for those payoffs.
+
+Where the next player may take a bank over, each hand that it leaves makes an ending of its own.
 """
 
 from typing import NamedTuple
@@ -14,7 +16,7 @@ from scipy.special import expit, logit
 from sim import jit
 from sim.base.arrays import Floats, Ints
 from sim.best_turn.backward import Payoffs
-from sim.model.course import after_turn
+from sim.model.course import after_turn, may_take
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.table_policy import Tables
@@ -22,10 +24,10 @@ from sim.results.statistics import Z95, wilson
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
-from sim.solver.duel.endings import payoffs_of
+from sim.solver.duel.endings import Outlook, payoffs_of
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.final_round import lead_holds
+from sim.solver.table.final_round import bank_holds
 from sim.solver.table.stand_in import StandInPolicy
 from sim.solver.turn_endings import throwing_on
 
@@ -38,8 +40,8 @@ _SHORT_GAME = 40
 """With fewer turns left, more games are played. They are cheap, and some endings are then known
 exactly, so that noise in the others could change the order of moves."""
 _RARE = 2e-6
-_PRIOR, _PRIOR_PRECISION = np.array([0.0, 1.0]), np.diag([1 / 5**2, 1 / 0.2**2])
-"""Of the curve's height and slope, in log odds."""
+_PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0, 0.5, 0.0]), np.array([5, 0.2, 0.3, 0.3])
+"""Of the curve's height and slope, in log odds, and then of its weights for an offer."""
 _BEYOND_DOUBT = 3.5
 """An ending's own games overrule the curve when they are this many standard errors from it."""
 _ALLOWANCE = {False: 0.002, True: 0.02}
@@ -90,32 +92,43 @@ class Estimator:
 
 
 class _Turn:
-    """What is known so far about each ending of one turn, in the order of `throwing_on`."""
+    """What is known so far about each ending of one turn.
+
+    The endings are the banks, by total and then by the hand on offer if there is an offer, and
+    last `THROWN_ENDINGS`.
+    """
 
     def __init__(self, perfect: OptimalPolicy, scores: Ints, farkles: Ints, moves: Moves) -> None:
         self._perfect, self._moves, terms = perfect, moves, perfect.terms
         rival = AllRivalsPolicy(perfect).imagined(Tables(scores[np.newaxis])).rival[0]
         seen = Situations.one(scores[0], rival, farkles[0], farkles[1 + scores[1:].argmax()])
-        bank, self._top, thrown = payoffs_of(perfect.rules, perfect.after, seen)
-        self._worth = np.append(bank, thrown)
+        bank, self._top, thrown = _payoffs(perfect, seen, with_offers=False)
+        self._allowed, is_offered = np.isfinite(bank[0]), bool(may_take(terms, scores[1]))
+        """By [total, hand], where one hand may stand for all."""
+        bank = bank[0] if is_offered else bank[0].max(axis=1, keepdims=True)
+        self._worth, self._shape = np.append(bank, thrown), bank.shape
         ending = np.append(np.full(bank.size, BANK), THROWN_ENDINGS)
-        gain = np.arange(len(ending)) * (ending == BANK)
+        gain, hand = np.divmod(np.arange(len(ending)) * (ending == BANK), bank.shape[1])
+        self._offered_total, self._offered_hand = gain * is_offered, hand
         score, count = after_turn(terms, scores[0], farkles[0], ending, gain)
         # The mover goes to the back of the order.
         self._scores = np.column_stack([np.tile(scores[1:], (len(score), 1)), score])
         self._farkles = np.column_stack([np.tile(farkles[1:], (len(score), 1)), count])
         legal, finished = np.isfinite(self._worth), score >= terms.goal
         if terms.final_round:
-            holds = lead_holds(perfect.rules, tuple(scores[1:].tolist()))
-            np.copyto(
-                self._worth, holds.take(score - terms.goal, mode="clip"), where=finished & legal
-            )
+            holds = bank_holds(perfect.rules, int(scores[0]), tuple(scores[1:].tolist()))
+            lead = np.clip(score - terms.goal, 0, len(holds) - 1)
+            np.copyto(self._worth, holds[lead, hand], where=finished & legal)
         self._open = legal & ~finished & (ending != SIX_ALIKE)
         """The endings whose worth is not known exactly."""
-        guess = logit(self._worth[self._open].clip(1e-9, 1 - 1e-9))
-        self._features = np.column_stack([np.ones_like(guess), guess])
+        guess = _log_odds(self._worth[self._open])
+        features = [np.ones_like(guess), guess]
+        if is_offered:
+            following = Situations.one(*scores[:2], *farkles[:2])
+            features += [_harm_of_offers(perfect, each)[self._open] for each in (following, seen)]
+        self._features = np.column_stack(features)
         self._wins, self._games = np.zeros((2, len(guess)))
-        self._curve_slopes = np.zeros((len(guess), 2))
+        self._curve_slopes = np.zeros_like(self._features)
         self._solve()
 
     def shares(self) -> Floats:
@@ -134,16 +147,21 @@ class _Turn:
         shares = self.shares()
         is_short = (shares > _RARE) & (self._games < 0.9 * games * shares)
         more = np.ceil(games * shares - self._games).astype(np.int64) * is_short
-        chosen = np.argsort(-more, kind="stable")[: min(MOST_STARTS, (more > 0).sum())]
-        if not len(chosen):
+        wanted, turns = np.argsort(-more, kind="stable")[: (more > 0).sum()], 0.0
+        if not len(wanted):
             return 0.0
-        tables = self._scores[self._open][chosen], self._farkles[self._open][chosen]
-        wins, length = rollouts.play(Starts(*tables, more[chosen], in_order=True), seed, batch)
-        self._wins[chosen] += wins[:, -1]
-        self._games[chosen] += more[chosen]
+        for part, first in enumerate(range(0, len(wanted), MOST_STARTS)):
+            chosen = wanted[first : first + MOST_STARTS]
+            at = np.flatnonzero(self._open)[chosen]
+            offers = self._offered_total[at], self._offered_hand[at]
+            starts = Starts(self._scores[at], self._farkles[at], more[chosen], True, offers)
+            wins, length = rollouts.play(starts, seed, batch + part * _MOST_BATCHES)
+            self._wins[chosen] += wins[:, -1]
+            turns += length * more[chosen].sum()
+        self._games += more
         self._fit()
         self._solve()
-        return length
+        return float(turns / more.sum())
 
     def estimates(self, allowance: float) -> Estimates:
         chances, value = self._chances[:, self._open], self._value
@@ -171,11 +189,13 @@ class _Turn:
 
     def _fit(self) -> None:
         """A logistic regression, by Newton's method."""
-        features, wins, games, curve = self._features, self._wins, self._games, _PRIOR
+        features, wins, games = self._features, self._wins, self._games
+        curve = prior = _PRIOR[: features.shape[1]]
+        precision = np.diag(_PRIOR_SPREAD[: len(prior)] ** -2)
         for _ in range(100):
             fitted = expit(features @ curve)
-            information = features.T * (games * fitted * (1 - fitted)) @ features + _PRIOR_PRECISION
-            slope = features.T @ (wins - games * fitted) - _PRIOR_PRECISION @ (curve - _PRIOR)
+            information = features.T * (games * fitted * (1 - fitted)) @ features + precision
+            slope = features.T @ (wins - games * fitted) - precision @ (curve - prior)
             step = np.linalg.solve(information, slope)
             curve = curve + step / max(1, abs(features @ step).max())
             if abs(step).max() < 1e-8:
@@ -190,10 +210,31 @@ class _Turn:
     def _solve(self) -> None:
         """Find each move's value, and its chance of each ending."""
         (total, hand, bank), top = self._moves, int(self._top[0])
-        banks, thrown = np.split(self._worth, [top + 1])
-        payoffs = Payoffs(banks.reshape(1, -1, 1), self._top, thrown[np.newaxis])
-        self._value, self._chances = throwing_on(self._perfect, payoffs, total, hand)
+        banks, thrown = np.split(self._worth, [-len(THROWN_ENDINGS)])
+        banks = np.where(self._allowed, banks.reshape(self._shape), -np.inf)
+        payoffs = Payoffs(banks[np.newaxis], self._top, thrown[np.newaxis])
+        self._value, banked, ended = throwing_on(self._perfect, payoffs, total, hand)
         banking = np.flatnonzero(bank)
-        banked = np.minimum(total[banking], top)
-        self._value[banking], self._chances[banking] = banks[banked], 0
-        self._chances[banking, banked] = 1
+        at = np.minimum(total[banking], top), hand[banking]
+        self._value[banking] = np.broadcast_to(banks, banked.shape[1:])[at]
+        banked[banking] = ended[banking] = 0
+        banked[banking, *at] = 1
+        by_ending = banked.reshape(len(total), *self._shape, -1).sum(axis=3)
+        self._chances = np.hstack([by_ending.reshape(len(total), -1), ended])
+
+
+def _payoffs(perfect: OptimalPolicy, situation: Situations, *, with_offers: bool) -> Payoffs:
+    """Those of the game of two, as they are or as if this turn's bank could not be taken."""
+    fresh, offers = perfect.after
+    offers = offers if with_offers else offers._replace(kind=offers.kind[:0])
+    return payoffs_of(perfect.rules, Outlook(fresh, offers), situation)
+
+
+def _harm_of_offers(perfect: OptimalPolicy, situation: Situations) -> Floats:
+    """By ending: what its offer does to the mover's log odds in the game of two."""
+    real, without = (_payoffs(perfect, situation, with_offers=w).bank for w in (True, False))
+    return np.append(_log_odds(real) - _log_odds(without), np.zeros(len(THROWN_ENDINGS)))
+
+
+def _log_odds(chances: Floats) -> Floats:
+    return np.asarray(logit(chances.clip(1e-9, 1 - 1e-9)))
