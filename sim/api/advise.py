@@ -12,12 +12,14 @@ from sim.base import parse
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
-from sim.model.hands import hands_of, throws_of
+from sim.model.course import terms_of
+from sim.model.hands import throws_of
+from sim.policy.described import Faces, checked_hand, require_offer, require_within_target
 from sim.policy.situations import checked_situation, checked_total
-from sim.results.advice import Advice
+from sim.results.advice import Advice, Position
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.scoring import scorer
 from sim.solver.goals import Goal
 
 _WITHIN = 0.0036
@@ -28,6 +30,8 @@ def advise(
     dice: str | Iterable[int] | None = None,
     *,
     throwing: Count | None = None,
+    offered: bool = False,
+    open_set: Faces | None = None,
     goal: str = "win",
     scores: Sequence[Count] | Count | None = None,
     total: Count = 0,
@@ -41,25 +45,40 @@ def advise(
     `goal` is "win", "points", "turns" or "reach:N". `scores` and `farkles` (in a row) are in
     playing order, from the mover; only winning needs the rivals'. `total` is the turn's total so
     far. Where no exact win chances are at hand, they are estimates with intervals.
+
+    Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
+    `open_set` is the kept set that the dice can add to, such as "444".
     """
     cores, rules, aim = options.jobs(jobs), Rules.load(rules), Goal.read(goal)
     if (dice is None) == (throwing is None):
         both = ", not both" * (dice is not None)
         raise InputError(f"give the dice thrown, or --throwing N for the dice left to throw{both}")
+    if not rules.piggyback:
+        options.refuse("without the rule piggyback", offered=offered or None)
+    if offered and dice is not None:
+        raise InputError("an offer comes before any throw: give --offered with --throwing N")
     if aim.name == "reach":
         options.refuse(f"with --goal {aim}", farkles=farkles)
     table, steps = _table(rules, aim, scores, farkles), checked_total(rules, total)
-    throw = None if dice is None else scorer(rules).read(dice)
-    if throw is None:
-        hand = hands_of(rules).with_dice(parse.whole(throwing, "throwing", 1, rules.dice))
-        choice = Choice.before_throwing(rules, *table, steps, int(hand))
+    score, numbers = int(table[0][0]), throws_of(rules)
+    faces = () if dice is None else scorer(rules).read(dice).dice
+    left = len(faces) or parse.whole(throwing, "throwing", 1, rules.dice)
+    hand = checked_hand(rules, left, open_set, steps)
+    if offered:
+        require_offer(rules, score, steps, left)
+        choice = Choice.of_offer(*table, steps, numbers.hand_number[hand])
+    elif faces:
+        if not rules.piggyback:  # a taker has to throw, whatever the total
+            require_within_target(rules, score, steps)
+        choice = Choice.of_throw(rules, *table, steps, numbers.number_of(hand, faces))
     else:
-        choice = Choice.of_throw(
-            rules, *table, steps, throws_of(rules).number_of(Hand(len(throw.dice)), throw.dice)
-        )
+        require_within_target(rules, score, steps)
+        choice = Choice.before_throwing(rules, *table, steps, numbers.hand_number[hand])
     with options.working(cores, no_cache):
         rated = Adviser(rules, _WITHIN).by_goal(aim, choice) if choice.options else []
-    return Advice(throw, rated, aim)
+    step = terms_of(rules).step
+    position = Position(rules, score * step, steps * step, hand, faces, bool(offered))
+    return Advice(position, rated, aim)
 
 
 def _table(

@@ -53,6 +53,8 @@ FLAGS = {
         "GOAL",
     ),
     "throwing": Option("in place of a throw: this many dice are left to throw, on --total", "N"),
+    "offered": Option("under piggyback: --total and --throwing are on offer, to take or not"),
+    "open-set": Option("under grow_sets: the kept dice alike that can be added to: 444", "DICE"),
     "total": Option("the turn's total before this throw (default: 0)", "T"),
     "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
     "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
@@ -112,7 +114,7 @@ COMMANDS = {
     "advise": Command(
         "every legal move, with its win chance or its worth for another goal",
         _DICE._replace(nargs="*"),
-        f"throwing goal scores total farkles {_COMPUTING}",
+        f"throwing offered open-set goal scores total farkles {_COMPUTING}",
     ),
     "play": Command(
         "play in the terminal, against bots or each other",

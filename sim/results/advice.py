@@ -9,9 +9,12 @@ import pandas as pd
 
 from sim.base import prose
 from sim.base.prose import percent
-from sim.game.record import Move
+from sim.game.game import room_to_keep
+from sim.game.record import Move, Offer
 from sim.results.formatting import ENDINGS, interval, records
 from sim.results.page import Block, Finding, Result, Table
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice, Throw
 from sim.solver.goals import Goal
 
@@ -21,10 +24,38 @@ ESTIMATED = (
 _RANKING = "The moves share those games, so their order and costs are surer than their chances."
 _NOTES = {
     "points": "Points are the mean change in your score by this turn, played for that alone and "
-    "with no target or rival in sight.",
+    "with no {ignored} in sight.",
     "turns": "Turns are those of perfect play alone, whatever any rival has.",
-    "reach": "The turn is played for that alone, with no target or rival in sight.",
+    "reach": "The turn is played for that alone, with no {ignored} in sight.",
 }
+
+
+class Position(NamedTuple):
+    """What advice is asked about, in points."""
+
+    rules: Rules
+    score: int
+    total: int
+    hand: Hand
+    dice: Dice
+    """Empty before a throw."""
+    is_offer: bool
+
+    def throw(self) -> Throw:
+        """With all its keeps, whether they fit or not."""
+        return scorer(self.rules).throw(self.dice, self.hand.open_set)
+
+    def room(self) -> float:
+        return room_to_keep(self.rules, self.score, self.total)
+
+    def __str__(self) -> str:
+        if self.dice:
+            return f"From {prose.spell(self.dice)}{_adding(self.hand)}"
+        return f"{'Offered' if self.is_offer else 'On'} {Offer(self.total, *self.hand)}"
+
+
+def _adding(hand: Hand) -> str:
+    return f" ({prose.spell(hand.open_set)} open)" * bool(hand.open_set)
 
 
 class RatedMove(NamedTuple):
@@ -32,7 +63,7 @@ class RatedMove(NamedTuple):
     """Empty where no dice are showing."""
     action: str
     total: int
-    left: int
+    hand: Hand
     worth: float
     interval: Sequence[float] = ()
     """Only an estimate has the two intervals."""
@@ -73,10 +104,11 @@ class Advice(Result):
     """The `moves`, best first: `keep`, `action`, `total`, `dice` to throw and `value`.
 
     `value` is in the goal's unit; for winning it is also `win_chance`. Unless it is `exact`,
-    `ci_low` and `ci_high` are its interval.
+    `ci_low` and `ci_high` are its interval. Under `grow_sets`, each move has the `open_set` that
+    it leaves.
     """
 
-    _throw: Throw | None
+    _position: Position
     _rated: list[RatedMove]
     _goal: Goal
 
@@ -91,27 +123,34 @@ class Advice(Result):
     @property
     def moves(self) -> pd.DataFrame:
         rows = [
-            (m.keep, m.action, m.total, m.left, m.worth, m.worth, *m.interval) for m in self._rated
+            (m.keep, m.action, m.total, *m.hand, m.worth, m.worth, *m.interval) for m in self._rated
         ]
-        columns = ["keep", "action", "total", "dice", "win_chance", "value"]
+        columns = ["keep", "action", "total", "dice", "open_set", "win_chance", "value"]
         moves = pd.DataFrame(rows, columns=columns + ["ci_low", "ci_high"] * (not self.exact))
-        return moves if self._goal.name == "win" else moves.drop(columns="win_chance")
+        unused = ["win_chance"] * (self._goal.name != "win")
+        return moves.drop(columns=unused + ["open_set"] * (not self._position.rules.grow_sets))
 
     def to_dict(self) -> dict[str, Any]:
-        ending = self._throw.ending.value if self._throw and self._throw.ending else None
-        moves = records(self.moves)
-        return {"goal": self.goal, "moves": moves, "exact": self.exact, "ending": ending}
+        position, moves = self._position, records(self.moves.replace(math.inf, math.nan))
+        ending = position.throw().within(position.room()).ending if position.dice else None
+        found = {"goal": self.goal, "moves": moves, "exact": self.exact}
+        found["ending"] = ending.value if ending else None
+        if position.rules.exact_target:
+            found["overshoot"] = bool(ending and position.throw().keeps)
+        if position.rules.grow_sets:
+            found["open_set"] = list(position.hand.open_set)
+        return found
 
     def _page(self) -> list[Block]:
-        if self._throw and self._throw.ending:
-            dice, ending = prose.spell(self._throw.dice), ENDINGS[self._throw.ending]
-            return [Finding(f"{dice} {ending}. There is no move to make.")]
+        if not self._rated:
+            dice = prose.spell(self._position.dice) + _adding(self._position.hand)
+            return [Finding(f"{dice} {self._ending_text()}. There is no move to make.")]
         best, estimated = self._rated[0], not self.exact
         rows = [
             [
                 str(each),
                 f"{each.total:,}",
-                "-" if each.banks else str(each.left),
+                self._left_text(each),
                 self._value_text(each),
                 *[each.interval_text()] * estimated,
                 self._amount(abs(best.worth - each.worth)) if each is not best else "",
@@ -120,18 +159,30 @@ class Advice(Result):
         ]
         unit, outlook = self._words(self._value_text(best))
         header = ["move", "total", "dice to throw", unit, *["95% interval"] * estimated, "costs"]
-        note = f"{ESTIMATED} {_RANKING}" if estimated else _NOTES.get(self._goal.name)
+        note = f"{ESTIMATED} {_RANKING}" if estimated else self._note()
         return [
-            Finding(f"{self._position()}, {best}: {outlook}{best.caveat()}."),
+            Finding(f"{self._position}, {best}: {outlook}{best.caveat()}."),
             Table("Every move", header, rows),
             *([note] if note else []),
         ]
 
-    def _position(self) -> str:
-        if self._throw:
-            return f"From {prose.spell(self._throw.dice)}"
-        move = self._rated[0]
-        return f"On {move.total:,} with {prose.count(move.left, 'die', 'dice')} to throw"
+    def _ending_text(self) -> str:
+        position, rules = self._position, self._position.rules
+        if ending := position.throw().ending:
+            return ENDINGS[ending]
+        keeps = "you must keep the most points, which go" if rules.must_keep else "every keep goes"
+        fits = f"only {position.room():,} more would fit" if position.room() > 0 else "nothing fits"
+        return f"is a farkle: {keeps} past the target of {rules.target:,}, as {fits}"
+
+    def _left_text(self, move: RatedMove) -> str:
+        """A bank's dice matter only if they are offered on."""
+        matters = self._position.rules.piggyback or not move.banks
+        return f"{move.hand.dice}{_adding(move.hand)}" if matters else "-"
+
+    def _note(self) -> str:
+        rules = self._position.rules
+        ignored = "rival" if rules.exact_target or rules.may_bank else "target or rival"
+        return _NOTES.get(self._goal.name, "").format(ignored=ignored)
 
     def _words(self, value: str) -> tuple[str, str]:
         """The heading of the values, and what one of them means."""
@@ -149,5 +200,7 @@ class Advice(Result):
         return move.chance_text() if is_chance else self._amount(move.worth)
 
     def _amount(self, value: float) -> str:
+        if math.isinf(value):
+            return "never"
         digits = {"points": 2, "turns": 3}.get(self._goal.name)
         return percent(value) if digits is None else f"{value:,.{digits}f}"

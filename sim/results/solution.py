@@ -11,6 +11,8 @@ import pandas as pd
 from sim.base import parse
 from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
+from sim.model.hands import throws_of
+from sim.policy.described import Faces, checked_hand, require_within_target
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.results.card import Card
 from sim.results.for_points import ForPoints
@@ -69,16 +71,19 @@ class Solution(ForPoints, Report):
         dice: int | None = None,
         farkles: int = 0,
         rival_farkles: int = 0,
+        open_set: Faces | None = None,
     ) -> float:
-        """The win chance of a player who is about to throw so many dice (all, by default)."""
+        """The win chance of a player who is about to throw so many dice (all, by default).
+
+        `open_set`, under `grow_sets`, is the kept set that they can add to, such as "444".
+        """
         situation = checked_situation(self.rules, score, rival, farkles, rival_farkles)
         dice = parse.whole(self.rules.dice if dice is None else dice, "dice", 1, self.rules.dice)
-        steps = np.array([checked_total(self.rules, total)])
-        return float(
-            self._perfect.worth(situation, steps, self._perfect.hands.with_dice(np.array([dice])))[
-                1
-            ][0]
-        )
+        steps = checked_total(self.rules, total)
+        if not self.rules.piggyback:  # an offer can be of any size
+            require_within_target(self.rules, situation.score[0], steps)
+        hand = throws_of(self.rules).hand_number[checked_hand(self.rules, dice, open_set, steps)]
+        return float(self._perfect.worth(situation, np.array([steps]), np.array([hand]))[1][0])
 
     def thresholds(self, dice: int = 3) -> pd.DataFrame:
         """The lowest total banked with so many dice to throw, by own score and the rival's.

@@ -8,14 +8,15 @@ import numpy as np
 from sim.api.shared.choice import Choice
 from sim.api.shared.estimated_chances import Estimator, Moves
 from sim.base.arrays import Floats
+from sim.base.errors import InputError
 from sim.model.course import terms_of
-from sim.model.hands import hands_of
 from sim.policy.points import PointsPolicy
 from sim.policy.situations import Situations
 from sim.policy.table_policy import Tables
 from sim.policy.value_policy import ChoosingByValue, TurnValues
 from sim.results.advice import RatedMove
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 from sim.solver import goals
 from sim.solver.alone import alone_policy
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
@@ -24,7 +25,7 @@ from sim.solver.table.final_round import LastTurnPolicy
 
 
 class Adviser:
-    """Rates the legal moves, best first. Ties go to banking, and then to the default keep."""
+    """Rates the legal moves, best first. Ties go to a bank, the default keep or a fresh turn."""
 
     def __init__(self, rules: Rules, within: float, solved: OptimalPolicy | None = None) -> None:
         """`within` is the sampling error that an estimate may have."""
@@ -36,7 +37,7 @@ class Adviser:
             return self.by_win_chance(choice)
         rules, turn, moves = self._rules, choice.alone(), _moves(choice)
         if goal.name == "turns":
-            worth = 1 - _looked_up(alone_policy(rules).values(turn), moves)
+            worth = 1 - _looked_up(self._alone(turn), moves)
         elif goal.points is None:
             worth = _looked_up(goals.for_points(rules, turn, int(moves.total.max())), moves)
         else:
@@ -61,13 +62,22 @@ class Adviser:
         worth = _worth(PointsPolicy(self._rules), choice.against_the_leader(), _moves(choice))
         return self._best_first(choice, worth * self._terms.step)
 
+    def _alone(self, turn: Situations) -> TurnValues:
+        policy, score = alone_policy(self._rules), int(turn.score[0])
+        if np.isinf(policy.turns[score - self._terms.lowest, turn.farkles[0]]):
+            raise InputError(
+                f"there are no turns to count: from {score * self._terms.step:,}, a player alone "
+                f"can never make exactly {self._rules.target:,}"
+            )
+        return policy.values(turn)
+
     def _best_first(
         self, choice: Choice, worth: Floats, *intervals: Floats, lowest: bool = False
     ) -> list[RatedMove]:
-        step, dice = self._terms.step, hands_of(self._rules).dice.tolist()
+        step, hands = self._terms.step, scorer(self._rules).hands
         figures = zip(choice.options, *(each.tolist() for each in (worth, *intervals)), strict=True)
         rated = [
-            RatedMove(keep, action, total * step, dice[hand], *rest)
+            RatedMove(keep, action, total * step, hands[hand], *rest)
             for (keep, action, total, hand), *rest in figures
         ]
         sign = 1 if lowest else -1

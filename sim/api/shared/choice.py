@@ -7,8 +7,8 @@ import numpy as np
 
 from sim.base.arrays import Ints
 from sim.game.game import Game
-from sim.model.course import may_bank, terms_of
-from sim.model.hands import hands_of, throws_of
+from sim.model.course import may_bank, room, terms_of
+from sim.model.hands import FRESH, hands_of, throws_of
 from sim.policy.policy import question_of
 from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
@@ -37,9 +37,11 @@ class Choice(NamedTuple):
     ) -> "Choice":
         """`total` is that before the throw, which is given by its number."""
         step, throws = terms_of(rules).step, throws_of(rules)
+        fits = room(terms_of(rules), scores[0]) - total
         options = [
             option
             for keep, hand in zip(throws.each[throw].keeps, throws.next_hands[throw], strict=True)
+            if keep.points // step <= fits
             for option in _options(rules, scores[0], keep.dice, total + keep.points // step, hand)
         ]
         return cls(scores, farkles, options)
@@ -51,10 +53,19 @@ class Choice(NamedTuple):
         return cls(scores, farkles, list(_options(rules, scores[0], (), total, hand)))
 
     @classmethod
+    def of_offer(cls, scores: Ints, farkles: Ints, total: int, hand: int) -> "Choice":
+        options = [Option((), "fresh", 0, FRESH), Option((), "take", total, hand)]
+        return cls(scores, farkles, options)
+
+    @classmethod
     def of_game(cls, game: Game) -> "Choice":
-        step, throw = terms_of(game.rules).step, int(question_of(game).throw[0])
+        """For the offer or the throw that it waits on."""
+        step, question = terms_of(game.rules).step, question_of(game)
+        total, throw = int(question.total[0]), int(question.throw[0])
         scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
-        return cls.of_throw(game.rules, scores // step, farkles, game.total // step, throw)
+        if game.offer:
+            return cls.of_offer(scores // step, farkles, total, throws_of(game.rules).hand[throw])
+        return cls.of_throw(game.rules, scores // step, farkles, total, throw)
 
     def alone(self) -> Situations:
         return Situations.one(self.scores[0], 0, self.farkles[0])

@@ -1,0 +1,63 @@
+"""A turn under way as a user describes it, checked against what the rules can bring about."""
+
+from collections.abc import Iterable
+
+from sim.base import parse, prose
+from sim.base.errors import InputError
+from sim.game.game import bar_to_banking
+from sim.model.course import may_take, room, terms_of
+from sim.rulebook.playable import totals_by_hand
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand, scorer
+
+Faces = str | Iterable[int]
+
+
+def checked_hand(rules: Rules, dice: int, open_set: Faces | None, total: int) -> Hand:
+    """So many dice to throw, with a set that was kept for some of this total, in steps."""
+    if open_set is None:
+        return Hand(dice)
+    if not rules.grow_sets:
+        raise InputError("--open-set has no effect without the rule grow_sets")
+    scoring, step, alike = scorer(rules), terms_of(rules).step, parse.faces(open_set)
+    hand, named, left = Hand(dice, alike), prose.spell(alike), prose.count(dice, "die", "dice")
+    if len(alike) < 3 or len(set(alike)) > 1:
+        raise InputError("an open set is three or more dice alike, as in --open-set 444")
+    if dice + len(alike) > rules.dice:
+        raise InputError(f"{named} cannot be open with {left} to throw: the game has {rules.dice}")
+    if scoring.hand(*hand) != hand:
+        raise InputError(f"--open-set has no effect here: {left} can add nothing to {named}")
+    if hand not in scoring.hands:
+        raise InputError(f"under these rules no keeps leave {named} open with {left} to throw")
+    if not totals_by_hand(scoring, step, total)[hand]:
+        raise InputError(
+            f"a turn with {named} open and {left} to throw has a total of more than "
+            f"{total * step:,}; the total includes the set"
+        )
+    return hand
+
+
+def require_within_target(rules: Rules, score: int, total: int) -> None:
+    """For a total that keeps have made. Both are in steps."""
+    terms = terms_of(rules)
+    if total > room(terms, score):
+        raise InputError(
+            f"a total of {total * terms.step:,} on a score of {score * terms.step:,} is past the "
+            f"target of {rules.target:,}, which must be hit exactly"
+        )
+
+
+def require_offer(rules: Rules, score: int, total: int, dice: int) -> None:
+    """That a player on this score could be offered this total. Both are in steps."""
+    terms = terms_of(rules)
+    if not total:
+        raise InputError("--offered needs the --total that was banked")
+    if not may_take(terms, score):
+        raise InputError(
+            f"nothing is offered on a score of {score * terms.step:,}: under entry, only a player "
+            "whose score is above 0 may take (yours is the first of --scores)"
+        )
+    # The banker's score is not known for sure, so it is taken to be the one that bars least.
+    banker = rules.target if rules.final_round else 1
+    if bar := bar_to_banking(rules, banker, total * terms.step, dice):
+        raise InputError(f"nobody could have banked this offer: {bar}")
