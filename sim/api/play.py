@@ -2,7 +2,7 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sim.api.shared import keyboard
 from sim.api.shared.adviser import Adviser
@@ -13,7 +13,7 @@ from sim.base.errors import InputError
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS
 from sim.game.dice import chosen_seed
 from sim.game.game import Game
-from sim.game.record import outcome
+from sim.game.record import Offer, outcome
 from sim.results.advice import RatedMove
 from sim.results.formatting import rules_name
 from sim.results.review import Review, Slip, worth_text
@@ -74,6 +74,27 @@ def _say(text: str) -> None:
         print(textwrap.fill(line, width, subsequent_indent="    "), flush=True)
 
 
+def _ask(
+    name: str, rated: list[RatedMove], measure: str, accept: Callable[[str], str]
+) -> RatedMove:
+    """Ask until `accept` raises no `InputError`."""
+    while True:
+        text = input(prose.printable(f"{name}> "))
+        if text.strip().lower() in ("q", "quit", "exit"):
+            raise EOFError
+        if text.strip().lower() in ("h", "hint"):
+            for each in rated[:3]:
+                points = worth_text(each.worth, measure) if measure == "points" else None
+                _say(f"  {each}: {measure} {points or each.chance_text()}{each.caveat()}")
+            continue
+        try:
+            made = accept("" if text.strip() in ("?", "help") else text)
+        except InputError as error:
+            _say(f"  {error}".replace("\n", "\n  "))
+        else:
+            return next(each for each in rated if str(each) == made)
+
+
 class _Sitting:
     """One game at the keyboard. People have the first places, and bots the rest."""
 
@@ -101,13 +122,15 @@ class _Sitting:
             )
         _say(f"{names[game.player]} starts.")
         while not game.over and game.turns < DEFAULT_MAX_TURNS:
-            if not game.total:
-                _say(self._heading())
-            if game.player in self._movers:
-                stepwise.take_step(game, self._movers[game.player])
-                _say(f"  {prose.spell(game.history[-1].dice):<11}  {outcome(game.history[-1])}")
-            else:
-                self._persons_throw()
+            turn, is_bot = game.turns, game.player in self._movers
+            _say(self._heading())
+            if game.offer and not is_bot:
+                self._persons_offer(game.offer)
+            while game.turns == turn:
+                if is_bot:
+                    self._bots_step()
+                else:
+                    self._persons_throw()
         _say("")
 
     def review(self) -> Review:
@@ -125,44 +148,54 @@ class _Sitting:
         turn = "Last turn" if game.last_turn else f"Turn {game.turns + 1}"
         return f"\n{turn}: {self._names[game.player]}  ({scores})"
 
+    def _bots_step(self) -> None:
+        game, offer = self._game, self._game.offer
+        stepwise.take_step(game, self._movers[game.player])
+        step = game.history[-1]
+        if offer:
+            _say(f"  {'leaves' if step.dice else 'takes over'} the {offer}")
+        if step.dice:
+            _say(f"  {prose.spell(step.dice):<11}  {outcome(step)}")
+
+    def _persons_offer(self, offer: Offer) -> None:
+        game = self._game
+        _say(keyboard.offering(game, offer))
+        if self._decide(f"offer of {offer}", keyboard.read_answer) == "take":
+            game.take()
+            _say(f"  {self._names[game.player]}: {outcome(game.history[-1])}")
+
     def _persons_throw(self) -> None:
-        game, name, turn = self._game, self._names[self._game.player], self._game.turns + 1
+        game, name = self._game, self._names[self._game.player]
+
+        def play_move(text: str) -> str:
+            game.play(move := keyboard.read_move(text, game))
+            return str(move)
+
+        for line in keyboard.reminders(game, game.total, game.open_set):
+            _say(line)
         dice = game.throw()
         _say(keyboard.drawn(dice))
         if game.showing:
             _say(keyboard.menu(game))
-            measure, rated = self._rated()
-            made = self._ask(name, rated, measure)
-            self._decisions += len(rated) > 1
-            self._exact &= len(rated) == 1 or not made.interval
-            cost = rated[0].worth - made.worth
-            low, high = made.cost_interval or (cost, cost)
-            if low >= _SMALLEST_SLIP[measure]:
-                words = name, prose.spell(dice), str(made.move), str(rated[0].move)
-                self._slips.append(Slip(turn, *words, cost, low, high, measure))
+            self._decide(prose.spell(dice), play_move)
         _say(f"  {name}: {outcome(game.history[-1])}")
 
-    def _ask(self, name: str, rated: list[RatedMove], measure: str) -> RatedMove:
-        """Ask until a legal move is made."""
-        while True:
-            text = input(prose.printable(f"{name}> "))
-            if text.strip().lower() in ("q", "quit", "exit"):
-                raise EOFError
-            if text.strip().lower() in ("h", "hint"):
-                for each in rated[:3]:
-                    points = worth_text(each.worth, measure) if measure == "points" else None
-                    _say(f"  {each.move}: {measure} {points or each.chance_text()}{each.caveat()}")
-                continue
-            try:
-                move = keyboard.read_move("" if text.strip() in ("?", "help") else text, self._game)
-                self._game.play(move)
-            except InputError as error:
-                _say(f"  {error}".replace("\n", "\n  "))
-            else:
-                return next(each for each in rated if each.move == move)
+    def _decide(self, about: str, accept: Callable[[str], str]) -> str:
+        """Have a person choose, and judge the choice. `accept` names the move that was typed."""
+        name, turn = self._names[self._game.player], self._game.turns + 1
+        measure, rated = self._rated()
+        made = _ask(name, rated, measure, accept)
+        self._decisions += len(rated) > 1
+        self._exact &= len(rated) == 1 or not made.interval
+        cost = rated[0].worth - made.worth
+        low, high = made.cost_interval or (cost, cost)
+        if low >= _SMALLEST_SLIP[measure]:
+            words = name, about, str(made), str(rated[0])
+            self._slips.append(Slip(turn, *words, cost, low, high, measure))
+        return str(made)
 
     def _rated(self) -> tuple[str, list[RatedMove]]:
-        """The measure for the throw that is showing, and its moves by that measure."""
+        """The measure for the offer or the throw that waits, and its moves by that measure."""
         game, choice = self._game, Choice.of_game(self._game)
         # At a larger table, a last turn needs no solution.
         if self._measure == "points" and not (game.last_turn and game.players > 2):

@@ -41,6 +41,8 @@ class Review(Replay):
     def mistakes(self) -> pd.DataFrame:
         """One row for each mistake: turn, player, dice, move, better_move and cost.
 
+        For an offer, `dice` describes it, and the moves are "take" and "fresh".
+
         Unless the review is `exact`, `ci_low` and `ci_high` are the cost's interval. If last turns
         are counted in win chance and the rest in points, each row has its `measure`.
         """

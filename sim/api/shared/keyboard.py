@@ -5,14 +5,15 @@ import shutil
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
-from sim.game.game import Game
-from sim.game.record import Move
+from sim.game.game import Game, room_to_keep
+from sim.game.record import Move, Offer
 from sim.rulebook.throws import Dice
 
 HELP = """\
 Type r2 to take keep 2 and roll on, or b2 to take it and bank.
 A plain r or b takes keep 1. You can also name dice: 115 bank, 5 roll.
 Type hint for advice, or quit to leave."""
+OFFER_HELP = "Type t to take it over, or f for a fresh turn."
 
 _PIPS = {
     1: ("     ", "  o  ", "     "),
@@ -31,6 +32,36 @@ def drawn(dice: Dice) -> str:
     edge = " ".join(["+-------+"] * len(dice))
     rows = [" ".join(f"| {_PIPS[face][row]} |" for face in dice) for row in range(3)]
     return "\n".join(f"  {line}" for line in (edge, *rows, edge))
+
+
+def reminders(game: Game, total: int, open_set: Dice) -> list[str]:
+    """What a turn on this total has to mind, besides the dice."""
+    rules, lines = game.rules, []
+    if open_set:
+        lines.append(f"  Open set: {prose.spell(open_set)}. More {open_set[0]}s can add to it.")
+    if rules.exact_target:
+        left = room_to_keep(rules, game.scores[game.player], total)
+        lines.append(
+            f"  Exactly {left:,} more hits {rules.target:,}."
+            if left > 0
+            else f"  On {total:,}, every keep goes past {rules.target:,}."
+        )
+    return lines
+
+
+def offering(game: Game, offer: Offer) -> str:
+    lines = [f"  On offer: {offer}.", *reminders(game, offer.total, ()), f"  {OFFER_HELP}"]
+    return "\n".join(lines)
+
+
+def read_answer(text: str) -> str:
+    """The action that was meant by an answer to an offer: "take" or "fresh"."""
+    words = text.strip().lower()
+    if words in ("t", "take", "y", "yes"):
+        return "take"
+    if words in ("f", "fresh", "n", "no"):
+        return "fresh"
+    raise InputError(f"{text.strip()!r} is no answer to an offer.\n" * bool(words) + OFFER_HELP)
 
 
 def menu(game: Game) -> str:
