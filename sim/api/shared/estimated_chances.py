@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 from sim import jit
 from sim.base.arrays import Floats, Ints
 from sim.best_turn.backward import Payoffs
-from sim.model.course import after_turn, may_take
+from sim.model.course import Terms, after_turn, may_take
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.table_policy import Tables
@@ -47,6 +47,10 @@ _BEYOND_DOUBT = 3.5
 _ALLOWANCE = {False: 0.002, True: 0.02}
 """For play that is not quite perfect, by whether there is a final round. It is for an even chance
 with one round to go and up to six players, and is less with more rounds to go."""
+_LASTING_ALLOWANCE = 0.008
+"""On top, however long the game, under rules that are `_is_uneven`."""
+_UNEVENNESS = 0.06
+"""Under those, how far a single ending tends to lie from the curve, in log odds."""
 _COST_ALLOWANCE = 0.001, 0.15
 """For the shape of the curve: in win chance, and as a share of the cost."""
 
@@ -88,7 +92,9 @@ class Estimator:
                 if not turn.play(self._rollouts, games, seed, batch):
                     break
         rounds, crowd = max(1, length / len(scores)), max(1, len(scores) / 6)
-        return turn.estimates(_ALLOWANCE[self._perfect.terms.final_round] * crowd / rounds)
+        terms = self._perfect.terms
+        lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
+        return turn.estimates(crowd * (_ALLOWANCE[terms.final_round] / rounds + lasting))
 
 
 class _Turn:
@@ -127,7 +133,7 @@ class _Turn:
             following = Situations.one(*scores[:2], *farkles[:2])
             features += [_harm_of_offers(perfect, each)[self._open] for each in (following, seen)]
         self._features = np.column_stack(features)
-        self._wins, self._games = np.zeros((2, len(guess)))
+        self._wins, self._games, self._own_doubt = np.zeros((3, len(guess)))
         self._curve_slopes = np.zeros_like(self._features)
         self._solve()
 
@@ -179,7 +185,8 @@ class _Turn:
 
         best = int(value.argmax())
         cost, apart = value[best] - value, chances[best] - chances
-        doubt = Z95 * np.linalg.norm(apart @ self._curve_slopes, axis=1)
+        errors = np.hstack([apart @ self._curve_slopes, apart * self._own_doubt])
+        doubt = Z95 * np.linalg.norm(errors, axis=1)
         least, part = _COST_ALLOWANCE
         doubt += (least + allowance) * abs(apart).sum(axis=1).clip(0, 1) + part * cost * apart.any(
             1
@@ -203,9 +210,14 @@ class _Turn:
         # Counts of a few wins are far from normal, which two more wins and losses allow for.
         error = _BEYOND_DOUBT * np.sqrt((wins + 2) * (games - wins + 2) / (games + 4)) + 2
         bounds = ((wins + sign * error) / np.maximum(games, 1) for sign in (-1, 1))
-        self._worth[self._open] = np.clip(fitted, *bounds)
+        # The more games an ending has, the further it follows them off an uneven curve.
+        uneven, variance = _UNEVENNESS * _is_uneven(self._perfect.terms), fitted * (1 - fitted)
+        trust = 1 / (1 + uneven**2 * variance * games)
+        own = uneven**2 * variance * (wins - games * fitted) * trust
+        self._worth[self._open] = np.clip(fitted + own, *bounds)
+        self._own_doubt = uneven * variance * np.sqrt(trust)
         spread = np.linalg.cholesky(np.linalg.inv(information))
-        self._curve_slopes = (fitted * (1 - fitted))[:, np.newaxis] * features @ spread
+        self._curve_slopes = variance[:, np.newaxis] * features @ spread
 
     def _solve(self) -> None:
         """Find each move's value, and its chance of each ending."""
@@ -221,6 +233,14 @@ class _Turn:
         banked[banking, *at] = 1
         by_ending = banked.reshape(len(total), *self._shape, -1).sum(axis=3)
         self._chances = np.hstack([by_ending.reshape(len(total), -1), ended])
+
+
+def _is_uneven(terms: Terms) -> bool:
+    """Whether one imagined rival stands less well for all of them.
+
+    Under an exact target a lead need not help, and an offer goes to only one of the rivals.
+    """
+    return terms.exact or terms.has_offers
 
 
 def _payoffs(perfect: OptimalPolicy, situation: Situations, *, with_offers: bool) -> Payoffs:
