@@ -9,6 +9,9 @@ import sim
 from sim import strategy
 
 SHORT = sim.Rules(target=1500)
+EVERY_KEY = sim.Rules(
+    target=1000, exact_target=True, piggyback=True, grow_sets=True, four_of_a_kind="double"
+)
 
 
 @strategy

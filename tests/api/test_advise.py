@@ -3,7 +3,7 @@ import pytest
 import sim
 from sim.rulebook.throws import chances
 from sim.solver.table.three import optimal_three
-from tests.examples import SHORT, scripted
+from tests.examples import EVERY_KEY, SHORT, scripted
 
 FINAL = sim.Rules(target=1000, final_round=True)
 
@@ -101,3 +101,79 @@ def test_only_what_is_certain_is_shown_as_certain(rivals):
 def test_an_impossible_position_is_refused(options, message):
     with pytest.raises(sim.InputError, match=message):
         sim.advise("15", rules=SHORT, **options)
+
+
+def values(*dice, **options):
+    return dict(sim.advise(*dice, **options).moves[["action", "value"]].to_numpy())
+
+
+@pytest.mark.parametrize("goal", ["win", "points", "turns", "reach:100"])
+def test_only_keeps_that_fit_an_exact_target_are_listed(goal):
+    position = {"scores": [800, 0], "total": 100, "goal": goal, "rules": EVERY_KEY}
+    assert set(sim.advise("11523", **position).moves["keep"]) == {(1,), (5,)}
+    farkle = sim.advise("22234", **position)
+    assert farkle.to_dict().items() >= {"moves": [], "ending": "farkle", "overshoot": True}.items()
+    assert "past the target of 1,000, as only 100 more would fit" in str(farkle)
+    assert not sim.advise("2346", **position).to_dict()["overshoot"]
+
+
+@pytest.mark.parametrize("scores", [[200, 500], [200, 0, 500], [200, 0, 0, 500]])
+@pytest.mark.parametrize("goal", ["win", "points", "turns", "reach:700"])
+def test_an_offer_is_worth_what_throwing_it_is(goal, scores):
+    table = {"scores": scores, "goal": goal, "rules": EVERY_KEY}
+    hand = {"throwing": 2, "total": 500, "open_set": "444"}
+    alike = {"take": values(**hand, **table)["roll"], "fresh": values(throwing=6, **table)["roll"]}
+    noise = 0.01 if goal == "win" and len(scores) > 2 else 1e-12
+    assert values(offered=True, **hand, **table) == pytest.approx(alike, abs=noise)
+
+
+def test_an_offer_past_an_exact_target_is_a_farkle():
+    position = {"scores": [800, 900], "total": 900, "rules": EVERY_KEY}
+    farkle = 1 - sim.solve(EVERY_KEY).win_chance(900, 800)
+    assert values(offered=True, throwing=6, **position)["take"] == pytest.approx(farkle)
+    assert sim.solve(EVERY_KEY).win_chance(800, 900, total=900) == pytest.approx(farkle)
+    assert "nothing fits" in str(sim.advise("15", **position))
+
+
+def test_an_offer_in_a_last_turn_is_exact_at_any_table():
+    rules = sim.Rules.load(FINAL, piggyback=True)
+    advice = sim.advise(offered=True, throwing=1, total=900, scores=[500, 1000, 950], rules=rules)
+    assert advice.exact
+    assert advice.moves.set_index("action")["value"]["take"] == pytest.approx(1 / 3)
+
+
+def test_an_open_set_is_scored_and_named(cli):
+    rules = sim.Rules.load(EVERY_KEY, five_of_a_kind="double")
+    advice = sim.advise("426", total=400, open_set=[4, 4, 4], rules=rules)
+    moves = advice.to_dict()["moves"]
+    assert {(m["total"], m["dice"], *m["open_set"]) for m in moves} == {(800, 2, 4, 4, 4, 4)}
+    assert advice.to_dict()["open_set"] == [4, 4, 4] and "(4 4 4 4 open)" in str(advice)
+    solved = sim.solve(rules).win_chance(total=800, dice=2, open_set="4444")
+    assert advice.moves.set_index("action")["value"]["roll"] == pytest.approx(solved)
+    keys = ["--set", "grow_sets=true", "--set", "piggyback=true", "--goal", "points"]
+    run = cli("advise", "--offered", "--throwing", 3, "--total", 400, "--open-set", 444, *keys)
+    assert "Offered 400 with 3 dice to throw, and 4 4 4 to add to" in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("keys", "options", "message"),
+    [
+        ({"piggyback": False}, {"offered": True}, "no effect without the rule piggyback"),
+        ({"entry": 300}, {"offered": True}, "only a player whose score is above 0"),
+        ({}, {"offered": True, "total": 0}, "needs the --total"),
+        ({}, {"offered": True, "throwing": None, "dice": "15"}, "before any throw"),
+        ({"hot_dice": "forced"}, {"offered": True, "throwing": 6}, "nobody could have banked"),
+        ({}, {"scores": [700, 0]}, "past the target of 1,000"),
+        ({"piggyback": False}, {"total": 1050, "throwing": None, "dice": "1"}, "past the target"),
+        ({"grow_sets": False}, {"open_set": "444"}, "no effect without the rule grow_sets"),
+        ({}, {"open_set": "445"}, "three or more dice alike"),
+        ({}, {"open_set": "444", "throwing": 4}, "the game has 6"),
+        ({"four_of_a_kind": 0}, {"open_set": "444", "throwing": 1}, "can add nothing"),
+        ({}, {"open_set": "555"}, "more than 400"),
+    ],
+)
+def test_what_the_rules_cannot_bring_about_is_refused(keys, options, message):
+    with pytest.raises(sim.InputError, match=message):
+        sim.advise(
+            rules=sim.Rules.load(EVERY_KEY, **keys), **{"throwing": 2, "total": 400} | options
+        )

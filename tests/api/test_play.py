@@ -4,7 +4,8 @@ import re
 import pytest
 
 import sim
-from tests.examples import SHORT
+from sim.api.shared import keyboard
+from tests.examples import EVERY_KEY, SHORT, scripted
 
 
 @pytest.fixture
@@ -75,3 +76,40 @@ def test_a_mistyped_move_is_explained_and_asked_again(typing, capsys):
 def test_rules_that_are_slow_to_solve_are_reviewed_in_points(typing):
     typing(["b", "r"] * 9)
     assert sim.play(rules="facebook", seed=1).measure == "points"
+
+
+@pytest.mark.parametrize("bots", [[], ["threshold"] * 2])
+def test_offers_come_with_hints_and_every_turn_has_one_heading(typing, capsys, bots):
+    shown = []
+
+    def follower():
+        while True:
+            yield "hint"
+            shown.append(capsys.readouterr().out)
+            yield re.findall(r"  (\w[\w ]+): win chance", shown[-1])[0]
+
+    typing(follower())
+    review = sim.play(bots, rules=sim.Rules.load(EVERY_KEY, target=2000), seed=4)
+    text = "".join(shown) + capsys.readouterr().out
+    assert re.findall(r"^Turn (\d+):", text, re.M) == [str(n + 1) for n in range(review.turns)]
+    assert "On offer: " in text and "more hits 2,000" in text
+    assert text.count("takes over the") == sum(review.throws["action"] == "take") > 0
+    assert review.mistakes.empty
+
+
+def test_a_bad_take_is_a_mistake(typing, capsys):
+    typing(itertools.cycle(["b", "b", "t"]))
+    review = sim.play(people=2, rules=sim.Rules.load(EVERY_KEY, target=2000), seed=1)
+    assert "'b' is no answer to an offer" in capsys.readouterr().out
+    taken = review.mistakes.query("move == 'take'")
+    assert set(taken["better_move"]) == {"fresh"} and taken["dice"].str.startswith("offer").all()
+
+
+def test_an_open_set_is_shown():
+    game = sim.Game(EVERY_KEY, first=0, dice=scripted(444236))
+    game.throw()
+    game.play(sim.Move("444", bank=False))
+    assert keyboard.reminders(game, game.total, game.open_set) == [
+        "  Open set: 4 4 4. More 4s can add to it.",
+        "  Exactly 600 more hits 1,000.",
+    ]

@@ -11,6 +11,7 @@ from sim.game.dice import DiceStream
 from sim.roster.naming import Resolver
 from tests import examples
 from tests.examples import SHORT, rule_sets
+from tests.solver.test_reference import reference
 
 BOTS = st.sampled_from(["threshold:300", "expected-value", examples.chaser, examples.drops_fives])
 
@@ -21,7 +22,7 @@ def turns_played(bot, rules, games):
     for _ in range(games):
         game = sim.Game(rules, first=0, dice=dice)
         while not game.over:
-            game.player = 0
+            game.player, game.offer = 0, None
             game.throw()
             if game.showing:
                 game.play(policy.move(game))
@@ -45,6 +46,30 @@ def test_the_solved_bot_takes_the_solved_turns_and_no_bot_fewer(rules, bot):
     assert sim.evaluate(bot, rules=rules).turns >= solution.turns * (1 - 1e-9)
     advice = sim.advise(throwing=rules.dice, goal="turns", rules=rules)
     assert list(advice.moves["value"]) == pytest.approx([solution.turns], rel=1e-9)
+
+
+@settings(max_examples=25)
+@given(rule_sets(farkle_penalty=0))
+def test_the_fewest_turns_are_those_of_the_reference(rules):
+    turns = reference(rules).fewest_turns()
+    assert sim.solve(rules, players=1).turns == pytest.approx(turns, rel=1e-7)
+
+
+def test_a_dead_end_that_nobody_banks_does_not_stop_the_game():
+    keys = {"single_one": 200, "single_five": 0, "min_bank": 600, "piggyback": True}
+    rules = sim.Rules(target=600, exact_target=True, **keys)
+    solution = sim.solve(rules, players=1)
+    assert solution.turns == pytest.approx(reference(rules).fewest_turns())
+    assert list(np.isinf(solution.turns_left[0])) == [False] * 5 + [True]
+    with pytest.raises(sim.InputError, match="from 500, a player alone can never"):
+        sim.advise(throwing=6, scores=[500], goal="turns", rules=rules)
+
+
+def test_a_bank_into_a_dead_end_never_finishes():
+    rules = sim.Rules(target=600, exact_target=True, single_one=200, single_five=0, entry=600)
+    advice = sim.advise("333246", scores=[200], goal="turns", rules=rules)
+    assert [move["value"] is None for move in advice.to_dict()["moves"]] == [False, True]
+    assert "never" in str(advice)
 
 
 def test_any_score_finishes_the_shortest_game():

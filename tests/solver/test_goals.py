@@ -7,41 +7,74 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.game.game import bar_to_banking
-from sim.rulebook.scoring import Ending, chances, scorer
-from tests.examples import SHORT, rule_sets
+from sim.game.game import bar_to_banking, room_to_keep
+from sim.rulebook.scoring import scorer
+from sim.rulebook.throws import Ending, chances
+from tests.examples import SHORT, few_dice, round_totals, rule_sets
+from tests.solver.test_reference import reference
 
 
 def values(*dice, **options):
     return dict(sim.advise(*dice, **options).moves[["action", "value"]].to_numpy())
 
 
+def plain_worth(rules, score, worth, six_alike, most):
+    """The worth of throwing a hand on a total, by a recursion that gives up past `most`."""
+    scoring = scorer(rules)
+
+    @cache
+    def throwing(total, hand):
+        room, mean = room_to_keep(rules, score, total), 0
+        for throw, chance in scoring.throws(hand) if total <= most else ():
+            keeps = throw.within(room).keeps
+            ways = (after(total + keep.points, scoring.after(hand, keep)) for keep in keeps)
+            mean += chance * max(ways, default=six_alike * (throw.ending is Ending.SIX_ALIKE))
+        return mean
+
+    @cache
+    def after(total, hand):
+        banked = 0 if bar_to_banking(rules, score, total, hand.dice) else worth(total)
+        return banked if banked and banked == worth(most) else max(banked, throwing(total, hand))
+
+    return throwing
+
+
 @settings(max_examples=15)
 @given(rule_sets(), st.sampled_from([1, 330, 600]), st.sampled_from([0, 200]))
 def test_reaching_agrees_with_a_plain_recursion(rules, points, score):
-    @cache
-    def throwing(total, dice):
-        if total > 20_000:  # only hot dice that must be thrown come this far
-            return 0
-        throws = ((scorer(rules)[faces], chance) for faces, chance in chances(dice).items())
-        return sum(
-            chance
-            * max((after(total, k) for k in throw.keeps), default=throw.ending is Ending.SIX_ALIKE)
-            for throw, chance in throws
-        )
-
-    def after(total, keep):
-        banks = total + keep.points >= points and not bar_to_banking(rules, score, total, keep)
-        return 1 if banks else throwing(total + keep.points, keep.left)
-
-    for total in range(20_000, 0, -50):  # keeps the recursion shallow
-        throwing(total, rules.dice)
+    throwing = plain_worth(rules, score, lambda total: total >= points, 1, 20_000)
     found = values(throwing=rules.dice, scores=[score], goal=f"reach:{points}", rules=rules)
-    assert found == pytest.approx({"roll": throwing(0, rules.dice)}, abs=1e-8)
+    assert found == pytest.approx({"roll": throwing(0, scorer(rules).fresh)}, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"exact_target": True, "hot_dice": "forced", "min_bank": 300},
+        {"exact_target": True, "must_keep": True, "may_bank": round_totals},
+        {"may_bank": few_dice, "dice": 4},
+    ],
+)
+def test_points_for_an_offered_set_agree_with_a_plain_recursion(keys):
+    house = {"target": 1500, "grow_sets": True, "four_of_a_kind": "double", "piggyback": True}
+    rules = sim.Rules(**house, **keys)
+    throwing = plain_worth(rules, 500, lambda total: total, 0, 12_000)
+    position = {"offered": True, "throwing": 1, "open_set": "222", "scores": [500]}
+    for total in (300, 800, 1000, 1200):
+        fresh, taken = (0, scorer(rules).fresh), (total, scorer(rules).hand(1, (2, 2, 2)))
+        exact = {"fresh": throwing(*fresh), "take": throwing(*taken)}
+        assert values(total=total, goal="points", rules=rules, **position) == pytest.approx(exact)
+
+
+@settings(max_examples=15)
+@given(rule_sets(exact_target=True, entry=0, farkle_penalty=0, six_of_a_kind_wins=False))
+def test_points_short_of_an_exact_target_agree_with_the_reference(rules):
+    found = values(throwing=rules.dice, goal="points", rules=rules)
+    assert found == pytest.approx({"roll": reference(rules).turn_points(0)})
 
 
 @settings(max_examples=10)
-@given(rule_sets(farkle_penalty=0))
+@given(rule_sets(farkle_penalty=0, exact_target=False))
 def test_a_first_turn_is_worth_the_mean_of_the_bot_that_plays_for_points(rules):
     rules = sim.Rules.load(rules, target=100_000, final_round=False, six_of_a_kind_wins=False)
     mean = sim.turns("expected-value", exact=True, rules=rules).mean
