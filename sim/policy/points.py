@@ -66,6 +66,14 @@ class PointsPolicy(ValuePolicy):
         roll = _roll_values(tree_of(_for_points(self.rules), self.detail), payoffs, self._depth)
         return TurnValues.of(self.hands, payoffs.bank, roll)
 
+    def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+        # From the target on, `may_bank` is not asked, so no score needs a turn solved for it.
+        is_past = (situations.score + total >= self.terms.goal).all()
+        if self.rules.may_bank and is_past and not self.terms.exact:
+            unbarred = PointsPolicy(Rules.load(self.rules, may_bank=None), self._depth)
+            return unbarred.worth(situations, total, hand)
+        return super().worth(situations, total, hand)
+
     def _identity(self) -> object:
         return "most points", self.rules, self._depth
 
