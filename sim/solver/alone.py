@@ -69,7 +69,7 @@ def _solve(rules: Rules) -> dict[str, Any]:
     for _ in range(_MOST_STEPS):
         policy.prepare(np.inf)
         turns = mean_turns.from_anywhere(policy)
-        if turns is None:
+        if turns is None or not (rules.exact_target or np.isfinite(turns).all()):
             raise _no_game()
         policy = AlonePolicy(rules, turns)
         residual, longest = _residual(policy), turns[np.isfinite(turns)].max(initial=1)
@@ -104,7 +104,8 @@ def _residual(policy: AlonePolicy) -> float:
     every = grid_of(policy.rules, _ASPECTS).situations()
     start = np.zeros_like(every.score)
     best = 1 - policy.worth(every, start, start + FRESH)[1]
-    return float(np.ptp(np.minimum([policy.turns.ravel(), best], goals.NO_WAY), axis=0).max())
+    turns = policy.turns.ravel()
+    return float(np.where(np.isinf(turns), goals.NO_WAY - best, abs(turns - best)).max())
 
 
 def _no_game() -> InputError:

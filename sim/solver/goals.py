@@ -82,7 +82,7 @@ def for_fewest_turns(rules: Rules, situations: Situations, turns: Floats) -> Tur
 
     def worth(ending: int, score: Any, farkles: Any) -> Any:
         left = turns[np.minimum(score, terms.goal - 1) - terms.lowest, farkles]
-        left = left if ending == BANK else np.minimum(left, NO_WAY)
+        left = left if ending == BANK else np.nan_to_num(left, posinf=NO_WAY)
         return np.where((score >= terms.goal) | (ending == SIX_ALIKE), 0, -left)
 
     return _values(rules, situations, finishing_total(rules, situations), worth)

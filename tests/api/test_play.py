@@ -93,7 +93,8 @@ def test_offers_come_with_hints_and_every_turn_has_one_heading(typing, capsys, b
     text = "".join(shown) + capsys.readouterr().out
     assert re.findall(r"^Turn (\d+):", text, re.M) == [str(n + 1) for n in range(review.turns)]
     assert "On offer: " in text and "more hits 2,000" in text
-    assert text.count("takes over the") == sum(review.throws["action"] == "take") > 0
+    assert text.count("takes over the") == sum(review.throws["action"] == "take")
+    assert re.search(r"^  (takes over|leaves) the [\d,]+ with", text, re.M)
     assert review.mistakes.empty
 
 

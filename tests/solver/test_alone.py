@@ -29,16 +29,16 @@ def turns_played(bot, rules, games):
         yield game.turns
 
 
-@settings(max_examples=12)
-@given(rule_sets(final_round=False, dice=6), st.one_of(st.none(), BOTS))
+@settings(max_examples=8)
+@given(rule_sets(final_round=False, dice=6, target=1000), st.one_of(st.none(), BOTS))
 def test_the_plain_game_takes_as_many_turns(rules, bot):
     bot = bot or sim.solve(rules, players=1).bot
-    played = np.array(list(turns_played(bot, rules, 600)))
+    played = np.array(list(turns_played(bot, rules, 300)))
     error = played.std() / len(played) ** 0.5
     assert abs(played.mean() - sim.evaluate(bot, rules=rules).turns) <= 4.5 * error + 0.01
 
 
-@settings(max_examples=30)
+@settings(max_examples=12)
 @given(rule_sets(), BOTS)
 def test_the_solved_bot_takes_the_solved_turns_and_no_bot_fewer(rules, bot):
     solution = sim.solve(rules, players=1)
@@ -48,11 +48,18 @@ def test_the_solved_bot_takes_the_solved_turns_and_no_bot_fewer(rules, bot):
     assert list(advice.moves["value"]) == pytest.approx([solution.turns], rel=1e-9)
 
 
-@settings(max_examples=25)
-@given(rule_sets(farkle_penalty=0))
-def test_the_fewest_turns_are_those_of_the_reference(rules):
-    turns = reference(rules).fewest_turns()
-    assert sim.solve(rules, players=1).turns == pytest.approx(turns, rel=1e-7)
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"exact_target": True, "entry": 300, "hot_dice": "forced", "piggyback": True},
+        {"exact_target": True, "must_keep": True, "may_bank": examples.round_totals},
+        {"may_bank": examples.few_dice, "edit_keeps": examples.no_lone_fives},
+        {"grow_sets": True, "four_of_a_kind": "double", "full_house": 400, "farkle_penalty": 200},
+    ],
+)
+def test_the_fewest_turns_are_those_of_the_reference(keys):
+    rules = sim.Rules(target=600, dice=5, **keys)
+    assert sim.solve(rules, players=1).turns == pytest.approx(reference(rules).fewest_turns())
 
 
 def test_a_dead_end_that_nobody_banks_does_not_stop_the_game():

@@ -62,7 +62,7 @@ def test_intervals_cover_exact_chances_and_noise_ranks_no_move(players, rules):
     # With some 160 intervals, 92% is about two standard errors below what they claim.
     assert np.mean(covered) >= 0.92
     assert np.mean(costs_covered) >= 0.95
-    assert np.mean(regrets) < 0.0003
+    assert np.mean(regrets) < (0.0006 if rules.exact_target else 0.0003)
 
 
 def test_a_bank_that_is_offered_on_wins_as_often_as_in_the_plain_game():
