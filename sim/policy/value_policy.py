@@ -175,7 +175,7 @@ class ValuePolicy(ChoosingByValue[Situations]):
             banks = Answers((bank >= roll).view(np.int8), *where)
             takes, widths = NO_OFFERS, self._totals_reached(situations)
             if self.terms.has_offers:  # an offer can be more than the taker needs
-                takes, widths = values.takes(where[1]), np.full(len(bank), width)
+                takes, widths = self._taken(situations, values), np.full(len(bank), width)
             writer.add(ratings, banks, takes, situations.score, widths)
             advance(len(bank))
         return writer.finish(grid_of(self.rules, self.aspects), plan_of)
@@ -198,6 +198,10 @@ class ValuePolicy(ChoosingByValue[Situations]):
                     table[start : start + len(turn)] = found[at]
                 advance(len(tops))
         return _Remembered(first[which], last[which], values)
+
+    def _taken(self, situations: Situations, values: TurnValues) -> Answers:
+        """What `_takes` says to every offer in these situations."""
+        return values.takes(np.arange(len(situations.score)))
 
     def _totals_reached(self, situations: Situations) -> Ints:
         """How many totals each plan should cover."""

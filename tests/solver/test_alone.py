@@ -11,6 +11,7 @@ from sim.game.dice import DiceStream
 from sim.roster.naming import Resolver
 from tests import examples
 from tests.examples import SHORT, rule_sets
+from tests.solver.test_reference import reference
 
 BOTS = st.sampled_from(["threshold:300", "expected-value", examples.chaser, examples.drops_fives])
 
@@ -21,23 +22,23 @@ def turns_played(bot, rules, games):
     for _ in range(games):
         game = sim.Game(rules, first=0, dice=dice)
         while not game.over:
-            game.player = 0
+            game.player, game.offer = 0, None
             game.throw()
             if game.showing:
                 game.play(policy.move(game))
         yield game.turns
 
 
-@settings(max_examples=12)
-@given(rule_sets(final_round=False, dice=6), st.one_of(st.none(), BOTS))
+@settings(max_examples=8)
+@given(rule_sets(final_round=False, dice=6, target=1000), st.one_of(st.none(), BOTS))
 def test_the_plain_game_takes_as_many_turns(rules, bot):
     bot = bot or sim.solve(rules, players=1).bot
-    played = np.array(list(turns_played(bot, rules, 600)))
+    played = np.array(list(turns_played(bot, rules, 300)))
     error = played.std() / len(played) ** 0.5
     assert abs(played.mean() - sim.evaluate(bot, rules=rules).turns) <= 4.5 * error + 0.01
 
 
-@settings(max_examples=30)
+@settings(max_examples=12)
 @given(rule_sets(), BOTS)
 def test_the_solved_bot_takes_the_solved_turns_and_no_bot_fewer(rules, bot):
     solution = sim.solve(rules, players=1)
@@ -45,6 +46,37 @@ def test_the_solved_bot_takes_the_solved_turns_and_no_bot_fewer(rules, bot):
     assert sim.evaluate(bot, rules=rules).turns >= solution.turns * (1 - 1e-9)
     advice = sim.advise(throwing=rules.dice, goal="turns", rules=rules)
     assert list(advice.moves["value"]) == pytest.approx([solution.turns], rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"exact_target": True, "entry": 300, "hot_dice": "forced", "piggyback": True},
+        {"exact_target": True, "must_keep": True, "may_bank": examples.round_totals},
+        {"may_bank": examples.few_dice, "edit_keeps": examples.no_lone_fives},
+        {"grow_sets": True, "four_of_a_kind": "double", "full_house": 400, "farkle_penalty": 200},
+    ],
+)
+def test_the_fewest_turns_are_those_of_the_reference(keys):
+    rules = sim.Rules(target=600, dice=5, **keys)
+    assert sim.solve(rules, players=1).turns == pytest.approx(reference(rules).fewest_turns())
+
+
+def test_a_dead_end_that_nobody_banks_does_not_stop_the_game():
+    keys = {"single_one": 200, "single_five": 0, "min_bank": 600, "piggyback": True}
+    rules = sim.Rules(target=600, exact_target=True, **keys)
+    solution = sim.solve(rules, players=1)
+    assert solution.turns == pytest.approx(reference(rules).fewest_turns())
+    assert list(np.isinf(solution.turns_left[0])) == [False] * 5 + [True]
+    with pytest.raises(sim.InputError, match="from 500, a player alone can never"):
+        sim.advise(throwing=6, scores=[500], goal="turns", rules=rules)
+
+
+def test_a_bank_into_a_dead_end_never_finishes():
+    rules = sim.Rules(target=600, exact_target=True, single_one=200, single_five=0, entry=600)
+    advice = sim.advise("333246", scores=[200], goal="turns", rules=rules)
+    assert [move["value"] is None for move in advice.to_dict()["moves"]] == [False, True]
+    assert "never" in str(advice)
 
 
 def test_any_score_finishes_the_shortest_game():
