@@ -11,6 +11,7 @@ import numpy as np
 import sim
 from benchmarks import baselines
 from benchmarks.baselines import Yardstick
+from benchmarks.known_values import one_or_two_dice, two_fives
 from benchmarks.measuring import Comparison, command_seconds, in_a_process, seconds
 
 DUEL = ["threshold:300", "threshold:500"]
@@ -18,6 +19,7 @@ CHASER = f"{Path(__file__).with_name('chaser.py')}:chaser"
 _PLAIN = "plain Python"
 _WARM_UP = """
 sim.audit('threshold', rules=sim.Rules(target=300), no_cache=True)
+sim.solve(sim.Rules(target=300, piggyback=True), no_cache=True)
 sim.solve(sim.Rules(target=300), players=3, no_cache=True)
 """
 _LIMIT_MIB = 2048.0
@@ -108,6 +110,51 @@ def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
     ]:
         if yardstick:
             yield _against_games(what, work, millions, yardstick)
+
+
+def house_rules(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    doubled = dict.fromkeys(["four_of_a_kind", "five_of_a_kind", "six_of_a_kind"], "double")
+    changes: dict[str, dict[str, object]] = {
+        "full_house": {"full_house": 1500},
+        **{key: {key: True} for key in ("must_keep", "exact_target", "piggyback")},
+        "grow_sets": {"grow_sets": True, **doubled},
+        "edit_keeps and may_bank": {"edit_keeps": two_fives, "may_bank": one_or_two_dice},
+    }
+    for what, keys in changes.items() if yardstick else ():
+        yield _against_throws(f"the duel under {what}", DUEL, sim.Rules.load(**keys), yardstick, 1)
+    what, work = (
+        "solving classic with piggyback",
+        "sim.solve(sim.Rules(piggyback=True), no_cache=True).to_dict()",
+    )
+    if yardstick:
+        yield _against_games(what, work, 20, yardstick)
+    yield _memory(what, work)
+
+
+def loaded_dice(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    one, other = (
+        "weighted+odd+lucky+pie+strip+devils-head",
+        "favourable+grimy+painted+kings+monks+even",
+    )
+    if yardstick:
+        duel, rules = [f"{DUEL[0]}@{one}", f"{DUEL[1]}@{other}"], sim.Rules.load("kingdom-come")
+        what = "six different dice a side"
+        yield _against_throws(f"the duel with {what}", duel, rules, yardstick, 0.5, 8_000_000)
+        work = f"sim.solve('kingdom-come', loadout={one!r}, rival_loadout={other!r}, no_cache=True)"
+        yield _against_games(f"solving a match of {what}", work, 30, yardstick)
+
+
+def _against_throws(
+    what: str,
+    bots: list[str],
+    rules: sim.Rules,
+    yardstick: Any,
+    least: float,
+    games: int = 3_000_000,
+) -> Comparison:
+    sim.tournament(bots, rules=rules, games=10)
+    ours = partial(games_per_second, bots, games, throws=True, rules=rules)
+    return Comparison(what, "throws/s", ours, "C", yardstick.throws_per_second, least)
 
 
 def advice(yardstick: Yardstick | None) -> Iterator[Comparison]:
@@ -230,7 +277,8 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
     )
 
 
-_QUICK = scorer, turns, games, all_rivals, solver, advice, scaling, start_up, environments
+_QUICK: tuple[Group, ...] = scorer, turns, games, house_rules, loaded_dice, all_rivals, solver
+_QUICK += advice, scaling, start_up, environments
 GROUPS: dict[str, Group] = {
     group.__name__.replace("_", "-"): group for group in (*_QUICK, facebook, three)
 }

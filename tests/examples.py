@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 import sim
 from sim import strategy
+from sim.bot.seating import seat_rules
+from sim.roster.naming import Resolver
 
 SHORT = sim.Rules(target=1500)
 EVERY_KEY = sim.Rules(
@@ -166,3 +168,20 @@ def scripted(*throws):
 def close_to(rate, chance, games):
     """Within 4.5 standard errors."""
     return abs(rate - chance) <= 4.5 * (chance * (1 - chance) / games) ** 0.5 + 2 / games
+
+
+DICE = ["weighted", "pie", "devils-head", "odd", "ordinary", "1/0/0/0/3/0/2", "0/3/1/0/0/0"]
+
+
+@st.composite
+def loaded_tables(draw, bots, players=2, **fixed):
+    """Rules that allow loadouts, and bots with up to three loaded dice each."""
+    rules = draw(rule_sets(piggyback=False, **fixed))
+    dice = st.lists(st.sampled_from(DICE), max_size=min(3, rules.dice))
+    table = [Resolver().one(draw(bots)) @ draw(dice) for _ in range(players)]
+    try:
+        for bot in table:
+            seat_rules(bot, rules)
+    except sim.InputError:
+        assume(False)
+    return rules, table

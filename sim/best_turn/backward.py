@@ -271,14 +271,19 @@ def _throw(
     """Fill `roll` for one total. `best` holds the best keep so far at each depth of the tree."""
     hands, channels = after.shape[1:3]
     for hand in range(hands):
-        worth = row(ended, hand * channels)
+        worth, last, before = row(ended, hand * channels), row(best, 0), 0
         for channel in range(hand * channels + 1, (hand + 1) * channels):
             set_row(roll, channel, row(ended, channel))
         for node in range(uint64(tree.first[hand]), uint64(tree.first[hand + 1])):
             onward = (min(total + tree.points[node], highest) * hands + tree.left[node]) * channels
             depth, chance = tree.depth[node] * channels, tree.chance[node]
-            kept, other = row(after, onward), row(best, depth - channels)
-            chosen = where_greater(kept, other, kept, other)
+            # Reading back what was only just stored would take longer than all the rest.
+            kept, other = (
+                row(after, onward),
+                last if depth > before else row(best, depth - channels),
+            )
+            last = chosen = where_greater(kept, other, kept, other)
+            before = depth
             set_row(best, depth, chosen)
             worth = plus(worth, times(chance, chosen))
             for channel in range(1, channels):

@@ -13,7 +13,7 @@ from sim.game.turn import watched_turn
 from sim.policy.functions.asking import BotFunction
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import CannotCompile
-from sim.policy.functions.positions import Viewer
+from sim.policy.functions.positions import Subject, Viewer
 from sim.policy.functions.sample import sample_positions
 from tests.examples import SHORT
 
@@ -44,9 +44,9 @@ def function_of(body):
     ],
 )
 def test_an_answer_is_pythons_or_none(body, declines):
-    function, viewer = function_of(body), Viewer(RULES, 2, about_banking=False)
-    positions = sample_positions(RULES).take(slice(0, None, 7))
-    answers = Compiled(function, {}, about_banking=False)(viewer, positions)
+    function, viewer = function_of(body), Viewer(RULES, 2, Subject.KEEP)
+    positions = sample_positions(RULES, as_offers=False).take(slice(0, None, 7))
+    answers = Compiled(function, {}, is_choice=False)(viewer, positions)
     given = ~np.isnan(answers)
     rows = viewer.rows(positions.take(given))
     assert answers[given].tolist() == [function(watched_turn(row, set())) for row in rows]
@@ -77,7 +77,7 @@ def test_an_answer_is_pythons_or_none(body, declines):
 )
 def test_what_could_differ_is_not_compiled(body):
     with pytest.raises(CannotCompile):
-        Compiled(function_of(body), {}, about_banking=False)
+        Compiled(function_of(body), {}, is_choice=False)
 
 
 def wins(bot, rules=RULES):
@@ -105,7 +105,7 @@ def test_a_domain_error_in_the_opening_is_the_bots_error():
 
 
 def test_the_sample_has_the_opening():
-    positions = sample_positions(RULES)
+    positions = sample_positions(RULES, as_offers=False)
     assert ((positions.score == 0) & (positions.rival == 0)).sum() > 100
 
 
@@ -143,7 +143,7 @@ def test_a_rating_that_is_huge_in_rare_positions_is_still_compiled(caplog):
     def rate(turn):
         return turn.total * (10**14 if turn.rival - turn.score == 500 else 1) - turn.dice
 
-    function = BotFunction("bot", partial(rate), RULES, 2, banks=False)
+    function = BotFunction("bot", partial(rate), RULES, 2, Subject.KEEP)
     function.compile()
     assert function.compiled
     assert not caplog.text

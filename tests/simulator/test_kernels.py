@@ -63,6 +63,22 @@ def test_a_bot_that_is_asked_everything_under_house_rules(rules):
     check_same_games([RAW, "threshold", RAW], rules, max_turns=40)
 
 
+@settings(max_examples=12)
+@given(
+    st.integers(2, 4).flatmap(
+        lambda players: examples.loaded_tables(st.sampled_from([*BOTS, "casual"]), players)
+    )
+)
+def test_loaded_dice_at_any_table(table):
+    check_same_games(table[1], table[0], 12, max_turns=60)
+
+
+def test_six_different_dice_whose_values_are_remembered():
+    six = "weighted+odd+lucky+pie+strip+devils-head"
+    bots = [f"{bot}@{six}" for bot in ("optimal", "expected-value", "catch-up")]
+    check_same_games(bots, sim.Rules.load("kingdom-come", target=600))
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset(preset):
     check_same_games(

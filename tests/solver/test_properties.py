@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.api.shared.exact_chances import exact_policy
+from sim.api.shared.exact_chances import ExactPolicies, exact_policy
 from sim.roster.naming import Resolver
 from sim.solver.duel import match
+from sim.solver.duel.response import best_response
 from sim.solver.table import race
 from tests import examples
 from tests.examples import close_to, rule_sets
@@ -105,3 +106,32 @@ def test_not_converging_is_an_error(monkeypatch):
 def test_a_solve_that_cannot_fit_is_refused_with_its_size():
     with pytest.raises(sim.InputError, match=r"states.*GiB"):
         sim.solve(sim.Rules(target=1_000_000))
+
+
+@settings(max_examples=10)
+@given(examples.loaded_tables(st.one_of(BOTS, st.just("optimal")), dice=4))
+def test_simulation_agrees_with_exact_evaluation_of_loaded_dice(table):
+    check_simulation_agrees(table[1], table[0])
+
+
+def test_loaded_dice_race_exactly_at_a_larger_table():
+    bots = ["threshold@2xweighted", "expected-value@devils-head", "threshold:500"]
+    check_simulation_agrees(bots, sim.Rules(target=2000))
+
+
+@pytest.mark.parametrize("keys", [{"final_round": True}, {"farkle_penalty": 200}, {"entry": 300}])
+def test_optimal_is_the_best_response_to_itself_with_other_dice(keys):
+    rules = sim.Rules(target=700, dice=4, **keys)
+    one, other = ExactPolicies(rules).at(Resolver().bots(["optimal@weighted", "optimal@pie+odd"]))
+    chances = match.win_chances(one, other)
+    assert best_response(other, one.rules.kinds)[1] == pytest.approx(chances[0], abs=1e-8)
+    assert best_response(one, other.rules.kinds)[1] == pytest.approx(chances[1], abs=1e-8)
+
+
+def test_dice_that_never_fail_win_their_first_turn():
+    bots = ["expected-value@6x1/0/0/0/1/0", "optimal"]
+    rules = sim.Rules(target=3000)
+    assert sim.evaluate(bots, rules=rules).results["by_seat"][0][0] == pytest.approx(1)
+    assert sim.tournament(bots, rules=rules, games=100, seed=1).seats["seat_1"].max() == 1
+    with pytest.raises(sim.InputError, match="can never fail"):
+        sim.evaluate(bots, rules=sim.Rules(final_round=True))

@@ -97,7 +97,8 @@ class ActionPolicy(Policy):
         throws, throw = throws_of(self.rules), question.throw[0]
         scores, dice = f"on {score:,} against {rival:,}", throws.throw(throw).dice
         if not dice:
-            return f"{scores}, offered {Offer(total, *scorer(self.rules).hands[throws.hand[throw]][:2])}"
+            hand = scorer(self.rules).hands[throws.hand[throw]]
+            return f"{scores}, offered {Offer(total, hand.dice, hand.open_set)}"
         return f"{scores}, with {total:,} this turn and {prose.spell(dice)} thrown"
 
 
