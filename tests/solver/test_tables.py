@@ -6,8 +6,11 @@ from sim.api.shared.exact_chances import exact_policy
 from sim.best_turn.backward import Payoffs, start_values, tree_of
 from sim.policy.table_policy import Tables
 from sim.roster.naming import Resolver
+from sim.simulator.engine.lanes import Starts
+from sim.simulator.rollouts import Rollouts
 from sim.solver.table import all_rivals, race, three_match
-from sim.solver.table.final_round import LastTurnPolicy
+from sim.solver.table.final_round import LastTurnPolicy, bank_holds
+from tests.examples import close_to, round_totals
 
 FEW_DICE = {"dice": 3, "target": 600}
 RULE_SETS = [
@@ -15,6 +18,8 @@ RULE_SETS = [
     {"target": 800, "entry": 350, "min_bank": 200, "hot_dice": "forced"},
     {"target": 600, "four_twos_wipe": True, "six_of_a_kind_wins": True},
     FEW_DICE | {"final_round": True, "three_of_a_kind": [300, 200, 300, 200, 300, 200]},
+    {"target": 600, "dice": 4, "exact_target": True, "must_keep": True, "hot_dice": "forced"},
+    {"target": 700, "dice": 4, "grow_sets": True, "four_of_a_kind": 600, "may_bank": round_totals},
 ]
 
 
@@ -81,6 +86,22 @@ def test_the_slack_in_last_turns_costs_next_to_nothing():
     banks = np.stack([quick.bank, np.maximum(true.bank, 0)], -1)
     played = start_values(tree, Payoffs(banks, true.top, np.stack([true.endings] * 2, -1)))[:, 1]
     assert played == pytest.approx(start_values(tree, true), abs=1e-5)
+
+
+def test_a_lead_holds_against_offers_as_often_as_last_turns_say():
+    rules, games = sim.Rules(target=500, dice=3, final_round=True, piggyback=True), 20_000
+    banker, total, hand, behind = 4, 7, 1, (6, 8, 3)
+    scores, offer = np.array([[*behind, banker + total]]), (np.array([total]), np.array([hand]))
+    starts = Starts(scores, 0 * scores, np.array([games]), in_order=True, offers=offer)
+    wins = Rollouts(LastTurnPolicy(rules)).play(starts, 1, 0)[0][0, -1]
+    holds = bank_holds(rules, banker, behind)[banker + total - 10]
+    assert close_to(wins / games, holds[hand], games)
+    assert not close_to(wins / games, holds[0], games)
+
+
+def test_the_game_of_three_refuses_offers():
+    with pytest.raises(sim.InputError, match="piggyback"):
+        sim.solve(sim.Rules(target=500, piggyback=True), players=3)
 
 
 @pytest.mark.parametrize("players", [2, 4])
