@@ -17,6 +17,7 @@ from sim.model.hands import hands_of, throws_of
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues
+from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 
 NO_WAY = 1e9
@@ -24,6 +25,8 @@ NO_WAY = 1e9
 
 _NEGLIGIBLE = 1e-15
 _BYTES_PER_POSITION = 50
+_FURTHEST, _MOST_WORK = 2**19, 4 * 10**9
+"""In totals, and in nodes of the tree times totals: some seconds."""
 
 Worth = Callable[[int, Any, Any], Any]
 """What an ending is worth, given the score and the farkle count that it leaves."""
@@ -55,8 +58,17 @@ def for_points(rules: Rules, situations: Situations, total: int) -> TurnValues:
     # A win by six alike has no worth in points, so that throw counts as what it would score.
     scoring = Rules.load(rules, six_of_a_kind_wins=False)
     terms, before = terms_of(rules), situations.score[:, np.newaxis]
-    top = np.maximum(total, least_bank(terms, situations.score)) + reach(scoring, _NEGLIGIBLE)
-    values = _values(scoring, situations, top, lambda _, score, __: (score - before) * terms.step)
+    least = np.maximum(total, least_bank(terms, situations.score))
+
+    def cut_off_at(top: Ints) -> TurnValues:
+        return _values(scoring, situations, top, lambda _, score, __: (score - before) * terms.step)
+
+    if rules.kinds:
+        if terms.near_goal_differs:
+            least = np.maximum(least, finishing_total(rules, situations))
+        values = _settled(scoring, lambda margin: cut_off_at(least + margin), total)
+    else:
+        values = cut_off_at(least + reach(scoring, _NEGLIGIBLE))
     same = [throws_of(scoring).hand_number[hand] for hand in throws_of(rules).hand_number]
     return TurnValues(values.bank[..., same], values.roll[..., same])
 
@@ -94,6 +106,26 @@ def finishing_total(rules: Rules, situations: Situations) -> Ints:
     return np.asarray(
         np.maximum(terms.goal - situations.score, least_bank(terms, situations.score))
     )
+
+
+def _settled(rules: Rules, cut_off: Callable[[int], TurnValues], total: int) -> TurnValues:
+    """Points up to a total, with the cut-off moved out until they no longer change.
+
+    Loaded dice can go so far that any fixed cut-off would be passed off as their mean.
+    """
+    instead = "use --goal win, turns or reach:N"
+    if never_fails(rules) and not rules.exact_target:
+        raise InputError(f"these dice need never farkle, so their points have no limit; {instead}")
+    points = tree_of(rules, finest_needed(rules)).points
+    margin = 2 * int(points.max())
+    furthest = max(2 * margin, min(_FURTHEST, _MOST_WORK // len(points)))
+    near = cut_off(margin)
+    while (margin := 2 * margin) <= furthest:
+        far = cut_off(margin)
+        if np.allclose(near.roll[:, : total + 1], far.roll[:, : total + 1], rtol=1e-10, atol=0):
+            return far
+        near = far
+    raise InputError(f"these dice farkle too rarely for their points to be counted; {instead}")
 
 
 def _values(rules: Rules, situations: Situations, top: Ints, worth: Worth) -> TurnValues:
