@@ -69,10 +69,10 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
     if name in ("score", "advise"):
         first = [" ".join(first[0])] if first[0] else []
     if name == "score":  # the function gives only the points
+        from sim.api.shared import typed_dice
         from sim.results.scored_throw import ScoredThrow
-        from sim.rulebook.scoring import scorer
 
-        return ScoredThrow(scorer(keywords["rules"]).read(first[0]))
+        return ScoredThrow(typed_dice.throw(first[0], keywords["rules"], keywords.get("loadout")))
     return getattr(sim, name)(*first, **keywords)
 
 

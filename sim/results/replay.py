@@ -1,6 +1,5 @@
 """The result of `replay`: one game, throw by throw."""
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,10 @@ import pandas as pd
 
 from sim.base import prose
 from sim.game.game import Game
-from sim.game.record import transcript
+from sim.game.record import Step, transcript
 from sim.results.formatting import records
-from sim.results.page import Block, Finding, Listing, Result
+from sim.results.named_dice import dice_fields
+from sim.results.page import Block, Finding, Listing, Result, listed
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,18 +30,32 @@ class Replay(Result):
 
     @property
     def throws(self) -> pd.DataFrame:
-        """One row for each throw: turn, player, dice, keep, action, and total and score after."""
-        steps = map(dataclasses.asdict, self.game.history)
-        return pd.DataFrame([step | {"player": self.players[step["player"]]} for step in steps])
+        """One row for each throw: turn, player, dice, keep, action, and total and score after.
+
+        With loaded dice at the table, a joker is "j", and `dice_positions`, `dice_names`,
+        `keep_positions` and `keep_names` say which die shows each face. Fair dice have none.
+        """
+        return pd.DataFrame(map(self._row, self.game.history))
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "winner": self.winner,
             "turns": self.turns,
             "players": self.players,
+            **({"loadouts": list(map(str, self.game.loadouts))} if self._is_loaded else {}),
             "scores": self.game.scores,
             "throws": records(self.throws),
         }
+
+    @property
+    def _is_loaded(self) -> bool:
+        return any(loadout.kinds for loadout in self.game.loadouts)
+
+    def _row(self, step: Step) -> dict[str, Any]:
+        row: dict[str, Any] = vars(step) | {"player": self.players[step.player]}
+        for name in "dice", "keep":
+            row |= dice_fields(name, row[name], with_loadout=self._is_loaded)
+        return row
 
     def _finding(self) -> Finding:
         pairs = zip(self.players, self.game.scores, strict=True)
@@ -51,4 +65,10 @@ class Replay(Result):
 
     def _page(self) -> list[Block]:
         turns = transcript(self.game.history, self.players)
-        return [*(Listing(*turn) for turn in turns), self._finding()]
+        pairs = zip(self.players, self.game.loadouts, strict=True)
+        dice = [f"{name}: {loadout}" for name, loadout in pairs if loadout.kinds]
+        return [
+            *listed("Dice, in the order shown", dice),
+            *(Listing(*turn) for turn in turns),
+            self._finding(),
+        ]

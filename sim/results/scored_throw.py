@@ -1,11 +1,13 @@
 """The result of `score` on the command line: a throw with its keeps."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from sim.base import prose
 from sim.results.formatting import ENDINGS
+from sim.results.named_dice import dice_fields
 from sim.results.page import Block, Finding, Result, Table
+from sim.rulebook.dice import Placed, spell, spell_kept
 from sim.rulebook.throws import Throw
 
 
@@ -14,22 +16,24 @@ class ScoredThrow(Result):
     throw: Throw
 
     def to_dict(self) -> dict[str, Any]:
+        dice, keeps, ending = self.throw
+        fields = partial(dice_fields, "dice", with_loadout=isinstance(dice, Placed))
         return {
-            "dice": self.throw.dice,
+            **fields(dice),
             "points": self.throw.points,
-            "ending": self.throw.ending and self.throw.ending.value,
-            "keeps": [keep._asdict() for keep in self.throw.keeps],
+            "ending": ending and ending.value,
+            "keeps": [keep._asdict() | fields(keep.dice) for keep in keeps],
         }
 
     def _page(self) -> list[Block]:
         dice, keeps, ending = self.throw
         if ending:
-            return [Finding(f"{prose.spell(dice)} {ENDINGS[ending]}.")]
+            return [Finding(f"{spell(dice)} {ENDINGS[ending]}.")]
         rows = [
-            [prose.spell(k.dice), f"{k.points:,}", f"{k.left}{' (hot dice)' * (k.dice == dice)}"]
+            [spell_kept(k.dice), f"{k.points:,}", f"{k.left}{' (hot dice)' * (k.dice == dice)}"]
             for k in keeps
         ]
         return [
-            Finding(f"{prose.spell(dice)} scores {self.throw.points:,}."),
+            Finding(f"{spell(dice)} scores {self.throw.points:,}."),
             Table("Keeps", ["keep", "points", "dice to throw"], rows),
         ]

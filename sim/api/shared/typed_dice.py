@@ -1,0 +1,60 @@
+"""A throw, or the dice that are left, as people type them: with a loadout or without."""
+
+import re
+from collections.abc import Iterable
+from itertools import combinations
+
+from sim.base import parse, prose
+from sim.base.errors import InputError
+from sim.rulebook.dice import Loadout
+from sim.rulebook.loadouts import LoadoutLike, read_loadout, read_throw
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
+from sim.rulebook.throws import Dice, Throw
+
+
+def loadout(given: LoadoutLike, rules: Rules) -> Loadout:
+    """With all the game's dice, or empty if none was given."""
+    named = read_loadout(given)
+    return named and named.filled(rules.dice)
+
+
+def faces(dice: str | Iterable[object], rules: Rules, own: Loadout) -> Dice:
+    if own:
+        return read_throw(dice, own)
+    if isinstance(dice, str) and re.fullmatch(r"[\d\s,]*([xj][\d\s,]*)+", dice.lower()):
+        raise InputError("x for a die set aside, and j for a joker, need a --loadout")
+    return scorer(rules).read(dice).dice
+
+
+def throw(dice: str | Iterable[object], rules: Rules, given: LoadoutLike = None) -> Throw:
+    own = loadout(given, rules)
+    return scorer(rules.with_dice(own.kinds)).throw(faces(dice, rules, own))
+
+
+def places_left(throwing: object, rules: Rules, own: Loadout) -> tuple[int, ...]:
+    """From o for each die that is left and x for the others, or from a count that says as much."""
+    marks = re.sub(r"[\s,]", "", str(throwing)).lower()
+    if not own and re.fullmatch("[ox]+", marks):
+        raise InputError(f"--throwing {marks} needs a --loadout; without one, give a count")
+    if not own or parse.number(str(throwing)) is not None:
+        return _any_of(parse.whole(throwing, "throwing", 1, rules.dice), own)
+    if not re.fullmatch(f"[ox]{{{len(own)}}}", marks):
+        raise InputError(f"{_how_to_say(own, len(own) - 1)}, not {throwing!r}")
+    if "o" not in marks:
+        raise InputError(f"after hot dice all are thrown again: give --throwing {len(own)}")
+    return tuple(place for place, mark in enumerate(marks) if mark == "o")
+
+
+def _any_of(count: int, own: Loadout) -> tuple[int, ...]:
+    if len(set(combinations(own.kinds, count))) > 1:
+        left = prose.count(count, "die", "dice")
+        raise InputError(f"it matters which {left} of {own} you have: {_how_to_say(own, count)}")
+    return tuple(range(count))
+
+
+def _how_to_say(own: Loadout, count: int) -> str:
+    return (
+        "--throwing takes o for a die that is left and x for one set aside, in the loadout's "
+        f"order, such as {('o' * count).ljust(len(own), 'x')}"
+    )
