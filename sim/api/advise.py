@@ -4,22 +4,28 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sim.api.shared import options
+from sim.api.shared import options, typed_dice
 from sim.api.shared.adviser import Adviser
 from sim.api.shared.choice import Choice
 from sim.api.shared.options import Count
-from sim.base import parse
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
-from sim.policy.described import Faces, checked_hand, require_offer, require_within_target
+from sim.policy.described import (
+    Faces,
+    checked_hand,
+    require_offer,
+    require_within_target,
+    with_dice_left,
+)
 from sim.policy.situations import checked_situation, checked_total
 from sim.results.advice import Advice, Position
 from sim.roster import naming
+from sim.rulebook.dice import Placed
+from sim.rulebook.loadouts import LoadoutLike
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.rulebook.scoring import scorer
 from sim.solver.goals import Goal
 
 _WITHIN = 0.0036
@@ -27,7 +33,7 @@ _WITHIN = 0.0036
 
 
 def advise(
-    dice: str | Iterable[int] | None = None,
+    dice: str | Iterable[int | str | None] | None = None,
     *,
     throwing: Count | None = None,
     offered: bool = False,
@@ -36,6 +42,8 @@ def advise(
     scores: Sequence[Count] | Count | None = None,
     total: Count = 0,
     farkles: Sequence[Count] | Count | None = None,
+    loadout: LoadoutLike = None,
+    rival_loadout: LoadoutLike = None,
     rules: RulesLike = None,
     jobs: Count | None = None,
     no_cache: bool = False,
@@ -48,6 +56,9 @@ def advise(
 
     Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
     `open_set` is the kept set that the dice can add to, such as "444".
+
+    With a `loadout`, the throw is in its order, as in "1 x 5 3 x j", and `throwing` says which dice
+    are left, as in "oxoxoo". Only winning needs the `rival_loadout`, and then two must play.
     """
     cores, rules, aim = options.jobs(jobs), Rules.load(rules), Goal.read(goal)
     if (dice is None) == (throwing is None):
@@ -59,25 +70,39 @@ def advise(
         raise InputError("an offer comes before any throw: give --offered with --throwing N")
     if aim.name == "reach":
         options.refuse(f"with --goal {aim}", farkles=farkles)
+    if aim.name != "win":
+        options.refuse(f"with --goal {aim}", rival_loadout=rival_loadout)
+    own, rivals = (typed_dice.loadout(each, rules) for each in (loadout, rival_loadout))
+    fair, rules = rules.with_dice(), rules.with_dice(own.kinds, rivals.kinds)
     table, steps = _table(rules, aim, scores, farkles), checked_total(rules, total)
-    score, numbers = int(table[0][0]), throws_of(rules)
-    faces = () if dice is None else scorer(rules).read(dice).dice
-    left = len(faces) or parse.whole(throwing, "throwing", 1, rules.dice)
-    hand = checked_hand(rules, left, open_set, steps)
+    if aim.name == "win" and len(table[0]) > 2 and (own.kinds or rivals.kinds):
+        raise InputError(
+            "with loadouts, win chances are known only for two players; give your score and one "
+            "rival's, or use --goal points, turns or reach:N without --rival-loadout"
+        )
+    faces = () if dice is None else typed_dice.faces(dice, rules, own)
+    if dice is None:
+        places = typed_dice.places_left(throwing, rules, own)
+    else:
+        places = faces.places if isinstance(faces, Placed) else tuple(range(len(faces)))
+    score, left, numbers = int(table[0][0]), len(places), throws_of(rules)
+    hand = with_dice_left(checked_hand(fair, left, open_set, steps), own, places)
     if offered:
         require_offer(rules, score, steps, left)
         choice = Choice.of_offer(*table, steps, numbers.hand_number[hand])
     elif faces:
         if not rules.piggyback:  # a taker has to throw, whatever the total
             require_within_target(rules, score, steps)
-        choice = Choice.of_throw(rules, *table, steps, numbers.number_of(hand, faces))
+        choice = Choice.of_throw(rules, *table, steps, hand, faces)
     else:
         require_within_target(rules, score, steps)
         choice = Choice.before_throwing(rules, *table, steps, numbers.hand_number[hand])
     with options.working(cores, no_cache):
         rated = Adviser(rules, _WITHIN).by_goal(aim, choice) if choice.options else []
     step = terms_of(rules).step
-    position = Position(rules, score * step, steps * step, hand, faces, bool(offered))
+    position = Position(
+        rules, score * step, steps * step, hand, faces, bool(offered), own, rivals, places
+    )
     return Advice(position, rated, aim)
 
 

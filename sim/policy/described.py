@@ -1,11 +1,12 @@
 """A turn under way as a user describes it, checked against what the rules can bring about."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
 from sim.game.game import bar_to_banking
 from sim.model.course import may_take, room, terms_of
+from sim.rulebook.dice import Loadout, faces_of
 from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
@@ -35,6 +36,16 @@ def checked_hand(rules: Rules, dice: int, open_set: Faces | None, total: int) ->
             f"{total * step:,}; the total includes the set"
         )
     return hand
+
+
+def with_dice_left(hand: Hand, loadout: Loadout, places: Collection[int]) -> Hand:
+    """The hand as these dice of a loadout, whose other dice must have made its open set."""
+    if not loadout.kinds:
+        return hand
+    aside = [die.kind for place, die in enumerate(loadout) if place not in places]
+    if hand.open_set and sum(hand.open_set[0] in faces_of(k) for k in aside) < len(hand.open_set):
+        raise InputError(f"the dice that are set aside cannot show {prose.spell(hand.open_set)}")
+    return hand._replace(kinds=tuple(sorted(loadout[place].kind for place in places)))
 
 
 def require_within_target(rules: Rules, score: int, total: int) -> None:

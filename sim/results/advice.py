@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,7 +13,9 @@ from sim.base.prose import percent
 from sim.game.game import room_to_keep
 from sim.game.record import Move, Offer
 from sim.results.formatting import ENDINGS, interval, records
+from sim.results.named_dice import dice_fields
 from sim.results.page import Block, Finding, Result, Table
+from sim.rulebook.dice import Loadout, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice, Throw
@@ -40,6 +43,11 @@ class Position(NamedTuple):
     dice: Dice
     """Empty before a throw."""
     is_offer: bool
+    loadout: Loadout
+    rival_loadout: Loadout
+    """Each is empty if none was given."""
+    places: Sequence[int]
+    """Those of the hand's dice in the loadout."""
 
     def throw(self) -> Throw:
         """With all its keeps, whether they fit or not."""
@@ -50,8 +58,12 @@ class Position(NamedTuple):
 
     def __str__(self) -> str:
         if self.dice:
-            return f"From {prose.spell(self.dice)}{_adding(self.hand)}"
-        return f"{'Offered' if self.is_offer else 'On'} {Offer(self.total, *self.hand[:2])}"
+            return f"From {spell(self.dice)}{_adding(self.hand)}"
+        names = ", ".join(
+            die.name for place, die in enumerate(self.loadout) if place in self.places
+        )
+        turn = f"{Offer(self.total, *self.hand[:2])}" + f" ({names})" * bool(names)
+        return f"{'Offered' if self.is_offer else 'On'} {turn}"
 
 
 def _adding(hand: Hand) -> str:
@@ -105,7 +117,8 @@ class Advice(Result):
 
     `value` is in the goal's unit; for winning it is also `win_chance`. Unless it is `exact`,
     `ci_low` and `ci_high` are its interval. Under `grow_sets`, each move has the `open_set` that
-    it leaves.
+    it leaves. With a loadout, `keep_positions` (from 1) and `keep_names` say which die shows each
+    face of the `keep`, where a joker is "j".
     """
 
     _position: Position
@@ -122,10 +135,12 @@ class Advice(Result):
 
     @property
     def moves(self) -> pd.DataFrame:
+        keep = partial(dice_fields, "keep", with_loadout=bool(self._position.loadout))
         rows = [
-            (m.keep, m.action, m.total, *m.hand, m.worth, m.worth, *m.interval) for m in self._rated
+            (*keep(m.keep).values(), m.action, m.total, *m.hand[:2], m.worth, m.worth, *m.interval)
+            for m in self._rated
         ]
-        columns = ["keep", "action", "total", "dice", "open_set", "win_chance", "value"]
+        columns = [*keep(()), "action", "total", "dice", "open_set", "win_chance", "value"]
         moves = pd.DataFrame(rows, columns=columns + ["ci_low", "ci_high"] * (not self.exact))
         unused = ["win_chance"] * (self._goal.name != "win")
         return moves.drop(columns=unused + ["open_set"] * (not self._position.rules.grow_sets))
@@ -139,11 +154,12 @@ class Advice(Result):
             found["overshoot"] = bool(ending and position.throw().keeps)
         if position.rules.grow_sets:
             found["open_set"] = list(position.hand.open_set)
-        return found
+        loadouts = {"loadout": position.loadout, "rival_loadout": position.rival_loadout}
+        return found | {key: str(dice) for key, dice in loadouts.items() if dice}
 
     def _page(self) -> list[Block]:
         if not self._rated:
-            dice = prose.spell(self._position.dice) + _adding(self._position.hand)
+            dice = spell(self._position.dice) + _adding(self._position.hand)
             return [Finding(f"{dice} {self._ending_text()}. There is no move to make.")]
         best, estimated = self._rated[0], not self.exact
         rows = [

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Ints
-from sim.game.game import Game
+from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import may_bank, room, terms_of
 from sim.model.hands import FRESH, hands_of, throws_of
 from sim.policy.policy import question_of
 from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice
 
 
@@ -33,15 +34,15 @@ class Choice(NamedTuple):
 
     @classmethod
     def of_throw(
-        cls, rules: Rules, scores: Ints, farkles: Ints, total: int, throw: int
+        cls, rules: Rules, scores: Ints, farkles: Ints, total: int, held: Hand, dice: Dice
     ) -> "Choice":
-        """`total` is that before the throw, which is given by its number."""
-        step, throws = terms_of(rules).step, throws_of(rules)
+        """`total` and `held` are the total and the hand before the throw."""
+        step, scoring = terms_of(rules).step, scorer(rules)
         fits = room(terms_of(rules), scores[0]) - total
         options = [
             option
-            for keep in throws.throw(throw).within(fits * step).keeps
-            for hand in [throws.hand_after(throw, keep)]
+            for keep in scoring.throw(dice, held.open_set).within(fits * step).keeps
+            for hand in [throws_of(rules).hand_number[scoring.after(held, keep)]]
             for option in _options(rules, scores[0], keep.dice, total + keep.points // step, hand)
         ]
         return cls(scores, farkles, options)
@@ -65,7 +66,9 @@ class Choice(NamedTuple):
         scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
         if game.offer:
             return cls.of_offer(scores // step, farkles, total, throws_of(game.rules).hand[throw])
-        return cls.of_throw(game.rules, scores // step, farkles, total, throw)
+        return cls.of_throw(
+            rules_of(game), scores // step, farkles, total, hand_of(game), game.showing
+        )
 
     def alone(self) -> Situations:
         return Situations.one(self.scores[0], 0, self.farkles[0])
