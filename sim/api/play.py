@@ -2,15 +2,16 @@
 
 import shutil
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from sim.api.shared import keyboard
-from sim.api.shared.adviser import Adviser
-from sim.api.shared.choice import Choice
+from sim.api.shared import keyboard, options
+from sim.api.shared.coach import Coach
 from sim.api.shared.options import Count
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS
+from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of, dice_to_mind
 from sim.game.dice import chosen_seed
 from sim.game.game import Game
 from sim.game.record import Offer, outcome
@@ -18,22 +19,22 @@ from sim.results.advice import RatedMove
 from sim.results.formatting import rules_name
 from sim.results.review import Review, Slip, worth_text
 from sim.roster import naming
+from sim.rulebook.dice import Loadout, spell
+from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
-from sim.solver.duel.optimal import OptimalPolicy, solves_quickly
-from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.three import ThreePolicy
+from sim.solver.duel.optimal import solves_quickly
 
 _DECISIONS = 100
-_SMALLEST_SLIP = {"win chance": 0.00005, "points": 0.5}
-_WITHIN = 0.012
-"""Rougher than `advise`, since every decision waits for its estimate."""
+_SMALLEST_SLIP = {"win chance": 0.00005, "points": 0.5, "turns": 0.0005}
 
 
 def play(
     bots: Iterable[naming.BotLike] | naming.BotLike = (),
     *,
     people: Count | Sequence[str] = 1,
+    loadout: LoadoutLike | Sequence[LoadoutLike] = None,
+    rival_loadout: LoadoutLike = None,
     rules: RulesLike = None,
     seed: Count | None = None,
     no_cache: bool = False,
@@ -41,15 +42,20 @@ def play(
     """Play a game at the keyboard, and get a review of it. `people` is a number or their names.
 
     One person with no bots meets `optimal`, or `expected-value` if the rules are slow to solve.
+    That bot has the `rival_loadout`. `loadout` is for all the people, or a list with one for each.
     """
     rules, seed, names = Rules.load(rules), chosen_seed(seed), _people(people)
-    given = naming.as_list(bots)
+    given, loadouts = naming.as_list(bots), _loadouts(loadout, len(names), rules)
     if not given and len(names) == 1:
-        given = ["optimal" if solves_quickly(rules) else "expected-value"]
-    opponents = naming.Resolver().bots(given)
-    game = Game(rules, len(names) + len(opponents), seed=seed)
+        opponents = [_default_rival(rules, loadouts[0], read_loadout(rival_loadout))]
+    else:
+        why = "here: bots bring theirs as BOT@LOADOUT, and --loadout takes one for each person"
+        options.refuse(why, rival_loadout=rival_loadout)
+        opponents = naming.Resolver().bots(given)
+    loadouts += [dice_of(bot, rules) for bot in opponents]
+    game = Game(rules, len(loadouts), seed=seed, loadouts=loadouts)
     with cache.bypassed(no_cache):
-        entrants = [stepwise.entrant(bot, rules, game.players, _DECISIONS) for bot in opponents]
+        entrants = [_entrant(bot, place, game) for place, bot in enumerate(opponents, len(names))]
         sitting = _Sitting(game, names + [bot.label for bot in opponents], entrants, seed)
         try:
             sitting.play()
@@ -68,6 +74,30 @@ def _people(people: Count | Sequence[str]) -> list[str]:
     return list(map(str, names))
 
 
+def _loadouts(
+    given: LoadoutLike | Sequence[LoadoutLike], people: int, rules: Rules
+) -> list[Loadout]:
+    each = [given] if isinstance(given, Loadout | Mapping) else naming.as_list(given)
+    if len(each) not in (1, people):
+        raise InputError(
+            f"there are {len(each)} loadouts for {prose.count(people, 'person', 'people')}: give "
+            "one for all or one each, join a loadout's dice with +, and name bots before --loadout"
+        )
+    return [read_loadout(dice).filled(rules.dice) for dice in each] * (people // len(each))
+
+
+def _default_rival(rules: Rules, persons: Loadout, own: Loadout) -> Bot:
+    is_quick = solves_quickly(rules.with_dice(own.filled(rules.dice).kinds, persons.kinds))
+    return naming.Resolver().one("optimal" if is_quick else "expected-value") @ own
+
+
+def _entrant(bot: Bot, place: int, game: Game) -> stepwise.Entrant:
+    # Only the dice of its rivals matter, so copies of the bot stand in for them.
+    rivals = [bot @ dice for other, dice in enumerate(game.loadouts) if other != place]
+    minded = dice_to_mind(bot, game.rules, rivals)
+    return stepwise.entrant(bot, game.rules, game.players, _DECISIONS, minded)
+
+
 def _say(text: str) -> None:
     width = shutil.get_terminal_size().columns
     for line in prose.printable(text).split("\n"):
@@ -84,8 +114,8 @@ def _ask(
             raise EOFError
         if text.strip().lower() in ("h", "hint"):
             for each in rated[:3]:
-                points = worth_text(each.worth, measure) if measure == "points" else None
-                _say(f"  {each}: {measure} {points or each.chance_text()}{each.caveat()}")
+                amount = None if measure == "win chance" else worth_text(each.worth, measure)
+                _say(f"  {each}: {measure} {amount or each.chance_text()}{each.caveat()}")
             continue
         try:
             made = accept("" if text.strip() in ("?", "help") else text)
@@ -104,10 +134,8 @@ class _Sitting:
         self._game, self._names, self._seed = game, names, seed
         places = enumerate(entrants, len(names) - len(entrants))
         self._movers = {place: stepwise.mover(entrant, seed, place) for place, entrant in places}
-        solved = next((each for each in entrants if isinstance(each, OptimalPolicy)), None)
-        self._adviser, self._exact = Adviser(game.rules, _WITHIN, solved), True
-        at_hand = solved or any(isinstance(e, AllRivalsPolicy | ThreePolicy) for e in entrants)
-        self._measure = "win chance" if at_hand or solves_quickly(game.rules) else "points"
+        people = range(len(names) - len(entrants))
+        self._coaches, self._exact = [Coach(game, each, entrants) for each in people], True
         self._slips: list[Slip] = []
         self._decisions = 0
 
@@ -115,6 +143,7 @@ class _Sitting:
         game, names = self._game, self._names
         _say(f"Playing to {game.rules.target:,} under {rules_name(game.rules)}, seed {self._seed}.")
         _say(keyboard.HELP + "\n")
+        self._introduce_dice()
         for faces in game.roll_off:
             _say(
                 "Roll-off: "
@@ -134,9 +163,19 @@ class _Sitting:
         _say("")
 
     def review(self) -> Review:
-        return Review(
-            self._game, self._names, self._slips, self._decisions, self._measure, self._exact
-        )
+        measure = self._coaches[0].measure
+        return Review(self._game, self._names, self._slips, self._decisions, measure, self._exact)
+
+    def _introduce_dice(self) -> None:
+        if not any(dice.kinds for dice in self._game.loadouts):
+            return
+        _say(keyboard.LOADOUT_HELP)
+        for name, dice in zip(self._names, self._game.loadouts, strict=True):
+            _say(f"{name} has the dice {dice}.")
+        for name, coach in zip(self._names, self._coaches, strict=False):
+            if caveat := coach.caveat():
+                _say(f"For {name}, {caveat}.")
+        _say("")
 
     def _heading(self) -> str:
         game = self._game
@@ -155,7 +194,7 @@ class _Sitting:
         if offer:
             _say(f"  {'leaves' if step.dice else 'takes over'} the {offer}")
         if step.dice:
-            _say(f"  {prose.spell(step.dice):<11}  {outcome(step)}")
+            _say(f"  {spell(step.dice):<11}  {outcome(step)}")
 
     def _persons_offer(self, offer: Offer) -> None:
         game = self._game
@@ -168,8 +207,10 @@ class _Sitting:
         game, name = self._game, self._names[self._game.player]
 
         def play_move(text: str) -> str:
-            game.play(move := keyboard.read_move(text, game))
-            return str(move)
+            move = keyboard.read_move(text, game)
+            listed = keyboard.as_listed(move, game)
+            game.play(move)
+            return str(listed)
 
         for line in keyboard.reminders(game, game.total, game.open_set):
             _say(line)
@@ -177,27 +218,19 @@ class _Sitting:
         _say(keyboard.drawn(dice))
         if game.showing:
             _say(keyboard.menu(game))
-            self._decide(prose.spell(dice), play_move)
+            self._decide(spell(dice), play_move)
         _say(f"  {name}: {outcome(game.history[-1])}")
 
     def _decide(self, about: str, accept: Callable[[str], str]) -> str:
         """Have a person choose, and judge the choice. `accept` names the move that was typed."""
         name, turn = self._names[self._game.player], self._game.turns + 1
-        measure, rated = self._rated()
+        measure, rated = self._coaches[self._game.player].rated()
         made = _ask(name, rated, measure, accept)
         self._decisions += len(rated) > 1
         self._exact &= len(rated) == 1 or not made.interval
-        cost = rated[0].worth - made.worth
+        cost = abs(rated[0].worth - made.worth)
         low, high = made.cost_interval or (cost, cost)
         if low >= _SMALLEST_SLIP[measure]:
             words = name, about, str(made), str(rated[0])
             self._slips.append(Slip(turn, *words, cost, low, high, measure))
         return str(made)
-
-    def _rated(self) -> tuple[str, list[RatedMove]]:
-        """The measure for the offer or the throw that waits, and its moves by that measure."""
-        game, choice = self._game, Choice.of_game(self._game)
-        # At a larger table, a last turn needs no solution.
-        if self._measure == "points" and not (game.last_turn and game.players > 2):
-            return "points", self._adviser.by_points(choice)
-        return "win chance", self._adviser.by_win_chance(choice)

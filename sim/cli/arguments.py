@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.version import __version__
-from sim.cli.commands import COMMANDS, FLAGS
+from sim.cli.commands import COMMANDS, FLAGS, OWN_FLAGS
 
 _PROGRAM = "dice10000"
 
@@ -72,7 +72,7 @@ def _parser(name: str, flags: list[str]) -> argparse.ArgumentParser:
     if first:
         parser.add_argument("first", **first._asdict())
     for flag in flags:
-        words, metavar, nargs = FLAGS[flag]
+        words, metavar, nargs = OWN_FLAGS.get((name, flag), FLAGS[flag])
         parser.add_argument(
             f"--{flag}",
             action="append" if flag == "set" else _Once,

@@ -52,7 +52,13 @@ FLAGS = {
         "(banking N or more in this turn) (default: win)",
         "GOAL",
     ),
-    "throwing": Option("in place of a throw: this many dice are left to throw, on --total", "N"),
+    "throwing": Option(
+        "in place of a throw: this many dice are left to throw, on --total; with a loadout, which "
+        "ones: oxoxoo, with x for those set aside",
+        "N|WHICH",
+    ),
+    "loadout": Option("your dice, such as 2xweighted+odd (default: ordinary)", "LOADOUT"),
+    "rival-loadout": Option("your rival's dice (default: ordinary)", "LOADOUT"),
     "offered": Option("under piggyback: --total and --throwing are on offer, to take or not"),
     "open-set": Option("under grow_sets: the kept dice alike that can be added to: 444", "DICE"),
     "total": Option("the turn's total before this throw (default: 0)", "T"),
@@ -63,9 +69,20 @@ FLAGS = {
     "bots": Option("bots of the run that are no longer where they were", "BOT", "+"),
 }
 
+OWN_FLAGS = {
+    ("play", "loadout"): Option(
+        "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
+        "LOADOUT",
+        "+",
+    ),
+}
+"""Where a command takes a flag in a way of its own."""
+
 _BOT = "NAME[:ARG,...], FILE.py[:NAME[:ARG,...]] or a folder"
 _ONE_BOT = Option("NAME[:ARG,...] or FILE.py:NAME[:ARG,...]", "BOT")
-_DICE = Option("the faces: 1 1 5, 115 or 1,1,5", "DIE", "+")
+_DICE = Option(
+    "the faces: 1 1 5, 115 or 1,1,5; with a loadout, in its order: 1 x 5 3 x j", "DIE", "+"
+)
 _RUN = Option("a folder written by tournament --out", "DIR")
 _COMPUTING = "rules set jobs no-cache"
 
@@ -79,7 +96,7 @@ COMMANDS = {
         f"time-limit scheduler {_COMPUTING}",
     ),
     "turns": Command("simulate single turns of a bot", _ONE_BOT, f"turns exact seed {_COMPUTING}"),
-    "score": Command("score a throw, and list its keeps", _DICE, "rules set"),
+    "score": Command("score a throw, and list its keeps", _DICE, "loadout rules set"),
     "rules": Command("show the rules in words, their odds and the presets", None, "rules set"),
     "bots": Command(
         "list the built-in bots, or try those in files",
@@ -114,12 +131,12 @@ COMMANDS = {
     "advise": Command(
         "every legal move, with its win chance or its worth for another goal",
         _DICE._replace(nargs="*"),
-        f"throwing offered open-set goal scores total farkles {_COMPUTING}",
+        f"throwing offered open-set goal scores total farkles loadout rival-loadout {_COMPUTING}",
     ),
     "play": Command(
         "play in the terminal, against bots or each other",
         Option(f"{_BOT} (default: optimal)", "BOT", "*"),
-        "people seed rules set no-cache",
+        "people loadout rival-loadout seed rules set no-cache",
     ),
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
     "report": Command("show a saved tournament, and rewrite its report", _RUN, ""),

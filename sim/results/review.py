@@ -33,7 +33,8 @@ class Review(Replay):
     _slips: list[Slip]
     decisions: int
     measure: str
-    """What costs are counted in: "win chance", or "points" for rules that are slow to solve."""
+    """What costs are counted in: "win chance", or where that is not at hand "points", or "turns"
+    for dice that hardly ever fail. If people differ in this, it is the first one's."""
     exact: bool
     """False if any decision was judged by an estimate."""
 
@@ -43,8 +44,8 @@ class Review(Replay):
 
         For an offer, `dice` describes it, and the moves are "take" and "fresh".
 
-        Unless the review is `exact`, `ci_low` and `ci_high` are the cost's interval. If last turns
-        are counted in win chance and the rest in points, each row has its `measure`.
+        Unless the review is `exact`, `ci_low` and `ci_high` are the cost's interval. If some
+        mistakes are not counted in the review's `measure`, each row has its own.
         """
         mixed = any(slip.measure != self.measure for slip in self._slips)
         unused = ["ci_low", "ci_high"] * self.exact + ["measure"] * (not mixed)
@@ -93,4 +94,5 @@ def _cost_text(cost: float, low: float, measure: str) -> str:
 
 
 def worth_text(worth: float, measure: str) -> str:
-    return f"{worth:,.0f}" if measure == "points" else percent(worth)
+    digits = {"points": 0, "turns": 3}.get(measure)
+    return percent(worth) if digits is None else f"{worth:,.{digits}f}"

@@ -2,20 +2,29 @@
 
 import re
 import shutil
+import textwrap
+from collections import Counter
+from itertools import zip_longest
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
 from sim.game.game import Game, room_to_keep
 from sim.game.record import Move, Offer
+from sim.rulebook.dice import JOKER, Placed, spell
+from sim.rulebook.loadouts import read_throw
 from sim.rulebook.throws import Dice
 
 HELP = """\
 Type r2 to take keep 2 and roll on, or b2 to take it and bank.
 A plain r or b takes keep 1. You can also name dice: 115 bank, 5 roll.
 Type hint for advice, or quit to leave."""
+LOADOUT_HELP = """\
+Loaded dice are shown in their loadout's order, with j for a joker.
+To say which you keep, type x for the others: 1 x x x x x roll."""
 OFFER_HELP = "Type t to take it over, or f for a fresh turn."
 
 _PIPS = {
+    JOKER: ("     ", "JOKER", "     "),
     1: ("     ", "  o  ", "     "),
     2: ("o    ", "     ", "    o"),
     3: ("o    ", "  o  ", "    o"),
@@ -24,14 +33,29 @@ _PIPS = {
     6: ("o   o", "o   o", "o   o"),
 }
 _DIE_WIDTH = 10
+_MARKS = r"[\dxj ,]+"
 
 
 def drawn(dice: Dice) -> str:
-    if len(dice) * _DIE_WIDTH + 2 > shutil.get_terminal_size().columns:
-        return "  " + " ".join(f"[{face}]" for face in dice)
-    edge = " ".join(["+-------+"] * len(dice))
-    rows = [" ".join(f"| {_PIPS[face][row]} |" for face in dice) for row in range(3)]
-    return "\n".join(f"  {line}" for line in (edge, *rows, edge))
+    """Loaded dice stand in their places, over their names, with an x for each that is set aside."""
+    faces: list[int | None] = list(dice)
+    names = [""] * len(dice)
+    if isinstance(dice, Placed):
+        faces = [dice.by_place().get(place) for place in range(len(dice.loadout))]
+        names = [die.name.rpartition(".csv:")[2] for die in dice.loadout]
+    if len(faces) * _DIE_WIDTH + 2 > shutil.get_terminal_size().columns:
+        marks = zip(spell(dice).split(), names, strict=True)
+        return "  " + " ".join(f"[{mark}] {name}".rstrip() for mark, name in marks)
+    rows = zip_longest(*map(_picture, faces, names), fillvalue="")
+    lines = (" ".join(cell.center(_DIE_WIDTH - 1) for cell in row) for row in rows)
+    return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def _picture(face: int | None, name: str) -> list[str]:
+    if face is None:
+        return ["", "", "x"]
+    edge, label = "+-------+", textwrap.wrap(name, _DIE_WIDTH - 1)
+    return [edge, *(f"| {row} |" for row in _PIPS[face]), edge, *label]
 
 
 def reminders(game: Game, total: int, open_set: Dice) -> list[str]:
@@ -65,28 +89,61 @@ def read_answer(text: str) -> str:
 
 
 def menu(game: Game) -> str:
-    lines = [f"  {'keep':<13} {'total':>7}  roll on     bank"]
+    header = "  set aside" * isinstance(game.showing, Placed)
+    width = 10 + len(str(len(game.keeps())))
+    lines = [f"  {'keep':<13} {'total':>7}  {'roll on':<{width}} {'bank':<9}{header}".rstrip()]
     for number, keep in enumerate(game.keeps(), 1):
         roll = f"r{number} ({prose.count(keep.left, 'die', 'dice')})"
         bank = f"b{number}{' (wins)' * game.wins_at_once(keep)}" if game.can_bank(keep) else "-"
-        lines.append(
-            f"  {prose.spell(keep.dice):<13} {game.total + keep.points:>7,}  {roll:<11} {bank}"
-        )
+        row = f"  {spell(keep.dice):<13} {game.total + keep.points:>7,}  {roll:<{width}} {bank:<9}"
+        lines.append(f"{row}  {_names(keep.dice)}".rstrip())
     return "\n".join(lines)
+
+
+def _names(dice: Dice) -> str:
+    """Those of a loadout's dice, in short: 2xweighted+odd."""
+    if not isinstance(dice, Placed):
+        return ""
+    counts = Counter(dice.loadout[place].name for place in dice.by_place())
+    return "+".join(f"{count}x{name}" if count > 1 else name for name, count in counts.items())
 
 
 def read_move(text: str, game: Game) -> Move:
     """The move that was meant. Whether it is legal is for the game to say."""
-    words = text.strip().lower()
+    words = re.sub(r" *\(.*\)", "", text.strip().lower())  # a hint names its dice in brackets
     if numbered := re.fullmatch(r"(?:([rb])(\d{0,3})|(r)oll|(b)ank)", words):
         number = int(numbered[2] or 1)
         if not 1 <= number <= len(game.keeps()):
             raise InputError(f"there is no keep {number}; choose from 1 to {len(game.keeps())}")
         return Move(game.keeps()[number - 1].dice, words[0] == "b")
-    if named := re.fullmatch(r"(?:keep )?([\d ,]+?) *(?:and )?(r|roll|b|bank)", words):
-        return Move(parse.faces(named[1]), named[2][0] == "b")
-    if named := re.fullmatch(r"(roll|bank) ([\d ,]+)", words):
-        return Move(parse.faces(named[2]), named[1] == "bank")
-    if re.fullmatch(r"[\d ,]+", words):
+    if named := re.fullmatch(rf"(?:keep )?({_MARKS}?) *(?:and )?(r|roll|b|bank)", words):
+        return _named_move(named[1], named[2][0] == "b", game)
+    if named := re.fullmatch(rf"(roll|bank) ({_MARKS})", words):
+        return _named_move(named[2], named[1] == "bank", game)
+    if re.fullmatch(_MARKS, words):
         raise InputError(f"say what to do after keeping: {words} roll, or {words} bank")
-    raise InputError(f"{text.strip()!r} is not a move.\n{HELP}" if words else HELP)
+    usage = HELP + f"\n{LOADOUT_HELP}" * isinstance(game.showing, Placed)
+    raise InputError(f"{text.strip()!r} is not a move.\n{usage}" if words else usage)
+
+
+def _named_move(marks: str, bank: bool, game: Game) -> Move:
+    """With loaded dice, faces alone will do wherever it cannot matter which dice show them."""
+    if not isinstance(game.showing, Placed):
+        return Move(parse.faces(marks), bank)
+    if "x" in marks:
+        return Move(read_throw(marks, game.showing.loadout), bank)
+    faces = (JOKER,) * marks.count("j") + parse.faces(marks.replace("j", ""))
+    meant = [keep.dice for keep in game.keeps() if keep.dice == faces]
+    if len(meant) > 1 and not bank:
+        ways = " or ".join(f"{spell(dice)} roll" for dice in meant)
+        raise InputError(f"it matters which dice you keep: type {ways}")
+    return Move(meant[0] if meant else faces, bank)
+
+
+def as_listed(move: Move, game: Game) -> Move:
+    """The same move as the menu has it, which lists only one of several dice that are alike."""
+    if isinstance(move.keep, Placed):
+        for dice, _, _ in game.keeps():
+            if isinstance(dice, Placed) and (*dice, dice.kinds) == (*move.keep, move.keep.kinds):
+                return Move(dice, move.bank)
+    return move
