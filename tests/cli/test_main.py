@@ -105,7 +105,10 @@ def test_every_public_name_exists():
     assert "rl" not in sim.__all__
 
 
-@pytest.mark.parametrize("words", [["--help"], ["score", "115"], ["rules"]])
+@pytest.mark.parametrize(
+    "words",
+    [["--help"], ["score", "115"], ["score", "j11xxx", "--loadout", "devils-head"], ["rules"]],
+)
 def test_quick_commands_load_no_heavy_library(words):
     command = [sys.executable, "-X", "importtime", "-m", "sim", *words]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
