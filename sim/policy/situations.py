@@ -90,12 +90,12 @@ class Grid:
 def number_on(axes: Any, situation: Any) -> Any:
     """A situation's number on a grid with these axes. Off the grid, it is past the last."""
     score, rival, farkles, rival_farkles = situation
-    scores = _offset(axes[0], score) + _offset(axes[1], rival)
-    return scores + _offset(axes[2], farkles) + _offset(axes[3], rival_farkles)
+    scores = offset_on(axes[0], score) + offset_on(axes[1], rival)
+    return scores + offset_on(axes[2], farkles) + offset_on(axes[3], rival_farkles)
 
 
 @inline
-def _offset(axis: Any, value: Any) -> Any:
+def offset_on(axis: Any, value: Any) -> Any:
     low, high, stride, beyond = axis[0], axis[1], axis[2], axis[3]
     return pick(value > high, (high - low) * stride + beyond, higher(value - low, 0) * stride)
 

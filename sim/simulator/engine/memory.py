@@ -41,6 +41,7 @@ LANE_RECORD = record(
         ("lead", "i4", LANES),
         ("rival", "i4", LANES),
         ("rival_farkles", "i4", LANES),
+        ("situation", "i4", LANES),
         ("plan", "u4", LANES),
         ("word", "u8", LANES),
         ("seat_hand", "u4", LANES),

@@ -1,0 +1,25 @@
+"""What every pass over the lanes uses in place of branches."""
+
+from typing import Any
+
+from numba import int32, uint32, uint64
+
+from sim.jit import inline
+from sim.simulator.engine.memory import LANES, STRIDE, Record
+
+
+@inline
+def in_use(lanes: Record) -> Any:
+    # The bound shows the compiler that no field runs into the next.
+    return range(min(uint64((lanes.used + STRIDE - 1) & -STRIDE), uint64(LANES)))
+
+
+@inline
+def where(mask: Any, if_set: Any, if_clear: Any) -> Any:
+    """`pick` for a value that is stored back: some processors are slow at conditional stores."""
+    return int32(if_clear ^ (if_set ^ if_clear) & mask)
+
+
+@inline
+def has_bit(bits: Any, place: Any) -> Any:
+    return uint32(uint32(bits) >> (place & 31)) & uint32(1) != 0

@@ -1,0 +1,88 @@
+"""The passes that find each mover's situation, and its plan in the playbook."""
+
+from typing import Any
+
+from numba import int32, uint32, uint64
+
+from sim.base.arrays import Ints
+from sim.jit import inline, lean_kernel
+from sim.policy.situations import offset_on
+from sim.simulator.engine.masks import has_bit, in_use, where
+from sim.simulator.engine.memory import Record
+from sim.simulator.engine.shelf import Tables
+
+
+@lean_kernel
+def find_rivals(lanes: Record, players: int) -> None:
+    """The rival has the highest other score; of several, it is the one who moves soonest."""
+    for lane in in_use(lanes):
+        lanes.lead[lane], lanes.rival_farkles[lane] = lanes.score[1, lane], lanes.farkles[1, lane]
+    for other in range(uint64(2), uint64(players)):
+        for lane in in_use(lanes):
+            lead, score, count = (
+                lanes.lead[lane],
+                lanes.score[other, lane],
+                lanes.rival_farkles[lane],
+            )
+            lanes.lead[lane] = max(lead, score)
+            lanes.rival_farkles[lane] = where(
+                -int32(score > lead), lanes.farkles[other, lane], count
+            )
+
+
+@lean_kernel
+def find_plans(lanes: Record, tables: Tables, players: int) -> None:
+    """Each mover's plan. If every playbook has but one, that takes no look-up."""
+    for book in range(uint64(lanes.playbooks)):
+        places, first, last = lanes.places[book], lanes.first_plan[book], lanes.last_plan[book]
+        only = first if lanes.many_plans else int32(tables.plans[uint64(first)])
+        if last > first + 1:
+            _number_situations(lanes, tables, book, players)
+        for lane in in_use(lanes):
+            number = min(int32(first + lanes.situation[lane]), last) if last > first + 1 else only
+            is_its = -int32(has_bit(places, lanes.place[0, lane]))
+            lanes.plan[lane] = where(is_its, number, lanes.plan[lane])
+    if lanes.many_plans:
+        for lane in range(uint64(lanes.used)):
+            lanes.plan[lane] = tables.plans[lanes.plan[lane]]
+
+
+@inline
+def _number_situations(lanes: Record, tables: Tables, book: Any, players: int) -> None:
+    """As `number_on` does, but only along the axes that the playbook has."""
+    score, rival, farkles, rival_farkles = _in_registers(lanes.axes[book])
+    for lane in in_use(lanes):
+        lanes.situation[lane] = offset_on(score, lanes.score[0, lane])
+    if rival[1] > rival[0] or rival[3]:
+        _see_rival(lanes, tables, book, players)
+        for lane in in_use(lanes):
+            lanes.situation[lane] += offset_on(rival, lanes.rival[lane])
+    if farkles[1] or rival_farkles[1]:
+        for lane in in_use(lanes):
+            own = offset_on(farkles, lanes.farkles[0, lane])
+            lanes.situation[lane] += own + offset_on(rival_farkles, lanes.rival_farkles[lane])
+
+
+@lean_kernel
+def _see_rival(lanes: Record, tables: Tables, book: Any, players: int) -> None:
+    """The rival's score as one playbook sees it: the lead, or all the others as one."""
+    first, size, lowest = lanes.first_as_one[book], lanes.as_one_size[book], lanes.axes[book, 1, 0]
+    for lane in in_use(lanes):
+        lanes.rival[lane] = lanes.score[1, lane] if size else lanes.lead[lane]
+    for other in range(uint64(2), uint64(players if size else 2)):
+        for lane in in_use(lanes):
+            row = min(uint32(lanes.rival[lane] - lowest), uint32(size - 1))
+            column = min(uint32(lanes.score[other, lane] - lowest), uint32(size - 1))
+            lanes.rival[lane] = first + row * size + column
+        for lane in range(uint64(lanes.used)):
+            lanes.rival[lane] = tables.as_one[uint32(lanes.rival[lane])] + lowest
+
+
+@inline
+def _in_registers(axes: Ints) -> Any:
+    return _four(axes[0]), _four(axes[1]), _four(axes[2]), _four(axes[3])
+
+
+@inline
+def _four(values: Ints) -> Any:
+    return values[0], values[1], values[2], values[3]
