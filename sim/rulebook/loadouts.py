@@ -13,17 +13,19 @@ from typing import NamedTuple
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
-from sim.base.files import as_path
+from sim.base.files import PathLike, as_path
 from sim.rulebook import rules_file
 from sim.rulebook.dice import JOKER, Die, Kind, Kinds, Loadout, Placed, faces_of
 
-LoadoutLike = Loadout | str | Sequence[str | Sequence[float]] | None
+LoadoutLike = Loadout | PathLike | Sequence[str | Sequence[float]] | None
 
 _KNOWN_DICE = Path(__file__).with_name("kingdom-come-dice.csv")
 _MOST_OF_A_DIE = 999
 _COUNT = re.compile(r"(\d+) *[x\N{MULTIPLICATION SIGN}*] *(.*)", re.IGNORECASE | re.DOTALL)
 _IN_A_FILE = re.compile(r"(.*\.csv)(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _FACES = "1", "2", "3", "4", "5", "6"
+_HEADER = re.compile(r'(?:^|[,;\t]) *"?name"? *(?:[,;\t]|$)', re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 
 
 class Listed(NamedTuple):
@@ -63,17 +65,21 @@ _FIRST = "ordinary", "devils-head", "unlucky"
 """Of dice with equal weights, these are the best known."""
 
 
+def is_dice_file(given: object) -> bool:
+    """Whether this names a whole file of dice and nothing else."""
+    text = str(given) if isinstance(given, str | os.PathLike) else ""
+    is_one_part = "+" not in text and not _COUNT.fullmatch(text)
+    return text.lower().endswith(".csv") and (is_one_part or as_path(text).is_file())
+
+
 def read_dice_file(path: Path) -> list[Listed]:
     """A CSV file with the columns name and 1 to 6, and perhaps title and joker."""
     lines = [line for line in rules_file.read_text(path).split("\n") if not _is_blank(line)]
     try:
-        delimiter = max(",;\t", key="".join(lines[:1]).count)
-        header, *rows = list(csv.reader(lines, delimiter=delimiter)) or [[]]
-        columns = [parse.fold(name) for name in header]
+        header, *rows = _cells(lines)
+        columns = [re.sub(r"(?<=^\d)[.,]0+$", "", parse.fold(name)) for name in header]
         if missing := [name for name in ("name", *_FACES) if name not in columns]:
-            raise InputError(
-                f"its first line lacks the column {missing[0]}; write name,1,2,3,4,5,6"
-            )
+            raise InputError(f"its header lacks the column {missing[0]}; write name,1,2,3,4,5,6")
         for name in columns:
             parse.choose(name, ["name", "title", *_FACES, "joker"], "column")
             if columns.count(name) > 1:
@@ -82,6 +88,8 @@ def read_dice_file(path: Path) -> list[Listed]:
         names = [_folded(each.die.name) for each in listed]
         for each in (each for each, n in zip(listed, names, strict=True) if names.count(n) > 1):
             raise InputError(f"the die {each.die.name} is given twice")
+        if names[1:] and names[-1] in ("total", "totals", "sum"):
+            raise InputError(f"the line {listed[-1].die.name} is a sum, not a die; take it out")
         if not listed:
             raise InputError("it has no dice")
     except (InputError, csv.Error) as error:
@@ -162,10 +170,23 @@ def _is_blank(line: str) -> bool:
     return not line.strip(" ,;\t") or line.lstrip().startswith("#")
 
 
+def _cells(lines: list[str]) -> list[list[str]]:
+    """From the header on, without a title above it or the empty columns of a spreadsheet."""
+    lines = lines[next((n for n, line in enumerate(lines) if _HEADER.search(line)), 0) :]
+    delimiter = max(",;\t", key="".join(lines[:1]).count)
+    rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)) or [[]]
+    used = {place for row in rows for place, cell in enumerate(row) if cell.strip()}
+    return [[cell for place, cell in enumerate(row) if place in used] for row in rows]
+
+
 def _listed(columns: list[str], row: list[str]) -> Listed:
-    if len(row) > len(columns):
-        raise InputError(f"the line for {row[0]} has {len(row)} cells, not {len(columns)}")
     cells = dict.fromkeys(columns, "") | dict(zip(columns, map(str.strip, row), strict=False))
+    # A short line may leave out the joker. If it left out the title, the weights have all moved.
+    has_moved = (
+        len(row) < len(columns) and parse.number(cells.get("title", "").rstrip("%")) is not None
+    )
+    if len(row) > len(columns) or has_moved:
+        raise InputError(f"the line for {row[0]} has {len(row)} cells, not {len(columns)}")
     name = cells["name"]
     if not _folded(name) or re.search(r"[+@]", name):
         raise InputError(f"a die's name needs a letter or a digit, and no + or @: {name!r}")
@@ -187,9 +208,22 @@ def _kind(texts: Sequence[str], die: str) -> Kind:
         weights.append(Fraction(number))
     if not any(weights):
         raise InputError(f"the weights of the die {die} are all 0")
+    _require_one_scale([text.strip() for text, w in zip(texts, weights, strict=True) if w], die)
     scale = math.lcm(*(weight.denominator for weight in weights))
     *faces, joker = [int(weight * scale) for weight in [*weights, Fraction()][:7]]
     return tuple(weight // math.gcd(joker, *faces) for weight in (joker, *faces))
+
+
+def _require_one_scale(texts: list[str], die: str) -> None:
+    """Only the ratios count, so it is a mix of notations that could be misread."""
+    if len({text.endswith("%") for text in texts}) > 1:
+        raise InputError(f"only some weights of the die {die} have a %; give it to all or none")
+    if any(text.isdecimal() for text in texts):
+        for text in filter(_MAYBE_THOUSANDS.fullmatch, texts):
+            raise InputError(
+                f"the weight {text} of the die {die} is ambiguous, as its mark could be for "
+                "decimals or thousands; write it as in 1.5 or 1500"
+            )
 
 
 def _weights_text(kind: Kind) -> str:
