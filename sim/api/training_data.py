@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim.api.shared.options import Count
+from sim.api.shared.options import Count, fair_rules
 from sim.base import cache, parse
 from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.limits import MAX_GAMES_IN_MEMORY, require_memory
@@ -19,7 +19,7 @@ from sim.policy.networks.positions import positions_of
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import top_total
-from sim.rulebook.ruleset import Rules, RulesLike
+from sim.rulebook.ruleset import RulesLike
 from sim.simulator.recording import GAMES_AT_ONCE, questions_in_play
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 
@@ -58,7 +58,7 @@ def training_data(
     size = parse.whole(size, "size", 1, MAX_GAMES_IN_MEMORY)
     draw = {"play": _from_play, "evenly": _evenly}[parse.choose(drawn, ["play", "evenly"], "draw")]
     rng = np.random.default_rng(chosen_seed(seed))
-    observer = Observer(Rules.load(rules), 2)
+    observer = Observer(fair_rules(rules, "training data"), 2)
     require_memory(size * len(observer.actions) * _BYTES_PER_ACTION, "this much training data")
     with cache.bypassed(no_cache):
         perfect = optimal_policy(observer.rules)

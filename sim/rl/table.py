@@ -41,7 +41,8 @@ class Table:
         illegal: str,
         render_mode: str | None,
     ) -> None:
-        self.rules, self.players = Rules.load(rules), options.players(players)
+        self.rules = options.fair_rules(rules, "an environment")
+        self.players = options.players(players)
         self.max_turns = parse.whole(max_turns, "max_turns", 1, MAX_TURNS)
         self.last_turn_played = self.max_turns + _OVERTIME
         self._raises = parse.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"

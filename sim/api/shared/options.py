@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from sim.base import cache, parse
 from sim.base.errors import InputError
 from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS, using_cores
+from sim.rulebook.loadouts import loadout_of
+from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator.dispatch.cores import configured_jobs
 
 Count = int | float | str
@@ -25,6 +27,16 @@ def jobs(value: Count | None) -> int | None:
     if value is None:
         return configured_jobs()
     return None if value in (-1, "-1") else parse.whole(value, "jobs", 1, MAX_JOBS)
+
+
+def fair_rules(given: RulesLike, what: str) -> Rules:
+    """The rules that a prepared bot is given can hold loaded dice, which agents cannot see."""
+    rules = Rules.load(given)
+    if rules.kinds:
+        raise InputError(
+            f"{what} is for fair dice only, not for the loadout {loadout_of(rules.kinds)}"
+        )
+    return rules.with_dice()
 
 
 @contextmanager
