@@ -14,6 +14,7 @@ from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
+from sim.bot.seating import kinds_of
 from sim.game.dice import chosen_seed
 from sim.results.report import command_line
 from sim.results.statistics import Z95
@@ -63,7 +64,7 @@ def _swept(
 ) -> SweepResult:
     resolver = naming.Resolver()
     settings = resolver.bots(bot)
-    rows = _settings_frame(settings)
+    rows = _settings_frame(settings, judge.rules)
     varied, names = list(rows.columns[1:]), list(map(naming.typed_name, against))
     with options.working(judge.jobs, no_cache):
         if "self" in map(parse.fold, names):
@@ -87,9 +88,11 @@ def _swept(
     )
 
 
-def _settings_frame(settings: list[Bot]) -> pd.DataFrame:
+def _settings_frame(settings: list[Bot], rules: Rules) -> pd.DataFrame:
     if len({setting.name for setting in settings}) > 1:
         raise InputError("a sweep tries the settings of one bot; compare bots in a tournament")
+    if len({kinds_of(setting, rules) for setting in settings}) > 1:
+        raise InputError("a sweep's settings share one loadout; compare dice in a tournament")
     values = pd.DataFrame([setting.parameters for setting in settings]).select_dtypes("number")
     varied = values.loc[:, values.nunique() > 1]
     if varied.empty:

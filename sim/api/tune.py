@@ -125,7 +125,7 @@ def tune(
 def _search_space(
     given: naming.BotLike, resolver: naming.Resolver, rules: Rules
 ) -> tuple[Bot, str, list[Dial]]:
-    """The bot to start from, its name without arguments, and the parameters to search."""
+    """The bot to start from, its name without arguments or dice, and the parameters to search."""
     spec = specs.parse(given) if isinstance(given, str) else None
     if spec and any(argument.span for argument in spec.arguments):
         base = resolver.base(spec)
@@ -138,7 +138,7 @@ def _search_space(
         pairs = list(zip(names, spec.arguments, strict=True))
         start = base.bound([], [(name, a.text) for name, a in pairs if not a.span])
         dials = [_dial(name, a.span, start.parameters[name], rules) for name, a in pairs if a.span]
-        return start, spec.label(()), dials
+        return start, _stem(spec), dials
     start = resolver.one(given)
     dials = [
         _dial(name, _around(value), value, rules)
@@ -147,7 +147,11 @@ def _search_space(
     ]
     if not dials:
         raise InputError(f"{start.label} has no numeric parameter to tune; give one a range")
-    return start, specs.parse(start.label).label(()), dials
+    return start, _stem(specs.parse(start.label)), dials
+
+
+def _stem(spec: specs.Spec) -> str:
+    return spec._replace(loadout=None).label(())
 
 
 def _around(value: float) -> specs.Range:

@@ -10,6 +10,7 @@ from sim.api.shared.exact_chances import exact_policy
 from sim.api.shared.options import Count
 from sim.best_turn.cutoffs import reach
 from sim.bot.kinds import Bot
+from sim.bot.seating import dice_to_mind
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.model.moves import FARKLE, THROWN_ENDINGS
@@ -63,8 +64,8 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 
 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
-    policy = exact_policy(bot, rules)
-    ends = results_in(policy, Situations.one(0, 0), reach(rules, NEGLIGIBLE))
+    policy = exact_policy(bot, rules, 2, dice_to_mind(bot, rules, [bot]))  # as when simulated
+    ends = results_in(policy, Situations.one(0, 0), reach(policy.rules, NEGLIGIBLE))
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])

@@ -1,6 +1,7 @@
 """Turning whatever a user gives for bots into bots with distinct names."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from sim.base import parse
 from sim.base.errors import BotError, InputError
-from sim.base.files import as_path
+from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_BOTS
 from sim.bot.kinds import Bot, as_bot
 from sim.roster import loading, specs
@@ -121,9 +122,21 @@ def is_learner(file: str) -> bool:
 
 
 def is_folder(given: BotLike) -> bool:
-    if not isinstance(given, str | os.PathLike) or not os.fspath(given).strip():
-        return False
-    if isinstance(given, str) and is_built_in(given):
+    """A folder may be followed by a loadout for all its bots."""
+    return isinstance(given, str | os.PathLike) and _is_folder(_folder_and_dice(given)[0])
+
+
+def _folder_and_dice(given: PathLike) -> tuple[PathLike, str]:
+    """An @ is part of the name wherever a folder or a file has that name."""
+    if not isinstance(given, str) or _is_folder(given):
+        return given, ""
+    folder, at, loadout = given.rpartition("@")
+    names_a_file = re.search(r"\.(py|npz)(:|$)", loadout, re.IGNORECASE)
+    return (folder, at + loadout) if at and not names_a_file else (given, "")
+
+
+def _is_folder(given: PathLike) -> bool:
+    if not os.fspath(given).strip() or (isinstance(given, str) and is_built_in(given)):
         return False
     try:
         return as_path(given).is_dir()
@@ -131,9 +144,10 @@ def is_folder(given: BotLike) -> bool:
         return False
 
 
-def files_of(folder: str | os.PathLike[str]) -> list[str]:
+def files_of(given: PathLike) -> list[str]:
     """The bot files in a folder, with paths that start as the folder was typed."""
-    return [str(Path(folder) / file.name) for file in loading.bot_files(as_path(folder))]
+    folder, dice = _folder_and_dice(given)
+    return [f"{Path(folder) / file.name}{dice}" for file in loading.bot_files(as_path(folder))]
 
 
 def typed_name(given: BotLike) -> str:
