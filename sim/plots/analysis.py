@@ -40,10 +40,9 @@ def sweep(rows: pd.DataFrame, varied: Sequence[str], best: Any, ax: Axes | None)
     return ax
 
 
-def thresholds(frame: pd.DataFrame, dice: int, ax: Axes | None) -> Axes:
+def thresholds(frame: pd.DataFrame, dice: int | str, ax: Axes | None) -> Axes:
     """A map of totals to bank, by own score (rows) and the rival's; NaN for playing to win."""
-    title = f"Lowest total to bank with {count(dice, 'die', 'dice')} to throw"
-    ax = _score_map(ax, title)
+    ax = _score_map(ax, f"Lowest total to bank with {style.label(_left(dice))} to throw")
     totals = frame.to_numpy().T
     finite = totals[np.isfinite(totals)]
     low, high = np.quantile(finite, [0, 0.97]) if len(finite) else (0, 1)
@@ -67,7 +66,7 @@ def thresholds_alone(frame: pd.DataFrame, ax: Axes | None) -> Axes:
         ax.plot(banked.index, banked[dice], drawstyle="steps-post", **look)[0]
         for dice, look in zip(banked.columns, style.line_styles(), strict=False)
     ]
-    style.legend(ax, lines, [f"{count(int(n), 'die', 'dice')} to throw" for n in banked.columns])
+    style.legend(ax, lines, [f"{_left(dice)} to throw" for dice in banked.columns])
     ax.set(xlim=(frame.index[0], frame.index[-1]), ylim=(0, None))
     ax.xaxis.set_major_formatter(style.thousands())
     ax.yaxis.set_major_formatter(style.thousands())
@@ -87,6 +86,10 @@ def losses(frame: pd.DataFrame, ax: Axes | None) -> Axes:
     style.colour_bar(ax, image, "win chance lost per game", lambda x, _: f"{100 * x:g}%", "min")
     image.colorbar.ax.yaxis.set_minor_formatter(NullFormatter())  # type: ignore[union-attr]
     return ax
+
+
+def _left(dice: int | str) -> str:
+    return dice if isinstance(dice, str) else count(int(dice), "die", "dice")
 
 
 def _score_map(ax: Axes | None, title: str) -> Axes:

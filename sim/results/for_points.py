@@ -5,30 +5,58 @@ from functools import cached_property
 import pandas as pd
 
 from sim.policy.points import PointsPolicy
-from sim.results.page import Table
+from sim.results.dice_left import DiceLeft, Left
+from sim.results.page import Block, Table
+from sim.results.sides import Sides
+from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
+
+UNBOUNDED = "Points per turn are unbounded: with the right keeps, these dice never farkle."
 
 
 class ForPoints:
     rules: Rules
+    _sides: Sides
 
     @cached_property
-    def turn_points(self) -> float:
-        """Points per turn in the long run, with no target in sight and `entry` off."""
-        return PointsPolicy(self.rules).mean_points()
+    def turn_points(self) -> float | None:
+        """Points per turn in the long run, with no target in sight and `entry` off.
+
+        None for dice that never farkle, whose points have no bound.
+        """
+        return None if never_fails(self._own_rules) else self._for_points.mean_points()
 
     @cached_property
-    def bank_at(self) -> dict[int, int | None]:
-        """The lowest total banked when playing for points, by dice to throw; None for never."""
-        return PointsPolicy(self.rules).bank_at()
+    def bank_at(self) -> dict[Left, int | None]:
+        """The lowest total banked when playing for points, by dice to throw; None for never.
 
-    def _points_block(self) -> Table:
+        Where the dice differ, the keys name those that are left.
+        """
+        if never_fails(self._own_rules):
+            return dict.fromkeys(self._left.hands)
+        totals = self._for_points.bank_at_by_hand()
+        return {name: totals[self._left.number(hand)] for name, hand in self._left.hands.items()}
+
+    @cached_property
+    def _own_rules(self) -> Rules:
+        return Sides(self._sides.own).seated(self.rules)
+
+    @cached_property
+    def _left(self) -> DiceLeft:
+        return DiceLeft(self._own_rules, self._sides.own)
+
+    @property
+    def _for_points(self) -> PointsPolicy:
+        return PointsPolicy(self._own_rules)
+
+    def _points_block(self) -> Block:
+        if self.turn_points is None:
+            return UNBOUNDED
+        title = f"Playing for points alone gives {self.turn_points:,.2f} a turn"
         totals = ["never" if total is None else f"{total:,}" for total in self.bank_at.values()]
-        return Table(
-            f"Playing for points alone gives {self.turn_points:,.2f} a turn",
-            ["dice to throw", *map(str, self.bank_at)],
-            [["bank from", *totals]],
-        )
+        columns = [["dice to throw", *map(str, self.bank_at)], ["bank from", *totals]]
+        header, *rows = zip(*columns, strict=True) if self._left.are_mixed else columns
+        return Table(title, header, rows)
 
     def _points_table(self) -> pd.DataFrame:
         bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at")

@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from sim.base import parse
+from sim.base.prose import count
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.situations import Situations
 from sim.results.for_points import ForPoints
 from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding, Table
 from sim.results.report import Report, command_line
+from sim.results.sides import Sides
+from sim.rulebook.dice import Loadout
 from sim.solver.alone import AlonePolicy
 from sim.solver.goals import finishing_total
 from sim.storage import layout
@@ -28,10 +31,11 @@ _SCORES_SHOWN = 10
 class LoneSolution(ForPoints, Report):
     """The play that reaches the target in the fewest turns, and the turn that maximises points."""
 
-    def __init__(self, policy: AlonePolicy) -> None:
-        self._policy, self._terms, self.rules = policy, policy.terms, policy.rules
+    def __init__(self, policy: AlonePolicy, loadout: Loadout) -> None:
+        self._policy, self._terms, self.rules = policy, policy.terms, policy.rules.with_dice()
+        self._sides = Sides(loadout)
         self._scores = np.arange(self._terms.lowest, self._terms.goal)
-        self.command = command_line("solve", [], self.rules, players=1)
+        self.command = command_line("solve", [], self.rules, players=1, **self._sides.flags())
         self.turns = float(policy.turns[-self._terms.lowest, 0])
         """The least mean number of turns from 0 to the target."""
 
@@ -49,34 +53,40 @@ class LoneSolution(ForPoints, Report):
     def thresholds(self, farkles: int = 0) -> pd.DataFrame:
         """The lowest total banked, by score and dice to throw, after so many farkles in a row.
 
-        NaN where nothing short of the target is banked.
+        NaN where nothing short of the target is banked. Dice that differ go by their names.
         """
         most = self._terms.farkle_counts - 1
         farkles = parse.whole(farkles, "farkles in a row towards a penalty", 0, most)
-        policy, dice, lowest = self._policy, np.arange(self.rules.dice) + 1, []
+        policy, dice, lowest = self._policy, self._left.hands, []
+        hands = [self._left.number(hand) for hand in dice.values()]
         for batch in policy.batches(len(self._scores)):
             score = self._scores[batch]
             here = Situations(score, 0 * score, 0 * score + farkles, 0 * score)
             bank, roll = policy.values(here)
-            short = np.arange(bank.shape[1]) < finishing_total(self.rules, here)[:, np.newaxis]
-            banks = (bank >= roll)[:, :, policy.hands.with_dice(dice)] & short[..., np.newaxis]
+            short = np.arange(bank.shape[1]) < finishing_total(policy.rules, here)[:, np.newaxis]
+            banks = (bank >= roll)[:, :, hands] & short[..., np.newaxis]
             lowest.append(np.where(banks.any(axis=1), banks.argmax(axis=1), np.nan))
         totals = np.concatenate(lowest) * self._terms.step
-        return pd.DataFrame(totals, self._index(), pd.Index(dice, name="dice"))
+        return pd.DataFrame(totals, self._index(), pd.Index(list(dice), name="dice"))
 
     def plot_thresholds(self, ax: Axes | None = None, *, farkles: int = 0) -> Axes:
-        """A line of `thresholds` for each number of dice."""
+        """A line of `thresholds` for each number of dice: those likeliest to farkle."""
         from sim.plots import analysis
 
-        return analysis.thresholds_alone(self.thresholds(farkles), ax)
+        shown = [self._left.riskiest(dice + 1) for dice in range(self.rules.dice)]
+        return analysis.thresholds_alone(self.thresholds(farkles)[shown], ax)
 
     def to_dict(self) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in ("turns", "turn_points", "bank_at")}
-        return {"rules": self.rules.to_dict(), "players": 1} | found
+        return {
+            "rules": self.rules.to_dict(),
+            "players": 1,
+            "loadout": self._sides.flags()["loadout"],
+        } | found
 
     def _identity(self) -> object:
         """What stands for the solution in the fingerprint of a bot that consults it."""
-        return "alone", self.rules
+        return "alone", self._policy.rules
 
     def _index(self) -> pd.Index[int]:
         return pd.Index(self._scores * self._terms.step, name="score")
@@ -93,16 +103,19 @@ class LoneSolution(ForPoints, Report):
             for score, totals in zip(shown, lowest.loc[shown].to_numpy(), strict=True)
         ]
         counted = ", with no farkle counted" * (terms.farkle_counts > 1)
-        dice = [f"{n} {'die' if n == 1 else 'dice'}" for n in range(1, self.rules.dice + 1)]
+        dice = [n if isinstance(n, str) else count(n, "die", "dice") for n in self._left.hands]
+        lines = [["score", "turns left", *dice], *rows]
+        header, *body = zip(*lines, strict=True) if self._left.are_mixed else lines
+        alone = f"alone with {self._sides.own}" if self._sides.own.kinds else "alone"
         return [
             Finding(
-                f"With perfect play under {rules_name(self.rules)}, one player alone reaches "
+                f"With perfect play under {rules_name(self.rules)}, one player {alone} reaches "
                 f"{self.rules.target:,} in {self.turns:,.4f} turns on average."
             ),
             Table(
                 f"The lowest total to bank, by dice to throw{counted} (-: only to finish)",
-                ["score", "turns left", *dice],
-                rows,
+                header,
+                body,
             ),
             self._points_block(),
         ]
@@ -111,12 +124,12 @@ class LoneSolution(ForPoints, Report):
         return layout.LONE_SOLUTION
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        by_count = {count: self.thresholds(count) for count in range(self._terms.farkle_counts)}
+        by_count = {n: self.thresholds(n) for n in range(self._terms.farkle_counts)}
         lowest = pd.concat(by_count, names=["farkles"]).melt(
             ignore_index=False, value_name="bank_at"
         )
         return {
             "turns": self.turns_left.melt(ignore_index=False, value_name="turns").reset_index(),
-            "thresholds": lowest.astype("Int64").swaplevel().reset_index(),
+            "thresholds": lowest.astype({"bank_at": "Int64"}).swaplevel().reset_index(),
             "bank_at": self._points_table(),
         }

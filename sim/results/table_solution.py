@@ -58,7 +58,8 @@ class TableSolution(Report):
             rest = following if fixed is None else 0 * following + fixed
             return Tables(np.column_stack([own, following, *[rest] * (self.players - 2)]))
 
-        return lowest_banks(self._policy, parse.whole(dice, "dice", 1, self.rules.dice), tables)
+        hand = self._policy.hands.with_dice(parse.whole(dice, "dice", 1, self.rules.dice))
+        return lowest_banks(self._policy, int(hand), tables)
 
     def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
         """A map of `thresholds` against level rivals, by default with half the dice to throw."""

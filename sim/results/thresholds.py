@@ -14,16 +14,16 @@ _MOST_SCORES_MAPPED = 250
 
 
 def lowest_banks(
-    policy: ChoosingByValue[Any], dice: int, turns: Callable[[Ints, Ints], Any]
+    policy: ChoosingByValue[Any], hand: int, turns: Callable[[Ints, Ints], Any]
 ) -> pd.DataFrame:
-    """With no set open. `turns` makes what the policy sees of own and rival scores, in steps."""
+    """For one hand. `turns` makes what the policy sees of own and rival scores, in steps."""
     terms = policy.terms
     stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
     scores = np.arange(terms.lowest, terms.goal, stride)
     lowest = np.full((len(scores), len(scores)), np.nan)
     for row, score in zip(lowest, scores, strict=True):
         bank, roll = policy.values(turns(np.full_like(scores, score), scores))
-        banks = (bank >= roll)[:, :, policy.hands.with_dice(dice)]
+        banks = (bank >= roll)[:, :, hand]
         banks[:, winning_bank(terms, score, 0, 0) :] = False
         row[banks.any(axis=1)] = banks.argmax(axis=1)[banks.any(axis=1)] * terms.step
     return by_scores(lowest, scores * terms.step)

@@ -45,10 +45,13 @@ TOURNAMENT = Layout(
 )
 SWEEP = Layout("sweep", ("sweep",), ("sweep",))
 SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
+LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), ("thresholds",))
 TABLE_SOLUTION = Layout("solution", ("card",), ("thresholds",))
 LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit", ("mistakes",))
+LOADOUT_ODDS = Layout("dice", ("dice", "odds"), ("faces", "farkles"))
+DICE_LIST = Layout("dice", ("dice",), ("faces",))
 _BARE_AUDIT = Layout("audit")
 """A simulated audit as the first release saved it."""
 
@@ -57,11 +60,14 @@ ALL = (
     EXACT_TOURNAMENT,
     SWEEP,
     SOLUTION,
+    LOADED_SOLUTION,
     TABLE_SOLUTION,
     LONE_SOLUTION,
     AUDIT,
     SIMULATED_AUDIT,
     _BARE_AUDIT,
+    LOADOUT_ODDS,
+    DICE_LIST,
 )
 """Of two layouts of one kind, the fuller comes first."""
 

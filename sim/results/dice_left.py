@@ -1,0 +1,63 @@
+"""The dice that are left to throw, as results list them and users ask for them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sim.base import parse
+from sim.base.errors import InputError
+from sim.model.hands import throws_of
+from sim.rulebook.dice import Kinds, Loadout
+from sim.rulebook.loadouts import read_loadout
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand, scorer
+
+Left = int | str
+"""A number of dice if all are alike, and otherwise their names: `weighted+2xordinary`."""
+
+
+class DiceLeft:
+    """The hands of one player with no set open. `rules` hold that player's dice."""
+
+    def __init__(self, rules: Rules, loadout: Loadout) -> None:
+        self._rules, self._loadout = rules, loadout.filled(rules.dice)
+        self.are_mixed = len(set(rules.kinds)) > 1
+        plain = (hand for hand in scorer(rules).hands if not hand.open_set)
+        by_risk = sorted(plain, key=lambda hand: (hand.dice, -scorer(rules).odds(hand).farkle))
+        self.hands: dict[Left, Hand] = {self.name(hand): hand for hand in by_risk}
+        """From the fewest dice up, and of as many from the likeliest to farkle."""
+
+    def name(self, hand: Hand) -> Left:
+        if not self.are_mixed:
+            return hand.dice
+        wanted, names = Counter(hand.kinds), Counter[str]()
+        for die in self._loadout:
+            names[die.name] += wanted[die.kind] > 0
+            wanted[die.kind] -= 1
+        return "+".join(f"{n}x{name}" if n > 1 else name for name, n in (+names).items())
+
+    def number(self, hand: Hand) -> int:
+        return throws_of(self._rules).hand_number[hand]
+
+    def riskiest(self, dice: int) -> Left:
+        return next(name for name, hand in self.hands.items() if hand.dice == dice)
+
+    def read(self, given: Left | Sequence[str]) -> Hand:
+        """A number will do wherever it leaves no doubt which dice are meant."""
+        is_named = isinstance(given, str) and parse.number(given) is None
+        if self._rules.kinds and (is_named or isinstance(given, list | tuple)):
+            return self._among_own(read_loadout(given))  # type: ignore[arg-type]
+        dice = parse.whole(given, "dice", 1, self._rules.dice)
+        found = [hand for hand in self.hands.values() if hand.dice == dice]
+        if len(found) > 1:
+            raise InputError(
+                f"with {self._loadout} it matters which dice are left; name them, as in "
+                f"dice={self.riskiest(dice)!r}"
+            )
+        return found[0]
+
+    def _among_own(self, named: Loadout) -> Hand:
+        kinds: Kinds = tuple(sorted(die.kind for die in named))
+        if (hand := Hand(len(kinds), (), kinds)) not in self.hands.values():
+            own = self.name(scorer(self._rules).fresh) if self.are_mixed else self._loadout
+            raise InputError(f"the dice that are left must be some of {own}")
+        return hand
