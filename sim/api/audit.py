@@ -9,11 +9,14 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.bot.kinds import Bot, PolicyBot
+from sim.bot.seating import dice_of
 from sim.game.dice import chosen_seed
 from sim.policy.situations import grid_of
 from sim.results.audit import Audit, losses_frame, mistakes_frame
 from sim.results.report import command_line
+from sim.results.sides import Sides
 from sim.roster import naming
+from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.duel import losses, match, response
 from sim.solver.duel.board import require_room
@@ -25,6 +28,7 @@ def audit(
     bot: naming.BotLike,
     *,
     rules: RulesLike = None,
+    rival_loadout: LoadoutLike = None,
     games: Count | None = None,
     players: Count = 2,
     seed: Count | None = None,
@@ -33,9 +37,17 @@ def audit(
     jobs: Count | None = None,
     no_cache: bool = False,
 ) -> Audit:
-    """How far a bot is from perfect, and where. With `games`, it is estimated from so many."""
+    """How far a bot is from perfect, and where. With `games`, it is estimated from so many.
+
+    Perfect play has the bot's own dice, and its perfect rival has `rival_loadout`.
+    """
     rules, jobs, chosen = Rules.load(rules), options.jobs(jobs), naming.Resolver().one(bot)
     players = parse.whole(players, "an audit's players", 2, 3)
+    dice_of(chosen, rules)  # so that too many dice are put down to the bot
+    sides = Sides(chosen._loadout, read_loadout(rival_loadout))
+    if players > 2 and not sides.are_fair:
+        raise InputError("an audit of three players is for fair dice only, as is their solution")
+    rules = sides.seated(rules)
     if players > 2 and games is None:
         raise InputError("an audit of three players is simulated; add --games, such as --games 10k")
     files = layout.AUDIT if games is None else layout.SIMULATED_AUDIT
@@ -44,43 +56,52 @@ def audit(
             require_room(rules, "auditing under these rules")
         if games is None:
             options.refuse("on an exact audit; add --games to simulate", seed=seed)
-            result = _exact_audit(chosen, rules)
+            result = _exact_audit(chosen, rules, sides)
         else:
             run = players, options.games(games), chosen_seed(seed)
-            result = _simulated_audit(chosen, rules, *run)
+            result = _simulated_audit(chosen, rules, sides, *run)
         if out is not None:
             result.save(out, force=force)
     return result
 
 
-def _exact_audit(bot: Bot, rules: Rules) -> Audit:
-    policy, perfect = exact_policy(bot, rules), optimal_policy(rules)
-    perfect.prepare(np.inf)
-    rate = float(match.win_chances(policy, perfect)[0].mean())
+def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
+    policy = exact_policy(bot, rules, 2, rules.rival_kinds * bot._minds_rivals_dice)
+    perfect = optimal_policy(rules)
+    perfect.rival.prepare(np.inf)
+    rate = float(match.win_chances(policy, perfect.rival)[0].mean())
     lost = losses.losses_of(policy, perfect, perfect.rival)
-    reply, its_chances = response.best_response(policy)
+    reply, its_chances = response.best_response(policy, rules.rival_kinds)
     worst = grid_of(rules).situations(lost.mistakes["situation"])
     return Audit(
         bot.label,
-        rules,
-        command_line("audit", [bot.label], rules),
+        rules.with_dice(),
+        command_line("audit", [bot.label], rules, rival_loadout=sides.flags()["rival_loadout"]),
         *(rate, rate, rate),
-        mistakes=mistakes_frame(rules, lost.mistakes, np.column_stack(worst[:2])),
+        mistakes=mistakes_frame(rules, sides.own, lost.mistakes, np.column_stack(worst[:2])),
+        perfect_win_rate=grading.perfect_win_rate(perfect),
+        sides=sides,
         losses=losses_frame(rules, lost.by_situation),
         win_rate_vs_best_response=max(0.0, 1 - float(its_chances.mean())),
         best_response=PolicyBot.of("best-response", f"Does best against {bot.label}.", reply),
     )
 
 
-def _simulated_audit(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Audit:
+def _simulated_audit(
+    bot: Bot, rules: Rules, sides: Sides, players: int, games: int, seed: int
+) -> Audit:
     graded = grading.grade(bot, rules, players, games, seed)
     flags = {"games": games, "players": players if players > 2 else None, "seed": seed}
     return Audit(
         bot.label,
-        rules,
-        command_line("audit", [bot.label], rules, **flags),
+        rules.with_dice(),
+        command_line(
+            "audit", [bot.label], rules, rival_loadout=sides.flags()["rival_loadout"], **flags
+        ),
         *(graded.win_rate, graded.low, graded.high),
-        mistakes=mistakes_frame(rules, graded.mistakes, graded.mistakes["scores"]),
+        mistakes=mistakes_frame(rules, sides.own, graded.mistakes, graded.mistakes["scores"]),
+        perfect_win_rate=graded.perfect_win_rate,
+        sides=sides,
         games=games,
         seed=seed,
         players=players,

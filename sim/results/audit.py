@@ -17,9 +17,12 @@ from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.policy.situations import grid_of
+from sim.results.dice_left import DiceLeft
 from sim.results.formatting import interval, records, rules_name
 from sim.results.page import Block, Finding, Listing
 from sim.results.report import Report
+from sim.results.sides import Sides, dice_name
+from sim.rulebook.dice import Loadout, spell, spell_kept
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.storage import layout
@@ -49,6 +52,9 @@ class Audit(Report):
     and `loss` is the win chance lost in a game. The other columns give the costliest position.
     A simulated audit lists what happened in its own games. With three players, `next_score` and
     `last_score` are the rivals' scores in playing order."""
+    perfect_win_rate: float
+    """What perfect play would win with the bot's dice. Its losses add up to the gap to this."""
+    sides: Sides
     losses: pd.DataFrame | None = None
     """The win chance lost in all decisions, by own score and the rival's."""
     win_rate_vs_best_response: float | None = None
@@ -78,9 +84,10 @@ class Audit(Report):
 
     def to_dict(self) -> dict[str, Any]:
         names = "bot", "win_rate_vs_optimal", "ci_low", "ci_high", "win_rate_vs_best_response"
-        run = "exact", "players", "games", "seed", "unfinished"
+        run = "perfect_win_rate", "exact", "players", "games", "seed", "unfinished"
         return {name: getattr(self, name) for name in (*names, *run)} | {
             "rules": self.rules.to_dict(),
+            **self.sides.flags(),
             "total_loss": None if self.losses is None else float(self.losses.to_numpy().sum()),
             "mistakes": records(self.mistakes.head(20)),
         }
@@ -96,8 +103,12 @@ class Audit(Report):
 
     def _page(self, *, full: bool = False) -> list[Block]:
         rivals = "a perfect player" if self.players == 2 else "two perfect players"
+        perfect, share = "Perfect play", f"{100 / self.players:.4g}%"
+        if not self.sides.are_fair:
+            rivals += f" with {dice_name(self.sides.rival)}"
+            perfect, share = "Perfect play with its dice", percent(self.perfect_win_rate)
         finding = f"{self.bot} wins {percent(self.win_rate_vs_optimal)} against {rivals}"
-        under = f"under {rules_name(self.rules)}. Perfect play would win"
+        under = f"under {rules_name(self.rules)}. {perfect} would win {share}."
         shown = self.mistakes.head(15 if full else 5)
         sentences = [f"{n}. {_sentence(m)}" for n, m in enumerate(shown.to_dict("records"), 1)]
         listed = percent(shown["loss"].sum())
@@ -110,18 +121,18 @@ class Audit(Report):
             return [
                 Finding(f"{finding} (95% interval: {interval(self.ci_low, self.ci_high)})."),
                 f"Estimated from what its decisions lost in {prose.count(self.games or 0, 'game')} "
-                f"with seed {self.seed}, {under} {100 / self.players:.4g}%.",
+                f"with seed {self.seed}, {under}",
                 *[cut_short] * bool(self.unfinished),
                 Listing(title, sentences) if sentences else "It made no mistakes in these games.",
             ]
-        gap = 0.5 - self.win_rate_vs_optimal
+        gap = self.perfect_win_rate - self.win_rate_vs_optimal
         title = f"Its costliest mistakes: {listed} of the {percent(gap)} it loses"
         return [
             Finding(
                 f"{finding}, and {percent(self.win_rate_vs_best_response)} against the best "
                 "response to it."
             ),
-            f"Exact, with seats balanced, {under} 50%.",
+            f"Exact, with seats balanced, {under}",
             Listing(title, sentences) if sentences else "It makes no mistakes.",
         ]
 
@@ -144,27 +155,30 @@ def losses_frame(rules: Rules, by_situation: Floats) -> pd.DataFrame:
     return pd.DataFrame(lost, score.rename("score"), rival.rename("rival"))
 
 
-def mistakes_frame(rules: Rules, mistakes: Array, scores: Ints) -> pd.DataFrame:
+def mistakes_frame(rules: Rules, loadout: Loadout, mistakes: Array, scores: Ints) -> pd.DataFrame:
     """`scores` has a row for each mistake's position: in steps, in playing order from the bot."""
     step, rows = terms_of(rules).step, []
+    left, loadout = DiceLeft(rules, loadout), loadout.filled(rules.dice)
     points = scores[:_LISTED] * step
     for mistake, (score, *others) in zip(mistakes[:_LISTED], points.tolist(), strict=True):
         position = [score, max(others), int(mistake["total"]) * step]
         throw = int(mistake["throw"])
-        dice = throws_of(rules).throw(throw).dice
+        dice = throws_of(rules).throw(throw, loadout).dice
         made, better = (
-            _in_words(rules, throw, position[2], int(mistake[which]))
+            _in_words(rules, loadout, left, throw, position[2], int(mistake[which]))
             for which in ("made", "better")
         )
         costs = [made[0], better[0], mistake["loss"], mistake["often"]]
-        rows.append([*costs, *position, prose.spell(dice), made[1], better[1], mistake["gap"]])
+        rows.append([*costs, *position, spell(dice), made[1], better[1], mistake["gap"]])
     frame = pd.DataFrame(rows, columns=_COLUMNS)
     if scores.shape[1] > 2:
         frame[_IN_ORDER] = points[:, 1:]
     return frame
 
 
-def _in_words(rules: Rules, throw: int, before: int, packed: int) -> tuple[str, str]:
+def _in_words(
+    rules: Rules, loadout: Loadout, left: DiceLeft, throw: int, before: int, packed: int
+) -> tuple[str, str]:
     """Where a move leaves the turn, and the move itself with these dice."""
     steps, hand, bank = moves.unpack(abs(packed))
     total, (dice, open_set, _) = steps * terms_of(rules).step, scorer(rules).hands[hand]
@@ -172,9 +186,9 @@ def _in_words(rules: Rules, throw: int, before: int, packed: int) -> tuple[str, 
         offer = f"an offer of {Offer(total, dice, open_set)}"
         return (f"takes {offer}", "take it") if bank else (f"declines {offer}", "start afresh")
     throws = throws_of(rules)
-    keep = throws.keep_of(throw, throws.throw(throw).keeps, total - before, hand)
-    in_hand = prose.count(dice, "die", "dice") + f" (to add to {prose.spell(open_set)})" * bool(
-        open_set
-    )
+    keep = throws.keep_of(throw, throws.throw(throw, loadout).keeps, total - before, hand)
+    in_hand = prose.count(dice, "die", "dice")
+    in_hand += f" ({left.name(scorer(rules).hands[hand])})" * (left.are_mixed and dice < rules.dice)
+    in_hand += f" (to add to {prose.spell(open_set)})" * bool(open_set)
     does = f"banks {total:,} with {in_hand} left" if bank else f"throws {in_hand} on {total:,}"
-    return does, f"keep {prose.spell(keep.dice)} and {'bank' if bank else 'roll'}"
+    return does, f"keep {spell_kept(keep.dice)} and {'bank' if bank else 'roll'}"

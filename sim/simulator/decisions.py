@@ -1,12 +1,14 @@
 """Every decision that one bot makes in seeded games against a table of one rival."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from sim import jit
 from sim.base.arrays import Bools, Ints
+from sim.base.errors import IllegalMove
 from sim.game.dice import DiceStream, seating, table_keys
 from sim.game.game import Game, rules_of
 from sim.game.record import Move
@@ -15,6 +17,7 @@ from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.policy.policy import Policy, Questions, question_of
 from sim.policy.situations import Situations
+from sim.rulebook.ruleset import rivals_rules
 from sim.simulator import stepwise
 from sim.simulator.counts import NOBODY, no_counts
 from sim.simulator.engine.lanes import Lanes
@@ -49,7 +52,7 @@ class Recorder:
         self._bot, self._rival, self._players = bot, rival, players
         self._seed, self._max_turns = seed, max_turns
         # The engine must ask about every throw, also those in which it would help the bot.
-        self._asker = Policy("asker", rival.rules, rival.detail)
+        self._asker = Policy("asker", rivals_rules(rival.rules), rival.detail)
         self._asker.assisted = False
         self._lanes = Lanes(Shelf([self._asker, rival]), max_turns)
 
@@ -78,9 +81,9 @@ class Recorder:
                 lanes.answer(waiting, found[-1].move)
 
     def _stepwise(self, span: range) -> Played:
-        rules, seed, players = self._rival.rules, self._seed, self._players
-        games = [Game(rules, players, first=0, dice=DiceStream(seed, 0, n)) for n in span]
-        seats = [seating(seed, 0, number, players).index(0) for number in span]
+        seed = self._seed
+        seats = [seating(seed, 0, number, self._players).index(0) for number in span]
+        games = [self._game(number, seat) for number, seat in zip(span, seats, strict=True)]
         found: list[Decisions] = []
         movers = [stepwise.mover(self._bot, seed, 0, number, 0) for number in span]
         going = list(enumerate(games))
@@ -96,6 +99,12 @@ class Recorder:
         turns, over = np.array([(game.turns, game.over) for game in games]).T
         return Played(_joined(found), turns, over == 0)
 
+    def _game(self, number: int, seat: int) -> Game:
+        loadouts = [stepwise.loadout_for(self._rival)] * self._players
+        loadouts[seat] = stepwise.loadout_for(self._bot)
+        rules, dice = self._rival.rules.with_dice(), DiceStream(self._seed, 0, number)
+        return Game(rules, self._players, first=0, dice=dice, loadouts=loadouts)
+
 
 class _Noting:
     """A mover that notes each question, with its packed answer."""
@@ -105,8 +114,8 @@ class _Noting:
 
     def move(self, game: Game) -> Move:
         move, question = self._mover.move(game), question_of(game)
-        keeps = [keep for keep in game.keeps() if keep.dice == getattr(move, "keep", None)]
-        for keep in keeps[:1]:  # with none, the game will refuse the move
+        with suppress(IllegalMove):  # which the game will refuse when it is played
+            keep = game._checked(move)
             hand = throws_of(rules_of(game)).hand_after(question.throw[0], keep)
             steps = keep.points // terms_of(game.rules).step
             self._note(question, moves.pack(steps, hand, bool(move.bank)))
