@@ -57,6 +57,8 @@ FLAGS = {
     "open-set": Option("under grow_sets: the kept dice alike that can be added to: 444", "DICE"),
     "total": Option("the turn's total before this throw (default: 0)", "T"),
     "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
+    "loadout": Option("your dice, such as 2xweighted+odd (default: ordinary)", "LOADOUT"),
+    "rival-loadout": Option("the rival's dice (default: ordinary)", "LOADOUT"),
     "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
     "table": Option("the table's number, from 1 (default: 1)", "I"),
     "game": Option("the game's number at that table, from 1 (default: 1)", "J"),
@@ -64,7 +66,7 @@ FLAGS = {
 }
 
 _BOT = "NAME[:ARG,...], FILE.py[:NAME[:ARG,...]] or a folder"
-_ONE_BOT = Option("NAME[:ARG,...] or FILE.py:NAME[:ARG,...]", "BOT")
+_ONE_BOT = Option("NAME[:ARG,...] or FILE.py:NAME[:ARG,...], and then perhaps @LOADOUT", "BOT")
 _DICE = Option("the faces: 1 1 5, 115 or 1,1,5", "DIE", "+")
 _RUN = Option("a folder written by tournament --out", "DIR")
 _COMPUTING = "rules set jobs no-cache"
@@ -81,6 +83,11 @@ COMMANDS = {
     "turns": Command("simulate single turns of a bot", _ONE_BOT, f"turns exact seed {_COMPUTING}"),
     "score": Command("score a throw, and list its keeps", _DICE, "rules set"),
     "rules": Command("show the rules in words, their odds and the presets", None, "rules set"),
+    "dice": Command(
+        "list the known dice or those in a file, or show one loadout's odds",
+        Option("a loadout such as 2xweighted+odd, or a CSV file of dice", "LOADOUT", "?"),
+        "out force rules set",
+    ),
     "bots": Command(
         "list the built-in bots, or try those in files",
         Option("files or folders of bots", "PATH", "*"),
@@ -89,7 +96,7 @@ COMMANDS = {
     "solve": Command(
         "solve the turn and the game of one, two or three; make a card for any table",
         None,
-        f"players out force {_COMPUTING}",
+        f"players loadout rival-loadout out force {_COMPUTING}",
     ),
     "evaluate": Command(
         "exact win chances at one table, or one bot's mean turns alone",
@@ -99,7 +106,7 @@ COMMANDS = {
     "audit": Command(
         "how far a bot is from perfect, and where; with --games, an estimate for 2 or 3 players",
         _ONE_BOT,
-        f"games players seed out force {_COMPUTING}",
+        f"rival-loadout games players seed out force {_COMPUTING}",
     ),
     "sweep": Command(
         "try every setting of a bot; --against self finds those that stay best",
