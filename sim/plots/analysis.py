@@ -48,7 +48,8 @@ def thresholds(frame: pd.DataFrame, dice: int | str, ax: Axes | None) -> Axes:
     low, high = np.quantile(finite, [0, 0.97]) if len(finite) else (0, 1)
     colours = colormaps[style.SEQUENTIAL].with_extremes(bad=_NEVER)
     image = ax.pcolormesh(frame.index, frame.columns, totals, cmap=colours, vmin=low, vmax=high)
-    style.colour_bar(ax, image, "points", style.thousands(), extend="max")
+    if len(finite):
+        style.colour_bar(ax, image, "points", style.thousands(), extend="max")
     if np.isnan(totals).any():
         patch = Patch(color=_NEVER, ec=style.GREY)
         style.without_tex(ax.legend([patch], ["banks only to win"], loc="lower right"))
