@@ -4,6 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from sim.model.course import terms_of
 from sim.policy.points import PointsPolicy
 from sim.results.dice_left import DiceLeft, Left
 from sim.results.page import Block, Table
@@ -11,7 +12,8 @@ from sim.results.sides import Sides
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 
-UNBOUNDED = "Points per turn are unbounded: with the right keeps, these dice never farkle."
+_MOST_STEPS = 20_000
+"""The turn is solved up to some 400,000 steps, so a mean above this may have been cut short."""
 
 
 class ForPoints:
@@ -22,18 +24,23 @@ class ForPoints:
     def turn_points(self) -> float | None:
         """Points per turn in the long run, with no target in sight and `entry` off.
 
-        None for dice that never farkle, whose points have no bound.
+        None for dice that never farkle, or so seldom that their points are past counting.
         """
-        return None if never_fails(self._own_rules) else self._for_points.mean_points()
+        if never_fails(self._own_rules):
+            return None
+        points = self._for_points.mean_points()
+        return None if self._own_rules.kinds and points > self._most_points else points
 
     @cached_property
     def bank_at(self) -> dict[Left, int | None]:
         """The lowest total banked when playing for points, by dice to throw; None for never.
 
-        Where the dice differ, the keys name those that are left.
+        Where the dice differ, the keys name those that are left. It is empty if the points are past counting.
         """
         if never_fails(self._own_rules):
             return dict.fromkeys(self._left.hands)
+        if self.turn_points is None:
+            return {}
         totals = self._for_points.bank_at_by_hand()
         return {name: totals[self._left.number(hand)] for name, hand in self._left.hands.items()}
 
@@ -49,14 +56,24 @@ class ForPoints:
     def _for_points(self) -> PointsPolicy:
         return PointsPolicy(self._own_rules)
 
+    @property
+    def _most_points(self) -> int:
+        return _MOST_STEPS * terms_of(self.rules).step
+
+    def _points_words(self) -> str:
+        if self.turn_points is not None:
+            return f"Playing for points alone gives {self.turn_points:,.2f} a turn"
+        if never_fails(self._own_rules):
+            return "Points per turn are unbounded: with the right keeps, these dice never farkle"
+        return f"Points per turn are past counting: these dice make over {self._most_points:,}"
+
     def _points_block(self) -> Block:
         if self.turn_points is None:
-            return UNBOUNDED
-        title = f"Playing for points alone gives {self.turn_points:,.2f} a turn"
+            return f"{self._points_words()}."
         totals = ["never" if total is None else f"{total:,}" for total in self.bank_at.values()]
         columns = [["dice to throw", *map(str, self.bank_at)], ["bank from", *totals]]
         header, *rows = zip(*columns, strict=True) if self._left.are_mixed else columns
-        return Table(title, header, rows)
+        return Table(self._points_words(), header, rows)
 
     def _points_table(self) -> pd.DataFrame:
         bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sim.base.prose import percent
 from sim.results.dice_faces import DiceFaces
-from sim.results.for_points import UNBOUNDED, ForPoints
+from sim.results.for_points import ForPoints
 from sim.results.formatting import records, rules_name
 from sim.results.page import Block, Finding, Table
 from sim.results.report import Report, command_line
@@ -41,7 +41,7 @@ class LoadoutOdds(DiceFaces, ForPoints, Report):
         hands = self._left.hands
         frame = pd.DataFrame(map(scorer(self._own_rules).odds, hands.values()))
         frame.insert(0, "left", pd.Series(list(hands)))
-        return frame.assign(bank_at=pd.array(list(self.bank_at.values()), dtype="Int64"))
+        return frame.assign(bank_at=pd.array(list(map(self.bank_at.get, hands)), dtype="Int64"))
 
     def plot_farkles(self, ax: Axes | None = None) -> Axes:
         """The chance of a farkle by dice thrown, beside that of ordinary dice."""
@@ -66,12 +66,13 @@ class LoadoutOdds(DiceFaces, ForPoints, Report):
     def _page(self, *, full: bool = False) -> list[Block]:
         chances = ["farkle", *["wipe"] * self.rules.four_twos_wipe, "hot_dice"]
         header = ["dice to throw", *(name.replace("_", " ") for name in chances)]
+        never = "never" if self.bank_at else "-"
         rows = [
             [
                 str(row["left"]),
                 *(percent(row[name]) for name in chances),
                 f"{row['mean_points']:,.1f}",
-                "never" if pd.isna(row["bank_at"]) else f"{row['bank_at']:,}",
+                never if pd.isna(row["bank_at"]) else f"{row['bank_at']:,}",
             ]
             for row in self.odds.to_dict("records")
         ]
@@ -80,9 +81,7 @@ class LoadoutOdds(DiceFaces, ForPoints, Report):
                 f"Under {rules_name(self.rules)}, a first throw with {self.loadout} farkles "
                 f"{percent(self.farkle)} of the time, and gives hot dice {percent(self.hot_dice)}."
             ),
-            UNBOUNDED
-            if self.turn_points is None
-            else f"Playing for points alone gives {self.turn_points:,.2f} a turn.",
+            f"{self._points_words()}.",
             self._faces_block("The chance of each face"),
             Table(
                 "One throw, and the total to bank from when playing for points",

@@ -37,3 +37,9 @@ def test_odds_are_those_of_counting_every_roll(tmp_path):
 def test_dice_that_never_farkle_have_no_points_per_turn(cli):
     assert json.loads(cli("dice", "6x1/0/0/0/1/0", "--json").stdout)["turn_points"] is None
     assert "unbounded" in cli("dice", "6x1/0/0/0/1/0").stdout
+
+
+def test_points_that_the_cut_off_would_decide_are_not_given():
+    result = sim.dice("2x1000000/1/1/1/1/1", rules=sim.Rules(dice=2))
+    assert (result.turn_points, result.bank_at) == (None, {})
+    assert "past counting" in repr(result)
