@@ -109,6 +109,27 @@ def throwing(dice: int, total: int, goal: str, preset: str = "classic") -> float
     return moves.set_index("action")["value"]["roll"]
 
 
+def _loaded_turn(loadout: str, points: float) -> Known:
+    odds = partial(sim.dice, loadout, rules="kingdom-come")
+    what = f"kingdom-come, {loadout}: points per turn"
+    return Known(what, lambda: odds().turn_points, points, 5e-7)
+
+
+def _loaded_alone(loadout: str, turns: float) -> Known:
+    solved = partial(sim.solve, Rules.load("kingdom-come", target=2000), players=1, loadout=loadout)
+    what = f"kingdom-come, target=2000, {loadout}: fewest turns alone"
+    return Known(what, lambda: solved().turns, turns)
+
+
+def _loaded_match(own: str, rival: str, chances: list[float], **keys: object) -> Known:
+    def first_and_second() -> list[float]:
+        solution = sim.solve(Rules.load("kingdom-come", **keys), loadout=own, rival_loadout=rival)
+        return [solution.first_player_win, solution.second_player_win]
+
+    name = ["kingdom-come", *(f"{k}={v}" for k, v in keys.items()), f"{own} v {rival}"]
+    return Known(f"{', '.join(name)}: first, second", first_and_second, chances)
+
+
 KNOWN = [
     *_turn("classic", 562.447440, [300, 250, 450, 1000, 2950, 17500]),
     *_turn("minimal", 446.571440, [250, 250, 400, 1000, 2900, 10050]),
@@ -198,6 +219,14 @@ KNOWN = [
         5e-7,
         "652.76674 (Krock)",
     ),
+    _loaded_turn("weighted", 765.538674),
+    _loaded_turn("3xodd+2xheavenly-kingdom", 1097.093698),
+    _loaded_turn("devils-head", 654.217598),
+    _loaded_turn("weighted+odd+lucky+pie+strip+devils-head", 1360.139999),
+    _loaded_alone("ordinary", 4.2657554150),
+    _loaded_alone("2xweighted", 2.3964026021),
+    _loaded_match("2xweighted", "ordinary", [0.9081690635, 0.8418855224]),
+    _loaded_match("2xheavenly-kingdom+odd", "2xodd", [0.6577195951, 0.4848211116], target=2000),
 ]
 
 
