@@ -35,7 +35,7 @@ class ForPoints:
     def bank_at(self) -> dict[Left, int | None]:
         """The lowest total banked when playing for points, by dice to throw; None for never.
 
-        Where the dice differ, the keys name those that are left. It is empty if the points are past counting.
+        Where the dice differ, the keys name those left. It is empty for points past counting.
         """
         if never_fails(self._own_rules):
             return dict.fromkeys(self._left.hands)
