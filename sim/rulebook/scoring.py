@@ -101,8 +101,11 @@ class Scorer:
             fair = scorer(self.rules.with_dice()).hands
             return [each._replace(kinds=p) for p in parts for each in fair if each.dice == len(p)]
         hands = [Hand(dice) for dice in range(self.rules.dice, 0, -1)]
-        for hand in hands:  # which grows as new hands are found
-            hands += dict.fromkeys(left for _, left in self.ways_on(hand) if left not in hands)
+        for hand in hands if self.rules.grow_sets else ():  # which grows as new hands are found
+            # Of throws that end the turn too, so that rules without six alike have the same hands.
+            keeps = (k for dice in chances(hand.dice) for k in self._keeps(dice, hand.open_set))
+            found = (self.after(hand, keep) for keep in keeps)
+            hands += dict.fromkeys(left for left in found if left not in hands)
         return hands
 
     def throws(self, hand: Hand) -> Iterable[tuple[Throw, float]]:
@@ -158,6 +161,11 @@ class Scorer:
             return Throw(dice, (), Ending.SIX_ALIKE)
         if rules.four_twos_wipe and dice.count(2) >= 4:
             return Throw(dice, (), Ending.WIPE)
+        keeps = self._keeps(dice, open_set)
+        return Throw(dice, keeps, None if keeps else Ending.FARKLE)
+
+    def _keeps(self, dice: Dice, open_set: Dice) -> tuple[Keep, ...]:
+        rules = self.rules
         points = rules.edit_keeps and rules.edit_keeps.keeps(dice)
         if points is None:
             points = self._combinations.keeps(dice)
@@ -166,7 +174,7 @@ class Scorer:
         if rules.must_keep and points:
             most = max((worth, len(kept)) for kept, worth in points.items())
             points = {kept: worth for kept, worth in points.items() if (worth, len(kept)) == most}
-        return Throw(dice, ranked(points, len(dice), rules.dice), None if points else Ending.FARKLE)
+        return ranked(points, len(dice), rules.dice)
 
     def _grown(self, points: dict[Dice, int], dice: Dice, open_set: Dice) -> dict[Dice, int]:
         """Dice of the open face join the set wherever that adds something."""

@@ -13,7 +13,7 @@ from sim.best_turn.backward import Payoffs, roll_values, tree_of
 from sim.best_turn.cutoffs import reach
 from sim.model.classes import finest_needed
 from sim.model.course import after_turn, least_bank, room, terms_of
-from sim.model.hands import hands_of, throws_of
+from sim.model.hands import hands_of
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues
@@ -66,11 +66,8 @@ def for_points(rules: Rules, situations: Situations, total: int) -> TurnValues:
     if rules.kinds:
         if terms.near_goal_differs:
             least = np.maximum(least, finishing_total(rules, situations))
-        values = _settled(scoring, lambda margin: cut_off_at(least + margin), total)
-    else:
-        values = cut_off_at(least + reach(scoring, _NEGLIGIBLE))
-    same = [throws_of(scoring).hand_number[hand] for hand in throws_of(rules).hand_number]
-    return TurnValues(values.bank[..., same], values.roll[..., same])
+        return _settled(scoring, lambda margin: cut_off_at(least + margin), total)
+    return cut_off_at(least + reach(scoring, _NEGLIGIBLE))
 
 
 def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValues:

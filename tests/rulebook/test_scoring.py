@@ -116,3 +116,10 @@ def test_arrays_of_any_number_type_keep_their_shape(dtype):
 def test_impossible_dice_are_refused(dice):
     with pytest.raises(sim.InputError, match=r"die|dice"):
         sim.score(dice)
+
+
+def test_six_alike_change_no_hand():
+    """Playing for points shares its tables with rules in which they do not win."""
+    keys = {"grow_sets": True, "must_keep": True, "four_of_a_kind": 800, "five_of_a_kind": "double"}
+    hands = [scorer(sim.Rules(six_of_a_kind_wins=wins, **keys)).hands for wins in (False, True)]
+    assert hands[0] == hands[1]
