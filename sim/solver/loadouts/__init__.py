@@ -1,0 +1,1 @@
+"""The best loadout from the dice that one owns."""

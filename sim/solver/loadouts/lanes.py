@@ -1,0 +1,145 @@
+"""The backward pass over one turn, with sets of dice of one shape as the lanes of a vector.
+
+It is the pass of `best_turn/backward.py`, but here the lanes differ in their chances. A *cost* is
+the mean number of turns that follow this one, so a win costs nothing and less is better.
+"""
+
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from sim.base.arrays import Bools, Floats, frozen
+from sim.jit import inline, lean_kernel
+from sim.model.hands import FRESH
+from sim.rulebook.dice import Kinds
+from sim.solver.loadouts.shapes import Choices, Shape
+
+VECTOR = 16
+"""Compiled loops are slow over any lanes that do not fill this."""
+
+
+class Stopped(Exception):
+    """Nobody waits for this work any more."""
+
+
+class Lanes(NamedTuple):
+    """Some sets of one shape. The last is repeated to fill the vector."""
+
+    shape: Shape
+    chance: Floats
+    """By [class, lane]."""
+    hot_again: Floats
+    stop: Event
+
+    @classmethod
+    def of(cls, shape: Shape, sets: list[Kinds], stop: Event) -> "Lanes":
+        chance = shape.chances(sets + sets[-1:] * (-len(sets) % VECTOR))
+        return cls(shape, chance, chance[shape.hot_again].sum(axis=0), stop)
+
+    def blank(self, *rows: int) -> Floats:
+        """Zeros with a last axis of lanes, each row starting on a cache line."""
+        size = int(np.prod(rows)) * len(self.hot_again)
+        space = np.zeros(size + 8)
+        return space[-space.ctypes.data % 64 // 8 :][:size].reshape(*rows, -1)
+
+
+class Turn:
+    """The costs within one turn, for each lane.
+
+    `legal` says by [total, hand] what may be banked. Its last total wins, and serves all above it
+    up to `room`.
+    """
+
+    def __init__(self, lanes: Lanes, legal: Bools, room: int) -> None:
+        self._lanes, self._legal, self._room = lanes, frozen(legal), room
+        self._after, self._best = lanes.blank(*legal.shape), lanes.blank()
+        self.roll = lanes.blank(legal.shape[1])
+        """By [hand, lane]: the cost of throwing, at the total that was last looked at."""
+
+    def cost(self, bank: Floats, endings: Floats) -> Floats:
+        """Before the first throw, given the costs by [total, lane] and by [ending, lane]."""
+        self.start(endings)
+        for total in range(len(self._legal) - 2, -1, -1):
+            self.throw(total, endings)
+            self.choose(total, bank[total])
+        return np.array(self.roll[FRESH])
+
+    def start(self, endings: Floats) -> None:
+        """At the top, only forced hot dice cost anything: they are thrown until a bank is legal."""
+        if not self._legal[-1, FRESH]:
+            self._after[-1] = 0
+            self.throw(len(self._legal) - 1, endings)
+            self._after[-1, FRESH] = self.roll[FRESH] / np.maximum(1 - self._lanes.hot_again, 1e-15)
+
+    def throw(self, total: int, endings: Floats) -> None:
+        """Fill `roll`, once all higher totals are chosen for."""
+        shape, chance, _, stop = self._lanes
+        if stop.is_set():
+            raise Stopped
+        tables = self._legal, self._after, endings, self._best, self.roll
+        _throw(shape.choices, chance, total, self._room, *tables)
+
+    def choose(self, total: int, bank: Floats) -> None:
+        _choose(self._legal, total, bank, self.roll, self._after)
+
+
+@lean_kernel
+def _choose(legal: Bools, total: int, bank: Floats, roll: Floats, after: Floats) -> None:
+    for hand in range(uint64(len(roll))):
+        bar = 0.0 if legal[total, hand] else np.inf
+        for lane in range(uint64(len(bank))):
+            after[total, hand, lane] = _less(bank[lane] + bar, roll[hand, lane])
+
+
+@lean_kernel
+def _throw(
+    choices: Choices,
+    chance: Floats,
+    total: int,
+    room: int,
+    legal: Bools,
+    after: Floats,
+    endings: Floats,
+    best: Floats,
+    roll: Floats,
+) -> None:
+    first_class, first_keep, ending, points, left = choices
+    lanes, top, now, one = uint64(len(best)), uint64(len(after) - 1), uint64(total), uint64(1)
+    best[:], roll[:] = np.inf, 0.0
+    for hand in range(uint64(len(roll))):
+        for throw in range(first_class[hand], first_class[hand + one]):
+            first, end = first_keep[throw], first_keep[throw + one]
+            while first < end and now + points[first] > uint64(room):
+                first += one
+            if first == end:
+                for lane in range(lanes):
+                    roll[hand, lane] += chance[throw, lane] * endings[ending[throw], lane]
+                continue
+            if now + points[first] >= top and legal[top, left[first]]:
+                continue  # it wins, which costs nothing
+            # Four keeps at a time save most of the stores. The last is repeated to fill up.
+            for keep in range(first, end, uint64(4)):
+                a = after[_position(choices, top, now, keep)]
+                b = after[_position(choices, top, now, min(keep + uint64(1), end - one))]
+                c = after[_position(choices, top, now, min(keep + uint64(2), end - one))]
+                d = after[_position(choices, top, now, min(keep + uint64(3), end - one))]
+                for lane in range(lanes):
+                    least = _less(_less(a[lane], b[lane]), _less(c[lane], d[lane]))
+                    best[lane] = _less(best[lane], least)
+            for lane in range(lanes):
+                roll[hand, lane] += chance[throw, lane] * best[lane]
+                best[lane] = np.inf
+
+
+@inline
+def _position(choices: Choices, top: int, total: int, keep: int) -> tuple[int, int]:
+    """The total and the hand that a keep leads to."""
+    return min(total + choices.points[keep], top), choices.left[keep]
+
+
+@inline
+def _less(one: float, other: float) -> float:
+    """`min` is slower, as it minds NaN."""
+    return one if one < other else other

@@ -1,0 +1,39 @@
+"""What the rules make of a set of dice.
+
+Whether they allow it, and whether it can fail, depends only on the faces that its dice can show. So
+both are asked of dice that show those faces evenly, and one answer serves many sets.
+"""
+
+from functools import lru_cache
+
+from sim.base.errors import InputError
+from sim.rulebook.dice import Kinds
+from sim.rulebook.loadouts import loadout_of
+from sim.rulebook.playable import never_fails
+from sim.rulebook.ruleset import Rules
+
+
+def seat_of(rules: Rules, dice: Kinds, rival: Kinds = ()) -> Rules:
+    """The rules for a player with this set."""
+    return rules.with_dice(loadout_of(dice).kinds, rival)
+
+
+def is_allowed(rules: Rules, dice: Kinds) -> bool:
+    return _is_allowed(rules, _evened(dice))
+
+
+def cannot_fail(rules: Rules, dice: Kinds) -> bool:
+    return never_fails(seat_of(rules, _evened(dice)))
+
+
+@lru_cache(maxsize=4096)
+def _is_allowed(rules: Rules, dice: Kinds) -> bool:
+    try:
+        seat_of(rules, dice)
+    except InputError:
+        return False
+    return True
+
+
+def _evened(dice: Kinds) -> Kinds:
+    return tuple(sorted(tuple(min(weight, 1) for weight in kind) for kind in dice))
