@@ -8,6 +8,7 @@ from .api.bot_makers import value_bot as value_bot
 from .api.bots import bots as bots
 from .api.evaluate import evaluate as evaluate
 from .api.learn import learn as learn
+from .api.loadout import loadout as loadout
 from .api.play import play as play
 from .api.replay import replay as replay
 from .api.report import report as report

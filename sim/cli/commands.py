@@ -55,6 +55,10 @@ FLAGS = {
     "throwing": Option("in place of a throw: this many dice are left to throw, on --total", "N"),
     "total": Option("the turn's total before this throw (default: 0)", "T"),
     "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
+    "rival-loadout": Option("the rival's dice, such as 2xodd (default: ordinary)", "LOADOUT"),
+    "top": Option("leaders that get a win chance, which takes a solve each (default: 3)", "N"),
+    "rows": Option("sets to list (default: 10, or --top if that is more)", "N"),
+    "exhaustive": Option("try every set, however many there are"),
     "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
     "table": Option("the table's number, from 1 (default: 1)", "I"),
     "game": Option("the game's number at that table, from 1 (default: 1)", "J"),
@@ -113,6 +117,13 @@ COMMANDS = {
         "every legal move, with its win chance or its worth for another goal",
         _DICE._replace(nargs="*"),
         f"throwing goal scores total farkles {_COMPUTING}",
+    ),
+    "loadout": Command(
+        "find the best sets among the dice that you own",
+        Option(
+            "a die's name or weights, or FILE.csv; 2xodd is two, all is six of each", "DIE", "+"
+        ),
+        f"rival-loadout top rows exhaustive {_COMPUTING}",
     ),
     "play": Command(
         "play in the terminal, against bots or each other",

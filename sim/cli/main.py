@@ -53,6 +53,8 @@ def _run(name: str, keywords: dict[str, Any]) -> int:
     sys.stdout.flush()
     if "out" in keywords:
         print(prose.printable(f"saved in {keywords['out']}: open report.html"), file=sys.stderr)
+    if name == "loadout" and result.partial:
+        raise KeyboardInterrupt
     return BAD_INPUT if name == "bots" and result.failures else 0
 
 
