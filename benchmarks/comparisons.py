@@ -146,6 +146,17 @@ def three(yardstick: Yardstick | None) -> Iterator[Comparison]:
     yield _memory(what, "")._replace(ours=lambda: (runs.pop() if runs else classic())["mebibytes"])
 
 
+def loadouts(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    twelve = "weighted odd lucky pie strip devils-head favourable grimy painted kings monks even"
+    choose = "sim.loadout({!r}, rules=sim.Rules.load('kingdom-come', target={}), no_cache=True)"
+    for what, work, millions in [
+        ("all 2,510 sets of twelve dice", choose.format(twelve.split(), 2000), 60),
+        ("the best of all dice", choose.format("all", 4000), 300),
+    ]:
+        if yardstick:
+            yield _against_games(what, work, millions, yardstick)
+
+
 def all_rivals(yardstick: Yardstick | None) -> Iterator[Comparison]:
     tables = (3, "classic", 10**6), (5, "classic", 10**6), (5, "playmonster", 2000)
     for players, rules, games in tables:
@@ -232,6 +243,6 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
 _QUICK = scorer, turns, games, all_rivals, solver, advice, scaling, start_up, environments
 GROUPS: dict[str, Group] = {
-    group.__name__.replace("_", "-"): group for group in (*_QUICK, facebook, three)
+    group.__name__.replace("_", "-"): group for group in (*_QUICK, facebook, three, loadouts)
 }
-SLOW = ["facebook", "three"]
+SLOW = ["facebook", "three", "loadouts"]
