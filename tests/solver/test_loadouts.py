@@ -79,7 +79,7 @@ def test_sets_are_counted_and_listed_once():
     assert list(owned.every_set()) == every
     assert owned.sets == len(every)
     assert all(set(owned.swaps(each)) <= set(every) - {each} for each in every)
-    assert {owned.around(kind) for kind in owned.counts} <= set(every)
+    assert {*map(owned.only, owned.counts), *map(owned.around, owned.counts)} <= set(every)
 
 
 @pytest.mark.parametrize("keys", [{}, PENALTY, {"exact_target": True, **PENALTY}])
@@ -90,12 +90,12 @@ def test_bounds_skip_no_set_that_has_a_place(keys):
     assert ranked(rules, text, 3, True).leaders == [(pytest.approx(t), dice) for t, dice in best]
 
 
-def test_the_search_finds_the_best_set_though_one_of_its_dice_is_poor_alone():
+def test_the_search_finds_the_best_set_though_other_dice_are_better_alone():
     rules = kingdom_come(target=2000)
-    text = "4xweighted+2xpie+6xlucky+6xstrip+6xeven+6xci"
+    text = "6xpie+6xheavenly-kingdom+6xlucky+6xeven"
     every, searched = (ranked(rules, text, 5, exhaustive) for exhaustive in (True, False))
     assert len(searched.bounds) < len(every.bounds)
     assert searched.leaders == [(pytest.approx(turns), dice) for turns, dice in every.leaders]
     assert read_loadout("pie")[0].kind in every.leaders[0].dice
-    alone = {die: turns_alone(rules, set_of(die, rules)) for die in ("pie", "lucky", "strip")}
-    assert max(alone, key=alone.get) == "pie"
+    pie, other = (turns_alone(rules, set_of(die, rules)) for die in ("pie", "heavenly-kingdom"))
+    assert pie > other

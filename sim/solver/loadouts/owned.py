@@ -36,6 +36,10 @@ class Owned:
 
         return completed((), 0)
 
+    def only(self, kind: Kind) -> Kinds:
+        """All the dice of one kind, among ordinary ones."""
+        return tuple(sorted(((kind,) * self.counts[kind] + self.ordinary)[: self.size]))
+
     def around(self, kind: Kind) -> Kinds:
         """The dice most like this one. Dice that favour the same faces make sets of a kind."""
 

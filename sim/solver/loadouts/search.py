@@ -22,10 +22,12 @@ def rank(ranking: Ranking, owned: Owned, *, exhaustive: bool) -> None:
     with progress("trying sets", owned.sets if exhaustive else None, "sets") as ranking.advance:
         ranking.screen([owned.ordinary], _MOST_TURNS)
         most = 1.1 * ranking.bounds[owned.ordinary]
-        starts = [owned.ordinary, *map(owned.around, owned.counts)]
-        ranking.screen(starts, most)
-        ranking.settle(most)
-        _climb(ranking, owned, starts, most)
+        # Sets of one kind have small tables, so there is soon something to show.
+        plain, mixed = ([*map(pick, owned.counts)] for pick in (owned.only, owned.around))
+        for starts in plain, mixed:
+            ranking.screen(starts, most)
+            ranking.settle(most)
+        _climb(ranking, owned, plain + mixed, most)
         ranking.settle(most)
         (_try_all if exhaustive else _surround_leaders)(ranking, owned, most)
 
