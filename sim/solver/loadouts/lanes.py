@@ -61,9 +61,7 @@ class Turn:
     def cost(self, bank: Floats, endings: Floats) -> Floats:
         """Before the first throw, given the costs by [total, lane] and by [ending, lane]."""
         self.start(endings)
-        for total in range(len(self._legal) - 2, -1, -1):
-            self.throw(total, endings)
-            self.choose(total, bank[total])
+        _play(*self._tables(endings), bank)
         return np.array(self.roll[FRESH])
 
     def start(self, endings: Floats) -> None:
@@ -75,14 +73,35 @@ class Turn:
 
     def throw(self, total: int, endings: Floats) -> None:
         """Fill `roll`, once all higher totals are chosen for."""
-        shape, chance, _, stop = self._lanes
-        if stop.is_set():
-            raise Stopped
-        tables = self._legal, self._after, endings, self._best, self.roll
-        _throw(shape.choices, chance, total, self._room, *tables)
+        _throw(*self._tables(endings), total)
 
     def choose(self, total: int, bank: Floats) -> None:
         _choose(self._legal, total, bank, self.roll, self._after)
+
+    def _tables(self, endings: Floats) -> tuple[Choices, "_Tables"]:
+        shape, chance, _, stop = self._lanes
+        if stop.is_set():
+            raise Stopped
+        own = self._room, self._legal, self._after, endings, self._best, self.roll
+        return shape.choices, _Tables(chance, *own)
+
+
+class _Tables(NamedTuple):
+    chance: Floats
+    room: int
+    legal: Bools
+    after: Floats
+    """By [total, hand, lane]: the cost once a keep has been made."""
+    endings: Floats
+    best: Floats
+    roll: Floats
+
+
+@lean_kernel
+def _play(choices: Choices, tables: _Tables, bank: Floats) -> None:
+    for total in range(len(tables.legal) - 2, -1, -1):
+        _throw(choices, tables, total)
+        _choose(tables.legal, total, bank[total], tables.roll, tables.after)
 
 
 @lean_kernel
@@ -94,17 +113,8 @@ def _choose(legal: Bools, total: int, bank: Floats, roll: Floats, after: Floats)
 
 
 @lean_kernel
-def _throw(
-    choices: Choices,
-    chance: Floats,
-    total: int,
-    room: int,
-    legal: Bools,
-    after: Floats,
-    endings: Floats,
-    best: Floats,
-    roll: Floats,
-) -> None:
+def _throw(choices: Choices, tables: _Tables, total: int) -> None:
+    chance, room, legal, after, endings, best, roll = tables
     first_class, first_keep, ending, points, left = choices
     lanes, top, now, one = uint64(len(best)), uint64(len(after) - 1), uint64(total), uint64(1)
     best[:], roll[:] = np.inf, 0.0
