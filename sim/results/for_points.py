@@ -4,6 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from sim.best_turn.cutoffs import reach
 from sim.model.course import terms_of
 from sim.policy.points import PointsPolicy
 from sim.results.dice_left import DiceLeft, Left
@@ -14,6 +15,8 @@ from sim.rulebook.ruleset import Rules
 
 _MOST_STEPS = 20_000
 """The turn is solved up to some 400,000 steps, so a mean above this may have been cut short."""
+_NEGLIGIBLE, _FURTHEST = 1e-15, 10**6
+"""A turn that can go further, in steps, would take minutes to solve."""
 
 
 class ForPoints:
@@ -26,10 +29,13 @@ class ForPoints:
 
         None for dice that never farkle, or so seldom that their points are past counting.
         """
-        if never_fails(self._own_rules):
+        rules = self._own_rules
+        if not rules.kinds:
+            return self._for_points.mean_points()
+        if never_fails(rules) or reach(rules, _NEGLIGIBLE) > _FURTHEST:
             return None
         points = self._for_points.mean_points()
-        return None if self._own_rules.kinds and points > self._most_points else points
+        return None if points > _MOST_STEPS * terms_of(rules).step else points
 
     @cached_property
     def bank_at(self) -> dict[Left, int | None]:
@@ -56,16 +62,12 @@ class ForPoints:
     def _for_points(self) -> PointsPolicy:
         return PointsPolicy(self._own_rules)
 
-    @property
-    def _most_points(self) -> int:
-        return _MOST_STEPS * terms_of(self.rules).step
-
     def _points_words(self) -> str:
         if self.turn_points is not None:
             return f"Playing for points alone gives {self.turn_points:,.2f} a turn"
         if never_fails(self._own_rules):
             return "Points per turn are unbounded: with the right keeps, these dice never farkle"
-        return f"Points per turn are past counting: these dice make over {self._most_points:,}"
+        return "Points per turn are past counting: these dice farkle too rarely"
 
     def _points_block(self) -> Block:
         if self.turn_points is None:
