@@ -13,7 +13,7 @@ from threading import Event
 from typing import NamedTuple, TypeVar
 
 from sim.base.errors import InputError
-from sim.base.limits import cores, require_room
+from sim.base.limits import cores, require_memory
 from sim.model.course import terms_of
 from sim.rulebook.dice import FAIR, Kinds
 from sim.rulebook.ruleset import Rules
@@ -30,6 +30,8 @@ _DIGITS = 10
 """Sets whose turns agree this far are tied."""
 _ROUNDING = 1e-9
 _BYTES_PER_POSITION = 2000
+_MOST_STATES = 200_000_000
+"""Within the limit of `alone_policy`, so that it refuses only sets that cannot finish."""
 
 
 class Ranked(NamedTuple):
@@ -135,8 +137,12 @@ class Ranking:
             shape, terms = Shape(self._alone, stand_ins), terms_of(self._alone)
             scores = terms.goal - terms.lowest
             positions = max(scores, terms.entry) * len(shape.fair_hand)
-            needed = positions * _BYTES_PER_POSITION * cores()
-            require_room(positions * scores * terms.farkle_counts * VECTOR, needed, "ranking sets")
+            if (states := positions * scores * terms.farkle_counts) > _MOST_STATES:
+                raise InputError(
+                    f"a set has {states:,} states, past the limit of {_MOST_STATES:,}; lower the "
+                    "target, or use scores with a larger common divisor"
+                )
+            require_memory(positions * _BYTES_PER_POSITION * cores(), "ranking sets")
             self._shapes[stand_ins] = shape
         return self._shapes[stand_ins]
 

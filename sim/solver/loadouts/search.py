@@ -24,9 +24,9 @@ def rank(ranking: Ranking, owned: Owned, *, exhaustive: bool) -> None:
         most = 1.1 * ranking.bounds[owned.ordinary]
         # Sets of one kind have small tables, so there is soon something to show.
         plain, mixed = ([*map(pick, owned.counts)] for pick in (owned.only, owned.around))
-        for starts in plain, mixed:
-            ranking.screen(starts, most)
-            ranking.settle(most)
+        ranking.screen(plain, most)
+        ranking.settle(most)
+        ranking.screen(mixed, most)
         _climb(ranking, owned, plain + mixed, most)
         ranking.settle(most)
         (_try_all if exhaustive else _surround_leaders)(ranking, owned, most)
