@@ -89,8 +89,13 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
 
 def faces(dice: str | Iterable[object]) -> tuple[int, ...]:
     """Sorted faces from [1, 1, 5], "1 1 5", "115" or "1,1,5"."""
+    return tuple(sorted(whole(die, "a die", 1, 6) for die in marks(dice)))
+
+
+def marks(dice: str | Iterable[object]) -> list[object]:
+    """What was given for each die, in order."""
     if isinstance(dice, str):
         dice = list(re.sub(r"[\s,]", "", dice))
     if not isinstance(dice, Iterable) or isinstance(dice, Mapping):
         raise InputError(f"dice must be a list of faces such as [1, 1, 5], not {dice!r}")
-    return tuple(sorted(whole(die, "a die", 1, 6) for die in dice))
+    return list(dice)

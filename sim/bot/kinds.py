@@ -204,7 +204,14 @@ class Prepared(Bot):
             raise bot_raised(self.label, error, "while being prepared") from error
         if not is_bot(made):
             raise BotError(self.label, f"must return a bot from its preparation, not {made!r}")
-        return as_bot(made).named(self.label).ready(rules)
+        bot = as_bot(made)
+        if bot._loadout and bot._loadout.filled(rules.dice).kinds != rules.kinds:
+            raise BotError(
+                self.label,
+                f"was prepared with the dice {bot._loadout}, which are not its own; give a "
+                "prepared bot its dice where it is named, as BOT@LOADOUT",
+            )
+        return bot.named(self.label).ready(rules)
 
 
 class PlayerClass(Bot):

@@ -2,7 +2,6 @@
 
 import html
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
@@ -250,8 +249,7 @@ class Game:
             places.sort(key=lambda place: loadout[place].kind)
             faces = self._dice.loaded(hand_of(self).kinds)
             return Placed.of(loadout, dict(zip(places, faces, strict=True)))
-        given = self._dice(len(places))
-        marks = list(re.sub(r"[\s,xX]", "", given) if isinstance(given, str) else given)
+        marks = [mark for mark in parse.marks(self._dice(len(places))) if mark not in ("x", "X")]
         if len(marks) != len(places):
             raise InputError(f"{len(places)} dice are in hand, but {len(marks)} were thrown")
         return placed(loadout, dict(zip(places, marks, strict=True)))
@@ -308,7 +306,7 @@ def rules_of(game: Game) -> Rules:
 
 def _filled(given: Sequence[LoadoutLike] | None, players: int, rules: Rules) -> tuple[Loadout, ...]:
     loadouts = [None] * players if given is None else given
-    if isinstance(loadouts, str) or len(loadouts) != players:
+    if isinstance(loadouts, str) or not isinstance(loadouts, Sequence) or len(loadouts) != players:
         raise InputError(f"loadouts must be a list of {players}, with None for ordinary dice")
     return tuple(read_loadout(each).filled(rules.dice) for each in loadouts)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sim.base import parse, prose
-from sim.rulebook.dice import spell, spell_kept
+from sim.base import prose
+from sim.rulebook.dice import read_faces, spell, spell_kept
 from sim.rulebook.throws import Dice
 
 
@@ -18,8 +18,10 @@ class Move:
     bank: bool
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.keep, tuple) and self.keep == tuple(sorted(self.keep))):
-            object.__setattr__(self, "keep", parse.faces(self.keep))
+        keep = self.keep
+        is_plain = isinstance(keep, tuple) and all(type(face) is int for face in keep)
+        if not (is_plain and keep == tuple(sorted(keep))):
+            object.__setattr__(self, "keep", read_faces(keep))
 
     @property
     def action(self) -> str:

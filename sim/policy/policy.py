@@ -167,5 +167,4 @@ def worth_banking(game: Game, keep: Keep) -> bool:
 
 def table_width(rules: Rules) -> int:
     """How many totals a playbook covers. Rarer ones are asked about."""
-    fair = rules.with_dice()  # so that playbooks for any dice can share a shelf
-    return min(highest_total(fair), 2 * reach(fair, OVERSHOOT_CHANCE), _WIDEST_TABLE)
+    return min(highest_total(rules), 2 * reach(rules, OVERSHOOT_CHANCE), _WIDEST_TABLE)

@@ -1,5 +1,6 @@
 """Turning whatever a user gives for bots into bots with distinct names."""
 
+import numbers
 import os
 import re
 from collections import Counter
@@ -13,6 +14,7 @@ from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_BOTS
 from sim.bot.kinds import Bot, as_bot
 from sim.roster import loading, specs
+from sim.rulebook.loadouts import looks_like_dice
 
 BotLike = Any
 """A bot, a player class, a bare function of the turn, a name, or the path of a file or folder."""
@@ -90,10 +92,28 @@ class Resolver:
             if spec.file and not spec.name and not is_learner(spec.file):
                 named = loading.distinct(self.catalogue(spec.file)).items()
                 for name, bot in named:
-                    yield _with_dice(bot, spec).named(spec._replace(name=name).label(()))
+                    yield _named(_with_dice(bot, spec), spec._replace(name=name), ())
             else:
+                spec = self._with_text(spec)
                 base, settings = self.base(spec), spec.settings()
-                yield from (with_arguments(base, each).named(spec.label(each)) for each in settings)
+                yield from (_named(with_arguments(base, each), spec, each) for each in settings)
+
+    def _with_text(self, spec: specs.Spec) -> specs.Spec:
+        """An @ belongs to an argument that may be text, unless dice seem to follow it."""
+        if spec.loadout is None or not spec.arguments or looks_like_dice(spec.loadout):
+            return spec
+        declared, last = self._without_dice(spec).declared, spec.arguments[-1]
+        by_place = [*declared, ""][min(len(spec.arguments) - 1, len(declared))]
+        named = {parse.fold(name): each for name, each in declared.items()}
+        parameter = named.get(parse.fold(last.name or by_place))
+        if parameter is None or isinstance(parameter.default, numbers.Real):
+            return spec
+        return specs.parse(spec.text, with_loadout=False)
+
+
+def _named(bot: Bot, spec: specs.Spec, arguments: tuple[specs.Argument, ...]) -> Bot:
+    """Dice that a file gave the bot show in its name too."""
+    return bot.named(spec.label(arguments) + bot._dice_label() * (spec.loadout is None))
 
 
 def _with_dice(bot: Bot, spec: specs.Spec) -> Bot:

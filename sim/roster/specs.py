@@ -10,7 +10,6 @@ from typing import NamedTuple
 from sim.base.errors import InputError
 from sim.base.limits import MAX_BOTS
 from sim.base.parse import number
-from sim.rulebook.loadouts import read_loadout
 
 _FILE = re.compile(r"(.*?\.(?:py|npz))(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _FILE_WITH_DICE = re.compile(r"(.*?\.(?:py|npz))@", re.IGNORECASE | re.DOTALL)
@@ -53,8 +52,9 @@ class Spec(NamedTuple):
         return itertools.product(*map(_values, self.arguments, sizes))
 
 
-def parse(text: str) -> Spec:
-    bare, loadout = _without_loadout(re.sub(r"#\d+$", "", text.strip()))
+def parse(text: str, *, with_loadout: bool = True) -> Spec:
+    bare = re.sub(r"#\d+$", "", text.strip())
+    bare, loadout = _without_loadout(bare) if with_loadout else (bare, None)
     in_file = _FILE.fullmatch(bare)
     file, rest = (in_file[1], in_file[2] or "") if in_file else (None, bare)
     name, colon, arguments = rest.partition(":")
@@ -67,17 +67,12 @@ def parse(text: str) -> Spec:
 
 
 def _without_loadout(text: str) -> tuple[str, str | None]:
-    """An @ may also stand in a file's name, or in an argument that is text."""
+    """An @ may also stand in a file's name."""
     in_file = _FILE.fullmatch(text) or _FILE_WITH_DICE.match(text)
     start = in_file.end(1) if in_file else 0
     name, at, loadout = text[start:].partition("@")
     if not at:
         return text, None
-    if re.search(r"[:,=][^\W\d][^:,=]*$", name[1:]):
-        try:
-            read_loadout(loadout)
-        except InputError:
-            return text, None
     return text[:start] + name, loadout.strip()
 
 

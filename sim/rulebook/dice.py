@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from sim.base import prose
+from sim.base import parse, prose
 from sim.base.errors import InputError
 
 JOKER = 0
@@ -96,6 +96,17 @@ class Placed(tuple[int, ...]):
 def faces_of(kind: Kind) -> list[int]:
     """Those that a die of this kind can show."""
     return [face for face, weight in enumerate(kind) if weight]
+
+
+def is_joker(mark: object) -> bool:
+    return str(mark).lower() in ("j", str(JOKER))
+
+
+def read_faces(dice: str | Iterable[object]) -> tuple[int, ...]:
+    """Sorted faces as `parse.faces` reads them, and jokers too."""
+    marks = parse.marks(dice)
+    real = parse.faces([mark for mark in marks if not is_joker(mark)])
+    return (JOKER,) * (len(marks) - len(real)) + real
 
 
 def spell(dice: Iterable[int]) -> str:

@@ -1,7 +1,9 @@
 """Loadouts and their throws as people type them, and files of dice."""
 
 import csv
+import difflib
 import math
+import numbers
 import os
 import re
 import unicodedata
@@ -15,7 +17,7 @@ from sim.base import parse, prose
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.rulebook import rules_file
-from sim.rulebook.dice import JOKER, Die, Kind, Kinds, Loadout, Placed, faces_of
+from sim.rulebook.dice import JOKER, Die, Kind, Kinds, Loadout, Placed, faces_of, read_faces
 
 LoadoutLike = Loadout | PathLike | Sequence[str | Sequence[float]] | None
 
@@ -44,6 +46,15 @@ def read_loadout(given: LoadoutLike) -> Loadout:
     parts = [given] if isinstance(given, str | os.PathLike) else given
     texts = (each for part in parts for each in _as_text(part).split("+"))
     return Loadout(die for text in texts for die in _dice_in(text.strip(), given))
+
+
+def looks_like_dice(text: str) -> bool:
+    """Whether text is a loadout, or so near to one that it is surely a slip."""
+    names = [_folded(name) for each in known_dice() for name in (each.title, each.die.name)]
+    parts = [re.sub(r"^\s*\d+ *x", "", part) for part in text.split("+")]
+    return bool(re.search(r"\.csv|\d%?/\d.*/", text, re.IGNORECASE)) or any(
+        difflib.get_close_matches(_folded(part), names, cutoff=0.8) for part in parts
+    )
 
 
 @cache
@@ -101,9 +112,7 @@ def read_throw(given: str | Iterable[object], loadout: Loadout) -> Placed:
     """Faces in the loadout's order, with x or None for a die set aside and j for a joker."""
     if isinstance(given, Placed):
         given = [given.by_place().get(place) for place in range(len(loadout))]
-    if not isinstance(given, Iterable) or isinstance(given, Mapping):
-        raise InputError(f"dice must be a list of faces such as [1, 1, 5], not {given!r}")
-    marks = list(re.sub(r"[\s,]", "", given)) if isinstance(given, str) else list(given)
+    marks = parse.marks(given)
     if len(marks) != len(loadout):
         raise InputError(
             f"with a loadout, a throw has a face or x for each of the {len(loadout)} dice, in "
@@ -119,10 +128,9 @@ def placed(loadout: Loadout, mark_by_place: Mapping[int, object]) -> Placed:
     """Faces that a user gave for some dice of a loadout."""
     faces = {}
     for place, mark in mark_by_place.items():
-        is_joker = str(mark).lower() in ("j", str(JOKER))
-        face = faces[place] = JOKER if is_joker else parse.whole(mark, "a die", 1, 6)
+        face = faces[place] = read_faces([mark])[0]
         if face not in faces_of(loadout[place].kind):
-            shown = "a joker" if is_joker else f"a {face}"
+            shown = "a joker" if face == JOKER else f"a {face}"
             raise InputError(f"die {place + 1}, {loadout[place].name}, cannot show {shown}")
     return Placed.of(loadout, faces)
 
@@ -132,12 +140,16 @@ def _as_text(part: object) -> str:
         return str(part)
     if not isinstance(part, Iterable):
         raise InputError(f"a die is a name or a list of weights, not {part!r}")
-    return "/".join(map(str, part)).replace("e+", "e")
+    weights = list(part)
+    if all(isinstance(weight, numbers.Rational) for weight in weights):
+        scale = math.lcm(*(weight.denominator for weight in weights))
+        weights = [weight * scale for weight in weights]
+    return "/".join(map(str, weights)).replace("e+", "e")
 
 
 def _dice_in(part: str, whole: object) -> list[Die]:
     count = 1
-    if (counted := _COUNT.fullmatch(part)) and not Path(part.partition(":")[0]).is_file():
+    if (counted := _COUNT.fullmatch(part)) and not os.path.isfile(part.partition(":")[0]):  # noqa: PTH113
         count, part = parse.whole(counted[1], f"the count in {part}", 1, _MOST_OF_A_DIE), counted[2]
     if not part:
         raise InputError(f"the loadout {whole!r} has a part with no die")

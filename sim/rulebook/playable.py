@@ -15,6 +15,7 @@ from sim.rulebook.scoring import Hand, Scorer, scorer, step_of
 from sim.rulebook.throws import Ending, Throw
 
 _FAILURES = Ending.FARKLE, Ending.WIPE
+_HARDLY_EVER = 1e-4
 
 
 def require_playable(rules: Keys) -> None:
@@ -38,6 +39,8 @@ def _require_playable(rules: Keys) -> None:
     always_hot = all(left == scoring.fresh for _, left in scoring.ways_on(scoring.fresh))
     if rules.hot_dice == "forced" and always_hot:
         raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
+    if rules.hot_dice == "forced" and rules.kinds and _chance_to_stop(scoring) < _HARDLY_EVER:
+        raise InputError("a turn would hardly ever end: nearly every throw is forced hot dice")
     if rules.kinds and rules.final_round and never_fails(rules):
         raise InputError("a turn can never fail, so under final_round no lead would be high enough")
     if not rules.kinds and never_fails(rules):
@@ -50,6 +53,12 @@ def _require_playable(rules: Keys) -> None:
         if rules.final_round:
             raise InputError("exact_target cannot go with final_round, as nobody could pass a lead")
         _require_a_finish(rules, scoring)
+
+
+def _chance_to_stop(scoring: Scorer) -> float:
+    """That a throw of all the dice ends the turn, or allows anything but hot dice."""
+    dice, throws = scoring.fresh.dice, scoring.throws(scoring.fresh)
+    return sum(p for throw, p in throws if throw.ending or any(k.left < dice for k in throw.keeps))
 
 
 @by_own_dice(maxsize=256)

@@ -129,3 +129,17 @@ def test_the_best_turn_is_that_of_trying_every_roll():
     rules = sim.Rules(dice=3, target=1500, min_bank=1500)
     turns = sim.evaluate("optimal@weighted+pie+odd", rules=rules).turns
     assert 1 / turns == pytest.approx(rolled(0, (0, 1, 2)), abs=1e-12)
+
+
+@pytest.mark.parametrize("keep", ["j22", [0, 2, 2], (2, "j", 2)])
+def test_a_keep_with_a_joker_can_be_typed(keep):
+    game = sim.Game(first=0, loadouts=["devils-head", None], dice=scripted("j22346"))
+    game.throw()
+    game.play(sim.Move(keep, bank=True))
+    assert game.scores == (200, 0)
+
+
+def test_dice_that_all_but_force_an_endless_turn_are_refused():
+    rules = sim.Rules(dice=2, hot_dice="forced", must_keep=True)
+    with pytest.raises(sim.InputError, match="hardly ever end"):
+        sim.Game(rules, loadouts=["2x1000000/1/0/0/0/0", None])

@@ -83,3 +83,36 @@ def test_a_windows_drive_letter_is_part_of_the_path():
 def test_a_bad_name_says_what_is_wrong(name, message):
     with pytest.raises(sim.InputError, match=message):
         labels(name)
+
+
+DICE_IN_A_FILE = """
+import sim
+
+@sim.strategy
+def styled(turn, style="safe"):
+    return turn.total >= 300
+
+sly = styled @ "6xweighted"
+
+@sim.prepared
+def smuggler(rules):
+    return sly
+"""
+
+
+def test_a_files_own_dice_show_in_the_bots_name(write):
+    labels = [bot.label for bot in Resolver().bots(write("m.py", DICE_IN_A_FILE))]
+    assert labels[:2] == ["m.py:styled", "m.py:sly@6xweighted"]
+    assert Resolver().one(labels[1]).fingerprint() == Resolver().one("m.py:sly").fingerprint()
+    with pytest.raises(sim.BotError, match="not its own"):
+        sim.evaluate("m.py:smuggler", "threshold", rules=sim.Rules(target=500))
+
+
+def test_an_at_sign_in_text_stays_text_unless_dice_follow(write):
+    write("m.py", DICE_IN_A_FILE)
+    for text in ("2@b", "me@example.org"):
+        assert Resolver().one(f"m.py:styled:style={text}").parameters == {"style": text}
+    assert Resolver().one("m.py:styled:safe@odd").parameters == {"style": "safe"}
+    for name in ("m.py:styled:safe@wieghted", "threshold:300@wieghted"):
+        with pytest.raises(sim.InputError, match="did you mean 'weighted'"):
+            Resolver().one(name)

@@ -6,6 +6,7 @@ from sim.api.shared.exact_chances import exact_policy
 from sim.best_turn.backward import Payoffs, start_values, tree_of
 from sim.policy.table_policy import Tables
 from sim.roster.naming import Resolver
+from sim.rulebook.loadouts import read_loadout
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.rollouts import Rollouts
 from sim.solver.table import all_rivals, race, three_match
@@ -124,3 +125,12 @@ def test_the_solution_is_the_same_on_any_number_of_cores():
 def test_a_strong_third_player_raises_the_thresholds():
     solution = sim.solve(sim.Rules(target=2000), players=3)
     assert solution.thresholds(2, others=0)[0][0] < solution.thresholds(2, others=1500)[0][0]
+
+
+def test_a_lead_must_hold_against_the_rivals_dice():
+    rules, dice = sim.Rules(target=500, dice=3, final_round=True), read_loadout("3xweighted").kinds
+    fair, own, theirs = (
+        bank_holds(rules.with_dice(*sides), 0, (8, 8))[2, 0] for sides in [(), (dice,), ((), dice)]
+    )
+    assert own == pytest.approx(fair, abs=1e-4)
+    assert theirs < fair / 5

@@ -145,7 +145,9 @@ class FunctionPolicy(Policy):
         every = grid.situations()
         table_of = {subject: each.table_of(every) for subject, each in tables.items()}
         by_default, kind = self._default_takes(every)
-        scores = every.score * self.terms.near_goal_differs
+        # From further back, no move in the playbook comes near the goal.
+        far = self.terms.goal - width - int(classes.keeps.points.max()) - 1
+        scores = np.maximum(every.score, far) * self.terms.near_goal_differs
         plans, plan_of_situation = distinct_rows(*table_of.values(), kind, scores)
         if len(plans) * width > _MOST_ROWS:
             return None

@@ -33,14 +33,13 @@ class Shelf:
     def __init__(self, policies: Iterable[Policy]) -> None:
         self._policies = list(dict.fromkeys(policies))
         kinds = list({id(each.classes): each.classes for each in self._policies}.values())
-        books = [each.playbook for each in self._policies]
+        width = max(each.playbook.width for each in self._policies)
+        books = [each.playbook.widened(width) for each in self._policies]
         first_class, classes = _starts(len(each.chance) for each in kinds)
         first_roll, _ = _starts(len(each.of_roll) for each in kinds)
         kind_of = {id(each): number for number, each in enumerate(kinds)}
         kind = [kind_of[id(each.classes)] for each in self._policies]
-        width = max(book.width for book in books)
-        # A blank playbook has one row, and here needs it for every total.
-        rows = [book.rows if book.width else book.rows.repeat(width + 1) for book in books]
+        rows = [book.rows for book in books]
         first_row, _ = _starts(map(len, rows))
         first_plan, _ = _starts(len(book.plans) for book in books)
         # Pad `moves`, so that a row's offset minus its first class is never negative.

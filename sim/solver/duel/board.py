@@ -57,7 +57,10 @@ def states(rules: Rules) -> int:
 
 def require_room(rules: Rules, purpose: str) -> None:
     """Refuse an exact method that is too large, before it starts."""
-    limits.require_room(states(rules), grid_of(rules).size * _BYTES_PER_SITUATION, purpose)
+    terms = terms_of(rules)
+    last_turns = highest_total(rules) ** 2 * terms.final_round  # their payoffs are one array
+    needed = grid_of(rules).size * _BYTES_PER_SITUATION + 8 * last_turns
+    limits.require_room(states(rules), needed, purpose)
 
 
 @lru_cache(maxsize=2)

@@ -17,7 +17,8 @@ from sim.model.hands import FRESH
 from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.loadouts import loadout_of
+from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.board import board_of, staying
 from sim.solver.duel.endings import Outlook, payoffs_of
 from sim.solver.duel.offers import Offers, write
@@ -30,17 +31,26 @@ _HOPELESS = 1e-7
 _TURNS_PER_BATCH = 192
 
 
-def require_a_game(rules: Rules) -> None:
+def require_a_game(*sides: Rules) -> None:
+    """Refuse rules under which none of these players can be expected ever to bank."""
+    if any(map(_has_hope, sides)):
+        return
+    rules, least = sides[0], max(sides[0].entry, sides[0].min_bank)
+    what = f"the {least:,} that it takes to bank"
+    if terms_of(rules).near_goal_differs or not least:
+        what = "a total that may be banked"
+    whose = f"with the dice {loadout_of(rules.kinds)}, " if rules.kinds else ""
+    raise InputError(f"there is no game to solve: {whose}a turn all but never reaches {what}")
+
+
+def _has_hope(rules: Rules) -> bool:
     terms, tree = terms_of(rules), tree_of(rules, finest_needed(rules))
     score = np.zeros(1, np.int64)
     top = np.array([winning_bank(terms._replace(final_round=False), 0, 0, 0)])
     bank = np.where(np.arange(top[0] + 1) >= least_bank(terms, 0), 1.0, -np.inf)
     wins = np.equal([THROWN_ENDINGS], SIX_ALIKE).astype(float)
     payoffs = Payoffs(bank.reshape(1, -1, 1), top, wins).barred(rules, score)
-    if roll_values(tree, payoffs)[0, 0].max() <= _HOPELESS:
-        least = f"the {max(rules.entry, rules.min_bank):,} that it takes to bank"
-        what = "a total that may be banked" if terms.near_goal_differs else least
-        raise InputError(f"there is no game to solve: a turn all but never reaches {what}")
+    return bool(roll_values(tree, payoffs)[0, 0].max() > _HOPELESS)
 
 
 def chooser_kinds(terms: Terms, situations: Situations) -> tuple[Ints, Ints]:
@@ -63,7 +73,7 @@ class Chooser:
 
     def __init__(self, rules: Rules, detail: Detail) -> None:
         self.rules, self.board, self.tree = rules, board_of(rules), tree_of(rules, detail)
-        require_a_game(rules)
+        require_a_game(rules, rivals_rules(rules))
         self.slopes = np.full(len(self.board.partner), np.nan)
 
     def last_turns(self, after: Outlook) -> Floats:

@@ -4,7 +4,8 @@ A lead holds if each player who is still to come fails to pass it. Each of them 
 goes the further past the lead the more of a threat those behind are. So the chances are found from
 the last to move backwards. Those who have had their turn, and farkle counts, no longer matter.
 
-An offer reaches only the very next player, since one who fails to pass has banked nothing.
+An offer reaches only the very next player, since one who fails to pass has banked nothing. With
+loadouts, all who are still to come are taken to have the rival's dice.
 """
 
 from functools import lru_cache
@@ -19,7 +20,7 @@ from sim.model.course import may_take, terms_of, useful_bank
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.table_policy import TablePolicy, Tables
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, rivals_rules
 
 _LEADS_PER_BATCH = 96
 _WINS = np.equal(THROWN_ENDINGS, SIX_ALIKE).astype(float)
@@ -114,7 +115,9 @@ def _fails_to_gain(rules: Rules) -> Floats:
     top = highest_total(rules)
     bank = np.where(np.arange(top + 1) == top, 1.0, -np.inf).reshape(1, -1, 1)
     payoffs = _with_failing(Payoffs(bank, np.array([top]), _WINS[np.newaxis]))
-    return frozen(roll_values(tree_of(rules, Detail.BEST_KEEPS), payoffs)[0, ::-1, :, 1])
+    return frozen(
+        roll_values(tree_of(rivals_rules(rules), Detail.BEST_KEEPS), payoffs)[0, ::-1, :, 1]
+    )
 
 
 def _last_turns(rules: Rules, score: int, leads: Ints, holds: Floats) -> tuple[Payoffs, ThrowTree]:
@@ -123,7 +126,7 @@ def _last_turns(rules: Rules, score: int, leads: Ints, holds: Floats) -> tuple[P
     payoffs = _payoffs(rules, Tables(np.column_stack([own, own, leads])[::-1]), holds[np.newaxis])
     # Fewer points with the same hand could pay only if a higher lead were ever less safe.
     detail = Detail.BEST_KEEPS if (np.diff(holds, axis=0) >= 0).all() else Detail.ALL_KEEPS
-    return _with_failing(payoffs), tree_of(rules, detail)
+    return _with_failing(payoffs), tree_of(rivals_rules(rules), detail)
 
 
 def _with_failing(payoffs: Payoffs) -> Payoffs:
