@@ -1,7 +1,6 @@
 """One game, step by step. This is the reference that the kernels are tested against."""
 
 import html
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
@@ -9,11 +8,13 @@ from typing import cast
 from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
+from sim.game import loaded
 from sim.game.dice import DiceStream, chosen_seed
+from sim.game.legal import bar_to_banking, room_to_keep
 from sim.game.record import Move, Offer, Overshoot, Step, transcript
-from sim.rulebook.dice import Loadout, Placed, spell
+from sim.rulebook.dice import Placed, spell
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
-from sim.rulebook.loadouts import LoadoutLike, placed, read_loadout
+from sim.rulebook.loadouts import LoadoutLike
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import Hand, Scorer, scorer
 from sim.rulebook.throws import Dice, Ending, Keep, Throw
@@ -41,7 +42,7 @@ class Game:
     ) -> None:
         self.rules = Rules.load(rules).with_dice()
         self.players = parse.whole(players, "players", 2, MAX_PLAYERS)
-        self.loadouts = _filled(loadouts, self.players, self.rules)
+        self.loadouts = loaded.for_players(loadouts, self.players, self.rules)
         self._scorers = [scorer(self.rules.with_dice(each.kinds)) for each in self.loadouts]
         self._set_aside: list[int] = []
         self._dice = dice or DiceStream(chosen_seed(seed))
@@ -132,7 +133,7 @@ class Game:
         """Throw the dice in hand. If they allow no move, the turn ends here."""
         if self.over or self.showing:
             raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
-        dice = self._draw_loaded() if self._scorer.fresh.kinds else self._draw(self.dice_left)
+        dice = self._draw_in_hand()
         ending, self.offer = self._throw_of(dice).ending, None
         if ending is None:
             self.showing = dice
@@ -179,7 +180,9 @@ class Game:
             raise IllegalMove(f"{move!r} is not a Move; choose one of game.legal_moves()")
         if not self.showing:
             raise IllegalMove("the game is over" if self.over else "throw the dice first")
-        keep = next((keep for keep in self.keeps() if _same_kinds(keep.dice, move.keep)), None)
+        keep = next(
+            (keep for keep in self.keeps() if loaded.same_kinds(keep.dice, move.keep)), None
+        )
         if keep and isinstance(move.keep, Placed):
             showing = self.showing.by_place() if isinstance(self.showing, Placed) else {}
             is_there = move.keep.by_place().items() <= showing.items()
@@ -243,16 +246,10 @@ class Game:
             raise InputError(f"{dice} dice are in hand, but {len(faces)} were thrown")
         return faces
 
-    def _draw_loaded(self) -> Placed:
-        loadout, places = self.loadouts[self.player], self._in_hand()
-        if isinstance(self._dice, DiceStream):
-            places.sort(key=lambda place: loadout[place].kind)
-            faces = self._dice.loaded(hand_of(self).kinds)
-            return Placed.of(loadout, dict(zip(places, faces, strict=True)))
-        marks = [mark for mark in parse.marks(self._dice(len(places))) if mark not in ("x", "X")]
-        if len(marks) != len(places):
-            raise InputError(f"{len(places)} dice are in hand, but {len(marks)} were thrown")
-        return placed(loadout, dict(zip(places, marks, strict=True)))
+    def _draw_in_hand(self) -> Dice:
+        if self._scorer.fresh.kinds:
+            return loaded.thrown(self.loadouts[self.player], self._in_hand(), self._dice)
+        return self._draw(self.dice_left)
 
     def _in_hand(self) -> list[int]:
         return [place for place in range(self.rules.dice) if place not in self._set_aside]
@@ -302,38 +299,3 @@ def hand_of(game: Game) -> Hand:
 def rules_of(game: Game) -> Rules:
     """With the dice of the player who is to move."""
     return cast(Rules, game._scorer.rules)
-
-
-def _filled(given: Sequence[LoadoutLike] | None, players: int, rules: Rules) -> tuple[Loadout, ...]:
-    loadouts = [None] * players if given is None else given
-    if isinstance(loadouts, str) or not isinstance(loadouts, Sequence) or len(loadouts) != players:
-        raise InputError(f"loadouts must be a list of {players}, with None for ordinary dice")
-    return tuple(read_loadout(each).filled(rules.dice) for each in loadouts)
-
-
-def _same_kinds(keep: Dice, named: Dice) -> bool:
-    """Whether these are the same faces, and if both say which dice, on dice that are alike."""
-    if isinstance(keep, Placed) and isinstance(named, Placed):
-        return (tuple(keep), keep.kinds) == (tuple(named), named.kinds)
-    return keep == named
-
-
-def room_to_keep(rules: Rules, score: int, total: int) -> float:
-    """The most points that a keep may be worth."""
-    return rules.target - score - total if rules.exact_target else math.inf
-
-
-def bar_to_banking(rules: Rules, score: int, total: int, dice: int) -> str | None:
-    """Why this total may not be banked with so many dice to throw, or None if it may."""
-    if rules.exact_target and score + total == rules.target:
-        return None
-    if rules.hot_dice == "forced" and dice == rules.dice:
-        return "hot dice must be thrown again under these rules"
-    least = max(rules.min_bank, rules.entry if score <= 0 else 0)
-    if total < least:
-        purpose = "to get on the board" if least > rules.min_bank else "to bank"
-        return f"you need {least:,} {purpose}, and this turn has {total:,}"
-    if rules.may_bank and score + total < rules.target and not rules.may_bank.allows(total, dice):
-        left = prose.count(dice, "die", "dice")
-        return f"these rules do not let you bank {total:,} with {left} to throw"
-    return None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
-from sim.game.game import bar_to_banking
+from sim.game.legal import bar_to_banking
 from sim.model.course import may_take, room, terms_of
 from sim.rulebook.dice import Loadout, faces_of
 from sim.rulebook.playable import totals_by_hand

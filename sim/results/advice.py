@@ -10,7 +10,7 @@ import pandas as pd
 
 from sim.base import prose
 from sim.base.prose import percent
-from sim.game.game import room_to_keep
+from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
 from sim.results.formatting import ENDINGS, interval, records
 from sim.results.named_dice import dice_fields

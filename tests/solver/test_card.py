@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.game.game import bar_to_banking, hand_after
+from sim.game.game import hand_after
+from sim.game.legal import bar_to_banking
 from tests.examples import few_dice, pairs_of_sixes, round_totals
 
 GROWING = {"grow_sets": True, "four_of_a_kind": "double", "five_of_a_kind": "double"}

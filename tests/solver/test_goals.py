@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.game.game import bar_to_banking, room_to_keep
+from sim.game.legal import bar_to_banking, room_to_keep
 from sim.rulebook.scoring import scorer
 from sim.rulebook.throws import Ending, chances
 from tests.examples import SHORT, few_dice, round_totals, rule_sets

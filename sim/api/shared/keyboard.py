@@ -8,7 +8,8 @@ from itertools import zip_longest
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
-from sim.game.game import Game, room_to_keep
+from sim.game.game import Game
+from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
 from sim.rulebook.dice import JOKER, Placed, spell
 from sim.rulebook.loadouts import read_throw
