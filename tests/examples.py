@@ -153,6 +153,8 @@ def rule_sets(draw, **fixed):
     if keys["exact_target"]:  # or most would be refused
         keys["exact_target"] = not fixed.get("final_round")
         keys |= {"final_round": False, "target": keys["target"] // 100 * 100}
+    if keys["piggyback"] and (keys["farkle_penalty"] or keys["four_twos_wipe"]):  # slow to evaluate
+        keys |= {"target": min(keys["target"], 400), "final_round": False}
     try:
         return sim.Rules(**keys | fixed)
     except sim.InputError:

@@ -28,6 +28,7 @@ from sim.rulebook.loadouts import LoadoutLike
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.goals import Goal
 
+_OPENING = 0, 0
 _WITHIN = 0.0036
 """With its allowance, an estimate is then good to half a point."""
 
@@ -39,7 +40,7 @@ def advise(
     offered: bool = False,
     open_set: Faces | None = None,
     goal: str = "win",
-    scores: Sequence[Count] | Count | None = None,
+    scores: Sequence[Count] | Count = _OPENING,
     total: Count = 0,
     farkles: Sequence[Count] | Count | None = None,
     loadout: LoadoutLike = None,
@@ -109,12 +110,12 @@ def advise(
 def _table(
     rules: Rules,
     goal: Goal,
-    scores: Sequence[Count] | Count | None,
+    scores: Sequence[Count] | Count,
     farkles: Sequence[Count] | Count | None,
 ) -> tuple[Ints, Ints]:
     """The scores, in steps, and the farkle counts."""
     least = 2 if goal.name == "win" else 1
-    points = [0] * least if scores is None else naming.as_list(scores)
+    points = [0] * least if scores is _OPENING else naming.as_list(scores)
     counts = [0] * len(points) if farkles is None else naming.as_list(farkles)
     if not least <= len(points) <= MAX_PLAYERS:
         raise InputError(

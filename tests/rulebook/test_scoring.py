@@ -39,6 +39,7 @@ def brute_force(rules):
             named = {"double": triple * 2**extra, "add": triple * (extra + 1)}
             return value[dice[0] - 1] if isinstance(value, tuple) else named.get(value, value)
         by_shape = {(2, 2, 2): "three_pairs", (2, 4): "four_and_pair", (3, 3): "two_triples"}
+        by_shape[2, 3] = "full_house"
         by_dice = {"1": "single_one", "5": "single_five", "123456": "straight"}
         by_dice |= {"12345": "low_straight", "23456": "high_straight"}
         key = by_shape.get(tuple(shape)) or by_dice.get("".join(map(str, dice)))
@@ -77,7 +78,7 @@ def test_every_throw_under_every_preset(preset):
 
 
 @settings(max_examples=10)
-@given(rule_sets())
+@given(rule_sets(edit_keeps=None))
 def test_every_throw_under_random_rules(rules):
     check_every_throw(rules)
 

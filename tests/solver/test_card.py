@@ -107,7 +107,7 @@ def test_of_an_open_set_the_card_knows_only_what_it_prints():
     card, met = sim.solve(rules).card, set()
     policy = card.bot.policy(rules, 2)
 
-    def column(dice, open_set):
+    def column(dice, open_set, kinds=()):
         met.add(name := f"{dice}+set" if open_set else dice)
         return name
 

@@ -135,3 +135,8 @@ def test_dice_that_never_fail_win_their_first_turn():
     assert sim.tournament(bots, rules=rules, games=100, seed=1).seats["seat_1"].max() == 1
     with pytest.raises(sim.InputError, match="can never fail"):
         sim.evaluate(bots, rules=sim.Rules(final_round=True))
+
+
+def test_offers_with_falling_scores_and_a_final_round():
+    keys = {"piggyback": True, "final_round": True, "farkle_penalty": 100, "single_five": 100}
+    check_simulation_agrees([examples.picky, "optimal"], sim.Rules(target=300, dice=2, **keys))

@@ -58,6 +58,7 @@ class Side:
         self.offers = offers.Offers.blank(policy.rules, self._kinds)
         self._moves: dict[bytes, following.Moves] = {}
         self._bytes = 0
+        self._last_turns: tuple[tuple[float, float] | None, Floats] = None, np.empty(0)
 
     def turns(self, numbers: Ints, after: Outlook, prizes: tuple[float, float]) -> Turns:
         """`after` is for when the other side is to move, and `prizes` for a win and a loss."""
@@ -72,10 +73,16 @@ class Side:
     def write_last_turns(self, outlook: Outlook, prizes: tuple[float, float]) -> None:
         """They end the game, so nothing that comes after them counts."""
         last = self._board.last_turns
+        if self._last_turns[0] != prizes:
+            self._last_turns = prizes, self._solved_last_turns(outlook, prizes)
+        outlook.fresh[last] = self._last_turns[1]
+
+    def _solved_last_turns(self, outlook: Outlook, prizes: tuple[float, float]) -> Floats:
+        last = self._board.last_turns
         _, first, which = np.unique(self._kinds[last], return_index=True, return_inverse=True)
         for batch in self.batches(np.union1d(last[first], self.offers.one_of_each(last))):
             self.turns(batch, outlook, prizes).write(outlook, np.zeros(len(batch)))
-        outlook.fresh[last] = outlook.fresh[last[first]][which]
+        return np.asarray(outlook.fresh[last[first]][which])
 
     def batches(self, numbers: Ints) -> Iterator[Ints]:
         moves = highest_total(self._policy.rules) * len(self._policy.classes.chance)
