@@ -154,7 +154,7 @@ def rule_sets(draw, **fixed):
         keys["exact_target"] = not fixed.get("final_round")
         keys |= {"final_round": False, "target": keys["target"] // 100 * 100}
     if keys["piggyback"] and (keys["farkle_penalty"] or keys["four_twos_wipe"]):  # slow to evaluate
-        keys |= {"target": min(keys["target"], 400), "final_round": False}
+        keys |= {"target": min(keys["target"], 400), "final_round": False, "lowest_score": 0}
     try:
         return sim.Rules(**keys | fixed)
     except sim.InputError:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, currently_in_test_context, given, settings
 from hypothesis import strategies as st
 
 import sim
@@ -22,6 +22,11 @@ GAMES = 20_000
 
 
 def check_simulation_agrees(bots, rules):
+    if currently_in_test_context():  # some random games last for ages
+        trial = sim.tournament(
+            bots, rules=rules, games=12, players=len(bots), seed=1, max_turns=1000
+        )
+        assume(not trial.unfinished)
     exact = sim.evaluate(bots, rules=rules).results.set_index("bot")
     options = {"games": GAMES, "players": len(bots), "max_turns": 10**6}
     played = sim.tournament(bots, rules=rules, seed=1, **options).seats.set_index("bot")
