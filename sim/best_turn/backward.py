@@ -15,9 +15,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
-from sim.base.arrays import Bools, Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
 from sim.jit import inline, kernel, lean_kernel
 from sim.model.classes import NO_BANK, Classes, Detail, classes_of
 from sim.model.course import may_bank, terms_of
@@ -64,18 +64,28 @@ class Payoffs(NamedTuple):
         return self._replace(bank=np.where(legal, self.bank, -np.inf))
 
 
-class ThrowTree(NamedTuple):
-    """The keeps of each class as a path in a tree, so that classes share the search for the best.
-
-    The nodes are listed depth first, and those of a hand start at `first[hand]`. `chance` is that
-    of the throws whose path ends at a node.
-    """
+class Runs(NamedTuple):
+    """A tree's nodes, depth first, cut after each at which throws end. Each run goes straight down."""
 
     first: Ints
-    depth: Ints
+    """By hand."""
+    start: Ints
+    """By run: its first node."""
+    above: Ints
+    """The depth from which it starts."""
+    chance: Floats
+    """That of the throws which end with it."""
+    option: Ints
+    """By node: which of the distinct keeps it has. The next two are by option."""
     points: Ints
     left: Ints
-    chance: Floats
+
+
+class ThrowTree(NamedTuple):
+    """The keeps of each class as a path in a tree, so that classes share the search for the best."""
+
+    runs: Runs
+    depth: int
     endings: Floats
     """The chances by [hand, each of `THROWN_ENDINGS`]."""
     no_bank: Floats
@@ -103,21 +113,35 @@ def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
         for length in range(2, len(path) + 1):
             chance = classes.chance[number] * (length == len(path))
             chances[path[:length]] = chances.get(path[:length], 0) + chance
-    paths = sorted(chances)
     kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
     kinds.append((classes.ending == ASK) & (classes.best_bank == NO_BANK))
     *endings, no_bank = (_chance_by_hand(classes, kind) for kind in kinds)
     stuck = [_chance_by_hand(classes, best == FARKLE) for best in classes.fitting]
     return ThrowTree(
-        first=frozen(np.searchsorted([path[0] for path in paths], range(len(classes.first)))),
-        depth=frozen([len(path) - 1 for path in paths], np.uint16),
-        points=frozen([path[-1][0] for path in paths], np.int32),
-        left=frozen([path[-1][2] for path in paths], np.uint16),
-        chance=frozen([chances[path] for path in paths]),
+        runs=_runs(chances, len(hands.dice)),
+        depth=max(map(len, chances)) - 1,
         endings=frozen(np.transpose(endings)),
         no_bank=frozen(no_bank),
         bankable=hands.bankable,
         stuck=frozen(np.array(stuck)[classes.row_of_room] if stuck else np.empty((0, 0))),
+    )
+
+
+def _runs(chance_of_path: dict[tuple[Any, ...], float], hands: int) -> Runs:
+    """A path is its hand, and then the points, dice left and next hand of each keep."""
+    paths = sorted(chance_of_path)
+    hand, depth, points, _, left = np.array([(p[0], len(p) - 1, *p[-1]) for p in paths]).T
+    chance = np.array([chance_of_path[path] for path in paths])
+    start = np.append(0, np.flatnonzero((np.diff(depth, append=0) <= 0) | (chance > 0)) + 1)
+    examples, option = distinct_rows(points, left)
+    return Runs(
+        first=frozen(np.searchsorted(hand[start[:-1]], range(hands + 1)), np.uint32),
+        start=frozen(start, np.uint32),
+        above=frozen(depth[start[:-1]] - 1, np.uint32),
+        chance=frozen(chance[start[1:] - 1]),
+        option=frozen(option, np.uint32),
+        points=frozen(points[examples]),
+        left=frozen(left[examples]),
     )
 
 
@@ -159,15 +183,18 @@ def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> F
     result = np.empty((turns, totals, hands, channels))
     tops, last = payoffs.top + (len(tree.stuck) > 0), payoffs.bank.shape[1] - 1
     after = _rows((tops.max() + 1) * hands, channels).reshape(-1, hands, channels, WIDTH)
-    best, bank = _rows(int(tree.depth.max()) + 1, channels), _rows(1, channels)[0]
+    best, bank = _rows(tree.depth + 1, channels), _rows(1, channels)[0]
     roll, ended, top = _rows(hands, channels), _rows(hands, channels), _rows(1, 1)[0]
-    best[0, 0] = -np.inf
+    best[0, 0], onward = -np.inf, np.empty(len(tree.runs.points), np.uint64)
     for start in range(0, turns, WIDTH):
         count = min(WIDTH, turns - start)
         top[0, :count], highest = tops[start : start + count], tops[start : start + count].max()
         _start(tree, payoffs, start, count, after[highest], ended, may_go_on)
         for total in range(highest, -1, -1):
-            _throw(tree, after, total, highest, ended, best, roll)
+            for option in range(len(onward)):
+                reached = min(total + tree.runs.points[option], highest)
+                onward[option] = (reached * hands + tree.runs.left[option]) * channels
+            _throw(tree.runs, after, onward, ended, best, roll)
             if len(tree.stuck):
                 _overshoot(tree, payoffs, start, count, total, after[highest], roll)
             for hand in range(hands if total < highest else 0):
@@ -260,35 +287,30 @@ def _choose(
 
 @lean_kernel
 def _throw(
-    tree: ThrowTree,
-    after: Floats,
-    total: int,
-    highest: int,
-    ended: Floats,
-    best: Floats,
-    roll: Floats,
+    runs: Runs, after: Floats, onward: Ints, ended: Floats, best: Floats, roll: Floats
 ) -> None:
-    """Fill `roll` for one total. `best` holds the best keep so far at each depth of the tree."""
+    """Fill `roll` for one total. `onward` has each option's row of `after`.
+
+    `best` holds the best keep so far at each depth of the tree.
+    """
     hands, channels = after.shape[1:3]
     for hand in range(hands):
-        worth, last, before = row(ended, hand * channels), row(best, 0), 0
+        worth = row(ended, hand * channels)
         for channel in range(hand * channels + 1, (hand + 1) * channels):
             set_row(roll, channel, row(ended, channel))
-        for node in range(uint64(tree.first[hand]), uint64(tree.first[hand + 1])):
-            onward = (min(total + tree.points[node], highest) * hands + tree.left[node]) * channels
-            depth, chance = tree.depth[node] * channels, tree.chance[node]
-            # Reading back what was only just stored would take longer than all the rest.
-            kept, other = (
-                row(after, onward),
-                last if depth > before else row(best, depth - channels),
-            )
-            last = chosen = where_greater(kept, other, kept, other)
-            before = depth
-            set_row(best, depth, chosen)
+        for run in range(uint64(runs.first[hand]), uint64(runs.first[hand + 1])):
+            depth, chance = runs.above[run] * channels, runs.chance[run]
+            chosen = row(best, depth)
+            for node in range(uint64(runs.start[run]), uint64(runs.start[run + uint64(1)])):
+                place, other = int64(onward[runs.option[node]]), chosen
+                kept, depth = row(after, place), depth + channels
+                chosen = where_greater(kept, other, kept, other)
+                set_row(best, depth, chosen)
+                for channel in range(1, channels):
+                    choices = row(after, place + channel), row(best, depth - channels + channel)
+                    set_row(best, depth + channel, where_greater(kept, other, *choices))
             worth = plus(worth, times(chance, chosen))
             for channel in range(1, channels):
-                choices = row(after, onward + channel), row(best, depth - channels + channel)
-                chosen, place = where_greater(kept, other, *choices), hand * channels + channel
-                set_row(best, depth + channel, chosen)
-                set_row(roll, place, plus(row(roll, place), times(chance, chosen)))
+                carried, place = row(best, depth + channel), hand * channels + channel
+                set_row(roll, place, plus(row(roll, place), times(chance, carried)))
         set_row(roll, hand * channels, worth)

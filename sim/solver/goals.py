@@ -113,9 +113,9 @@ def _settled(rules: Rules, cut_off: Callable[[int], TurnValues], total: int) -> 
     instead = "use --goal win, turns or reach:N"
     if never_fails(rules) and not rules.exact_target:
         raise InputError(f"these dice need never farkle, so their points have no limit; {instead}")
-    points = tree_of(rules, finest_needed(rules)).points
-    margin = 2 * int(points.max())
-    furthest = max(2 * margin, min(_FURTHEST, _MOST_WORK // len(points)))
+    runs = tree_of(rules, finest_needed(rules)).runs
+    margin = 2 * int(runs.points.max())
+    furthest = max(2 * margin, min(_FURTHEST, _MOST_WORK // len(runs.option)))
     near = cut_off(margin)
     while (margin := 2 * margin) <= furthest:
         far = cut_off(margin)

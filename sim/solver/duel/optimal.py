@@ -58,7 +58,9 @@ def optimal_policy(rules: Rules) -> OptimalPolicy:
 def solves_quickly(rules: Rules) -> bool:
     passes = (30 if terms_of(rules).scores_fall else 12) * (1 + rules.piggyback)
     # Mixed dice have more hands, as `states` knows, and many more throws for each.
-    work = (len(tree_of(side, _detail(rules)).points) / _NODES_PER_HAND for side in _sides(rules))
+    work = (
+        len(tree_of(side, _detail(rules)).runs.option) / _NODES_PER_HAND for side in _sides(rules)
+    )
     hands = sum(work) / len(hands_of(rules).dice) if rules.kinds or rules.rival_kinds else 1
     return states(rules) * hands * passes <= _QUICK_STATE_PASSES
 
