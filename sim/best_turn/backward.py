@@ -65,7 +65,7 @@ class Payoffs(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """A tree's nodes, depth first, cut after each at which throws end. Each run goes straight down."""
+    """A tree's nodes, depth first, cut wherever throws end, so that a run goes straight down."""
 
     first: Ints
     """By hand."""
@@ -82,7 +82,7 @@ class Runs(NamedTuple):
 
 
 class ThrowTree(NamedTuple):
-    """The keeps of each class as a path in a tree, so that classes share the search for the best."""
+    """Each class's keeps as a path in a tree, so that classes share the search for the best."""
 
     runs: Runs
     depth: int
