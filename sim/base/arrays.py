@@ -1,5 +1,6 @@
 """Names for the arrays that the stages pass around."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,11 @@ def record(fields: list[Any]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
-def aligned(kind: np.dtype[Any]) -> Array:
-    """One zeroed record that starts on a cache line: a vector that straddles two is slow."""
-    space = np.zeros(kind.itemsize + 64, np.uint8)
-    return space[-space.ctypes.data % 64 :][: kind.itemsize].view(kind)
+def aligned(kind: np.dtype[Any], shape: tuple[int, ...] = (1,)) -> Array:
+    """Zeros that start on a cache line: a vector that straddles two is slow."""
+    size = kind.itemsize * math.prod(shape)
+    space = np.zeros(size + 64, np.uint8)
+    return space[-space.ctypes.data % 64 :][:size].view(kind).reshape(shape)
 
 
 def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Bools, Floats, frozen
+from sim.base.arrays import Bools, Floats, aligned, frozen
 from sim.jit import inline, lean_kernel
 from sim.model.hands import FRESH
 from sim.rulebook.dice import Kinds
@@ -40,9 +40,7 @@ class Lanes(NamedTuple):
 
     def blank(self, *rows: int) -> Floats:
         """Zeros with a last axis of lanes, each row starting on a cache line."""
-        size = int(np.prod(rows)) * len(self.hot_again)
-        space = np.zeros(size + 8)
-        return space[-space.ctypes.data % 64 // 8 :][:size].reshape(*rows, -1)
+        return aligned(np.dtype(float), (*rows, len(self.hot_again)))
 
 
 class Turn:
