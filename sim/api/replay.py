@@ -52,10 +52,12 @@ def replay(
             same_games.check_run(field, tally, in_all, doubted, None)
         entrants = field.entrants(tables[table].tolist())
     loadouts = [dice_of(found[number], setup.rules) for number in tables[table].tolist()]
+    scores = field.conditions.scores_at(tables[table])
     played, seats = stepwise.play_game(
-        entrants, setup.rules, setup.seed, table, game, setup.max_turns, loadouts
+        entrants, setup.rules, setup.seed, table, game, setup.max_turns, loadouts, scores
     )
-    return Replay(played, [setup.bots[number].bot for number in tables[table, seats]])
+    names = [setup.bots[number].bot for number in tables[table, seats]]
+    return Replay(played, names, _starts=field.conditions.scores_at(tables[table, seats]))
 
 
 class _BotsAtHand:

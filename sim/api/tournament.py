@@ -14,7 +14,9 @@ from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
 from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
+from sim.bot.seating import seat_rules
 from sim.game.dice import chosen_seed
+from sim.game.starts import starting_scores
 from sim.results.report import command_line
 from sim.results.tournament import TournamentResult
 from sim.roster import naming, screening
@@ -35,6 +37,7 @@ def tournament(
     players: Count = 2,
     rules: RulesLike = None,
     seed: Count | None = None,
+    scores: Iterable[Count] | None = None,
     tables: Count | None = None,
     max_turns: Count | None = None,
     exact: bool = False,
@@ -53,11 +56,12 @@ def tournament(
     With no bots, a built-in field plays. `tables` draws that many tables instead of all.
     `exact` computes two-player results without sampling. `out` saves the run as it goes.
     `keep_games` keeps one row for each game. `keep_going` leaves out bots that fail.
+    `scores` has a starting score for each bot, in the order named.
     """
     rules, players, jobs = Rules.load(rules), options.players(players), options.jobs(jobs)
     if exact:
         options.refuse("with --exact", games=games, max_turns=max_turns, scheduler=scheduler)
-        options.refuse("with --exact", resume=resume, keep_games=keep_games)
+        options.refuse("with --exact", resume=resume, keep_games=keep_games, scores=scores)
         options.refuse("with --exact, unless --tables draws some", seed=None if tables else seed)
         if players != 2:
             raise InputError("--exact is for tables of 2; for one larger table, try evaluate")
@@ -79,7 +83,10 @@ def tournament(
         command="",
     )
     with run.holding(), options.working(jobs, no_cache), runner.cluster(scheduler):
-        given = naming.as_list(() if bots is None else bots) or _default_field(rules, players)
+        given = naming.as_list(() if bots is None else bots)
+        if not given and scores is not None:
+            raise InputError("--scores are for the bots in the order named, so name the bots")
+        given = given or _default_field(rules, players)
         seconds = None
         if keep_going or any(map(naming.is_folder, given)):
             seconds = screening.seconds(time_limit)
@@ -92,13 +99,14 @@ def tournament(
             failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
             raise InputError(f"some bots cannot play; add --keep-going to leave them out{failures}")
         field = naming.Resolver().bots(names)
+        starts = _starts(scores, field, rules, left_out)
         if run.saved and keep_going:
             left_out += [each for each in run.saved.left_out if each.bot not in dict(left_out)]
         while True:
             field = [bot for bot in field if bot.label not in dict(left_out)]
             try:
-                setup = _with_field(asked, field, left_out, exact)
-                setup = replace(setup, command=_command(setup, given, keep_going))
+                setup = _with_field(asked, field, starts, left_out, exact)
+                setup = replace(setup, command=_command(setup, given, starts, keep_going))
                 if not exact:
                     return run.play(setup, field, jobs, seconds)
                 result = watchdog.watched(partial(_exact, setup, field), seconds)
@@ -113,7 +121,20 @@ def tournament(
                 run.start_over()
 
 
-def _with_field(asked: Setup, field: list[Bot], left_out: list[Failure], exact: bool) -> Setup:
+def _starts(scores: object, field: list[Bot], rules: Rules, unfit: list[Failure]) -> dict[str, int]:
+    """The starting scores by the bots' names, so that a bot that drops out takes its own along."""
+    if scores is None:
+        return {}
+    if unfit:
+        failures = "".join(f"\n{bot} {reason}" for bot, reason in unfit)
+        raise InputError(f"--scores go by the bots' order, so take out those that fail{failures}")
+    points = starting_scores(scores, [seat_rules(bot, rules) for bot in field])
+    return {bot.label: score for bot, score in zip(field, points, strict=True)}
+
+
+def _with_field(
+    asked: Setup, field: list[Bot], starts: dict[str, int], left_out: list[Failure], exact: bool
+) -> Setup:
     """The setup that was asked for, completed with the bots that will play."""
     if len(field) < asked.players and left_out:
         failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
@@ -126,15 +147,20 @@ def _with_field(asked: Setup, field: list[Bot], left_out: list[Failure], exact: 
         )
     seed = None if exact and not asked.tables else asked.seed
     entries = [Entry(bot.label, bot.fingerprint(), bot.file) for bot in field]
-    return replace(asked, bots=entries, games=games, seed=seed, left_out=list(left_out))
+    scores = [starts.get(bot.label, 0) for bot in field]
+    setup = replace(asked, bots=entries, games=games, seed=seed, left_out=list(left_out))
+    return replace(setup, scores=scores if any(scores) else None)
 
 
-def _command(setup: Setup, given: list[naming.BotLike], keep_going: bool) -> str:
+def _command(
+    setup: Setup, given: list[naming.BotLike], starts: dict[str, int], keep_going: bool
+) -> str:
     return command_line(
         "tournament",
         map(naming.typed_name, given),
         setup.rules,
         players=None if setup.players == 2 else setup.players,
+        scores=list(starts.values()) if setup.scores else None,
         games=setup.games,
         tables=setup.tables,
         seed=setup.seed,

@@ -12,6 +12,7 @@ from sim.game import loaded
 from sim.game.dice import DiceStream, chosen_seed
 from sim.game.legal import bar_to_banking, room_to_keep
 from sim.game.record import Move, Offer, Overshoot, Step, transcript
+from sim.game.starts import starting_scores
 from sim.rulebook.dice import Placed, spell
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
 from sim.rulebook.loadouts import LoadoutLike
@@ -27,7 +28,7 @@ class Game:
     Where there is an `offer`, `take` it before throwing, or throw to decline it.
     With no `first` player, a roll-off decides. `dice` replaces the seeded dice with a function
     from a number of dice to their faces. `loadouts` has each player's own dice, or None; such a
-    function then gives the faces in the loadout's order.
+    function then gives the faces in the loadout's order. `scores` are those to start from.
     """
 
     def __init__(
@@ -39,14 +40,16 @@ class Game:
         first: int | None = None,
         dice: Callable[[int], Iterable[int]] | None = None,
         loadouts: Sequence[LoadoutLike] | None = None,
+        scores: Iterable[int] | None = None,
     ) -> None:
         self.rules = Rules.load(rules).with_dice()
         self.players = parse.whole(players, "players", 2, MAX_PLAYERS)
         self.loadouts = loaded.for_players(loadouts, self.players, self.rules)
-        self._scorers = [scorer(self.rules.with_dice(each.kinds)) for each in self.loadouts]
+        seats = [self.rules.with_dice(each.kinds) for each in self.loadouts]
+        self._scorers = list(map(scorer, seats))
         self._set_aside: list[int] = []
         self._dice = dice or DiceStream(chosen_seed(seed))
-        self._scores = [0] * self.players
+        self._scores = list(starting_scores(scores, seats, "player"))
         self._farkles = [0] * self.players
         self._steps: list[Step] = []
         self._leader: int | None = None

@@ -1,6 +1,7 @@
 """The result of `replay`: one game, throw by throw."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,7 @@ class Replay(Result):
 
     game: Game
     players: list[str]
+    _starts: Sequence[int] = field(default=(), kw_only=True)
 
     @property
     def winner(self) -> str | None:
@@ -43,6 +45,7 @@ class Replay(Result):
             "turns": self.turns,
             "players": self.players,
             **({"loadouts": list(map(str, self.game.loadouts))} if self._is_loaded else {}),
+            **({"starts": self._starts} if self._starts else {}),
             "scores": self.game.scores,
             "throws": records(self.throws),
         }
@@ -67,7 +70,9 @@ class Replay(Result):
         turns = transcript(self.game.history, self.players)
         pairs = zip(self.players, self.game.loadouts, strict=True)
         dice = [f"{name}: {loadout}" for name, loadout in pairs if loadout.kinds]
+        starts = [f"{self.players[seat]}: {score:,}" for seat, score in enumerate(self._starts)]
         return [
+            *listed("Starting scores", starts),
             *listed("Dice, in the order shown", dice),
             *(Listing(*turn) for turn in turns),
             self._finding(),

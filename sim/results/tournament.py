@@ -51,13 +51,16 @@ class TournamentResult(TournamentFigures, Report):
     def plot_standings(self, ax: Axes | None = None) -> Axes:
         from sim.plots import tournament as plots
 
-        return plots.standings(self.standings, self.players, self.exact, ax)
+        return plots.standings(
+            self.standings.assign(bot=self._labels), self.players, self.exact, ax
+        )
 
     def plot_head_to_head(self, ax: Axes | None = None) -> Axes:
         """A map of the win rates among the best 200 bots."""
         from sim.plots import tournament as plots
 
-        return plots.head_to_head(self._matrix(_PLOTTED_MATRIX), self.players, ax)
+        matrix = self._matrix(_PLOTTED_MATRIX)
+        return plots.head_to_head(matrix.set_axis(self._labels[: len(matrix)]), self.players, ax)
 
     def plot_turn_scores(self, ax: Axes | None = None) -> Axes:
         """Curves of what a turn scores, for the best six bots."""

@@ -42,7 +42,10 @@ class TournamentFigures:
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """One row for each bot: bot, games, wins, win_rate, ci_low, ci_high and rating."""
+        """One row for each bot: bot, games, wins, win_rate, ci_low, ci_high and rating.
+
+        With starting scores there is `start` too, and the figures are of each bot with its start.
+        """
         games, wins = self._tally.seat_games.sum(axis=1), self._tally.seat_wins.sum(axis=1)
         low, high = (wins / games,) * 2 if self.exact else wilson(wins, games)
         unplayed = np.full(len(games), np.nan)
@@ -53,6 +56,7 @@ class TournamentFigures:
             ci_low=low,
             ci_high=high,
             rating=self._ratings.elo,
+            **({"start": np.array(self._setup.scores)} if self._setup.scores else {}),
         )
 
     @cached_property
@@ -124,6 +128,18 @@ class TournamentFigures:
     @cached_property
     def _names(self) -> list[str]:
         return [self._setup.bots[number].bot for number in self._order]
+
+    @property
+    def _is_handicapped(self) -> bool:
+        return len(set(self._setup.scores or ())) > 1
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        """The names, each with its starting score if those differ."""
+        if not self._is_handicapped:
+            return self._names
+        starts = zip(self._names, self.standings["start"], strict=True)
+        return [f"{name} (from {start:,})" for name, start in starts]
 
     def _by_bot(self, **columns: Array) -> pd.DataFrame:
         return pd.DataFrame({"bot": self._names} | {n: c[self._order] for n, c in columns.items()})

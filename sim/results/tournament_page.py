@@ -16,7 +16,7 @@ def page(result: TournamentFigures, rows: int) -> list[Block]:
     seats = [["share of games won", *map(percent, result.by_seat)]]
     return [
         Finding(_finding(result)),
-        _about(result),
+        _about(result) + _starts(result),
         *listed("Left out", [f"{bot} {reason}" for bot, reason in result.left_out]),
         _standings(result, rows, shown),
         *_close_calls(result),
@@ -27,16 +27,17 @@ def page(result: TournamentFigures, rows: int) -> list[Block]:
 
 
 def _finding(result: TournamentFigures) -> str:
-    (first, rate), (second, next_rate) = result.standings[["bot", "win_rate"]].to_numpy()[:2]
+    (first, second), (rate, next_rate) = result._labels[:2], result.standings["win_rate"][:2]
     rates = f"{percent(rate)} and {percent(next_rate)} of their games"
     if not result.standings["win_rate"].any():
         return "No game was finished."
-    if (first, second) in result.too_close:
+    if tuple(result._names[:2]) in result.too_close:
         return f"{first} and {second} are too close to call at the top: they win {rates}."
     if result.exact and abs(rate - next_rate) < 1e-9:
         return f"{first} and {second} are level at the top: they win {rates}."
+    verdict = "comes first" if result._is_handicapped else "is the strongest"
     return (
-        f"{first} is the strongest: it wins {percent(rate)} of its games, ahead of {second} "
+        f"{first} {verdict}: it wins {percent(rate)} of its games, ahead of {second} "
         f"with {percent(next_rate)}."
     )
 
@@ -57,11 +58,20 @@ def _about(result: TournamentFigures) -> str:
     )
 
 
+def _starts(result: TournamentFigures) -> str:
+    if result._is_handicapped:
+        return (
+            " The bots start from different scores, so ratings and win rates measure a bot's play "
+            "and its start together."
+        )
+    return f" Every bot starts from {result._setup.scores[0]:,}." if result._setup.scores else ""
+
+
 def _standings(result: TournamentFigures, rows: int, shown: str) -> Table:
     header = ["bot", "rating", "win rate", "95% interval", "games"]
     cells = [
         [
-            f"{rank}. {row['bot']}",
+            f"{rank}. {result._labels[rank - 1]}",
             f"{row['rating']:.0f}",
             percent(row["win_rate"], 4 if result.exact else 2),
             interval(row["ci_low"], row["ci_high"]),
@@ -85,8 +95,8 @@ def _close_calls(result: TournamentFigures) -> list[Block]:
 def _head_to_head(result: TournamentFigures) -> Table:
     matrix = result._matrix(_MATRIX_BOTS)
     rows = [
-        [f"{rank}. {bot}", *(percent(rate, 1) for rate in rates)]
-        for rank, (bot, rates) in enumerate(zip(matrix.index, matrix.to_numpy(), strict=True), 1)
+        [f"{rank}. {result._labels[rank - 1]}", *(percent(rate, 1) for rate in rates)]
+        for rank, rates in enumerate(matrix.to_numpy(), 1)
     ]
     among = f" among the best {len(rows)}" if len(rows) < len(result.standings) else ""
     against = "against" if result.players == 2 else "at tables with"

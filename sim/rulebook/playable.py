@@ -52,7 +52,7 @@ def _require_playable(rules: Keys) -> None:
     if rules.exact_target:
         if rules.final_round:
             raise InputError("exact_target cannot go with final_round, as nobody could pass a lead")
-        _require_a_finish(rules, scoring)
+        require_a_finish(rules, 0)
 
 
 def _chance_to_stop(scoring: Scorer) -> float:
@@ -98,9 +98,10 @@ def totals_by_hand(scoring: Scorer, step: int, most: int) -> dict[Hand, int]:
     return {hand: _raised(totals, rounds, most) for hand, totals in since_hot_dice.items()}
 
 
-def _require_a_finish(rules: Keys, scoring: Scorer) -> None:
-    """From every score that a player can have, some turn must land on the target."""
-    step = step_of(rules)
+@by_own_dice(maxsize=256)
+def require_a_finish(rules: Keys, start: int) -> None:
+    """From every score that a player can come to, some turn must land on the target."""
+    step, scoring = step_of(rules), scorer(rules)
     if rules.target % step:
         raise InputError(
             f"exact_target needs a target that can be hit, but these rules score in steps of "
@@ -113,10 +114,11 @@ def _require_a_finish(rules: Keys, scoring: Scorer) -> None:
         if not (rules.hot_dice == "forced" and hand == scoring.fresh):
             banks |= totals & _allowed(rules, hand, goal)
     can_finish = int(f"{landing:0{goal + 1}b}"[::-1], 2)
-    if stuck := _scores(rules, banks, step, zero, goal) & ~can_finish:
+    if stuck := _scores(rules, banks, step, zero, goal, start // step) & ~can_finish:
         score = (stuck.bit_length() - 1 - zero) * step
+        cause = f"a start on {start:,}" if start else "these scores"
         raise InputError(
-            f"exact_target cannot go with these scores: a player could be on {score:,}, from "
+            f"exact_target cannot go with {cause}: a player could be on {score:,}, from "
             f"which no turn makes exactly the {rules.target - score:,} that it takes"
         )
 
@@ -126,13 +128,13 @@ def _allowed(rules: Keys, hand: Hand, most: int) -> int:
     return int(row.ljust(most + 1, row[-1])[::-1], 2)
 
 
-def _scores(rules: Keys, banks: int, step: int, zero: int, goal: int) -> int:
+def _scores(rules: Keys, banks: int, step: int, zero: int, goal: int, start: int) -> int:
     """The scores short of the target that a player can have, counted from the lowest."""
     entering, entered = (
         banks & -1 << -(least // -step)
         for least in (max(rules.entry, rules.min_bank), rules.min_bank)
     )
-    scores, before, penalty = 1 << zero, 0, rules.farkle_penalty // step
+    scores, before, penalty = 1 << zero + start, 0, rules.farkle_penalty // step
     while scores != before:
         new, before = scores & ~before, scores
         for score in range(zero + 1):

@@ -3,7 +3,7 @@
 import pickle
 import threading
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -15,12 +15,13 @@ from sim.base.arrays import Ints
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_to_mind, kinds_of, strength
+from sim.model.course import terms_of
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
 from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
-from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.stepwise import Entrant
 from sim.simulator.tally import SpanCounts, bin_shift, block_shift
@@ -41,6 +42,11 @@ class Conditions(NamedTuple):
     max_turns: int
     time_limit: int | None = None
     """The seconds that a bot gets for one answer."""
+    scores: tuple[int, ...] = ()
+    """The points that each bot of the run starts from, if not 0."""
+
+    def scores_at(self, table: Ints) -> list[int]:
+        return [self.scores[bot] for bot in table] if self.scores else []
 
 
 class Field:
@@ -124,28 +130,34 @@ class Field:
             counts = Counts(
                 places[touched], lengths, rows, checks[touched], first_row, shift, block
             )
-            entrants = self.entrants(bots.tolist())
+            entrants, scores = self.entrants(bots.tolist()), self.conditions.scores_at(bots)
             policies = [each for each in entrants if isinstance(each, Policy)]
             if len(policies) == len(entrants) and not jit.DISABLED:
                 lanes = lanes or Lanes(self._shelf(), self.conditions.max_turns)
-                lanes.seat(policies, counts, len(games))
+                lanes.seat(policies, counts, len(games), self._starts(scores))
                 lanes.play(seed, table, games, self.stop.is_set)
             else:
-                self._play_stepwise(entrants, table, games, counts)
+                self._play_stepwise(entrants, scores, table, games, counts)
         return SpanCounts(places, lengths, checks, rows)
+
+    def _starts(self, scores: list[int]) -> Starts | None:
+        if not scores:
+            return None
+        steps = np.array([scores]) // terms_of(self.rules).step
+        return Starts.from_nothing(self.players)._replace(scores=steps)
 
     def table(self, span: range) -> int:
         """The table at which a span starts."""
         return span.start // self.games
 
     def _play_stepwise(
-        self, entrants: Sequence[Entrant], table: int, games: range, counts: Counts
+        self, entrants: list[Entrant], scores: list[int], table: int, games: range, counts: Counts
     ) -> None:
         for number in games:
             if self.stop.is_set():
                 return
-            seed, max_turns = self.conditions.seed, self.conditions.max_turns
-            played = stepwise.play_game(entrants, self.rules, seed, table, number, max_turns)
+            which = self.conditions.seed, table, number, self.conditions.max_turns
+            played = stepwise.play_game(entrants, self.rules, *which, scores=scores)
             stepwise.count_game(*played, number, counts)
 
     @cached_property

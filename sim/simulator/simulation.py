@@ -28,10 +28,15 @@ def simulate(
     seed: int,
     jobs: int | None,
     max_turns: int = DEFAULT_MAX_TURNS,
+    scores: Sequence[int] = (),
 ) -> Tally:
-    """Play `games` games at each table. A `Bot` that is listed twice is prepared once."""
+    """Play `games` games at each table. A `Bot` that is listed twice is prepared once.
+
+    `scores` has the points that each bot starts from, as `starting_scores` gives them.
+    """
     tally = Tally.empty(tables, len(bots), games)
-    conditions = Conditions(rules, tables.shape[1], games, len(tables), seed, max_turns)
+    played = tables.shape[1], games, len(tables), seed, max_turns
+    conditions = Conditions(rules, *played, scores=tuple(scores))
     for _ in runner.run(prepared_field(bots, tables, conditions), tally, jobs):
         pass
     return tally

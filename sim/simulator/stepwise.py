@@ -116,15 +116,18 @@ def play_game(
     number: int,
     max_turns: int,
     loadouts: Sequence[Loadout] = (),
+    scores: Sequence[int] = (),
 ) -> tuple[Game, list[int]]:
     """One game of a tournament, and the place that sat in each seat.
 
     `loadouts` give each place's dice their names and their order, which change nothing in the game.
+    `scores` are the places' to start from.
     """
     seats = seating(seed, table, number, len(entrants))
     movers = [mover(entrants[place], seed, table, number, place) for place in seats]
     dice = [loadouts[place] if loadouts else loadout_for(entrants[place]) for place in seats]
-    game = Game(rules, len(seats), first=0, dice=DiceStream(seed, table, number), loadouts=dice)
+    stream, starts = DiceStream(seed, table, number), [scores[p] for p in seats] if scores else None
+    game = Game(rules, len(seats), first=0, dice=stream, loadouts=dice, scores=starts)
     while not game.over and game.turns < max_turns:
         take_step(game, movers[game.player])
     return game, seats

@@ -38,10 +38,12 @@ class Setup:
     dice_stream: int = STREAM_VERSION
     python: str | None = PYTHON
     """The version that made the fingerprints; None for those of format 1."""
+    scores: list[int] | None = None
+    """The points that each bot starts from; None if all start from 0."""
 
     def conditions(self, tables: int, time_limit: int | None = None) -> Conditions:
         played = self.games or 0, tables, self.seed or 0, self.max_turns
-        return Conditions(self.rules, self.players, *played, time_limit)
+        return Conditions(self.rules, self.players, *played, time_limit, tuple(self.scores or ()))
 
     def to_dict(self, out: Path) -> dict[str, Any]:
         """The setup as JSON. Bots' paths are relative to `out`, so that both can move together."""
@@ -56,7 +58,7 @@ class Setup:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
-        saved = {"python": None} | saved
+        saved = {"python": None, "scores": None} | saved
         fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
         file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
         fields["rules"] = with_file(from_saved(saved["rules"]), file)
@@ -77,7 +79,7 @@ class Setup:
             return f"the bot {name} {'is new' if name in new else 'is missing'}"
         if list(old) != list(new):
             return "the bots are in another order"
-        for name in ("players", "games", "tables", "seed", "max_turns", "keep_games"):
+        for name in ("players", "games", "tables", "seed", "max_turns", "keep_games", "scores"):
             if getattr(self, name) != getattr(saved, name):
                 flag = f"--{name.replace('_', '-')}"
                 return f"{flag} has changed from {getattr(saved, name)} to {getattr(self, name)}"
