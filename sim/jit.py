@@ -1,22 +1,27 @@
 """The decorators for compiled code, and the model's functions made ready for it."""
 
+import gc
 import pickle
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba import int32, uint64
+from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload, register_jitable
 
 from sim.base import own_code
-from sim.base.progress import notice
+from sim.base.progress import notice, restart_estimates, waiting
 from sim.model import course, moves
 
 F = TypeVar("F", bound=Callable[..., Any])
-_INLINE = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+_ALWAYS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_PART = _ALWAYS | {"_nrt": False}
+_INLINE = _PART | {"forceinline": True}
 
 DISABLED: bool = numba.config.DISABLE_JIT
 if DISABLED:
@@ -33,6 +38,11 @@ def lean_kernel(function: F) -> F:
     return _cached(function, _nrt=False)
 
 
+def part(function: F) -> F:
+    """A large part of a kernel, which makes no arrays. It compiles sooner than a kernel would."""
+    return cast(F, register_jitable(**_PART)(function))
+
+
 def inline(function: F) -> F:
     """A small part of a kernel, which makes no arrays either. Python can still call it."""
     return cast(F, register_jitable(**_INLINE)(function))
@@ -43,7 +53,7 @@ def _cached(function: F, **options: Any) -> F:
         return np.errstate(all="ignore")(function)  # kernels rely on integers wrapping round
     # numba's cache misses edits to other files, so the name that it caches under has to change.
     function.__qualname__ += f"_{own_code.digest(function.__module__)[:8]}"
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, **_ALWAYS, **options)(function)
     with suppress(RuntimeError):  # numba found no folder that it can write to
         compiled._cache = _Cache(function)
     return cast(F, compiled)
@@ -52,9 +62,11 @@ def _cached(function: F, **options: Any) -> F:
 class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's own fails for good on a file that was cut short, and on a full disk."""
 
-    def load_overload(self, *key: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it needs to compile, which takes longer than NumPy.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*key)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling can raise anything
             with suppress(OSError):
                 self.flush()
@@ -63,6 +75,31 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, *entry: Any) -> None:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             super().save_overload(*entry)
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Says so while numba compiles a kernel of ours, which it does for one thread at a time."""
+
+    def __init__(self) -> None:
+        self._depth, self._afterwards = 0, ExitStack()
+
+    def on_start(self, started: Any) -> None:
+        self._depth += 1
+        home = started.data["dispatcher"].py_func.__module__ or ""
+        if self._depth == 1 and home.startswith("sim."):
+            self._afterwards.enter_context(waiting("compiling for this processor"))
+            self._afterwards.callback(restart_estimates)
+            if gc.isenabled():  # numba makes millions of objects, and frees few
+                self._afterwards.callback(gc.enable)
+                gc.disable()
+
+    def on_end(self, ended: Any) -> None:
+        self._depth = max(self._depth - 1, 0)
+        if not self._depth:
+            self._afterwards.close()
+
+
+event.register("numba:compile", _Compiling())
 
 
 def high_word(one: Any, other: Any) -> Any:

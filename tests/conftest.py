@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from sim.cli.main import main
 
-os.environ["MPLBACKEND"] = "agg"
+os.environ |= {"MPLBACKEND": "agg", "DICE10000_PROGRESS": "0"}
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )

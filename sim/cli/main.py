@@ -13,6 +13,7 @@ import sim
 from sim.base import prose
 from sim.base.errors import InputError, RunError
 from sim.base.extras import MissingExtra
+from sim.base.progress import waiting
 from sim.cli import arguments
 from sim.cli.commands import COMMANDS
 
@@ -43,7 +44,8 @@ def _run(name: str, keywords: dict[str, Any]) -> int:
     from sim.results.page import show
 
     as_json = keywords.pop("json", False)
-    with _bots_kept_apart(interactive=name == "play", as_json=as_json):
+    busy = contextlib.nullcontext() if name == "play" else waiting(f"running {name}")
+    with _bots_kept_apart(interactive=name == "play", as_json=as_json), busy:
         result = _call(name, keywords)
         text = json.dumps(result.to_dict(), allow_nan=False) if as_json else None
     if text:

@@ -13,7 +13,7 @@ from typing import Any
 from numba import int32, int64, uint32, uint64
 
 from sim.base.arrays import Ints
-from sim.jit import inline, lean_kernel
+from sim.jit import inline, lean_kernel, part
 from sim.model import course
 from sim.model.course import GOES_ON, NEVER, Terms, pick
 from sim.model.hands import FRESH
@@ -67,7 +67,7 @@ def play_ticks(
     return True
 
 
-@lean_kernel
+@part
 def _throw(lanes: Record, width: int) -> None:
     for lane in in_use(lanes):
         lanes.word[lane] = mix(lanes.counter[lane] + GAMMA)
@@ -82,7 +82,7 @@ def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
     return roll_of(lanes.word[lane], rolls >> uint64(32), uint32(rolls), tables.cut, tables.alias)
 
 
-@lean_kernel
+@part
 def _look_up(lanes: Record, tables: Tables) -> None:
     """In short loops, so that many loads from a large playbook are under way at once."""
     for lane in range(uint64(lanes.used)):
@@ -94,7 +94,7 @@ def _look_up(lanes: Record, tables: Tables) -> None:
         lanes.move[lane] = tables.moves[lanes.row[lane] + lanes.number[lane]]
 
 
-@lean_kernel
+@part
 def _fit(lanes: Record, tables: Tables, terms: Terms) -> None:
     """Under an exact target, only a keep that fits can win, and with none the throw is a farkle."""
     most = int32(len(tables.row_of_room) - 1)
@@ -111,7 +111,7 @@ def _fit(lanes: Record, tables: Tables, terms: Terms) -> None:
         lanes.best_points[lane] = where(is_stuck, -NEVER, lanes.best_points[lane])
 
 
-@lean_kernel
+@part
 def _move(lanes: Record, terms: Terms) -> int:
     """Make each lane's move, with the engine's help. Without one, it waits on the same throw."""
     moves, total_bits, helped_places = int32(0), int32(0), int32(lanes.assisted)
@@ -138,7 +138,7 @@ def _move(lanes: Record, terms: Terms) -> int:
     return int(moves)
 
 
-@lean_kernel
+@part
 def _end_turns(lanes: Record, terms: Terms, kinds: int) -> None:
     """Settle the turns that have stopped, and note what is to be counted."""
     max_turns, last_kind = int32(lanes.max_turns), uint32(kinds - 1)
@@ -168,7 +168,7 @@ def _pass_dice(rows: Ints, lanes: Record, players: int) -> None:
             rows[row, lane], rows[row + uint64(1), lane] = front ^ swap, back ^ swap
 
 
-@lean_kernel
+@part
 def _count(lanes: Record, counts: Counts, histogram: Ints) -> None:
     """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
     cells, listed = histogram.flat, uint64(0)

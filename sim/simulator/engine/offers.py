@@ -2,7 +2,7 @@
 
 from numba import int32, int64, uint32, uint64
 
-from sim.jit import lean_kernel
+from sim.jit import part
 from sim.model import course
 from sim.model.course import Terms, pick
 from sim.model.hands import FRESH
@@ -13,7 +13,7 @@ from sim.simulator.engine.memory import OFFERED, Record
 from sim.simulator.engine.shelf import Tables
 
 
-@lean_kernel
+@part
 def answer_offers(lanes: Record, tables: Tables) -> None:
     """Those that a playbook answers, which so need no tick of their own."""
     listed = uint64(0)
@@ -31,7 +31,7 @@ def answer_offers(lanes: Record, tables: Tables) -> None:
         lanes.hand[lane] = where(declines, FRESH, hand - OFFERED * (move == TAKE))
 
 
-@lean_kernel
+@part
 def note_offers(lanes: Record) -> None:
     """Note what an offer would be, made or taken, as ending the turn will clear the lane."""
     for lane in in_use(lanes):
@@ -40,7 +40,7 @@ def note_offers(lanes: Record) -> None:
         lanes.total_before[lane] = lanes.total[lane]
 
 
-@lean_kernel
+@part
 def pass_offers(lanes: Record, terms: Terms) -> None:
     """A bank leaves its total and hand on offer. Answering an offer uses none of the dice."""
     for lane in in_use(lanes):

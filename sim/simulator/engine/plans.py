@@ -5,14 +5,14 @@ from typing import Any
 from numba import int32, uint32, uint64
 
 from sim.base.arrays import Ints
-from sim.jit import inline, lean_kernel
+from sim.jit import inline, part
 from sim.policy.situations import offset_on
 from sim.simulator.engine.masks import has_bit, in_use, where
 from sim.simulator.engine.memory import Record
 from sim.simulator.engine.shelf import Tables
 
 
-@lean_kernel
+@part
 def find_rivals(lanes: Record, players: int) -> None:
     """The rival has the highest other score; of several, it is the one who moves soonest."""
     for lane in in_use(lanes):
@@ -30,7 +30,7 @@ def find_rivals(lanes: Record, players: int) -> None:
             )
 
 
-@lean_kernel
+@part
 def find_plans(lanes: Record, tables: Tables, players: int) -> None:
     """Each mover's plan. If every playbook has but one, that takes no look-up."""
     for book in range(uint64(lanes.playbooks)):
@@ -63,7 +63,7 @@ def _number_situations(lanes: Record, tables: Tables, book: Any, players: int) -
             lanes.situation[lane] += own + offset_on(rival_farkles, lanes.rival_farkles[lane])
 
 
-@lean_kernel
+@part
 def _see_rival(lanes: Record, tables: Tables, book: Any, players: int) -> None:
     """The rival's score as one playbook sees it: the lead, or all the others as one."""
     first, size, lowest = lanes.first_as_one[book], lanes.as_one_size[book], lanes.axes[book, 1, 0]

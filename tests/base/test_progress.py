@@ -1,0 +1,65 @@
+import sys
+
+import pytest
+
+from sim.base.progress import Display, Task
+from sim.base.prose import duration
+
+
+def showing(*tasks):
+    display = Display()
+    display.tasks = list(tasks)
+    return display
+
+
+def counted(name, total, marks):
+    task = Task(name, total, "games", 0)
+    for now, units in marks:
+        task.advance(units, now)
+    return task
+
+
+def test_a_long_job_gives_its_estimate_once_even_with_the_bars_off(caplog):
+    display = showing(counted("playing", 36_000, [(5, 10), (5.5, 1), (6, 1)]))
+    display.show(6)
+    display.show(7)
+    assert caplog.messages == [
+        "note: at this rate, playing will take about 5 hours; Ctrl-C stops it"
+    ]
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [[(0, 35_990), (1, 1), (2, 1)], [(100, 1), (101, 1000), (102, 1000)], [(1, 1), (900, 1)]],
+    ids=["resumed near the end", "slow to start", "too few counts"],
+)
+def test_no_false_alarm(marks, caplog):
+    showing(counted("playing", 36_000, marks)).show(marks[-1][0])
+    assert caplog.messages == []
+
+
+def test_a_log_names_a_long_step_once_and_a_short_one_never(monkeypatch, capsys):
+    monkeypatch.delenv("DICE10000_PROGRESS")
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    display = showing(Task("running", None, "", 0), Task("compiling", None, "", 1))
+    display.show(1.2)
+    assert capsys.readouterr().err == ""
+    for now in (1.9, 3, 9):
+        display.show(now)
+    assert capsys.readouterr().err == "compiling ...\n"
+
+
+def test_a_terminal_gets_one_line_for_nested_work(monkeypatch, capsys):
+    monkeypatch.setenv("DICE10000_PROGRESS", "1")
+    outer, inner = counted("sweeping", 20, [(1, 3)]), counted("playing", 100, [(1, 40)])
+    showing(outer, inner, Task("compiling", None, "", 1.9)).show(2)
+    line = capsys.readouterr().err
+    assert line.startswith("\rsweeping 3/20: playing (compiling):  40%") and "\n" not in line
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"),
+    [(1, "1 second"), (400, "7 minutes"), (9e3, "2 hours"), (4e10, "1,300 years")],
+)
+def test_durations(seconds, words):
+    assert duration(seconds) == words
