@@ -17,6 +17,8 @@ class Evaluation(Result):
 
     rules: Rules
     results: pd.DataFrame
+    scores: tuple[int, ...]
+    """What each bot starts on."""
 
     @property
     def unfinished(self) -> float:
@@ -27,6 +29,7 @@ class Evaluation(Result):
     def to_dict(self) -> dict[str, Any]:
         return {
             "rules": self.rules.to_dict(),
+            "scores": list(self.scores),
             "results": records(self.results),
             "unfinished": self.unfinished,
         }
@@ -39,8 +42,14 @@ class Evaluation(Result):
             for e in entries
         ]
         header = ["bot", "win rate", *(f"seat {n}" for n in range(1, len(rows) + 1))]
+        start = ""
+        if any(self.scores):
+            header.insert(1, "starts on")
+            for row, score in zip(rows, self.scores, strict=True):
+                row.insert(1, f"{score:,}")
+            start = f", starting on {self.scores[entries.index(best)]:,},"
         endless = f" {percent(self.unfinished, 4)} of games never end." * bool(self.unfinished)
         return [
-            Finding(f"{best['bot']} wins {percent(best['win_rate'], 4)} of games.{endless}"),
+            Finding(f"{best['bot']}{start} wins {percent(best['win_rate'], 4)} of games.{endless}"),
             Table(f"Exact win chances under {rules_name(self.rules)}", header, rows),
         ]

@@ -18,6 +18,8 @@ class LoneEvaluation(Result):
     rules: Rules
     bot: str
     turns: float | None
+    scores: tuple[int, ...]
+    """The one score that it starts on."""
 
     @property
     def results(self) -> pd.DataFrame:
@@ -25,11 +27,13 @@ class LoneEvaluation(Result):
         return pd.DataFrame({"bot": [self.bot], "turns": pd.Series([self.turns], dtype=float)})
 
     def to_dict(self) -> dict[str, Any]:
-        own = {"bot": self.bot, "turns": self.turns, "exact": True}
+        own = {"bot": self.bot, "scores": list(self.scores), "turns": self.turns, "exact": True}
         return {"rules": self.rules.to_dict(), **own, "results": records(self.results)}
 
     def _page(self) -> list[Block]:
         who, target = f"Alone under {rules_name(self.rules)}, {self.bot}", f"{self.rules.target:,}"
+        if any(self.scores):
+            target += f" from {self.scores[0]:,}"
         seen = "It plays as against one rival who never scores: turn.rival is 0."
         if self.turns is None:
             return [

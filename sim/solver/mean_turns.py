@@ -19,9 +19,9 @@ MOST_TURNS = 10**9
 """Rounding grows with the mean, and beyond this would reach its seventh digit."""
 
 
-def from_the_start(policy: Policy) -> float | None:
+def from_the_start(policy: Policy, score: int = 0) -> float | None:
     """None if it may never finish, or may come to a score that takes over `MOST_TURNS`."""
-    runner = _alone(policy)
+    runner = _alone(policy, score)
     reached = csgraph.breadth_first_order(runner.chain.T, runner.start, return_predecessors=False)
     states = np.sort(reached[reached != runner.chain.shape[0] - 1])
     turns = _means(runner, states) if runner.start in _sure_to_finish(runner) else None
@@ -40,11 +40,11 @@ def from_anywhere(policy: Policy) -> Floats | None:
     return turns.reshape(-1, policy.terms.farkle_counts)
 
 
-def _alone(policy: Policy) -> Runner:
+def _alone(policy: Policy, score: int = 0) -> Runner:
     # Nobody is there to have a last turn, so a bank of the target ends the game.
     policy = copy.copy(policy)
     policy.terms = policy.terms._replace(final_round=False)
-    return Runner(policy)
+    return Runner(policy, score)
 
 
 def _sure_to_finish(runner: Runner) -> Ints:

@@ -54,7 +54,7 @@ def test_simulation_agrees_with_a_race(rules, bots):
 @given(rule_sets(final_round=False, piggyback=False), st.sampled_from(LONERS))
 def test_the_race_and_the_chain_agree_for_two(rules, bot):
     pair = [exact_policy(each, rules) for each in Resolver().bots([bot, "threshold"])]
-    assert race.win_chances(pair) == pytest.approx(match.win_chances(*pair), abs=1e-9)
+    assert race.win_chances(pair, (0, 0)) == pytest.approx(match.win_chances(*pair), abs=1e-9)
 
 
 @settings(max_examples=14)
@@ -98,7 +98,7 @@ def test_bots_that_take_thousands_of_turns_are_still_exact():
         exact_policy(b, rules) for b in (examples.never_banks, Resolver().one("threshold:2500"))
     ]
     assert np.array(list(result.results["by_seat"])) == pytest.approx(
-        race.win_chances(pair), abs=1e-8
+        race.win_chances(pair, (0, 0)), abs=1e-8
     )
 
 

@@ -53,10 +53,12 @@ def test_nobody_gains_by_leaving_perfect_play(keys, bot):
     assert rate([bot, "optimal-3", "optimal-3"], sim.Rules(**keys))[0] < 1 / 3 + 1e-6
 
 
-def test_the_chain_of_three_agrees_with_the_race():
+@pytest.mark.parametrize("scores", [(0, 0, 0), (3, 12, 7)])
+def test_the_chain_of_three_agrees_with_the_race(scores):
     rules, bots = sim.Rules(target=1000), ["threshold:300", "threshold:500", "casual"]
     policies = [exact_policy(bot, rules, 3) for bot in Resolver().bots(bots)]
-    assert three_match.win_chances(policies) == pytest.approx(race.win_chances(policies), abs=1e-11)
+    raced = race.win_chances(policies, scores)
+    assert three_match.win_chances(policies, scores) == pytest.approx(raced, abs=1e-11)
 
 
 def test_all_rivals_is_near_perfect_where_optimal_is_not():

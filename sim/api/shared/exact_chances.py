@@ -61,23 +61,29 @@ class ExactPolicies:
         self._made = {key: policy for key, policy in self._made.items() if key[0] is not bot}
 
 
-def exact_chances(policies: Sequence[Policy], *, any_three: bool = False) -> Floats:
-    """Win chances by [policy, seat]. `any_three` allows the slow method for three players."""
+def exact_chances(
+    policies: Sequence[Policy], scores: Sequence[int] | None = None, *, any_three: bool = False
+) -> Floats:
+    """Win chances by [policy, seat], when each starts on its score in points, or on 0.
+
+    `any_three` allows the slow method for three players.
+    """
     from sim.solver.duel import board, match
     from sim.solver.table import race, three_match
 
     rules, players = match.rules_between(*policies[:2]), len(policies)
+    steps = [score // policies[0].terms.step for score in scores or [0] * players]
     if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):
-        chances = race.win_chances(policies)
+        chances = race.win_chances(policies, steps)
         if not race.obstacle(policies):  # following a bot's turns can bring one to light
             return chances
     obstacle = race.obstacle(policies)
     if players == 3 and any_three and not (obstacle := three_match.obstacle(policies)):
-        return three_match.win_chances(policies)
+        return three_match.win_chances(policies, steps)
     if players > 2:
         raise NotExact(
             f"there is no exact answer for {players} players, because {obstacle}",
             f"tournament --players {players}",
         )
     board.require_room(rules, "evaluating under these rules")
-    return match.win_chances(*policies)
+    return match.win_chances(policies[0], policies[1], steps)

@@ -1,6 +1,6 @@
 """Two fixed policies against each other: a Markov chain over the situations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,17 +20,17 @@ _TOLERANCE = 1e-13
 _MOST_SWEEPS = 10_000
 
 
-def opening(rules: Rules) -> int:
-    """The number of the situation in which a game starts."""
-    return int(grid_of(rules).number(Situations.one(0, 0))[0])
+def opening(rules: Rules, score: int = 0, rival: int = 0) -> int:
+    """The number of the situation in which a game starts, on these scores in steps."""
+    return int(grid_of(rules).number(Situations.one(score, rival))[0])
 
 
 def rules_between(one: Policy, other: Policy) -> Rules:
     return one.rules.with_dice(one.rules.kinds, other.rules.kinds)
 
 
-def win_chances(one: Policy, other: Policy) -> Floats:
-    """The win chances by [policy, seat]."""
+def win_chances(one: Policy, other: Policy, scores: Sequence[int] = (0, 0)) -> Floats:
+    """The win chances by [policy, seat], when each starts on its score in steps."""
     rules, aspects = rules_between(one, other), (one.aspects, other.aspects)
     board = board_of(rules)
     sweep: Callable[[Prizes, Floats], None]
@@ -42,10 +42,11 @@ def win_chances(one: Policy, other: Policy) -> Floats:
             chain.sweep, board, (chain.results_of(one, rules), chain.results_of(other, rules))
         )
         aspects = one.aspects, other.aspects
-    first = _solve(rules, sweep, (1.0, 0.0))[:, opening(rules)]
-    second = _solve(rules, sweep, (0.0, 1.0))[::-1, opening(rules)]
+    starts = [0, 1], [opening(rules, *scores), opening(rules, *scores[::-1])]
+    first = _solve(rules, sweep, (1.0, 0.0))[starts]
+    second = _solve(rules, sweep, (0.0, 1.0))[starts][::-1]
     if aspects != (one.aspects, other.aspects):  # one turned out to tell more situations apart
-        return win_chances(one, other)
+        return win_chances(one, other, scores)
     return np.clip([first, second], 0, 1)
 
 

@@ -34,9 +34,9 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
     return f"{watching[0]} looks at its rivals" if watching else None
 
 
-def win_chances(policies: Sequence[Policy]) -> Floats:
-    """The win chances by [policy, seat], over all orders of the others."""
-    runners = [Runner(policy) for policy in policies]
+def win_chances(policies: Sequence[Policy], scores: Sequence[int]) -> Floats:
+    """The win chances by [policy, seat] from these scores in steps, over all orders of the rest."""
+    runners = [Runner(*each) for each in zip(policies, scores, strict=True)]
     chances = np.zeros((len(runners), len(runners)))
     for _ in range(_MOST_TURNS // _TURNS_PER_CHECK):
         unfinished = np.array([runner.run(_TURNS_PER_CHECK) for runner in runners])
@@ -64,7 +64,7 @@ def _wins(before: Floats, after: Floats) -> Floats:
 class Runner:
     """One bot alone, as a chain over its score and farkle count, with one state for the finish."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, start_score: int = 0) -> None:
         terms, grid = policy.terms, grid_of(policy.rules, frozenset({"score", "farkles"}))
         most = highest_total(policy.rules)
         require_memory(50 * grid.size * most, f"evaluating {policy.name}")
@@ -88,7 +88,7 @@ class Runner:
         step = sparse.csr_array((chance, (to, source)), shape=(finish + 1, finish + 1))
         step.eliminate_zeros()
         self._from_anywhere, self._no_farkles = step[:finish][:, :finish].T, here.farkles == 0
-        start = int(grid.number(Situations.one(0, 0))[0])
+        start = int(grid.number(Situations.one(start_score, 0))[0])
         self.chain, self.start = step, start
         """A turn's chances by [to, from], with the finish last, and where a game starts."""
         reached = csgraph.breadth_first_order(step.T, start, return_predecessors=False)

@@ -40,8 +40,8 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
     return None
 
 
-def win_chances(policies: Sequence[Policy]) -> Floats:
-    """The win chances by [policy, seat], over both orders of the others."""
+def win_chances(policies: Sequence[Policy], scores: Sequence[int]) -> Floats:
+    """The win chances by [policy, seat] from these scores in steps, over both orders of play."""
     rules = policies[0].rules
     board.require_room(rules, "evaluating three bots", 3 + terms_of(rules).scores_fall)
     sides = {policy: _Side(policy) for policy in dict.fromkeys(policies)}
@@ -50,12 +50,13 @@ def win_chances(policies: Sequence[Policy]) -> Floats:
     for order in [0, 1, 2], [0, 2, 1]:
         seated = [sides[policies[place]] for place in order]
         if all_differ or order == [0, 1, 2]:
-            known = [side.identity for side in seated], _openings(rules, seated)
+            known = [side.identity for side in seated], _openings(rules, seated, scores)
         # With two alike, the other order is the same chain from another start.
         wanted = [side.identity for side in seated]
         start = next(n for n in range(3) if known[0][n:] + known[0][:n] == wanted)
         for first in range(3):
-            chances[np.roll(order, -first), range(3)] += known[1][(start + first) % 3] / 2
+            places = np.roll(order, -first)
+            chances[places, range(3)] += known[1][(start + first) % 3, *places] / 2
     return np.clip(chances, 0, 1)
 
 
@@ -119,8 +120,8 @@ def _weighed(results: TurnResults, kinds: Ints, payoffs: Payoffs) -> Floats:
     return worth
 
 
-def _openings(rules: Rules, sides: list[_Side]) -> Floats:
-    """The chances at 0-0-0, by [side that starts, seat]."""
+def _openings(rules: Rules, sides: list[_Side], scores: Sequence[int]) -> Floats:
+    """The chances by [side that starts, which of `scores` each of the three seats has, seat]."""
     terms, chances = terms_of(rules), [Chances.blank(rules) for _ in sides]
     for each in chances:
         each.of_table[:] = 0  # so that a game which never ends is nobody's win
@@ -131,7 +132,7 @@ def _openings(rules: Rules, sides: list[_Side]) -> Floats:
     for _ in range(_MOST_SWEEPS):
         change = board.work_through(board.by_falling_sum(rules), task, label, terms.goal**3)
         if not terms.scores_fall or change < _TOLERANCE:
-            return np.array([each.of_table[0, 0, 0] for each in chances])
+            return np.array([each.of_table[np.ix_(scores, scores, scores)] for each in chances])
         label = f"evaluating (at {change:.0e} of {_TOLERANCE:.0e})"
     raise NotConverged(change)
 
