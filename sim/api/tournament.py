@@ -7,7 +7,8 @@ from functools import partial
 from sim.api.shared import options
 from sim.api.shared.exact_chances import ExactPolicies, exact_chances
 from sim.api.shared.options import Count
-from sim.api.shared.tournament_run import Run, empty_tally
+from sim.api.shared.precision import checked_precision
+from sim.api.shared.tournament_run import Run, tables_of
 from sim.base import extras, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
@@ -23,6 +24,7 @@ from sim.roster import naming, screening
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import schedule
 from sim.simulator.dispatch import runner
+from sim.simulator.tally import Tally
 from sim.storage.tournament_setup import Entry, Setup
 from sim.usercode import watchdog
 
@@ -34,6 +36,7 @@ def tournament(
     bots: Iterable[naming.BotLike] | naming.BotLike = (),
     *,
     games: Count | None = None,
+    precision: float | str | None = None,
     players: Count = 2,
     rules: RulesLike = None,
     seed: Count | None = None,
@@ -56,15 +59,19 @@ def tournament(
     With no bots, a built-in field plays. `tables` draws that many tables instead of all.
     `exact` computes two-player results without sampling. `out` saves the run as it goes.
     `keep_games` keeps one row for each game. `keep_going` leaves out bots that fail.
-    `scores` has a starting score for each bot, in the order named.
+    `scores` has a starting score for each bot, in the order named. In place of `games`,
+    `precision` plays until each interval in the standings is that narrow on each side.
     """
     rules, players, jobs = Rules.load(rules), options.players(players), options.jobs(jobs)
     if exact:
         options.refuse("with --exact", games=games, max_turns=max_turns, scheduler=scheduler)
         options.refuse("with --exact", resume=resume, keep_games=keep_games, scores=scores)
         options.refuse("with --exact, unless --tables draws some", seed=None if tables else seed)
+        options.refuse("with --exact", precision=precision)
         if players != 2:
             raise InputError("--exact is for tables of 2; for one larger table, try evaluate")
+    if precision is not None:
+        options.refuse("with --precision, which decides how many are played", games=games)
     if keep_games and out is not None:
         extras.require("parquet", "--keep-games")
     run = Run(out, resume=resume, force=force, exact=exact, keep_games=keep_games)
@@ -81,6 +88,7 @@ def tournament(
         keep_games=keep_games,
         left_out=[],
         command="",
+        precision=None if precision is None else checked_precision(precision),
     )
     with run.holding(), options.working(jobs, no_cache), runner.cluster(scheduler):
         given = naming.as_list(() if bots is None else bots)
@@ -161,7 +169,8 @@ def _command(
         setup.rules,
         players=None if setup.players == 2 else setup.players,
         scores=list(starts.values()) if setup.scores else None,
-        games=setup.games,
+        games=None if setup.precision else setup.games,
+        precision=setup.precision,
         tables=setup.tables,
         seed=setup.seed,
         max_turns=None if setup.max_turns == DEFAULT_MAX_TURNS else setup.max_turns,
@@ -190,8 +199,8 @@ def _default_field(rules: Rules, players: int) -> list[str]:
 
 
 def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
-    tally = empty_tally(setup)
-    tables = tally.tables
+    tables = tables_of(setup)
+    tally = Tally.empty(tables, len(bots), None)
     policies = ExactPolicies(setup.rules)
     with progress("evaluating", len(tables), "tables") as advance:
         for table, pair in enumerate(tables):

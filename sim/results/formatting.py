@@ -37,8 +37,8 @@ def settings_of(rules: Rules, origin: str | RulesFile) -> list[str]:
     ]
 
 
-def interval(low: float, high: float) -> str:
-    return f"{percent(low).removesuffix('%')} to {percent(high)}"
+def interval(low: float, high: float, *, digits: int = 2) -> str:
+    return f"{percent(low, digits).removesuffix('%')} to {percent(high, digits)}"
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -82,6 +82,7 @@ class TournamentResult(TournamentFigures, Report):
             "players": self.players,
             "tables": len(self._tally.tables),
             "games": self.games,
+            "precision": self._setup.precision,
             "unfinished": self.unfinished,
             "standings": records(self.standings),
             "too_close": self.too_close,

@@ -51,10 +51,12 @@ def _about(result: TournamentFigures) -> str:
         f" {result.unfinished:,} reached {result._setup.max_turns:,} turns unfinished, and count "
         "as nobody's win."
     )
+    margin = result._setup.precision
+    until = f" Play went on until each interval was within ±{margin * 100:g}%." if margin else ""
     return (
         f"{count(result.games, 'game')} at {tables}, under {rules_name(result.rules)}, with seed "
         f"{result.seed}. A game lasts {result.mean_turns:,.1f} turns on average."
-        f"{unfinished * bool(result.unfinished)}"
+        f"{until}{unfinished * bool(result.unfinished)}"
     )
 
 
@@ -69,12 +71,13 @@ def _starts(result: TournamentFigures) -> str:
 
 def _standings(result: TournamentFigures, rows: int, shown: str) -> Table:
     header = ["bot", "rating", "win rate", "95% interval", "games"]
+    digits = 4 if result.exact or (result._setup.precision or 1) < 0.0005 else 2
     cells = [
         [
             f"{rank}. {result._labels[rank - 1]}",
             f"{row['rating']:.0f}",
-            percent(row["win_rate"], 4 if result.exact else 2),
-            interval(row["ci_low"], row["ci_high"]),
+            percent(row["win_rate"], digits),
+            interval(row["ci_low"], row["ci_high"], digits=digits),
             f"{row['games']:,}",
         ]
         for rank, row in enumerate(result.standings.head(rows).to_dict("records"), 1)

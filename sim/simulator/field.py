@@ -23,11 +23,15 @@ from sim.simulator import stepwise
 from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
 from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.shelf import Shelf
+from sim.simulator.rounds import Round
 from sim.simulator.stepwise import Entrant
-from sim.simulator.tally import SpanCounts, bin_shift, block_shift
+from sim.simulator.tally import SpanCounts, bin_shift, block_shift, blocks_of
 from sim.usercode import parcel, watchdog
 
 _DECISIONS_PER_GAME = 50
+
+Span = tuple[Round, range, Ints]
+"""Some of a round's games in a row, and the tables that they touch."""
 
 
 class Conditions(NamedTuple):
@@ -58,6 +62,7 @@ class Field:
         """Both are by the bots' numbers in the run. A replay needs only some of them."""
         self.bots, self.conditions = bots, conditions
         self.rules, self.players, self.games = conditions[:3]
+        self.one_round = Round(conditions.tables, conditions.games)
         self._games_by_bot, self._no_cache = games_by_bot, cache.is_bypassed()
         self._entrants: dict[tuple[int, Kinds], Entrant] = {}
         self._shelved: Shelf | None = None
@@ -111,22 +116,19 @@ class Field:
                 self._shelved = self._shelved or Shelf(policies)
         return self._shelved
 
-    def play(self, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
-        """Play a span of the run's games, numbered table after table, at the tables it touches."""
-        work = partial(self._play, span, tables, keep_games)
+    def play(self, round_: Round, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
+        """Play a span of a round's games, at the tables that it touches."""
+        work = partial(self._play, round_, span, tables, keep_games)
         return watchdog.watched(work, self.conditions.time_limit)
 
-    def _play(self, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
-        seed, block = self.conditions.seed, block_shift(self.games, self.conditions.tables)
+    def _play(self, round_: Round, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
+        seed, block = self.conditions.seed, block_shift(round_.games, round_.tables)
         places, lengths = np.zeros(tables.shape, BOT_TALLY), np.zeros(LENGTH_BINS, np.int64)
-        checks = np.zeros((len(tables), (self.games - 1 >> block) + 1), np.uint64)
+        checks = np.zeros((len(tables), blocks_of(round_.games, round_.tables)), np.uint64)
         rows = np.zeros(len(span) * keep_games, GAME_ROW)
-        lanes, shift = None, bin_shift(self.rules)
-        for touched, bots in enumerate(tables):
-            table = self.table(span) + touched
-            before = table * self.games
-            games = range(max(span.start - before, 0), min(span.stop - before, self.games))
-            first_row = span.start - before
+        lanes, shift, filled = None, bin_shift(self.rules), 0
+        for touched, (table, games) in enumerate(round_.parts(span)):
+            bots, first_row, filled = tables[touched], games.start - filled, filled + len(games)
             counts = Counts(
                 places[touched], lengths, rows, checks[touched], first_row, shift, block
             )
@@ -145,10 +147,6 @@ class Field:
             return None
         steps = np.array([scores]) // terms_of(self.rules).step
         return Starts.from_nothing(self.players)._replace(scores=steps)
-
-    def table(self, span: range) -> int:
-        """The table at which a span starts."""
-        return span.start // self.games
 
     def _play_stepwise(
         self, entrants: list[Entrant], scores: list[int], table: int, games: range, counts: Counts

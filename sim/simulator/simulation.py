@@ -13,8 +13,12 @@ from sim.simulator.field import Conditions, Field
 from sim.simulator.tally import Tally
 
 
-def prepared_field(bots: Sequence[Bot], tables: Ints, conditions: Conditions) -> Field:
-    games = (np.bincount(tables.ravel(), minlength=len(bots)) * conditions.games).tolist()
+def prepared_field(
+    bots: Sequence[Bot], tables: Ints, conditions: Conditions, expected: int = 0
+) -> Field:
+    """`expected` is about how many games each table will have, if further rounds may follow."""
+    each = max(conditions.games, expected)
+    games = (np.bincount(tables.ravel(), minlength=len(bots)) * each).tolist()
     field = Field(dict(enumerate(bots)), dict(enumerate(games)), conditions)
     field.prepare()
     return field

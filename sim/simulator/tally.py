@@ -53,12 +53,20 @@ class Tally(NamedTuple):
         others = [*[bots] * 5, (bots, TURN_BINS), LENGTH_BINS]
         arrays: list[Array] = [np.zeros(shape, np.int64 if games else float) for shape in wins]
         arrays += [np.zeros(shape, np.int64) for shape in others]
-        blocks = (games - 1 >> block_shift(games, len(tables))) + 1 if games else 0
+        blocks = blocks_of(games, len(tables)) if games else 0
         return cls._make([tables, *arrays, np.zeros((len(tables), blocks), np.uint64)])
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "Tally":
         return cls(**{"checks": np.zeros((len(arrays["tables"]), 0), np.uint64)} | arrays)
+
+    def grown(self, games: int, more: int) -> "Tally":
+        """With the checks of so many games at each table regrouped for `more` in all."""
+        tables, blocks = self.checks.shape
+        checks = np.zeros((tables, blocks_of(more, tables)), np.uint64)
+        merged = np.arange(blocks) >> block_shift(more, tables) - block_shift(games, tables)
+        np.add.at(checks.T, merged, self.checks.T)
+        return self._replace(checks=checks)
 
     def add(self, first_table: int, counts: SpanCounts) -> None:
         places, lengths, checks, _ = counts
@@ -74,6 +82,10 @@ class Tally(NamedTuple):
 def block_shift(games: int, tables: int) -> int:
     """A table's games are checked in blocks of `1 << block_shift`. Saved runs rely on this."""
     return ((games - 1) // max(1, _BLOCKS // tables)).bit_length()
+
+
+def blocks_of(games: int, tables: int) -> int:
+    return (games - 1 >> block_shift(games, tables)) + 1
 
 
 def bin_shift(rules: Rules) -> int:

@@ -22,7 +22,7 @@ class Checkpoint:
     """A run's setup, its counts and how far they go, in one file so that they always agree."""
 
     def __init__(self, out: Path, setup: Setup, tally: Tally) -> None:
-        self._out, self._tally = out, tally
+        self._out, self.setup, self._tally = out, setup, tally
         self._about = json.dumps({"format": manifest.FORMAT, **setup.to_dict(out)})
         self._due = 0.0
 

@@ -1,6 +1,6 @@
 """The games that a tournament keeps, one to a row, and their Parquet files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from sim.storage.tournament_setup import Setup
 def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFrame:
     """One row for each game, from game `start` of the whole run on."""
     names, every = pd.Index([entry.bot for entry in setup.bots]), np.arange(len(rows))
-    table, game = np.divmod(start + every, setup.games or 1)
+    table, game = setup.round(len(tables)).locate(start + every)
 
     def bot_at(place: Ints) -> Any:
         return pd.Categorical.from_codes(np.where(place < 0, -1, tables[table, place]), names)
@@ -32,6 +32,12 @@ def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFr
         columns[f"bot_{seat}"] = bot_at(place)
         columns[f"score_{seat}"] = rows["scores"][every, place] * terms_of(setup.rules).step
     return pd.DataFrame(columns)
+
+
+def joined(frames: Iterable[pd.DataFrame], setup: Setup) -> pd.DataFrame:
+    """The parts as one frame, table after table even if they were played in rounds."""
+    games = pd.concat(frames, ignore_index=True)
+    return games.sort_values(["table", "game"], ignore_index=True) if setup.precision else games
 
 
 def write_games(out: Path, start: int, games: pd.DataFrame) -> None:
@@ -52,6 +58,6 @@ def saved_games(parts: list[Path], setup: Setup, tally: Tally) -> Callable[[], p
         extras.require("parquet", "reading the kept games")
         if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:
             raise InputError(f"too many games for one DataFrame; read {parts[0].parent} in parts")
-        return pd.concat(map(pd.read_parquet, parts), ignore_index=True)
+        return joined(map(pd.read_parquet, parts), setup)
 
     return read if setup.keep_games and parts else None

@@ -11,6 +11,7 @@ from sim.base.errors import Failure
 from sim.game.dice import STREAM_VERSION
 from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
 from sim.simulator.field import Conditions
+from sim.simulator.rounds import Round
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -40,6 +41,13 @@ class Setup:
     """The version that made the fingerprints; None for those of format 1."""
     scores: list[int] | None = None
     """The points that each bot starts from; None if all start from 0."""
+    precision: float | None = None
+    """With one, `games` grows round by round until the intervals are that narrow."""
+    earlier_games: int = 0
+    """Of `games`, those before the round that is under way."""
+
+    def round(self, tables: int) -> Round:
+        return Round(tables, self.games or 1, self.earlier_games)
 
     def conditions(self, tables: int, time_limit: int | None = None) -> Conditions:
         played = self.games or 0, tables, self.seed or 0, self.max_turns
@@ -58,7 +66,7 @@ class Setup:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
-        saved = {"python": None, "scores": None} | saved
+        saved = {"python": None, "scores": None, "precision": None, "earlier_games": 0} | saved
         fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
         file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
         fields["rules"] = with_file(from_saved(saved["rules"]), file)
@@ -79,7 +87,8 @@ class Setup:
             return f"the bot {name} {'is new' if name in new else 'is missing'}"
         if list(old) != list(new):
             return "the bots are in another order"
-        for name in ("players", "games", "tables", "seed", "max_turns", "keep_games", "scores"):
+        length = ["precision"] if self.precision else ["precision", "games"]
+        for name in ("players", *length, "tables", "seed", "max_turns", "keep_games", "scores"):
             if getattr(self, name) != getattr(saved, name):
                 flag = f"--{name.replace('_', '-')}"
                 return f"{flag} has changed from {getattr(saved, name)} to {getattr(self, name)}"

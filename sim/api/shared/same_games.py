@@ -6,7 +6,8 @@ version of Python or of the format may explain a different fingerprint, the game
 they do where only paths or the order of data differ, which may or may not matter to a bot.
 """
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
-from sim.simulator.tally import Tally, block_shift
+from sim.simulator.rounds import Round
+from sim.simulator.tally import SpanCounts, Tally, block_shift
 from sim.storage import format_1_fingerprint
 from sim.storage.tournament_setup import PYTHON, Entry, Setup
 from sim.usercode.fingerprint import core
@@ -48,46 +50,65 @@ def changed(names: Iterable[str]) -> BotError:
 
 def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[str]) -> None:
     """Check that one game is unchanged, by playing as few games again as will show it."""
-    before = table * field.games
     if tally.checks.size:
-        _check_blocks(field, tally, [before + game], before + field.games, doubted)
+        _check_blocks(field, tally, [(table, game)], lambda _: field.games, doubted)
     elif doubted or _is_quick(field, field.games):
-        counts = field.play(range(before, before + field.games), tally.tables[[table]], False)
+        counts = _play_again(field, tally, table, range(field.games))
         if (counts.places["seat_wins"].sum(axis=2) != tally.wins[table]).any():
             raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
 
 
-def check_run(field: Field, tally: Tally, done: int, doubted: list[str], jobs: int | None) -> None:
-    """Check the games that are done, by playing again a sample that has every bot, or all."""
+def check_run(
+    field: Field, tally: Tally, done: int, doubted: list[str], jobs: int | None, first: int = 0
+) -> None:
+    """Check the games that are done, by playing again a sample that has every bot, or all.
+
+    Each table had `first` games before the round that is under way.
+    """
+    round_ = field.one_round._replace(first=first)
     if doubted or (not tally.checks.size and _is_quick(field, done)):
         if not _is_quick(field, done):
             notice(f"playing {done:,} games again, to see that {doubted[0]} has not changed")
-        again = Tally.empty(tally.tables, len(field.bots), field.games)
-        for _ in runner.run(field, again, jobs, until=done):
-            pass
+        again = Tally.empty(tally.tables, len(field.bots), first or field.games)
+        if first:
+            deque(runner.run(field, again, jobs, round_=Round(round_.tables, first)), 0)
+            again = again.grown(first, field.games)
+        deque(runner.run(field, again, jobs, round_=round_, done=round_.start, until=done), 0)
         if not all(map(np.array_equal, again[: None if tally.checks.size else -1], tally)):
             raise changed(doubted or _suspects(field, field.bots))
     elif tally.checks.size and done:
-        begun = tally.tables[: (done - 1) // field.games + 1]
+        begun = tally.tables if first else tally.tables[round_.tables_of(range(done))]
         first_tables = np.unique(begun, return_index=True)[1] // field.players
-        spread = np.linspace(0, done - 1, _SAMPLED_BLOCKS).astype(np.int64)
-        _check_blocks(field, tally, [*spread, *first_tables * field.games], done, [])
+        spread = np.linspace(0, done - 1, _SAMPLED_BLOCKS).astype(np.int64).tolist()
+        games = [divmod(n, first) if n < round_.start else round_.locate(n) for n in spread]
+        games += [(table, 0) for table in first_tables.tolist()]
+        _check_blocks(field, tally, games, lambda table: round_.played(table, done), [])
 
 
 def _check_blocks(
-    field: Field, tally: Tally, games: Iterable[int], done: int, doubted: list[str]
+    field: Field,
+    tally: Tally,
+    games: Iterable[tuple[int, int]],
+    played_at: Callable[[int], int],
+    doubted: list[str],
 ) -> None:
-    """Play again the blocks that hold these games, and compare them with the run's checks."""
+    """Play again the blocks that hold these games of these tables, and compare their checks."""
     size = 1 << block_shift(field.games, len(tally.tables))
-    blocks = sorted({(int(game) // field.games, int(game) % field.games // size) for game in games})
+    blocks = sorted({(table, game // size) for table, game in games})
     with progress("checking the bots", len(blocks), "blocks") as advance:
         for table, block in blocks:
-            start = table * field.games + block * size
-            span = range(start, min(start + size, (table + 1) * field.games, done))
-            again = field.play(span, tally.tables[[table]], False).checks[0, block]
-            if again != tally.checks[table, block]:
+            part = range(block * size, min((block + 1) * size, played_at(table)))
+            if (
+                _play_again(field, tally, table, part).checks[0, block]
+                != tally.checks[table, block]
+            ):
                 raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
             advance(1)
+
+
+def _play_again(field: Field, tally: Tally, table: int, games: range) -> SpanCounts:
+    span = range(table * field.games + games.start, table * field.games + games.stop)
+    return field.play(field.one_round, span, tally.tables[[table]], False)
 
 
 def _is_quick(field: Field, games: int) -> bool:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from sim.api.shared import same_games
+from sim.api.shared.precision import Precision
+from sim.base.arrays import Ints
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
@@ -16,6 +20,7 @@ from sim.results.tournament import TournamentResult
 from sim.simulator import schedule, simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
+from sim.simulator.rounds import Round
 from sim.simulator.tally import Tally
 from sim.storage import claiming, kept_games, layout
 from sim.storage.checkpoint import Checkpoint
@@ -75,77 +80,107 @@ class Run:
             raise InputError(f"cannot resume the run in {self._out}: {difference}")
         if self._finished:
             self._progress = self._finished._tally, self._finished.games or 0
-        tally, done = self._progress or (empty_tally(setup), 0)
-        conditions = setup.conditions(len(tally.tables), time_limit)
-        games = conditions.games * conditions.tables
-        if setup.keep_games and not self._out and games > MAX_GAMES_IN_MEMORY:
-            raise InputError(f"at most {MAX_GAMES_IN_MEMORY:,} games are kept in memory; give out=")
-        field = simulation.prepared_field(bots, tally.tables, conditions)
         if self.saved:
-            self._check_bots(self.saved, field, tally, done, jobs)
+            setup = replace(setup, games=self.saved.games, earlier_games=self.saved.earlier_games)
+        games = _Games(setup, *self._progress or (None, 0))
+        if setup.keep_games and not self._out and games.most > MAX_GAMES_IN_MEMORY:
+            raise InputError(f"at most {MAX_GAMES_IN_MEMORY:,} games are kept in memory; give out=")
+        tables = games.tally.tables
+        conditions = games.setup.conditions(len(tables), time_limit)
+        field = simulation.prepared_field(bots, tables, conditions, games.likely)
+        if self.saved:
+            self._check_bots(self.saved, field, games, jobs)
         if self._finished:
             return self._finished
         if self._out is None:
-            return _in_memory(setup, field, tally, jobs)
+            return _in_memory(games, field, jobs)
         if not self._progress:
             claiming.claim(self._out, self._layout, force=self._force)
-            self._progress = tally, done
+            self._progress = games.tally, games.done
         try:
-            return _into_folder(self._out, setup, field, tally, done, jobs)
+            return _into_folder(self._out, games, field, jobs)
         except OSError as error:
             raise RunError(
                 f"cannot write to {error.filename or self._out}: {error.strerror or error}; once "
                 "that is mended, repeat the command with --resume"
             ) from error
 
-    def _check_bots(
-        self, saved: Setup, field: Field, tally: Tally, done: int, jobs: int | None
-    ) -> None:
+    def _check_bots(self, saved: Setup, field: Field, games: "_Games", jobs: int | None) -> None:
         try:
             pairs = zip(saved.bots, field.bots.values(), strict=True)
             doubted = [
                 bot.label for entry, bot in pairs if same_games.is_in_doubt(saved, entry, bot)
             ]
-            same_games.check_run(field, tally, done, doubted, jobs)
+            same_games.check_run(field, games.tally, games.done, doubted, jobs, saved.earlier_games)
         except BotError as error:  # as such, --keep-going would start again without the bot
             raise InputError(f"cannot resume the run in {self._out}: the bot {error}") from None
 
 
-def empty_tally(setup: Setup) -> Tally:
-    tables = schedule.tables_for(len(setup.bots), setup.players, setup.tables, setup.seed or 0)
-    return Tally.empty(tables, len(setup.bots), setup.games)
+def tables_of(setup: Setup) -> Ints:
+    return schedule.tables_for(len(setup.bots), setup.players, setup.tables, setup.seed or 0)
 
 
-def _in_memory(setup: Setup, field: Field, tally: Tally, jobs: int | None) -> TournamentResult:
-    frames = [
-        kept_games.game_frame(setup, tally.tables, span.start, rows)
-        for span, rows in runner.run(field, tally, jobs, keep_games=setup.keep_games)
-        if setup.keep_games
-    ]
+class _Games:
+    """A run as far as it has come. Under a precision, the end of a round may start another."""
+
+    def __init__(self, setup: Setup, tally: Tally | None, done: int) -> None:
+        tables = tally.tables if tally else tables_of(setup)
+        goal = self._goal = Precision(setup.precision, tables) if setup.precision else None
+        self.setup = replace(setup, games=goal.first()) if goal and not tally else setup
+        self.tally = tally or Tally.empty(tables, len(setup.bots), self.setup.games)
+        self.done, self.likely = done, goal.likely() if goal else 0
+        self.most = len(tables) * (goal.most() if goal else self._round.games)
+
+    @property
+    def _round(self) -> Round:
+        return self.setup.round(len(self.tally.tables))
+
+    @property
+    def are_over(self) -> bool:
+        return self.done == self._round.stop
+
+    def play(self, field: Field, jobs: int | None) -> Iterator[tuple[int, pd.DataFrame | None]]:
+        """Yield after each span: the number of its first game, and its games if they are kept."""
+        while not self.are_over:
+            setup, round_, keeps = self.setup, self._round, self.setup.keep_games
+            expected = 0 if round_.first else self.likely * round_.tables
+            how: dict[str, Any] = {"round_": round_, "done": self.done, "expected": expected}
+            for span, rows in runner.run(field, self.tally, jobs, keep_games=keeps, **how):
+                self.done = span.stop
+                if self.are_over and self._goal:
+                    self._end_round(self._goal, round_.games)
+                kept = setup, self.tally.tables, span.start, rows
+                yield span.start, kept_games.game_frame(*kept) if keeps else None
+
+    def _end_round(self, goal: Precision, games: int) -> None:
+        more = goal.next(self.tally.seat_wins.sum(axis=1), games)
+        self.setup = replace(self.setup, games=more or games, earlier_games=games if more else 0)
+        self.tally = self.tally.grown(games, more or games)
+
+
+def _in_memory(games: _Games, field: Field, jobs: int | None) -> TournamentResult:
+    frames = [kept for _, kept in games.play(field, jobs) if kept is not None]
     if not frames:
-        return TournamentResult(setup, tally)
-    games = pd.concat(frames, ignore_index=True)
-    return TournamentResult(setup, tally, lambda: games)
+        return TournamentResult(games.setup, games.tally)
+    rows = kept_games.joined(frames, games.setup)
+    return TournamentResult(games.setup, games.tally, lambda: rows)
 
 
-def _into_folder(
-    out: Path, setup: Setup, field: Field, tally: Tally, done: int, jobs: int | None
-) -> TournamentResult:
-    saver = Checkpoint(out, setup, tally)
-    saver.save(done)
-    if setup.keep_games:
-        kept_games.drop_games_from(out, done)
-    for span, rows in runner.run(field, tally, jobs, done=done, keep_games=setup.keep_games):
-        if setup.keep_games:
-            games = kept_games.game_frame(setup, tally.tables, span.start, rows)
-            kept_games.write_games(out, span.start, games)
-        is_last = span.stop == field.games * len(tally.tables)
-        if is_last:  # the folder was free at the start, which may be days ago
+def _into_folder(out: Path, games: _Games, field: Field, jobs: int | None) -> TournamentResult:
+    saver = Checkpoint(out, games.setup, games.tally)
+    saver.save(games.done)
+    if games.setup.keep_games:
+        kept_games.drop_games_from(out, games.done)
+    for start, kept in games.play(field, jobs):
+        if kept is not None:
+            kept_games.write_games(out, start, kept)
+        if games.are_over:  # the folder was free at the start, which may be days ago
             claiming.set_aside(layout.TOURNAMENT.found_in(out))
-        saver.save(span.stop, now=is_last)
-    result = TournamentResult(
-        setup, tally, kept_games.saved_games(layout.game_parts(out), setup, tally)
-    )
+        if saver.setup is not games.setup:
+            saver = Checkpoint(out, games.setup, games.tally)
+        saver.save(games.done, now=games.are_over)
+    rows = kept_games.saved_games(layout.game_parts(out), games.setup, games.tally)
+    result = TournamentResult(games.setup, games.tally, rows)
     result._write(out)
     (out / layout.PROGRESS).unlink()
     return result

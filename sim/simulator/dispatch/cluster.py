@@ -16,11 +16,10 @@ from typing import Any
 import cloudpickle
 
 from sim.base import extras
-from sim.base.arrays import Ints
 from sim.base.errors import InputError, RunError
 from sim.base.progress import notice
 from sim.simulator.dispatch import remote
-from sim.simulator.field import Field
+from sim.simulator.field import Field, Span
 
 _CONNECT_SECONDS, _ANSWER_SECONDS, _SECONDS_BETWEEN_LOOKS = 10, 30, 0.5
 _SECONDS_FOR_A_FIRST_WORKER, _SECONDS_FOR_A_NEW_WORKER = 60, 20
@@ -67,10 +66,8 @@ class Cluster:
         self._looked, self._empty_since = -math.inf, math.inf
         self._patience = _SECONDS_FOR_A_NEW_WORKER if self._threads else _SECONDS_FOR_A_FIRST_WORKER
 
-    def play(
-        self, field: Field, spans: Iterator[tuple[range, Ints]], keep_games: bool
-    ) -> Generator[Any]:
-        """What `field.play` gives for each span and its tables, in order."""
+    def play(self, field: Field, spans: Iterator[Span], keep_games: bool) -> Generator[Any]:
+        """What `field.play` gives for each span, in order."""
         with connect(self._address) as client:
             try:
                 yield from self._results(client, field, spans, keep_games)
@@ -80,7 +77,7 @@ class Cluster:
                 raise self._failure(_cause(error, client)) from error
 
     def _results(
-        self, client: Any, field: Field, spans: Iterator[tuple[range, Ints]], keep_games: bool
+        self, client: Any, field: Field, spans: Iterator[Span], keep_games: bool
     ) -> Iterator[Any]:
         # The scheduler makes a task's result again if its worker dies, but not scattered data.
         with warnings.catch_warnings(action="ignore"):  # that advise scattering what is large

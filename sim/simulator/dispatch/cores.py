@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 import joblib
 from joblib.parallel import get_active_backend
 
-from sim.base.arrays import Ints
 from sim.simulator.dispatch import remote
 
 if TYPE_CHECKING:  # reading the options should not load numba
-    from sim.simulator.field import Field
+    from sim.simulator.field import Field, Span
 
 _LONG_WAVE, _SHORT_WAVE = 128, 2
 """Spans for each worker."""
@@ -37,10 +36,8 @@ class Cores:
         self._in_threads = getattr(backend, "uses_threads", False)
         self.workers: int = max(1, backend.effective_n_jobs(self._jobs))
 
-    def play(
-        self, field: Field, spans: Iterator[tuple[range, Ints]], keep_games: bool
-    ) -> Generator[Any]:
-        """What `field.play` gives for each span and its tables, in order."""
+    def play(self, field: Field, spans: Iterator[Span], keep_games: bool) -> Generator[Any]:
+        """What `field.play` gives for each span, in order."""
         # joblib finishes tasks however slowly they are taken up, so rows come in short waves.
         # So does all that a backend hands over only at a wave's end, or checkpoints would stall.
         size = self.workers * (_LONG_WAVE if self._streams and not keep_games else _SHORT_WAVE)

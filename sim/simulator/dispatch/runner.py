@@ -12,6 +12,7 @@ from sim.policy.policy import Policy
 from sim.simulator.dispatch.cluster import Cluster, connect
 from sim.simulator.dispatch.cores import Cores
 from sim.simulator.field import Field
+from sim.simulator.rounds import Round
 from sim.simulator.tally import Tally
 
 _SEATS_PER_SPAN = 400_000
@@ -30,43 +31,47 @@ def run(
     tally: Tally,
     jobs: int | None,
     *,
+    round_: Round | None = None,
     done: int = 0,
     until: int | None = None,
+    expected: int = 0,
     keep_games: bool = False,
 ) -> Iterator[Played]:
-    """Play the games from `done` on into `tally`. Yields in order, each time that it is whole."""
-    total, scheduler = field.games * len(tally.tables) if until is None else until, _scheduler.get()
+    """Play the games from `done` on into `tally`. Yields in order, each time that it is whole.
+
+    `expected` is about how many the run will have, if further rounds may follow.
+    """
+    round_, scheduler = round_ or field.one_round, _scheduler.get()
+    games = range(done, round_.stop if until is None else until)
     venue = Cores(jobs) if scheduler is None else Cluster(scheduler, jobs)
-    fair_share = (total - done) // (4 * venue.workers)
-    spans, ahead = itertools.tee(_spans(field, tally.tables, done, total, fair_share))
-    results = venue.play(field, ((s, _touched(field, tally, s)) for s in ahead), keep_games)
-    with progress("playing", total, "games") as advance, closing(results):
+    spans, ahead = itertools.tee(_spans(field, tally.tables, round_, games, venue.workers))
+    tasks = ((round_, span, tally.tables[round_.tables_of(span)]) for span in ahead)
+    results = venue.play(field, tasks, keep_games)
+    with progress("playing", max(games.stop, expected), "games") as advance, closing(results):
         advance(done)
         for counts, span in zip(results, spans, strict=True):
-            tally.add(field.table(span), counts)
+            tally.add(round_.tables_of(span).start, counts)
             advance(len(span))
             yield Played(span, counts.rows)
 
 
-def _touched(field: Field, tally: Tally, span: range) -> Ints:
-    return tally.tables[field.table(span) : (span.stop - 1) // field.games + 1]
-
-
-def _spans(field: Field, tables: Ints, done: int, total: int, fair_share: int) -> Iterator[range]:
-    """Cut the run into pieces of similar work. The cuts have no effect on the results."""
+def _spans(
+    field: Field, tables: Ints, round_: Round, games: range, workers: int
+) -> Iterator[range]:
+    """Cut the games into pieces of similar work. The cuts have no effect on the results."""
     entrants = (field.every_entrant(number)[0] for number in field.bots)
     costs = [
         (1 if each.playbook.width else _COST_OF_ASKING) if isinstance(each, Policy) else None
         for each in entrants
     ]
-    longest = max(fair_share, 10_000)
-    while done < total:
-        stop, budget = done, _SEATS_PER_SPAN
-        while budget > 0 and stop < min(total, done + longest):
-            table, played = divmod(stop, field.games)
+    done, longest = games.start, max(len(games) // (4 * workers), 10_000)
+    while done < games.stop:
+        stop, end, budget = done, min(games.stop, done + longest), _SEATS_PER_SPAN
+        while budget > 0 and stop < end:
+            table, played = round_.locate(stop)
             cost = sum(costs[bot] or _COST_OF_A_PLAYER for bot in tables[table].tolist())
-            games = min(field.games - played, min(total, done + longest) - stop, budget // cost + 1)
-            stop, budget = stop + games, budget - games * cost - _COST_OF_A_TABLE * field.players
+            more = min(round_.games - played, end - stop, budget // cost + 1)
+            stop, budget = stop + more, budget - more * cost - _COST_OF_A_TABLE * field.players
         yield range(done, stop)
         done = stop
 
