@@ -1,15 +1,17 @@
 """The `sweep` command."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sim.api.shared import options
+from sim.api.shared.near_best import TIE, too_close
 from sim.api.shared.options import Count
-from sim.api.shared.win_rates import Judge
+from sim.api.shared.win_rates import Judge, column_name
 from sim.base import parse
-from sim.base.arrays import Bools, Floats
+from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.progress import progress
@@ -24,14 +26,21 @@ from sim.rulebook.ruleset import Rules, RulesLike
 from sim.storage import claiming, layout
 
 _MOST_SETTINGS_AGAINST_SELF = 300
-_TIE = 1e-10
+_OWN_COLUMNS = ("bot", "best_reply", "gain", "stable", "players", "exact")
+
+
+class _Found(NamedTuple):
+    """What one size of table adds to the settings' rows, and which of them is the best."""
+
+    columns: dict[str, Any]
+    best: int
 
 
 def sweep(
     bot: naming.BotLike | Iterable[naming.BotLike],
     *,
     against: naming.BotLike | Iterable[naming.BotLike] = "optimal",
-    players: Count = 2,
+    players: Count | Iterable[Count] = 2,
     rules: RulesLike = None,
     games: Count | None = None,
     simulate: bool = False,
@@ -44,47 +53,69 @@ def sweep(
     """Every setting of a bot at the same table: exact where possible, otherwise simulated.
 
     `bot` is a name with ranges, or a list of settings. Against "self", each setting meets a
-    table of each other one, to find those that stay best when everyone adopts them.
+    table of each other one, to find those that stay best when everyone adopts them. `players`
+    may list several sizes of table, and each gives what it would alone.
     """
-    judge, seed = Judge(Rules.load(rules), players, games, simulate, jobs), chosen_seed(seed)
+    rules, seed = Rules.load(rules), chosen_seed(seed)
+    judges = [Judge(rules, size, games, simulate, jobs) for size in _sizes(players)]
     with claiming.reserved(out, layout.SWEEP, force=force):
-        result = _swept(judge, bot, naming.as_list(against), seed, simulate, no_cache)
+        with options.working(judges[0].jobs, no_cache):
+            result = _swept(judges, naming.as_list(bot), naming.as_list(against), seed, simulate)
         if out is not None:
             result.save(out, force=force)
     return result
 
 
+def _sizes(players: Count | Iterable[Count]) -> list[int]:
+    given: Any = players if np.iterable(players) and not isinstance(players, str) else [players]
+    sizes = [options.players(size) for size in given]
+    if not sizes:
+        raise InputError("players needs at least one size of table")
+    for size in sizes:
+        if sizes.count(size) > 1:
+            raise InputError(f"players names a table of {size} twice")
+    return sizes
+
+
 def _swept(
-    judge: Judge,
-    bot: naming.BotLike | Iterable[naming.BotLike],
+    judges: list[Judge],
+    bots: list[naming.BotLike],
     against: list[naming.BotLike],
     seed: int,
     simulate: bool,
-    no_cache: bool,
 ) -> SweepResult:
-    resolver = naming.Resolver()
-    settings = resolver.bots(bot)
-    rows = _settings_frame(settings, judge.rules)
-    varied, names = list(rows.columns[1:]), list(map(naming.typed_name, against))
-    with options.working(judge.jobs, no_cache):
-        if "self" in map(parse.fold, names):
-            if len(names) > 1:
-                raise InputError("--against self fills the table, so it takes no other opponent")
-            best = _against_self(judge, settings, seed, rows)
-        else:
-            opponents = judge.opponents(resolver, against)
-            rates = _rates(judge, [[setting, *opponents] for setting in settings], seed)
-            best = int(rates.round(10).argmax())
-            _add_rates(judge, rows, rates, best)
-    judge.mention_unused_games()
-    flags = {"against": names, "players": None if judge.players == 2 else judge.players}
-    drawn = None if judge.exact else seed
-    words = map(naming.typed_name, naming.as_list(bot))
-    command = command_line(
-        "sweep", words, judge.rules, **flags, games=judge.games, simulate=simulate, seed=drawn
-    )
+    resolver, rules = naming.Resolver(), judges[0].rules
+    settings, names = resolver.bots(bots), list(map(naming.typed_name, against))
+    frame = _settings_frame(settings, rules)
+    if "self" in map(parse.fold, names):
+        if len(names) > 1:
+            raise InputError("--against self fills the table, so it takes no other opponent")
+        found = [_against_self(judge, settings, seed) for judge in judges]
+    else:
+        # Every table is seated first, so that one without room is refused before any work.
+        seated = {judge: judge.opponents(resolver, against) for judge in judges}
+        found = [_against(judge, settings, others, seed) for judge, others in seated.items()]
+    tables = [
+        frame.assign(**columns, players=judge.players, exact=judge.exact)
+        for judge, (columns, _) in zip(judges, found, strict=True)
+    ]
+    games = next((judge.games for judge in judges if not judge.exact), None)
+    if games is None:
+        judges[0].mention_unused_games()
+    sizes, drawn = [judge.players for judge in judges], None if games is None else seed
+    flags = {"against": names, "players": None if sizes == [2] else sizes, "games": games}
+    words = map(naming.typed_name, bots)
     return SweepResult(
-        judge.rules, rows, varied, names, judge.players, judge.games, drawn, command, best
+        rules,
+        pd.concat(tables, ignore_index=True),
+        list(frame.columns[1:]),
+        names,
+        sizes if len(sizes) > 1 else sizes[0],
+        games,
+        drawn,
+        command_line("sweep", words, rules, **flags, simulate=simulate, seed=drawn),
+        [table * len(settings) + best for table, (_, best) in enumerate(found)],
+        _in_common(settings),
     )
 
 
@@ -97,34 +128,38 @@ def _settings_frame(settings: list[Bot], rules: Rules) -> pd.DataFrame:
     varied = values.loc[:, values.nunique() > 1]
     if varied.empty:
         raise InputError("a sweep needs a range of settings, such as threshold:200..1000..50")
-    taken = {"bot", "win_rate", "ci_low", "ci_high", "too_close", "best_reply", "gain", "stable"}
-    varied = varied.rename(columns=lambda name: f"{name}_" if name in taken else name)
+    varied = varied.rename(columns=lambda name: column_name(name, _OWN_COLUMNS))
     return pd.concat([pd.DataFrame({"bot": [s.label for s in settings]}), varied], axis=1)
+
+
+def _in_common(settings: list[Bot]) -> str:
+    """The bot's name, with its dice and the parameters that all the settings change alike."""
+    first = settings[0]
+    fixed = [
+        f"{name}={value}"
+        for name, value in first._given.items()
+        if all(str(other.parameters.get(name)) == str(value) for other in settings)
+    ]
+    return first.name + f":{','.join(fixed)}" * bool(fixed) + first._dice_label()
 
 
 def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
     rates = []
-    with progress("evaluating", len(tables), "tables") as advance:
-        for setting, *opponents in tables:
-            if judge.exact:
-                rates.append(judge.exact_rate(setting, opponents))
-                advance(1)
+    with progress(f"evaluating tables of {judge.players}", len(tables), "tables") as advance:
+        for rate in judge.exact_rates(tables):
+            rates.append(rate)
+            advance(1)
     return np.array(rates) if judge.exact else judge.sampled_rates(tables, seed)
 
 
-def _within_noise(judge: Judge, rates: Floats, higher: Floats | float) -> Bools:
-    variance = (rates * (1 - rates) + higher * (1 - higher)) / (judge.games or np.inf)
-    return np.asarray(higher - rates <= Z95 * np.sqrt(variance) + _TIE)
+def _against(judge: Judge, settings: list[Bot], opponents: list[Bot], seed: int) -> _Found:
+    rates = _rates(judge, [[setting, *opponents] for setting in settings], seed)
+    best = int(rates.round(10).argmax())
+    return _Found(judge.rate_columns(rates, best), best)
 
 
-def _add_rates(judge: Judge, rows: pd.DataFrame, rates: Floats, best: int) -> None:
-    rows["win_rate"] = rates
-    rows["ci_low"], rows["ci_high"] = judge.intervals(rates)
-    rows["too_close"] = _within_noise(judge, rates, rates[best]) & (rows.index != best)
-
-
-def _against_self(judge: Judge, settings: list[Bot], seed: int, rows: pd.DataFrame) -> int:
-    """Fill in the rows, and return the best: the stable setting that does best against all."""
+def _against_self(judge: Judge, settings: list[Bot], seed: int) -> _Found:
+    """The best is the stable setting that does best against all, or else the nearest to stable."""
     if len(settings) > _MOST_SETTINGS_AGAINST_SELF:
         raise InputError(
             f"--against self takes at most {_MOST_SETTINGS_AGAINST_SELF} settings, as it plays "
@@ -133,9 +168,11 @@ def _against_self(judge: Judge, settings: list[Bot], seed: int, rows: pd.DataFra
     tables = [[one, *[crowd] * (judge.players - 1)] for one in settings for crowd in settings]
     rates = _rates(judge, tables, seed).reshape(len(settings), -1)
     conforming, best_reply = rates.diagonal(), rates.max(axis=0)
-    stable, gain = _within_noise(judge, conforming, best_reply), best_reply - conforming
-    best = int(np.where(stable, rates.mean(axis=1), -gain).round(10).argmax())
-    _add_rates(judge, rows, rates[:, best], best)
-    rows["best_reply"] = [settings[reply].label for reply in rates.round(10).argmax(axis=0)]
-    rows["gain"], rows["stable"] = gain, stable
-    return best
+    gain, stable = best_reply - conforming, too_close(conforming, best_reply, judge.games)
+    # `stable` is wide so as to miss none. The one to recommend has to pass a plain test too.
+    variance = (conforming * (1 - conforming) + best_reply * (1 - best_reply)) / (judge.games or 1)
+    likely = stable & (gain <= Z95 * np.sqrt(variance) + TIE)
+    best = int(np.where(likely, rates.mean(axis=1), -gain).round(10).argmax())
+    replies = [settings[reply].label for reply in rates.round(10).argmax(axis=0)]
+    own = {"best_reply": replies, "gain": gain, "stable": stable}
+    return _Found(judge.rate_columns(rates[:, best], best) | own, best)

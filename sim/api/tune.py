@@ -2,9 +2,10 @@
 
 import math
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from sim.api.shared import options
 from sim.api.shared.options import Count
-from sim.api.shared.win_rates import Judge
+from sim.api.shared.win_rates import Judge, column_name
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.progress import progress
@@ -87,15 +88,18 @@ def tune(
         made = start.bound([], values)
         return made.named(stem + made.label.removeprefix(made.name))
 
-    def win_rate(point: Point) -> float:
-        if judge.exact and (rate := judge.exact_rate(setting(point), opponents)) is not None:
-            return rate
-        # Every trial gets the same dice, so that luck does not choose between them.
-        return float(judge.sampled_rates([[setting(point), *opponents]], seed)[0])
+    def win_rates(points: list[Point]) -> Iterator[float]:
+        tables, done = [[setting(point), *opponents] for point in points], 0
+        for rate in judge.exact_rates(tables):
+            done += 1
+            yield rate
+        # Every trial gets the same dice, so that luck does less to choose between them.
+        for table in tables[done:]:
+            yield float(judge.sampled_rates([table], seed)[0])
 
     with options.working(judge.jobs, no_cache):
         first = tuple(dial.place(start.parameters[dial.name]) for dial in dials)
-        tried = _search(win_rate, first, [dial.last for dial in dials], budget, seed)
+        tried = _search(win_rates, first, [dial.last for dial in dials], budget, seed)
         point = max(tried, key=lambda each: round(tried[each], 12))
         best, rate = setting(point), np.array([tried[point]])
         if not judge.exact:  # the winner's own trial flatters it
@@ -105,7 +109,9 @@ def tune(
     def values(point: Point) -> dict[str, Any]:
         return {dial.name: setting(point).parameters[dial.name] for dial in dials}
 
-    history = pd.DataFrame([values(each) | {"win_rate": won} for each, won in tried.items()])
+    points = list(tried)
+    columns = judge.rate_columns(np.array(list(tried.values())), points.index(point))
+    history = pd.DataFrame(map(values, points)).rename(columns=column_name).assign(**columns)
     low, high = (float(bound[0]) for bound in judge.intervals(rate))
     names = list(dict.fromkeys(other.label for other in opponents))
     return Tuning(
@@ -119,6 +125,7 @@ def tune(
         judge.rules,
         seed,
         history,
+        [setting(each).label for each in sorted(compress(points, columns["too_close"]))],
     )
 
 
@@ -175,53 +182,65 @@ def _dial(name: str, span: specs.Range, value: Any, rules: Rules) -> Dial:
 
 
 def _search(
-    win_rate: Callable[[Point], float], first: Point, lasts: list[int], budget: int, seed: int
+    win_rates: Callable[[list[Point]], Iterable[float]],
+    first: Point,
+    lasts: list[int],
+    budget: int,
+    seed: int,
 ) -> dict[Point, float]:
-    """SciPy's differential evolution, and then a climb from the best point along each dial."""
+    """SciPy's differential evolution, and then a climb from the best point along each dial.
+
+    Points that do not depend on each other's results are asked for together.
+    """
     from scipy.optimize import differential_evolution
 
     tried: dict[Point, float] = {}
     failures: list[Exception] = []
 
-    def loss(places: Iterable[float], limit: float) -> float:
-        point = tuple(round(place) for place in places)
-        if point not in tried:
-            if len(tried) >= limit:
-                raise _OutOfTrials
-            tried[point] = win_rate(point)
+    def try_out(points: Iterable[Point], limit: float) -> None:
+        new = [point for point in dict.fromkeys(points) if point not in tried]
+        allowed = new[: max(0, math.ceil(limit) - len(tried))]
+        for point, rate in zip(allowed, win_rates(allowed) if allowed else [], strict=True):
+            tried[point] = rate
             advance(1)
-        return -tried[point]
+        if allowed != new:
+            raise _OutOfTrials
 
-    def evolving_loss(places: Iterable[float]) -> float:
+    def loss(point: Point) -> float:
         try:
-            return loss(places, _EVOLVING_SHARE * budget)
+            try_out([point], _EVOLVING_SHARE * budget)
         except (TypeError, ValueError) as error:
             failures.append(error)
             raise _Failed from None
+        return -tried[point]
 
+    def evolve(loss: Callable[[Point], float], generations: int) -> None:
+        differential_evolution(
+            lambda places: loss(tuple(round(place) for place in places)),
+            [(-0.49, last + 0.49) for last in lasts],
+            x0=first,
+            popsize=max(3, 12 // len(lasts)),
+            maxiter=generations,
+            tol=0,
+            polish=False,
+            rng=np.random.default_rng(seed),
+        )
+
+    # The first generation depends on the seed alone, so a run with no results tells what it is.
+    founders: dict[Point, float] = {}
+    evolve(lambda point: founders.setdefault(point, 0.0), 0)
     with progress("tuning", budget, "trials") as advance, suppress(_OutOfTrials):
-        loss(first, budget)
+        try_out([first], budget)
         with suppress(_OutOfTrials, _Failed):
-            differential_evolution(
-                evolving_loss,
-                [(-0.49, last + 0.49) for last in lasts],
-                x0=first,
-                popsize=max(3, 12 // len(lasts)),
-                maxiter=budget,
-                tol=0,
-                polish=False,
-                rng=np.random.default_rng(seed),
-            )
+            try_out(founders, _EVOLVING_SHARE * budget)
+            evolve(loss, budget)
         if failures:
             raise failures[0]
         for share in (8, 32, 128, math.inf):
             best = None
             while best != (best := max(tried, key=tried.__getitem__)):
                 for dial, last in enumerate(lasts):
-                    point, stride = (
-                        list(max(tried, key=tried.__getitem__)),
-                        max(1, int(last / share)),
-                    )
-                    for place in (point[dial] - stride, point[dial] + stride):
-                        loss([*point[:dial], min(max(place, 0), last), *point[dial + 1 :]], budget)
+                    point, stride = max(tried, key=tried.__getitem__), max(1, int(last / share))
+                    places = max(point[dial] - stride, 0), min(point[dial] + stride, last)
+                    try_out([(*point[:dial], to, *point[dial + 1 :]) for to in places], budget)
     return tried

@@ -1,7 +1,4 @@
-"""Plots of sweeps, solutions and audits."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Plots of solutions and audits."""
 
 import numpy as np
 import pandas as pd
@@ -11,33 +8,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullFormatter
 
-from sim.base.prose import count, percent
+from sim.base.prose import count
 from sim.plots import style
 
 _NEVER = "#F3D9E8"
-
-
-def sweep(rows: pd.DataFrame, varied: Sequence[str], best: Any, ax: Axes | None) -> Axes:
-    """A curve for one parameter. For more, a map of the first two with the rest at their best."""
-    star: dict[str, Any] = {"marker": "*", "ms": 15, "ls": "", "color": style.ORANGE, "mec": "w"}
-    if len(varied) == 1:
-        ax = style.styled(ax, "Win rate by setting", style.label(varied[0]), "win rate")
-        rows = rows.sort_values(varied[0])
-        setting = rows[varied[0]]
-        ax.plot(setting, rows["win_rate"], marker="o", ms=3, color=style.BLUE)
-        ax.fill_between(setting, rows["ci_low"], rows["ci_high"], color=style.BLUE, alpha=0.2, lw=0)
-        mark = ax.plot(best[varied[0]], best["win_rate"], **star)
-        ax.yaxis.set_major_formatter(style.percent())
-    else:
-        x, y = varied[:2]
-        ax = style.styled(ax, "Win rate by setting", style.label(x), style.label(y), grid=None)
-        rates = rows.pivot_table("win_rate", y, x, aggfunc="max")
-        image = ax.pcolormesh(rates.columns, rates.index, rates, cmap=style.SEQUENTIAL)
-        style.colour_bar(ax, image, "win rate", style.percent())
-        mark = ax.plot(best[x], best[y], **star)
-    words = ", ".join(f"{style.label(name)} {best[name]:g}" for name in varied)
-    style.without_tex(ax.legend(mark, [f"best: {words} ({percent(best['win_rate'])})"], fontsize=9))
-    return ax
 
 
 def thresholds(frame: pd.DataFrame, dice: int | str, ax: Axes | None) -> Axes:

@@ -1,4 +1,4 @@
-"""What all plots share. The colours are Okabe and Ito's, and lines differ in their dashes too."""
+"""What all plots share. The first colours are Okabe and Ito's, and lines differ in dashes too."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -15,6 +15,7 @@ BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 SEQUENTIAL, DIVERGING = "cividis", "RdBu"
 SIZE = (7.0, 4.2)
 _COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#000000")
+_MORE_COLOURS = ("#56B4E9", "#882255", "#999933", "#332288", "#117733", "#999999")
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 _LONGEST_LABEL = 34
 
@@ -34,15 +35,16 @@ def styled(ax: Axes | None, title: str, x: str, y: str, *, grid: Any = "both") -
     return ax
 
 
-def label(text: object) -> str:
+def label(text: object, longest: int = _LONGEST_LABEL) -> str:
     """Users' text, shortened in the middle and never read as mathematics."""
-    plain, half = printable(str(text)).replace("\n", " "), _LONGEST_LABEL // 2
-    short = plain if len(plain) <= _LONGEST_LABEL else f"{plain[: half - 3]}...{plain[-half:]}"
+    plain, half = printable(str(text)).replace("\n", " "), longest // 2
+    short = plain if len(plain) <= longest else f"{plain[: half - 3]}...{plain[-half:]}"
     return short.replace("$", r"\$")
 
 
 def line_styles() -> Iterator[dict[str, Any]]:
-    return itertools.cycle({"color": c, "ls": d} for c, d in zip(_COLOURS, _DASHES, strict=True))
+    looks = zip(_COLOURS + _MORE_COLOURS, itertools.cycle(_DASHES))
+    return itertools.cycle({"color": colour, "ls": dashes} for colour, dashes in looks)
 
 
 def legend(ax: Axes, lines: Iterable[Any], names: Iterable[object]) -> None:

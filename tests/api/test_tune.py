@@ -48,3 +48,16 @@ def test_a_bot_that_fails_at_some_setting_is_named_with_its_line(write, cli):
     assert done.returncode == 2
     assert "raised KeyError" in done.stderr
     assert "mine.py, line 4" in done.stderr
+
+
+def test_more_cores_try_the_very_same_settings():
+    bot = "dice-threshold:three=200..800,two=100..500"
+    one, three = (sim.tune(bot, rules=SHORT, trials=25, seed=1, jobs=jobs) for jobs in (1, 3))
+    assert one.to_dict() == three.to_dict()
+
+
+def test_exact_ties_are_named():
+    tuned = sim.tune("threshold:260..320..20", against="casual", rules=SHORT, seed=1)
+    assert {tuned.bot, *tuned.too_close} == {"threshold:260", "threshold:280", "threshold:300"}
+    assert tuned.trials["too_close"].sum() == 2
+    assert "Tied with the best" in str(tuned)

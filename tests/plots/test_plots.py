@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 import sim
 from tests.examples import SHORT
 
+GRID = "dice-threshold:200..300..100,200..300..100"
+
 
 @pytest.fixture
 def ax():
@@ -73,7 +75,8 @@ def test_a_users_tex_setting_changes_no_plot(result):
         *result._plots().values(),
         endless.plot_game_lengths,
         sim.sweep("threshold:200..400..100", rules=SHORT).plot,
-        sim.sweep("dice-threshold:200..300..100,200..300..100", rules=SHORT).plot,
+        sim.sweep(GRID, rules=SHORT).plot,
+        sim.sweep(GRID, against="casual", players=[2, 3], rules=SHORT).plot,
         sim.solve(SHORT).plot_thresholds,
         sim.audit("threshold", rules=SHORT).plot_losses,
         sim.audit("optimal", rules=SHORT).plot_losses,

@@ -1,15 +1,19 @@
 """The win rate of one bot at a table of opponents, for sweeps and tuning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import cycle, islice
 
 import numpy as np
 
 from sim.api.shared import options
 from sim.api.shared.exact_chances import ExactPolicies, NotExact, exact_chances
+from sim.api.shared.near_best import too_close
 from sim.api.shared.options import Count
-from sim.base.arrays import Floats
+from sim.api.shared.side_by_side import side_by_side
+from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
+from sim.base.limits import cores, require_memory
 from sim.base.progress import notice
 from sim.base.prose import count
 from sim.bot.kinds import Bot
@@ -19,6 +23,12 @@ from sim.rulebook.ruleset import Rules
 from sim.simulator import simulation
 
 DEFAULT_GAMES = 100_000
+_RATE_COLUMNS = {"win_rate", "ci_low", "ci_high", "too_close"}
+
+
+def column_name(parameter: str, taken: Iterable[str] = ()) -> str:
+    """A parameter's name in a frame, which gives way to the frame's own columns."""
+    return f"{parameter}_" if parameter in _RATE_COLUMNS.union(taken) else parameter
 
 
 class Judge:
@@ -46,18 +56,40 @@ class Judge:
             )
         return list(islice(cycle(bots), self.players - 1))
 
-    def exact_rate(self, bot: Bot, opponents: Sequence[Bot]) -> float | None:
-        """The bot's exact win rate. If there is none, the judge simulates from now on."""
+    def exact_rates(self, tables: Sequence[Sequence[Bot]]) -> Iterator[float]:
+        """The first bot's exact win rate at each table, as far as there is one.
+
+        From a table that has none, the judge simulates.
+        """
+        if not self.exact:
+            return
+        # The first table works out what the others share, such as the opponents' turns.
+        alone = 0 if self._opponents else 1
+        self._opponents.update(bot for table in tables for bot in table[1:])
         try:
-            chances = exact_chances(self._policies.at([bot, *opponents]))
+            for some in tables[:alone], tables[alone:]:
+                yield from side_by_side(self._match, some, self._workers(len(some)))
         except NotExact as why:
             self.exact = False
             notice(f"simulating {self._games:,} games a setting: {why.reason}")
-            return None
-        self._opponents.update(opponents)
-        if bot not in self._opponents:
-            self._policies.forget(bot)
-        return float(chances[0].mean())
+
+    def _match(self, table: Sequence[Bot]) -> Callable[[], float]:
+        policies = self._policies.at(table)
+        if table[0] not in self._opponents:
+            self._policies.forget(table[0])
+        return lambda: float(exact_chances(policies)[0].mean())
+
+    def _workers(self, tables: int) -> int:
+        """How many tables to work on at once: one to a core, as far as memory allows."""
+        from sim.solver.duel import board
+
+        for workers in range(min(cores(), tables), 1, -1):
+            with suppress(InputError):
+                # A match holds under a byte for each state, but for the worth of its offers.
+                each = board.states(self.rules) * (8 if self.rules.piggyback else 1)
+                require_memory(workers * each, "evaluating side by side")
+                return workers
+        return 1
 
     def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
         """The win rate of the first bot at each table."""
@@ -71,6 +103,12 @@ class Judge:
 
     def intervals(self, rates: Floats) -> tuple[Floats, Floats]:
         return (rates, rates) if self.exact else wilson(rates * self._games, self._games)
+
+    def rate_columns(self, rates: Floats, best: int) -> dict[str, Array]:
+        """Each rate with its interval, and whether it is too close to the best to call."""
+        low, high = self.intervals(rates)
+        close = too_close(rates, rates[best], self.games) & (np.arange(len(rates)) != best)
+        return {"win_rate": rates, "ci_low": low, "ci_high": high, "too_close": close}
 
     def mention_unused_games(self) -> None:
         if self.exact and self._asked_for_games:

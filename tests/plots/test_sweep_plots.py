@@ -1,0 +1,69 @@
+import pytest
+from matplotlib.figure import Figure
+
+import sim
+from tests.examples import SHORT
+
+RANGE = "threshold:200..400..100"
+
+
+@pytest.fixture
+def ax():
+    return Figure(layout="constrained").subplots()
+
+
+def swept(bot=RANGE, **options):
+    return sim.sweep(bot, **{"against": "casual", "rules": SHORT} | options)
+
+
+def legend_of(ax):
+    return [text.get_text().partition(": best")[0] for text in ax.get_legend().get_texts()]
+
+
+def test_sweeps_on_one_axes_are_told_apart_and_share_the_lines_of_an_even_share(ax):
+    first = swept(players=[2, 4])
+    first.plot(ax)
+    assert legend_of(ax) == ["2 players", "4 players"]
+    swept(against="threshold", players=4).plot(ax)
+    curves, _ = ax.get_legend_handles_labels()
+    assert legend_of(ax) == [
+        "against casual, 2 players",
+        "against casual, 4 players",
+        "against threshold, 4 players",
+    ]
+    assert list(curves[1].get_ydata()) == list(first.rows.query("players == 4")["win_rate"])
+    assert len({curve.get_color() for curve in curves}) == 3
+    assert [line.get_ydata()[0] for line in ax.lines if line.get_xdata()[0] == 0] == [0.5, 0.25]
+
+
+def test_every_size_of_table_has_its_own_colour(ax):
+    sweep = swept("threshold:200..300..100", players=range(2, 13), simulate=True, games=12, seed=1)
+    curves, _ = sweep.plot(ax).get_legend_handles_labels()
+    assert len({curve.get_color() for curve in curves}) == 11
+
+
+def test_a_legend_names_fixed_parameters_and_as_a_last_resort_the_method(ax):
+    for two in (200, 300):
+        swept(f"dice-threshold:one=200..300..100,two={two}").plot(ax)
+    assert legend_of(ax) == ["dice-threshold:two=200", "dice-threshold:two=300"]
+    ax.clear()
+    swept().plot(ax)
+    swept(simulate=True, games=9, seed=1).plot(ax)
+    assert legend_of(ax) == ["exact", "9 games each, with seed 1", "cannot be told from the best"]
+
+
+def test_rings_mark_the_settings_that_are_too_close(ax):
+    sweep = swept("threshold:50..450..100", simulate=True, games=1000, seed=1)
+    close = sweep.rows[sweep.rows["too_close"]]
+    assert 0 < len(close) < 4
+    rings = sweep.plot(ax).lines[-2].get_xydata()
+    assert rings.tolist() == close[["bank_at", "win_rate"]].to_numpy().tolist()
+
+
+def test_two_parameters_get_a_map_for_each_table(ax):
+    sweep = swept("dice-threshold:200..300..100,200..400..100", players=[2, 3])
+    for panel, players in zip(sweep.plot(ax).child_axes, sweep.players, strict=True):
+        rates = sweep.rows[sweep.rows["players"] == players].pivot_table("win_rate", "two", "one")
+        shown = panel.collections[0].get_array() * sweep.best["win_rate"][players]
+        assert shown.filled() == pytest.approx(rates.to_numpy())
+        assert panel.get_title().startswith(f"{players} players")
