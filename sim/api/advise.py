@@ -1,136 +1,194 @@
 """The `advise` command."""
 
+from __future__ import annotations
+
+import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
 from sim.api.shared import options, typed_dice
 from sim.api.shared.adviser import Adviser
-from sim.api.shared.choice import Choice
+from sim.api.shared.asked import Asked, Words, read
+from sim.api.shared.choice import Choice, Options
+from sim.api.shared.columns import BadRow, Column
 from sim.api.shared.options import Count
-from sim.base.arrays import Ints
 from sim.base.errors import InputError
-from sim.base.limits import MAX_PLAYERS
+from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of
 from sim.model.course import terms_of
-from sim.model.hands import throws_of
-from sim.policy.described import (
-    Faces,
-    checked_hand,
-    require_offer,
-    require_within_target,
-    with_dice_left,
-)
-from sim.policy.situations import checked_situation, checked_total
-from sim.results.advice import Advice, Position
+from sim.policy.described import Faces
+from sim.results.advice import Advice, BotsMove, Position
 from sim.roster import naming
-from sim.rulebook.dice import Placed
+from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.goals import Goal
 
-_OPENING = 0, 0
+if TYPE_CHECKING:  # one position is answered without pandas, and without bots unless one is asked
+    import pandas as pd
+
+    from sim.api.shared.bot_moves import BotMoves
+
 _WITHIN = 0.0036
 """With its allowance, an estimate is then good to half a point."""
 
+Throw = str | Iterable[int | str | None] | None
 
-def advise(
-    dice: str | Iterable[int | str | None] | None = None,
+
+@overload
+def advise(dice: pd.DataFrame, **options: Any) -> pd.DataFrame: ...
+@overload
+def advise(dice: Throw = None, **options: Any) -> Advice: ...
+def advise(  # type: ignore[misc]
+    dice: Throw | pd.DataFrame = None,
     *,
     throwing: Count | None = None,
     offered: bool = False,
     open_set: Faces | None = None,
-    goal: str = "win",
-    scores: Sequence[Count] | Count = _OPENING,
-    total: Count = 0,
+    goal: str | None = "win",
+    scores: Sequence[Count] | Count | None = None,
+    total: Count | None = None,
     farkles: Sequence[Count] | Count | None = None,
     loadout: LoadoutLike = None,
     rival_loadout: LoadoutLike = None,
+    bot: naming.BotLike = None,
+    seed: Count | None = None,
     rules: RulesLike = None,
     jobs: Count | None = None,
     no_cache: bool = False,
-) -> Advice:
+) -> Advice | pd.DataFrame:
     """Every legal move of a throw, or with `throwing` so many dice left, and what it is worth.
 
     `goal` is "win", "points", "turns" or "reach:N". `scores` and `farkles` (in a row) are in
     playing order, from the mover; only winning needs the rivals'. `total` is the turn's total so
-    far. Where no exact win chances are at hand, they are estimates with intervals.
+    far. All three are 0 by default. Where no exact win chances are at hand, they are estimates with
+    intervals.
 
     Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
     `open_set` is the kept set that the dice can add to, such as "444".
 
     With a `loadout`, the throw is in its order, as in "1 x 5 3 x j", and `throwing` says which dice
     are left, as in "oxoxoo". Only winning needs the `rival_loadout`, and then two must play.
+
+    A `bot` is asked for its move too. `seed` is for the chance that a player class may use.
+
+    In place of the throw, a DataFrame gives many positions, with these keywords as its columns.
+    `score`, `rival` and `rival_farkles` are columns for a table of two. The answer is then a frame
+    on the same index, with the best move and the bot's. With `goal=None`, only the bot is asked.
     """
-    cores, rules, aim = options.jobs(jobs), Rules.load(rules), Goal.read(goal)
-    if (dice is None) == (throwing is None):
-        both = ", not both" * (dice is not None)
-        raise InputError(f"give the dice thrown, or --throwing N for the dice left to throw{both}")
-    if not rules.piggyback:
-        options.refuse("without the rule piggyback", offered=offered or None)
-    if offered and dice is not None:
-        raise InputError("an offer comes before any throw: give --offered with --throwing N")
-    if aim.name == "reach":
-        options.refuse(f"with --goal {aim}", farkles=farkles)
-    if aim.name != "win":
-        options.refuse(f"with --goal {aim}", rival_loadout=rival_loadout)
-    own, rivals = (typed_dice.loadout(each, rules) for each in (loadout, rival_loadout))
-    fair, rules = rules.with_dice(), rules.with_dice(own.kinds, rivals.kinds)
-    table, steps = _table(rules, aim, scores, farkles), checked_total(rules, total)
-    if aim.name == "win" and len(table[0]) > 2 and (own.kinds or rivals.kinds):
-        raise InputError(
-            "with loadouts, win chances are known only for two players; give your score and one "
-            "rival's, or use --goal points, turns or reach:N without --rival-loadout"
-        )
-    faces = () if dice is None else typed_dice.faces(dice, rules, own)
-    if dice is None:
-        places = typed_dice.places_left(throwing, rules, own)
-    else:
-        places = faces.places if isinstance(faces, Placed) else tuple(range(len(faces)))
-    score, left, numbers = int(table[0][0]), len(places), throws_of(rules)
-    hand = with_dice_left(checked_hand(fair, left, open_set, steps), own, places)
-    if offered:
-        require_offer(rules, score, steps, left)
-        choice = Choice.of_offer(*table, steps, numbers.hand_number[hand])
-    elif faces:
-        if not rules.piggyback:  # a taker has to throw, whatever the total
-            require_within_target(rules, score, steps)
-        choice = Choice.of_throw(rules, *table, steps, hand, faces)
-    else:
-        require_within_target(rules, score, steps)
-        choice = Choice.before_throwing(rules, *table, steps, numbers.hand_number[hand])
+    cores, rules = options.jobs(jobs), Rules.load(rules)
+    is_frame = "pandas" in sys.modules and isinstance(dice, sys.modules["pandas"].DataFrame)
+    if goal is None and not (is_frame and bot is not None):
+        raise InputError("goal=None is for asking only a bot about a DataFrame of positions")
+    aim = None if goal is None else Goal.read(goal)
+    if bot is None:
+        options.refuse("without --bot", seed=seed)
+        if aim and aim.name == "reach":
+            options.refuse(f"with --goal {aim}", farkles=farkles)
+    seat = _Seat.of(rules, aim, bot, loadout, rival_loadout, seed)
+    given: dict[str, Any] = {"throwing": throwing, "offered": bool(offered) or None}
+    given |= {"open_set": open_set, "scores": scores, "total": total, "farkles": farkles}
     with options.working(cores, no_cache):
-        rated = Adviser(rules, _WITHIN).by_goal(aim, choice) if choice.options else []
-    step = terms_of(rules).step
+        return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
+
+
+class _Seat(NamedTuple):
+    """All that the positions have in common. `rules` hold both sides' dice."""
+
+    rules: Rules
+    goal: Goal | None
+    own: Loadout
+    rivals: Loadout
+    bot: Bot | None
+    seed: Count | None
+
+    @classmethod
+    def of(
+        cls,
+        rules: Rules,
+        goal: Goal | None,
+        named: naming.BotLike,
+        loadout: LoadoutLike,
+        rival_loadout: LoadoutLike,
+        seed: Count | None,
+    ) -> _Seat:
+        bot = None if named is None else naming.Resolver().one(named)
+        if not (_is_to_win(goal) or (bot and (bot._minds_rivals_dice or bot.is_player))):
+            why = f"with --goal {goal}" if goal else "on this bot"
+            options.refuse(why, rival_loadout=rival_loadout)
+        own, rivals = (typed_dice.loadout(each, rules) for each in (loadout, rival_loadout))
+        if bot and bot._loadout:
+            if own and own.kinds != dice_of(bot, rules).kinds:
+                raise InputError(f"{bot.label} has other dice than --loadout {own}; give only one")
+            own = own or dice_of(bot, rules)
+        return cls(rules.with_dice(own.kinds, rivals.kinds), goal, own, rivals, bot, seed)
+
+    def read(self, words: Words) -> list[Asked]:
+        needs_rival = _is_to_win(self.goal) or bool(self.bot)
+        found = list(read(words, self.rules, self.own, needs_rival=needs_rival))
+        larger = [asked.rows[0] for asked in found if asked.scores.shape[1] > 2]
+        if _is_to_win(self.goal) and larger and (self.own.kinds or self.rivals.kinds):
+            raise BadRow(
+                min(larger),
+                "with loadouts, win chances are known only for two players; give your score and "
+                "one rival's, or use --goal points, turns or reach:N without --rival-loadout",
+            )
+        return found
+
+    def adviser(self) -> Adviser:
+        rules = self.rules if _is_to_win(self.goal) else self.rules.with_dice(self.own.kinds)
+        return Adviser(rules, _WITHIN)
+
+    def bot_moves(self) -> BotMoves | None:
+        if not self.bot:
+            return None
+        from sim.api.shared.bot_moves import BotMoves
+
+        return BotMoves(self.bot, self.rules, self.own, self.rivals, self.seed)
+
+
+def _is_to_win(goal: Goal | None) -> bool:
+    return goal is not None and goal.name == "win"
+
+
+def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
+    assert seat.goal
+    (asked,) = seat.read(Words._make(Column.filled(given[word], 1) for word in Words._fields))
+    legal, said = Options.of(seat.rules, asked), None
+    choice = Choice(asked.scores[0], asked.farkles[0], legal.listed())
+    if bot := seat.bot_moves():
+        made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
+        said = BotsMove(bot.name, made, bot.seed)
+    rated = seat.adviser().by_goal(seat.goal, choice) if choice.options else []
+    (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(seat.rules).step
+    score, total = int(asked.scores[0, 0]) * step, int(asked.total[0]) * step
     position = Position(
-        rules, score * step, steps * step, hand, faces, bool(offered), own, rivals, places
+        seat.rules, score, total, hand, dice, is_offer, seat.own, seat.rivals, places
     )
-    return Advice(position, rated, aim)
+    return Advice(position, rated, seat.goal, said)
 
 
-def _table(
-    rules: Rules,
-    goal: Goal,
-    scores: Sequence[Count] | Count,
-    farkles: Sequence[Count] | Count | None,
-) -> tuple[Ints, Ints]:
-    """The scores, in steps, and the farkle counts."""
-    least = 2 if goal.name == "win" else 1
-    points = [0] * least if scores is _OPENING else naming.as_list(scores)
-    counts = [0] * len(points) if farkles is None else naming.as_list(farkles)
-    if not least <= len(points) <= MAX_PLAYERS:
-        raise InputError(
-            f"--scores takes yours and {least - 1} to {MAX_PLAYERS - 1} rivals' scores"
-            + "; yours alone will do for --goal points, turns or reach:N" * (len(points) == 1)
-        )
-    if len(counts) != len(points):
-        wanted = "1 count" if len(points) == 1 else f"{len(points)} counts"
-        raise InputError(f"--farkles takes {wanted}, one for each score")
-    own = checked_situation(rules, points[0], 0, counts[0])
-    rivals = [
-        checked_situation(rules, 0, rival, 0, count)
-        for rival, count in zip(points[1:], counts[1:], strict=True)
-    ]
-    return (
-        np.concatenate([own.score, *(each.rival for each in rivals)]),
-        np.concatenate([own.farkles, *(each.rival_farkles for each in rivals)]),
-    )
+def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
+    from sim.api.shared import advice_frames
+
+    try:
+        groups = seat.read(advice_frames.words_in(frame, given)) or [Asked.nothing()]
+        answers = advice_frames.Answers(frame.index, seat.rules, with_loadout=bool(seat.own))
+        adviser, bot = seat.adviser(), seat.bot_moves()
+        for asked in groups:
+            legal = Options.of(seat.rules, asked)
+            if seat.goal:
+                worth, best = adviser.in_bulk(seat.goal, asked, legal)
+                worth = np.append(worth, np.nan)  # for positions with no move
+                answers.add_moves("", asked, legal, best)
+                answers.add("value", asked, worth[best])
+            if bot:
+                answers.add_moves("bot_", asked, legal, made := bot.among(asked, legal))
+            if bot and seat.goal:
+                answers.add("bot_value", asked, worth[made])
+                answers.add("bot_cost", asked, abs(worth[best] - worth[made]))
+    except BadRow as error:
+        raise advice_frames.named(error, frame) from None
+    return answers.frame(bot.seed if bot else None)

@@ -1,25 +1,31 @@
 """The `training_data` function, which draws solved decisions to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sim.api.shared.options import Count, fair_rules
 from sim.base import cache, parse
 from sim.base.arrays import Array, Bools, Floats, Ints
+from sim.base.errors import InputError
 from sim.base.limits import MAX_GAMES_IN_MEMORY, require_memory
 from sim.best_turn.cutoffs import highest_total
 from sim.game.dice import chosen_seed
 from sim.model.classes import Classes
 from sim.model.course import may_take, room
 from sim.model.hands import FRESH, throws_of
+from sim.model.keeps import FACES
 from sim.model.moves import ASK, FARKLE
 from sim.policy.networks.observation import Observer
 from sim.policy.networks.positions import positions_of
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import top_total
-from sim.rulebook.ruleset import RulesLike
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.rulebook.scoring import scorer
 from sim.simulator.recording import GAMES_AT_ONCE, questions_in_play
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 
@@ -44,6 +50,28 @@ class TrainingData:
     feature_names: tuple[str, ...] = ()
     action_names: tuple[str, ...] = ()
     """The columns of `observations`, and those of `masks` and `action_values`."""
+    _asked: tuple[Rules, Ints] | None = field(default=None, repr=False)
+    """The rules, and each decision's throw."""
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The same decisions in the words of `advise`, which answers them all in one call."""
+        if self._asked is None:
+            raise InputError("only what training_data returns has a frame")
+        (rules, throw), (score, rival, total, count, *farkles) = self._asked, self.positions.T[:6]
+        throws, hands = throws_of(rules), scorer(rules).hands
+        is_offer = throw >= throws.first_offer
+        columns: dict[str, Any] = {"score": score, "rival": rival, "total": total}
+        columns["dice"] = np.fromiter(FACES, object)[throws.faces[throw]]
+        if rules.farkle_penalty:
+            columns["farkles"], columns["rival_farkles"] = farkles
+        if rules.piggyback:
+            columns["throwing"] = pd.Series(count, dtype="Int64").where(is_offer)
+            columns["offered"] = is_offer
+        if rules.grow_sets:
+            sets = np.fromiter((hand.open_set for hand in hands), object)
+            columns["open_set"] = sets[throws.hand[throw]]
+        return pd.DataFrame(columns)
 
 
 def training_data(
@@ -91,6 +119,7 @@ def _valued(perfect: OptimalPolicy, questions: Questions) -> TrainingData:
         np.where(masks, action_values, np.nan),
         observer.names,
         actions.names,
+        (perfect.rules, throw),
     )
 
 

@@ -1,18 +1,17 @@
 """The result of `advise`: every legal move, with what it is worth for some goal."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sim.base import prose
 from sim.base.prose import percent
 from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
-from sim.results.formatting import ENDINGS, interval, records
+from sim.results.formatting import ENDINGS, interval
 from sim.results.named_dice import dice_fields
 from sim.results.page import Block, Finding, Result, Table
 from sim.rulebook.dice import Loadout, spell
@@ -20,6 +19,9 @@ from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice, Throw
 from sim.solver.goals import Goal
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ESTIMATED = (
     "These are estimates with 95% intervals, from games in which everyone plays on as all-rivals."
@@ -107,8 +109,21 @@ class RatedMove(NamedTuple):
         return f" (an estimate: {self.interval_text()})" * self.is_estimate()
 
 
+def _as_json(row: dict[str, Any]) -> dict[str, Any]:
+    plain = {key: list(cell) if isinstance(cell, tuple) else cell for key, cell in row.items()}
+    return {key: None if cell == math.inf else cell for key, cell in plain.items()}
+
+
 def _uncertain(chance: float) -> float:
     return min(max(chance, math.ulp(0)), math.nextafter(1, 0))
+
+
+class BotsMove(NamedTuple):
+    """A bot's keep and action, if there is a move to make. Only a player class has a seed."""
+
+    bot: str
+    move: tuple[Dice, str] | None
+    seed: int | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -119,11 +134,15 @@ class Advice(Result):
     `ci_low` and `ci_high` are its interval. Under `grow_sets`, each move has the `open_set` that
     it leaves. With a loadout, `keep_positions` (from 1) and `keep_names` say which die shows each
     face of the `keep`, where a joker is "j".
+
+    Where a bot was asked, `bot_move` is its row of `moves`, and `bot_cost` how far that falls short
+    of the best. Both are None otherwise, and where there is no move to make.
     """
 
     _position: Position
     _rated: list[RatedMove]
     _goal: Goal
+    _asked: BotsMove | None = None
 
     @property
     def goal(self) -> str:
@@ -135,18 +154,47 @@ class Advice(Result):
 
     @property
     def moves(self) -> pd.DataFrame:
-        keep = partial(dice_fields, "keep", with_loadout=bool(self._position.loadout))
-        rows = [
-            (*keep(m.keep).values(), m.action, m.total, *m.hand[:2], m.worth, m.worth, *m.interval)
-            for m in self._rated
-        ]
-        columns = [*keep(()), "action", "total", "dice", "open_set", "win_chance", "value"]
-        moves = pd.DataFrame(rows, columns=columns + ["ci_low", "ci_high"] * (not self.exact))
-        unused = ["win_chance"] * (self._goal.name != "win")
-        return moves.drop(columns=unused + ["open_set"] * (not self._position.rules.grow_sets))
+        import pandas as pd
+
+        columns = self._row(RatedMove((), "", 0, self._position.hand, 0))
+        return pd.DataFrame(map(self._row, self._rated), columns=list(columns))
+
+    @property
+    def bot_move(self) -> pd.Series[Any] | None:
+        return self.moves.iloc[self._rated.index(self._made)] if self._made else None
+
+    @property
+    def bot_cost(self) -> float | None:
+        return self._cost(self._made) if self._made else None
+
+    @property
+    def _made(self) -> RatedMove | None:
+        made = self._asked and self._asked.move
+        return next((each for each in self._rated if each[:2] == made), None)
+
+    def _cost(self, move: RatedMove) -> float:
+        return abs(self._rated[0].worth - move.worth)
+
+    def _row(self, move: RatedMove) -> dict[str, Any]:
+        row = dice_fields("keep", move.keep, with_loadout=bool(self._position.loadout))
+        row |= {"action": move.action, "total": move.total, "dice": move.hand.dice}
+        if self._position.rules.grow_sets:
+            row["open_set"] = move.hand.open_set
+        row |= dict.fromkeys(["win_chance"] * (self._goal.name == "win") + ["value"], move.worth)
+        if not self.exact:
+            row["ci_low"], row["ci_high"] = move.interval or (move.worth, move.worth)
+        return row
+
+    def _bot_fields(self, asked: BotsMove) -> dict[str, Any]:
+        made = self._made
+        found = _as_json({"bot": asked.bot, "bot_cost": self.bot_cost})
+        found["bot_move"] = made and _as_json(self._row(made))
+        if made and made.cost_interval:
+            found["bot_cost_ci_low"], found["bot_cost_ci_high"] = made.cost_interval
+        return found | ({} if asked.seed is None else {"seed": asked.seed})
 
     def to_dict(self) -> dict[str, Any]:
-        position, moves = self._position, records(self.moves.replace(math.inf, math.nan))
+        position, moves = self._position, [_as_json(self._row(each)) for each in self._rated]
         ending = position.throw().within(position.room()).ending if position.dice else None
         found = {"goal": self.goal, "moves": moves, "exact": self.exact}
         found["ending"] = ending.value if ending else None
@@ -154,6 +202,8 @@ class Advice(Result):
             found["overshoot"] = bool(ending and position.throw().keeps)
         if position.rules.grow_sets:
             found["open_set"] = list(position.hand.open_set)
+        if self._asked:
+            found |= self._bot_fields(self._asked)
         loadouts = {"loadout": position.loadout, "rival_loadout": position.rival_loadout}
         return found | {key: str(dice) for key, dice in loadouts.items() if dice}
 
@@ -169,7 +219,7 @@ class Advice(Result):
                 self._left_text(each),
                 self._value_text(each),
                 *[each.interval_text()] * estimated,
-                self._amount(abs(best.worth - each.worth)) if each is not best else "",
+                self._amount(self._cost(each)) if each is not best else "",
             ]
             for each in self._rated
         ]
@@ -178,9 +228,36 @@ class Advice(Result):
         note = f"{ESTIMATED} {_RANKING}" if estimated else self._note()
         return [
             Finding(f"{self._position}, {best}: {outlook}{best.caveat()}."),
+            *(self._bot_blocks(self._asked, self._made) if self._asked and self._made else []),
             Table("Every move", header, rows),
             *([note] if note else []),
         ]
+
+    def _bot_blocks(self, asked: BotsMove, made: RatedMove) -> list[Block]:
+        doing = {"take": "take it", "fresh": "start afresh"}.get(made.action, str(made))
+        finding = Finding(f"{asked.bot} would {doing}{self._verdict(made)}.")
+        if asked.seed is None:
+            return [finding]
+        has_kept = not (self._position.dice or self._position.is_offer)
+        return [
+            finding,
+            f"{asked.bot} is a player class, which may use chance or memory. This is one answer, "
+            f"with seed {asked.seed}, from a player who has seen nothing of the game so far"
+            + ", after a throw that was drawn from those which could have led here" * has_kept
+            + ".",
+        ]
+
+    def _verdict(self, made: RatedMove) -> str:
+        cost, name = self._cost(made), self._goal.name
+        if made is self._rated[0]:
+            return " too"
+        if math.isinf(cost):
+            return ", and so could never reach the target"
+        if not cost:
+            return ", which is as good"
+        unit = {"win": "of games", "reach": "of such turns"}.get(name, name)
+        doubt = f" (an estimate: {interval(*made.cost_interval)})" if made.cost_interval else ""
+        return f", which costs {self._amount(cost)} {unit}{doubt}"
 
     def _ending_text(self) -> str:
         position, rules = self._position, self._position.rules

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from sim import jit
+from sim.api.shared.choice import Moves
 from sim.base.arrays import Floats, Ints
 from sim.best_turn.backward import Payoffs
 from sim.model.course import Terms, after_turn, may_take
@@ -53,14 +54,6 @@ _UNEVENNESS = 0.06
 """Under those, how far a single ending tends to lie from the curve, in log odds."""
 _COST_ALLOWANCE = 0.001, 0.15
 """For the shape of the curve: in win chance, and as a share of the cost."""
-
-
-class Moves(NamedTuple):
-    """Where each move leaves the turn."""
-
-    total: Ints
-    hand: Ints
-    bank: Ints
 
 
 class Estimates(NamedTuple):
