@@ -1,32 +1,36 @@
 """The `play` command."""
 
-import shutil
-import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from sim.api.shared import keyboard, options
+from sim.api.shared import options, reviewing
 from sim.api.shared.coach import Coach
+from sim.api.shared.game_log import GameLog
+from sim.api.shared.keyboard import say
 from sim.api.shared.options import Count
+from sim.api.shared.sitting import Sitting
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError
-from sim.base.limits import DEFAULT_MAX_TURNS, MAX_PLAYERS
+from sim.base.files import PathLike
+from sim.base.limits import MAX_PLAYERS
+from sim.base.progress import waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of, dice_to_mind
 from sim.game.dice import chosen_seed
 from sim.game.game import Game
-from sim.game.record import Offer, outcome
-from sim.results.advice import RatedMove
-from sim.results.formatting import rules_name
-from sim.results.review import Review, Slip, worth_text
-from sim.roster import naming
-from sim.rulebook.dice import Loadout, spell
+from sim.results.report import command_line
+from sim.results.review import Review
+from sim.roster import naming, specs
+from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
 from sim.solver.duel.optimal import solves_quickly
+from sim.storage import game_file
+from sim.storage.saved_game import Player, SavedGame
 
 _DECISIONS = 100
-_SMALLEST_SLIP = {"win chance": 0.00005, "points": 0.5, "turns": 0.0005}
 
 
 def play(
@@ -35,6 +39,10 @@ def play(
     people: Count | Sequence[str] = 1,
     loadout: LoadoutLike | Sequence[LoadoutLike] = None,
     rival_loadout: LoadoutLike = None,
+    real_dice: bool = False,
+    starts: str | None = None,
+    save: PathLike | None = None,
+    resume: PathLike | bool = False,
     rules: RulesLike = None,
     seed: Count | None = None,
     no_cache: bool = False,
@@ -43,25 +51,114 @@ def play(
 
     One person with no bots meets `optimal`, or `expected-value` if the rules are slow to solve.
     That bot has the `rival_loadout`. `loadout` is for all the people, or a list with one for each.
+
+    With `real_dice`, people type their throws, the first one named `starts` unless another does,
+    and every step is saved. `save` names the file. `resume` goes on from a file, or if it is True
+    from the last one saved; `bots` are then those of the game that are not built in.
     """
-    rules, seed, names = Rules.load(rules), chosen_seed(seed), _people(people)
-    given, loadouts = naming.as_list(bots), _loadouts(loadout, len(names), rules)
+    file, given = game_file.GameFile(), naming.as_list(bots)
+    if resume is False or resume is None:
+        rules, names = Rules.load(rules), _people(people)
+        players, opponents = _seated(rules, names, given, loadout, rival_loadout)
+        if real_dice and not opponents:
+            options.refuse("with real dice and no bots", seed=seed)
+        first = _first(starts, players, real_dice)
+        saved = SavedGame(rules, players, chosen_seed(seed), bool(real_dice), first)
+    else:
+        why = "with --resume, as the saved game says how it is played"
+        options.refuse(why, people=people != 1, rules=rules, seed=seed, starts=starts)
+        options.refuse(why, loadout=loadout, rival_loadout=rival_loadout)
+        saved = file.open(game_file.latest() if resume is True else resume)
+        options.refuse("on a game that began without", real_dice=real_dice and not saved.real_dice)
+        opponents = _bots_again(saved, given)
+    game = GameLog(saved).game
+    with cache.bypassed(no_cache):
+        with waiting("getting the bots ready"):
+            places = enumerate(opponents, game.players - len(opponents))
+            entrants = [_entrant(bot, place, game) for place, bot in places]
+            coaches = [Coach(game, player, entrants) for player in range(game.players)]
+        log = GameLog(saved, entrants)
+        if save is not None:
+            file.save_as(save, saved)
+        try:
+            with suppress(EOFError):
+                Sitting(log, coaches, file).play()
+        finally:
+            _say_how_to_go_on(log, file.path)
+        return reviewing.review(log, coaches, file.path)
+
+
+def _seated(
+    rules: Rules,
+    names: list[str],
+    given: list[naming.BotLike],
+    loadout: LoadoutLike | Sequence[LoadoutLike],
+    rival_loadout: LoadoutLike,
+) -> tuple[list[Player], list[Bot]]:
+    loadouts = _loadouts(loadout, len(names), rules)
     if not given and len(names) == 1:
-        opponents = [_default_rival(rules, loadouts[0], read_loadout(rival_loadout))]
+        bots = [_default_rival(rules, loadouts[0], read_loadout(rival_loadout))]
     else:
         why = "here: bots bring theirs as BOT@LOADOUT, and --loadout takes one for each person"
         options.refuse(why, rival_loadout=rival_loadout)
-        opponents = naming.Resolver().bots(given)
-    loadouts += [dice_of(bot, rules) for bot in opponents]
-    game = Game(rules, len(loadouts), seed=seed, loadouts=loadouts)
-    with cache.bypassed(no_cache):
-        entrants = [_entrant(bot, place, game) for place, bot in enumerate(opponents, len(names))]
-        sitting = _Sitting(game, names + [bot.label for bot in opponents], entrants, seed)
-        try:
-            sitting.play()
-        except EOFError:
-            _say("\nLeaving the game.")
-        return sitting.review()
+        bots = naming.Resolver().bots(given)
+    seated = [Player(bot.label, dice_of(bot, rules), True, _built_in_name(bot)) for bot in bots]
+    return [*map(Player, names, loadouts), *seated], bots
+
+
+def _first(starts: str | None, players: list[Player], real_dice: bool) -> int | None:
+    if starts is None:
+        return 0 if real_dice else None
+    names = [player.name for player in players]
+    return names.index(parse.choose(starts, names, "player"))
+
+
+def _built_in_name(bot: Bot) -> str | None:
+    """With its arguments and without its dice, if that is enough to make this bot again."""
+    bare = bot.bound((), ()) @ None
+    with suppress(InputError):
+        if bot.built_in and _built_in(bare.label).fingerprint() == bare.fingerprint():
+            return bare.label
+    return None
+
+
+def _built_in(name: str) -> Bot:
+    spec = specs.parse(name, with_loadout=False)._replace(file=None)
+    return naming.with_arguments(naming.Resolver().base(spec), spec.arguments)
+
+
+def _bots_again(saved: SavedGame, given: list[naming.BotLike]) -> list[Bot]:
+    """A saved game never runs a file by itself, so users name their own bots again."""
+    own, wanted = naming.Resolver().bots(given), _own_bots(saved)
+    if len(own) != len(wanted):
+        raise InputError(
+            "name the bots of this game that are not built in, as it holds no code: "
+            + " ".join(wanted)
+            if wanted
+            else "the saved game knows its bots, so name none"
+        )
+    return [
+        ((_built_in(each.built_in) if each.built_in else own.pop(0)) @ each.loadout).named(
+            each.name
+        )
+        for each in saved.players
+        if each.is_bot
+    ]
+
+
+def _own_bots(saved: SavedGame) -> list[str]:
+    return [each.name for each in saved.players if each.is_bot and not each.built_in]
+
+
+def _say_how_to_go_on(log: GameLog, path: Path | None) -> None:
+    with suppress(OSError):  # the terminal may be gone
+        if not log.game.over:
+            say("\nLeaving the game." + " To go on with it:" * bool(path))
+        if path and log.game.over:
+            say(f"\nThe game is saved in {path}\n")
+        elif path:
+            command = command_line("play", _own_bots(log.saved()), Rules(), resume=path)
+            print(f"  {prose.printable(command)}\n", flush=True)
 
 
 def _people(people: Count | Sequence[str]) -> list[str]:
@@ -96,141 +193,3 @@ def _entrant(bot: Bot, place: int, game: Game) -> stepwise.Entrant:
     rivals = [bot @ dice for other, dice in enumerate(game.loadouts) if other != place]
     minded = dice_to_mind(bot, game.rules, rivals)
     return stepwise.entrant(bot, game.rules, game.players, _DECISIONS, minded)
-
-
-def _say(text: str) -> None:
-    width = shutil.get_terminal_size().columns
-    for line in prose.printable(text).split("\n"):
-        print(textwrap.fill(line, width, subsequent_indent="    "), flush=True)
-
-
-def _ask(
-    name: str, rated: list[RatedMove], measure: str, accept: Callable[[str], str]
-) -> RatedMove:
-    """Ask until `accept` raises no `InputError`."""
-    while True:
-        text = input(prose.printable(f"{name}> "))
-        if text.strip().lower() in ("q", "quit", "exit"):
-            raise EOFError
-        if text.strip().lower() in ("h", "hint"):
-            for each in rated[:3]:
-                amount = None if measure == "win chance" else worth_text(each.worth, measure)
-                _say(f"  {each}: {measure} {amount or each.chance_text()}{each.caveat()}")
-            continue
-        try:
-            made = accept("" if text.strip() in ("?", "help") else text)
-        except InputError as error:
-            _say(f"  {error}".replace("\n", "\n  "))
-        else:
-            return next(each for each in rated if str(each) == made)
-
-
-class _Sitting:
-    """One game at the keyboard. People have the first places, and bots the rest."""
-
-    def __init__(
-        self, game: Game, names: list[str], entrants: list[stepwise.Entrant], seed: int
-    ) -> None:
-        self._game, self._names, self._seed = game, names, seed
-        places = enumerate(entrants, len(names) - len(entrants))
-        self._movers = {place: stepwise.mover(entrant, seed, place) for place, entrant in places}
-        people = range(len(names) - len(entrants))
-        self._coaches, self._exact = [Coach(game, each, entrants) for each in people], True
-        self._slips: list[Slip] = []
-        self._decisions = 0
-
-    def play(self) -> None:
-        game, names = self._game, self._names
-        _say(f"Playing to {game.rules.target:,} under {rules_name(game.rules)}, seed {self._seed}.")
-        _say(keyboard.HELP + "\n")
-        self._introduce_dice()
-        for faces in game.roll_off:
-            _say(
-                "Roll-off: "
-                + ", ".join(f"{names[who]} throws {face}" for who, face in faces.items())
-            )
-        _say(f"{names[game.player]} starts.")
-        while not game.over and game.turns < DEFAULT_MAX_TURNS:
-            turn, is_bot = game.turns, game.player in self._movers
-            _say(self._heading())
-            if game.offer and not is_bot:
-                self._persons_offer(game.offer)
-            while game.turns == turn:
-                if is_bot:
-                    self._bots_step()
-                else:
-                    self._persons_throw()
-        _say("")
-
-    def review(self) -> Review:
-        measure = self._coaches[0].measure
-        return Review(self._game, self._names, self._slips, self._decisions, measure, self._exact)
-
-    def _introduce_dice(self) -> None:
-        if not any(dice.kinds for dice in self._game.loadouts):
-            return
-        _say(keyboard.LOADOUT_HELP)
-        for name, dice in zip(self._names, self._game.loadouts, strict=True):
-            _say(f"{name} has the dice {dice}.")
-        for name, coach in zip(self._names, self._coaches, strict=False):
-            if caveat := coach.caveat():
-                _say(f"For {name}, {caveat}.")
-        _say("")
-
-    def _heading(self) -> str:
-        game = self._game
-        standing = zip(self._names, game.scores, game.farkles, strict=True)
-        scores = ", ".join(
-            f"{name} {score:,}" + f" after {prose.count(farkles, 'farkle')}" * bool(farkles)
-            for name, score, farkles in standing
-        )
-        turn = "Last turn" if game.last_turn else f"Turn {game.turns + 1}"
-        return f"\n{turn}: {self._names[game.player]}  ({scores})"
-
-    def _bots_step(self) -> None:
-        game, offer = self._game, self._game.offer
-        stepwise.take_step(game, self._movers[game.player])
-        step = game.history[-1]
-        if offer:
-            _say(f"  {'leaves' if step.dice else 'takes over'} the {offer}")
-        if step.dice:
-            _say(f"  {spell(step.dice):<11}  {outcome(step)}")
-
-    def _persons_offer(self, offer: Offer) -> None:
-        game = self._game
-        _say(keyboard.offering(game, offer))
-        if self._decide(f"offer of {offer}", keyboard.read_answer) == "take":
-            game.take()
-            _say(f"  {self._names[game.player]}: {outcome(game.history[-1])}")
-
-    def _persons_throw(self) -> None:
-        game, name = self._game, self._names[self._game.player]
-
-        def play_move(text: str) -> str:
-            move = keyboard.read_move(text, game)
-            listed = keyboard.as_listed(move, game)
-            game.play(move)
-            return str(listed)
-
-        for line in keyboard.reminders(game, game.total, game.open_set):
-            _say(line)
-        dice = game.throw()
-        _say(keyboard.drawn(dice))
-        if game.showing:
-            _say(keyboard.menu(game))
-            self._decide(spell(dice), play_move)
-        _say(f"  {name}: {outcome(game.history[-1])}")
-
-    def _decide(self, about: str, accept: Callable[[str], str]) -> str:
-        """Have a person choose, and judge the choice. `accept` names the move that was typed."""
-        name, turn = self._names[self._game.player], self._game.turns + 1
-        measure, rated = self._coaches[self._game.player].rated()
-        made = _ask(name, rated, measure, accept)
-        self._decisions += len(rated) > 1
-        self._exact &= len(rated) == 1 or not made.interval
-        cost = abs(rated[0].worth - made.worth)
-        low, high = made.cost_interval or (cost, cost)
-        if low >= _SMALLEST_SLIP[measure]:
-            words = name, about, str(made), str(rated[0])
-            self._slips.append(Slip(turn, *words, cost, low, high, measure))
-        return str(made)

@@ -11,7 +11,7 @@ from sim.game.game import Game
 from sim.game.record import Step, transcript
 from sim.results.formatting import records
 from sim.results.named_dice import dice_fields
-from sim.results.page import Block, Finding, Listing, Result, listed
+from sim.results.page import Block, Finding, Listing, Result, Table, listed
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,6 +66,18 @@ class Replay(Result):
         result = f"{self.winner} wins" if self.winner else "The game is unfinished"
         return Finding(f"{result} after {prose.count(self.turns, 'turn')}: {scores}.")
 
+    def _score_sheet(self) -> list[Block]:
+        """A row for each round, with the players in the order of play."""
+        game, ends = self.game, {step.turn: step for step in self.game.history}
+        first = game.history[0].player if game.history else game.player
+        order = [(first + gap) % game.players for gap in range(game.players)]
+        cells = [_cell(ends[turn + 1]) for turn in range(game.turns)]
+        cells += [""] * (-len(cells) % game.players)
+        starts = enumerate(range(0, len(cells), game.players), 1)
+        rows = [[str(number), *cells[start:][: game.players]] for number, start in starts]
+        rows.append(["score", *(f"{game.scores[player]:,}" for player in order)])
+        return [Table("Score sheet", ["round", *(self.players[each] for each in order)], rows)]
+
     def _page(self) -> list[Block]:
         turns = transcript(self.game.history, self.players)
         pairs = zip(self.players, self.game.loadouts, strict=True)
@@ -77,3 +89,14 @@ class Replay(Result):
             *(Listing(*turn) for turn in turns),
             self._finding(),
         ]
+
+
+class ScoreSheet(Replay):
+    """A game in progress, turn by turn."""
+
+    def _page(self) -> list[Block]:
+        return self._score_sheet()
+
+
+def _cell(last: Step) -> str:
+    return f"{f'+{last.total:,}' if last.action == 'bank' else last.action} = {last.score:,}"

@@ -43,7 +43,7 @@ def test_mistakes_are_reviewed_at_their_cost(typing):
     )
     assert review.game.over
     assert set(review.mistakes["player"]) == {"Ann", "Bo"}
-    assert "Cost in win chance" in str(review)
+    assert "win chance lost" in str(review)
 
 
 def test_estimated_hints_and_costs_come_with_their_intervals(typing, capsys):
@@ -60,7 +60,7 @@ def test_last_turns_at_a_table_are_judged_by_win_chance_under_any_rules(typing, 
     review = sim.play(people=4, rules=sim.Rules(target=1000, final_round=True), seed=1)
     assert review.exact
     assert set(review.mistakes["measure"]) == {"points", "win chance"}
-    assert "Cost in points" in str(review) and "Cost in win chance" in str(review)
+    assert "this skill leaves them out" in " ".join(str(review).split())
 
 
 def test_a_mistyped_move_is_explained_and_asked_again(typing, capsys):

@@ -4,8 +4,10 @@ import re
 import shutil
 import textwrap
 from collections import Counter
+from collections.abc import Callable
 from itertools import zip_longest
 
+from sim.api.shared import typed_dice
 from sim.base import parse, prose
 from sim.base.errors import InputError
 from sim.game.game import Game
@@ -17,8 +19,10 @@ from sim.rulebook.throws import Dice
 
 HELP = """\
 Type r2 to take keep 2 and roll on, or b2 to take it and bank.
-A plain r or b takes keep 1. You can also name dice: 115 bank, 5 roll.
-Type hint for advice, or quit to leave."""
+A plain r or b takes keep 1. You can also name dice: 115 bank, 5 roll."""
+THROW_HELP = "Type the faces of each throw, a farkle too: 1 1 5 2 3 3, or 115233."
+COMMAND_HELP = "At any time: hint, undo [N], redo [N], score, save [FILE], help or quit."
+END_HELP = "Press Enter for the review, or type undo if that was a slip."
 LOADOUT_HELP = """\
 Loaded dice are shown in their loadout's order, with j for a joker.
 To say which you keep, type x for the others: 1 x x x x x roll."""
@@ -35,6 +39,26 @@ _PIPS = {
 }
 _DIE_WIDTH = 10
 _MARKS = r"[\dxj ,]+"
+
+
+def say(text: str) -> None:
+    width = shutil.get_terminal_size().columns
+    for line in prose.printable(text).split("\n"):
+        # A path or a command stays whole, to be copied.
+        wrapped = textwrap.fill(
+            line, width, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+        )
+        print(wrapped, flush=True)
+
+
+def listen(prompt: str) -> str:
+    """A line of input. `EOFError` stands for every way in which there can be no more."""
+    try:
+        return input(prose.printable(prompt)).strip()
+    except UnicodeDecodeError:
+        return "\N{REPLACEMENT CHARACTER}"
+    except (OSError, ValueError, RuntimeError):
+        raise EOFError from None
 
 
 def drawn(dice: Dice) -> str:
@@ -77,6 +101,17 @@ def reminders(game: Game, total: int, open_set: Dice) -> list[str]:
 def offering(game: Game, offer: Offer) -> str:
     lines = [f"  On offer: {offer}.", *reminders(game, offer.total, ()), f"  {OFFER_HELP}"]
     return "\n".join(lines)
+
+
+def read_throw_in_hand(text: str, game: Game, places: Callable[[], list[int]]) -> Dice:
+    """Real dice. `places` gives those that are in hand, of a loadout."""
+    if not re.fullmatch(_MARKS, words := " ".join(text.lower().split())):
+        too_late = " To change your last move, type undo." * words.endswith(("b", "bank"))
+        problem = f"{text.strip()!r} is not a throw.{too_late}\n"
+        raise InputError(problem * bool(words) + THROW_HELP)
+    if (loadout := game.loadouts[game.player]).kinds:
+        return typed_dice.real_loaded_throw(words, loadout, places())
+    return typed_dice.real_throw(words, game.dice_left)
 
 
 def read_answer(text: str) -> str:

@@ -6,8 +6,8 @@ from itertools import combinations
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
-from sim.rulebook.dice import Loadout
-from sim.rulebook.loadouts import LoadoutLike, read_loadout, read_throw
+from sim.rulebook.dice import Loadout, Placed
+from sim.rulebook.loadouts import LoadoutLike, placed, read_loadout, read_throw
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.rulebook.throws import Dice, Throw
@@ -30,6 +30,30 @@ def faces(dice: str | Iterable[object], rules: Rules, own: Loadout) -> Dice:
 def throw(dice: str | Iterable[object], rules: Rules, given: LoadoutLike = None) -> Throw:
     own = loadout(given, rules)
     return scorer(rules.with_dice(own.kinds)).throw(faces(dice, rules, own))
+
+
+def real_throw(text: str, count: int) -> Dice:
+    """The faces of so many fair dice, which a person has just thrown."""
+    dice = parse.faces(text)
+    _require_count(len(dice), count)
+    return dice
+
+
+def real_loaded_throw(text: str, own: Loadout, places: list[int]) -> Placed:
+    """Those in these places, in order. The dice that are set aside are left out, or each is x."""
+    marks = parse.marks(text.lower())
+    shown = [place for place, mark in enumerate(marks) if mark != "x"]
+    _require_count(len(shown), len(places))
+    if "x" in marks and (shown != places or len(marks) != len(own)):
+        pattern = prose.spell("?" if place in places else "x" for place in range(len(own)))
+        raise InputError(f"other dice are set aside: type the throw as {pattern}, or with no x")
+    return placed(own, {place: marks[n] for place, n in zip(places, shown, strict=True)})
+
+
+def _require_count(typed: int, in_hand: int) -> None:
+    if typed != in_hand:
+        are = prose.count(in_hand, "die is", "dice are")
+        raise InputError(f"{are} in hand, and you typed {typed}")
 
 
 def places_left(throwing: object, rules: Rules, own: Loadout) -> tuple[int, ...]:

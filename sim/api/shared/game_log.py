@@ -1,0 +1,177 @@
+"""A game as the list of all that happened in it, so that it can be undone, saved and judged."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from sim.base.errors import BotError, IllegalMove, InputError
+from sim.bot.kinds import PlayerClass
+from sim.game import loaded
+from sim.game.dice import DiceStream
+from sim.game.game import Game
+from sim.game.record import Move, Offer
+from sim.rulebook.dice import Kinds, Placed, read_faces, spell
+from sim.rulebook.loadouts import read_throw
+from sim.rulebook.throws import Dice
+from sim.simulator import stepwise
+from sim.storage.saved_game import SavedGame
+
+
+class _Cup(DiceStream):
+    """Gives the dice that were put in it. As a stream, it lets a bot fork it to look ahead."""
+
+    dice: Dice = ()
+
+    def __call__(self, dice: int) -> Dice:
+        return self.dice
+
+    def loaded(self, kinds: Kinds) -> list[int]:
+        assert isinstance(self.dice, Placed)
+        return [face for *_, face in sorted((k, place, f) for k, f, place in self.dice.by_kind())]
+
+
+class GameLog:
+    """Plays a saved game's entries, and takes more. Only people's entries can be undone."""
+
+    def __init__(self, saved: SavedGame, bots: Sequence[stepwise.Entrant] = ()) -> None:
+        self._setup = dataclasses.replace(saved, entries=[], undone=[], estimates={})
+        self._bots = dict(enumerate(bots, len(saved.players) - len(bots)))
+        self._play(saved.entries)
+        self._undone, self.estimates = list(saved.undone), dict(saved.estimates)
+
+    def saved(self) -> SavedGame:
+        return dataclasses.replace(
+            self._setup, entries=self.entries, undone=self._undone, estimates=self.estimates
+        )
+
+    @property
+    def offer(self) -> Offer | None:
+        """Unless it has been declined, which a `Game` learns only from the throw."""
+        return None if self.entries[-1:] == ["fresh"] else self.game.offer
+
+    @property
+    def is_bots_turn(self) -> bool:
+        return self._setup.players[self.game.player].is_bot
+
+    @property
+    def waits_for_person(self) -> bool:
+        is_typed = self._setup.real_dice or self.offer or self.game.showing
+        return bool(is_typed) and not self.is_bots_turn
+
+    def places_in_hand(self) -> list[int]:
+        """Those of a loadout's dice that are to be thrown."""
+        if self.game.dice_left == self.game.rules.dice:
+            return list(range(self.game.rules.dice))
+        last = self.game.history[-1]
+        assert isinstance(last.dice, Placed) and isinstance(last.keep, Placed)
+        return sorted({*last.dice.places} - {*last.keep.places})
+
+    def answer(self, action: str) -> None:
+        """With "take" or "fresh"."""
+        is_typed = self.waits_for_person
+        if action == "take":
+            self.game.take()
+        self._note(action, is_typed)
+
+    def throw(self, real_dice: Dice = ()) -> Dice:
+        is_typed, self._cup.dice = self.waits_for_person, real_dice
+        dice = self.game.throw()
+        self._note(f"throw {spell(dice)}", is_typed)
+        return dice
+
+    def play(self, move: Move) -> None:
+        is_typed = self.waits_for_person
+        self.game.play(move)
+        self._note(f"{move.action} {spell(self.game.history[-1].keep)}", is_typed)
+
+    def bots_step(self) -> None:
+        game, offer = self.game, self.offer
+        if self._setup.real_dice:
+            self._cup.dice = self._bots_dice()
+        stepwise.take_step(game, self._movers[game.player])
+        step = game.history[-1]
+        self.entries += ["fresh" if step.dice else "take"] * bool(offer)
+        self.entries += [f"throw {spell(step.dice)}"] * bool(step.dice)
+        self.entries += [f"{step.action} {spell(step.keep)}"] * bool(step.keep)
+
+    def undo(self, steps: int) -> list[str]:
+        """Go back before what people last typed, and return those entries."""
+        if not (typed := self._typed[-steps:]):
+            raise InputError("there is nothing to undo")
+        entries = self.entries
+        self._play(entries[: typed[0]])
+        self._undone = entries[typed[0] :] + self._undone
+        return [entries[number] for number in typed]
+
+    def redo(self, steps: int) -> list[str]:
+        """Make again what was last undone, and return the entries that people had typed."""
+        if not self._undone:
+            raise InputError("there is nothing to redo")
+        before = len(self._typed)
+        while self._undone and (len(self._typed) < before + steps or not self.waits_for_person):
+            self._repeat(self._undone[0])
+            del self._undone[0]
+        return [self.entries[number] for number in self._typed[before:]]
+
+    def retraced(self) -> Iterator[tuple["GameLog", str]]:
+        """The game as it stood before each entry, and then after the last, with no entry."""
+        again = GameLog(self._setup)
+        for entry in self.entries:
+            yield again, entry
+            again._repeat(entry)
+        yield again, ""
+
+    def dice_in(self, entry: str) -> Dice:
+        marks, loadout = entry.partition(" ")[2], self.game.loadouts[self.game.player]
+        return read_throw(marks, loadout) if loadout.kinds else read_faces(marks)
+
+    def forget_undone(self) -> None:
+        """The person's entry that was just made replaces them."""
+        self._undone = []
+        self.estimates = {n: each for n, each in self.estimates.items() if n < self._typed[-1]}
+
+    def _note(self, entry: str, is_typed: bool) -> None:
+        self._typed += [len(self.entries)] * is_typed
+        self.entries.append(entry)
+
+    def _play(self, entries: Sequence[str]) -> None:
+        """From the start, with new bots."""
+        setup = self._setup
+        self._movers = {p: stepwise.mover(bot, setup.seed, p) for p, bot in self._bots.items()}
+        self._cup = _Cup(setup.seed)
+        self.game = Game(
+            setup.rules,
+            len(setup.players),
+            first=setup.first,
+            dice=self._cup if setup.real_dice else DiceStream(setup.seed),
+            loadouts=[player.loadout for player in setup.players],
+        )
+        self.entries: list[str] = []
+        self._typed: list[int] = []
+        for entry in entries:
+            self._repeat(entry)
+
+    def _repeat(self, entry: str) -> None:
+        game, action = self.game, entry.partition(" ")[0]
+        # A player class is asked again, so that its memory and its chance get to where they were.
+        if isinstance(self._bots.get(game.player), PlayerClass) and action != "throw":
+            mover = self._movers[game.player]
+            with suppress(BotError):
+                (mover.take if self.offer else mover.move)(game)
+        if self.offer:
+            self.answer("take" if action == "take" else "fresh")
+        elif game.showing:
+            self.play(Move(self.dice_in(entry), action == "bank"))
+        else:
+            self.throw(self.dice_in(entry))
+        if self.entries[-1] != entry:
+            raise IllegalMove(f"its entry {len(self.entries)}, {entry!r}, does not fit the game")
+
+    def _bots_dice(self) -> Dice:
+        """They depend on the seed, the turn and the throw alone, whatever people type or undo."""
+        game, loadout = self.game, self.game.loadouts[self.game.player]
+        throws = sum(step.turn > game.turns for step in game.history if step.dice)
+        stream = DiceStream(self._setup.seed, game.turns, throws)
+        if loadout.kinds:
+            return loaded.thrown(loadout, self.places_in_hand(), stream)
+        return stream(game.dice_left)
