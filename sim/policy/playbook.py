@@ -40,16 +40,6 @@ class Playbook(NamedTuple):
         rows = self.rows[plans + np.minimum(totals, self.width)]
         return np.asarray(self.moves[rows + classes], np.int64)
 
-    def widened(self, width: int) -> "Playbook":
-        """With rows that ask for the further totals."""
-        if width == self.width:
-            return self
-        rows = np.pad(
-            self.rows.reshape(-1, self.width + 1), ((0, 0), (0, width - self.width)), "edge"
-        )
-        plans = self.plans // (self.width + 1) * (width + 1)
-        return self._replace(plans=plans, rows=rows.ravel(), width=width)
-
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "Playbook":
         tables: Any = {name: frozen(arrays[name]) for name in cls._fields}

@@ -41,13 +41,13 @@ def deal_next(lanes: Record, lane: Any, players: int) -> None:
 
 
 @inline
-def finish(lanes: Record, lane: Any, counts: Counts) -> None:
+def finish(lanes: Record, lane: Any, outcome: Any, counts: Counts) -> None:
     """Count a game that is over, seat by seat."""
     players, turns, game = uint64(len(counts.bots)), lanes.turns[lane], lanes.game[lane]
     row = uint64(0)
     for other in range(players):
         row = other if lanes.place[other, lane] == lanes.first[lane] else row
-    winner = lanes.winner[lane] = _winner(lanes, lane, players)
+    winner = lanes.winner[lane] = _winner(lanes, lane, outcome, players)
     check = lanes.counter[lane] + uint64(turns)
     for seat in range(players):
         place, score = lanes.place[row, lane], lanes.score[row, lane]
@@ -70,14 +70,14 @@ def finish(lanes: Record, lane: Any, counts: Counts) -> None:
 
 
 @inline
-def _winner(lanes: Record, lane: Any, players: Any) -> Any:
+def _winner(lanes: Record, lane: Any, outcome: Any, players: Any) -> Any:
     """Whoever had the last turn is at the back of the order, so the others stand as they moved."""
     row = players - uint64(1)
-    if lanes.outcome[lane] != WON:
+    if outcome != WON:
         row = uint64(0)
         for other in range(players):
             row = other if lanes.score[other, lane] > lanes.score[row, lane] else row
-    return NOBODY if lanes.outcome[lane] == GOES_ON else lanes.place[row, lane]
+    return NOBODY if outcome == GOES_ON else lanes.place[row, lane]
 
 
 @inline

@@ -21,13 +21,16 @@ from sim.model.moves import ASK, BANK, FARKLE, FIRST_KEEP, HANDS, unpack
 from sim.rolling import GAMMA, mix, roll_of
 from sim.simulator.counts import Counts
 from sim.simulator.engine.games import deal_next, finish
-from sim.simulator.engine.masks import has_bit, in_use, where
+from sim.simulator.engine.instructions import prefetch
+from sim.simulator.engine.masks import has_bit, in_use, list_chosen, where
 from sim.simulator.engine.memory import BANKED, COPIES, THROWS_ON, Record
 from sim.simulator.engine.offers import answer_offers, note_offers, pass_offers
 from sim.simulator.engine.plans import find_plans, find_rivals
-from sim.simulator.engine.shelf import Tables
+from sim.simulator.engine.shelf import Tables, row_at
 
 _FEWEST_TICKS = 64
+_CACHED_ENTRIES = 2**18
+"""About as many entries of playbooks as a core's own caches hold."""
 
 
 @lean_kernel
@@ -43,37 +46,39 @@ def play_ticks(
         if not lanes.playing[lane]:
             deal_next(lanes, lane, players)
     for tick in range(most):
-        find_rivals(lanes, players)
+        find_rivals(lanes, terms, players)
         find_plans(lanes, tables, players)
         if terms.has_offers:
             answer_offers(lanes, tables)
-        _throw(lanes, tables.width)
+        _throw(lanes, tables)
         _look_up(lanes, tables)
         if terms.exact:
             _fit(lanes, tables, terms)
+        if lanes.answered:
+            _take_answers(lanes)
         if terms.has_offers:
             note_offers(lanes)
         moved = _move(lanes, terms)
+        if moved < lanes.live:
+            _wait(lanes)
         if terms.has_offers:
             pass_offers(lanes, terms)
         _end_turns(lanes, terms, histogram.shape[1])
-        _pass_dice(lanes.place, lanes, players)
-        _pass_dice(lanes.score, lanes, players)
-        if terms.farkle_counts > 1:
-            _pass_dice(lanes.farkles, lanes, players)
-        _count(lanes, counts, histogram)
+        _pass_dice(lanes, terms, players)
+        _count(lanes, terms, counts, histogram)
         if not moved or (tick >= _FEWEST_TICKS and 4 * moved < 3 * lanes.live):
             return moved > 0
     return True
 
 
 @part
-def _throw(lanes: Record, width: int) -> None:
+def _throw(lanes: Record, tables: Tables) -> None:
     for lane in in_use(lanes):
-        lanes.word[lane] = mix(lanes.counter[lane] + GAMMA)
+        lanes.counter[lane] += GAMMA
+        lanes.word[lane] = mix(lanes.counter[lane])
     for lane in in_use(lanes):
         lanes.seat_hand[lane] = lanes.place[0, lane] * HANDS + lanes.hand[lane]
-        lanes.row[lane] = lanes.plan[lane] + min(uint32(lanes.total[lane]), uint32(width))
+        lanes.row[lane] = row_at(tables, lanes.plan[lane], lanes.total[lane])
 
 
 @inline
@@ -82,16 +87,26 @@ def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
     return roll_of(lanes.word[lane], rolls >> uint64(32), uint32(rolls), tables.cut, tables.alias)
 
 
+@inline
+def _class_in(lanes: Record, lane: Any, tables: Tables) -> Any:
+    return uint32(tables.class_of_roll[roll_in(lanes, lane, tables)])
+
+
 @part
 def _look_up(lanes: Record, tables: Tables) -> None:
-    """In short loops, so that many loads from a large playbook are under way at once."""
-    for lane in range(uint64(lanes.used)):
-        number = tables.class_of_roll[roll_in(lanes, lane, tables)]
-        lanes.number[lane], lanes.best_points[lane] = number, tables.best_points[number]
-    for lane in range(uint64(lanes.used)):
-        lanes.row[lane] = tables.rows[lanes.row[lane]]
-    for lane in range(uint64(lanes.used)):
-        lanes.move[lane] = tables.moves[lanes.row[lane] + lanes.number[lane]]
+    """Follow each lane's indices, from its random word to its move."""
+    every = range(uint64(lanes.used))
+    is_large = len(tables.rows) + len(tables.moves) > _CACHED_ENTRIES
+    if is_large:  # first send for the entries, so that many are under way at once
+        for lane in every:
+            lanes.number[lane] = _class_in(lanes, lane, tables)
+            prefetch(tables.rows, lanes.row[lane])
+        for lane in every:
+            prefetch(tables.moves, tables.rows[lanes.row[lane]] + lanes.number[lane])
+    for lane in every:
+        number = lanes.number[lane] if is_large else _class_in(lanes, lane, tables)
+        lanes.best_points[lane] = tables.best_points[number]
+        lanes.move[lane] = tables.moves[tables.rows[lanes.row[lane]] + number]
 
 
 @part
@@ -103,7 +118,7 @@ def _fit(lanes: Record, tables: Tables, terms: Terms) -> None:
         lanes.room[lane] = course.lower(course.higher(left, 0), most)
     for lane in range(uint64(lanes.used)):
         row = uint32(tables.row_of_room[lanes.room[lane]])
-        lanes.best_points[lane] = tables.fitting_points[row + lanes.number[lane]]
+        lanes.best_points[lane] = tables.fitting_points[row + _class_in(lanes, lane, tables)]
     for lane in in_use(lanes):
         is_stuck = -int32(lanes.best_points[lane] == 0)
         lanes.move[lane] = where(is_stuck, FARKLE, lanes.move[lane])
@@ -112,16 +127,28 @@ def _fit(lanes: Record, tables: Tables, terms: Terms) -> None:
 
 
 @part
+def _take_answers(lanes: Record) -> None:
+    """An answer's points may not fit in a move, so all but one go straight onto the total."""
+    for lane in in_use(lanes):
+        answer = lanes.answer[lane]
+        ahead = pick(answer >= FIRST_KEEP, lanes.answer_points[lane] - 1, 0)
+        lanes.total[lane] += ahead
+        lanes.best_points[lane] -= ahead
+        lanes.move[lane] |= answer
+        lanes.answer[lane] = ASK
+    lanes.answered = False
+
+
+@part
 def _move(lanes: Record, terms: Terms) -> int:
-    """Make each lane's move, with the engine's help. Without one, it waits on the same throw."""
+    """Make each lane's move, with the engine's help. Returns how many lanes had one."""
     moves, total_bits, helped_places = int32(0), int32(0), int32(lanes.assisted)
     for lane in in_use(lanes):
         score, lead, total = lanes.score[0, lane], lanes.lead[lane], lanes.total[lane]
-        move, best = lanes.move[lane] | lanes.answer[lane], int32(total + lanes.best_points[lane])
+        move, best = lanes.move[lane], int32(total + lanes.best_points[lane])
         helped = has_bit(helped_places, lanes.place[0, lane])
         wins = helped & (best >= course.winning_bank(terms, score, lead, lanes.score[1, lane]))
         points, hand, stop = unpack(move)
-        points = pick(lanes.answer[lane] != ASK, lanes.answer_points[lane], points)
         after = pick(wins, best, total + points)
         useful = after >= course.useful_bank(terms, score, pick(helped, lead, 0))
         ending = pick(wins, BANK, pick(move < FIRST_KEEP, move, pick(useful, stop, 0)))
@@ -130,12 +157,17 @@ def _move(lanes: Record, terms: Terms) -> int:
         lanes.gain[lane] = pick(ending == BANK, after, 0) & moved
         lanes.total[lane] = where(moved, pick(ending != 0, 0, after), total)
         lanes.hand[lane] = where(moved, pick(ending != 0, FRESH, hand), lanes.hand[lane])
-        lanes.waiting[lane], lanes.answer[lane] = lanes.playing[lane] & ~moved, ASK
         moves, total_bits = int32(moves - moved), int32(total_bits | after & moved)
-    for lane in in_use(lanes):  # apart, as a loop over one width of number vectorises best
-        lanes.counter[lane] += GAMMA & uint64(-int64(lanes.ending[lane] != 0))
     lanes.total_bits |= total_bits
     return int(moves)
+
+
+@part
+def _wait(lanes: Record) -> None:
+    """A lane that had no move keeps its throw until it is answered."""
+    for lane in in_use(lanes):
+        lanes.waiting[lane] = lanes.playing[lane] & -int32(lanes.ending[lane] == 0)
+        lanes.counter[lane] -= GAMMA & uint64(int64(lanes.waiting[lane]))
 
 
 @part
@@ -143,48 +175,56 @@ def _end_turns(lanes: Record, terms: Terms, kinds: int) -> None:
     """Settle the turns that have stopped, and note what is to be counted."""
     max_turns, last_kind = int32(lanes.max_turns), uint32(kinds - 1)
     for lane in in_use(lanes):
-        ending, gain = lanes.ending[lane], lanes.gain[lane]
-        before, count, ended = lanes.score[0, lane], lanes.farkles[0, lane], -int32(ending & 1)
-        score, farkles = course.after_turn(terms, before, count, ending, gain)
-        outcome = course.outcome(terms, ending, score, lanes.lead[lane], lanes.score[1, lane])
+        ending, gain, before = lanes.ending[lane], lanes.gain[lane], lanes.score[0, lane]
+        ended, score = -int32(ending & 1), int32(before + gain)
+        if terms.scores_fall:
+            count = lanes.farkles[0, lane]
+            score, farkles = course.after_turn(terms, before, count, ending, gain)
+            score, lanes.farkles[0, lane] = (
+                where(ended, score, before),
+                where(ended, farkles, count),
+            )
         turns, kind = int32(lanes.turns[lane] - ended), pick(ending == BANK, BANKED + gain, ending)
-        lanes.score[0, lane] = where(ended, score, before)
-        lanes.farkles[0, lane] = where(ended, farkles, count)
-        lanes.turns[lane], lanes.outcome[lane] = turns, outcome
-        lanes.cell[lane] = (
-            lanes.place[0, lane] * kinds + min(uint32(kind), last_kind)
-        ) * COPIES + lanes.own_copy[lane]
+        lanes.score[0, lane], lanes.turns[lane] = score, turns
+        cell = int32(int32(lanes.place[0, lane] * int32(kinds)) + min(uint32(kind), last_kind))
+        lanes.cell[lane] = int32(cell * COPIES) + lanes.own_copy[lane]
+        outcome = course.outcome(terms, ending, score, lanes.lead[lane], lanes.score[1, lane])
         is_rare = (outcome != GOES_ON) | (turns >= max_turns) | (uint32(kind) > last_kind)
-        lanes.eventful[lane] = ended & is_rare
-
-
-@inline
-def _pass_dice(rows: Ints, lanes: Record, players: int) -> None:
-    """Where a turn has ended, move its player to the back of the order."""
-    for row in range(uint64(players - 1)):
-        for lane in in_use(lanes):
-            front, back = rows[row, lane], rows[row + uint64(1), lane]
-            swap = (front ^ back) & -int32(lanes.ending[lane] & 1)
-            rows[row, lane], rows[row + uint64(1), lane] = front ^ swap, back ^ swap
+        lanes.chosen[lane] = ended & -int32(is_rare)
 
 
 @part
-def _count(lanes: Record, counts: Counts, histogram: Ints) -> None:
-    """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
-    cells, listed = histogram.flat, uint64(0)
-    for lane in range(uint64(lanes.used)):
-        cells[lanes.cell[lane]] += 1
-        lanes.listed[listed] = lane
-        listed += uint64(lanes.eventful[lane])
-    for event in range(listed):
-        _settle_event(lanes, lanes.listed[event], counts, histogram.shape[1])
+def _pass_dice(lanes: Record, terms: Terms, players: int) -> None:
+    """Where a turn has ended, move its player to the back of the order."""
+    for row in range(uint64(players - 1)):
+        for lane in in_use(lanes):
+            ended = -int32(lanes.ending[lane] & 1)
+            _swap_back(lanes.place, row, lane, ended)
+            _swap_back(lanes.score, row, lane, ended)
+            if terms.farkle_counts > 1:
+                _swap_back(lanes.farkles, row, lane, ended)
 
 
 @inline
-def _settle_event(lanes: Record, lane: Any, counts: Counts, kinds: int) -> None:
-    players, uncounted = len(counts.bots), BANKED + lanes.gain[lane] - (kinds - 1)
-    if uncounted > 0:
-        counts.bots[lanes.place[players - 1, lane]].steps += uncounted
-    if lanes.outcome[lane] != GOES_ON or lanes.turns[lane] >= lanes.max_turns:
-        finish(lanes, lane, counts)
-        deal_next(lanes, lane, players)
+def _swap_back(rows: Ints, row: Any, lane: Any, mask: Any) -> None:
+    front, back = rows[row, lane], rows[row + uint64(1), lane]
+    swap = (front ^ back) & mask
+    rows[row, lane], rows[row + uint64(1), lane] = front ^ swap, back ^ swap
+
+
+@part
+def _count(lanes: Record, terms: Terms, counts: Counts, histogram: Ints) -> None:
+    """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
+    cells, players = histogram.flat, len(counts.bots)
+    for lane in range(uint64(lanes.used)):
+        cells[lanes.cell[lane]] += 1
+    for event in range(list_chosen(lanes)):
+        lane, back = lanes.listed[event], uint64(players - 1)
+        uncounted = BANKED + lanes.gain[lane] - (histogram.shape[1] - 1)
+        if uncounted > 0:
+            counts.bots[lanes.place[back, lane]].steps += uncounted
+        scores = lanes.score[back, lane], lanes.lead[lane], lanes.score[0, lane]
+        outcome = course.outcome(terms, lanes.ending[lane], *scores)
+        if outcome != GOES_ON or lanes.turns[lane] >= lanes.max_turns:
+            finish(lanes, lane, outcome, counts)
+            deal_next(lanes, lane, players)

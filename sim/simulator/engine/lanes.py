@@ -72,7 +72,7 @@ class Lanes:
         kinds = BANKED + (TURN_BINS << counts.bin_shift)
         self._histogram = np.zeros((len(policies), kinds, COPIES), np.int64)
         # Idle lanes throw along with the rest, so they must hold nothing from another table.
-        for name in ("playing", "waiting", "hand", "lead", "live"):
+        for name in ("playing", "waiting", "answer", "hand", "lead", "rival_farkles", "live"):
             fields[name] = 0
         fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
         self._start_from(starts or Starts.from_nothing(len(policies)))
@@ -140,7 +140,7 @@ class Lanes:
         # A packed move may not fit a lane's 32 bits, so its points are given apart.
         fields["answer"][lanes] = moves.pack(np.minimum(points, 1), hand, bank)
         fields["answer_points"][lanes] = points
-        fields["waiting"][lanes] = 0
+        fields["waiting"][lanes], fields["answered"] = 0, True
 
     def ask(self, places: range) -> bool:
         """Have the policies in these places answer. True if there was anything to ask."""

@@ -13,7 +13,7 @@ from sim.model.moves import HANDS
 Record = Any
 LANES = 2112
 """Not a power of two, which would send the same lane of every field to one set of the cache."""
-CACHED_LANES = 384
+CACHED_LANES = 256
 """As many as fit in a processor's fastest cache. More pay only when Python has to be asked."""
 STRIDE = 64
 """Passes run over a multiple of this many lanes, so that vector loops leave no remainder."""
@@ -56,8 +56,7 @@ LANE_RECORD = record(
         ("gain", "i4", LANES),
         ("own_copy", "u4", LANES),
         ("cell", "u4", LANES),
-        ("outcome", "i4", LANES),
-        ("eventful", "u4", LANES),
+        ("chosen", "i4", LANES),
         ("listed", "u4", LANES),
         # The game. `playing` and `waiting` are masks: all bits set, or none.
         ("playing", "i4", LANES),
@@ -81,6 +80,7 @@ LANE_RECORD = record(
         ("order", "i8", MAX_PLAYERS),
         *((name, "i8") for name in ("playbooks", "many_plans", "assisted", "max_turns")),
         *((name, "i8") for name in ("used", "live", "total_bits", "next_game", "end_game")),
+        ("answered", "i8"),
         ("dice_key", "u8"),
         ("seat_key", "u8"),
         # Where games start, as in `Starts`.

@@ -10,21 +10,21 @@ from sim.model.moves import BANK, DECLINE, HANDS, TAKE, unpack
 from sim.rolling import GAMMA
 from sim.simulator.engine.masks import in_use, where
 from sim.simulator.engine.memory import OFFERED, Record
-from sim.simulator.engine.shelf import Tables
+from sim.simulator.engine.shelf import Tables, row_at
 
 
 @part
 def answer_offers(lanes: Record, tables: Tables) -> None:
     """Those that a playbook answers, which so need no tick of their own."""
     listed = uint64(0)
-    for lane in range(uint64(lanes.used)):
+    for lane in range(uint64(lanes.used)):  # too many for `list_chosen`
         lanes.listed[listed] = lane
         listed += uint64(lanes.hand[lane] >= OFFERED)
     for offer in range(listed):
         lane = lanes.listed[offer]
         total, hand = lanes.total[lane], lanes.hand[lane]
         roll = lanes.rolls[uint32(lanes.place[0, lane] * HANDS + hand)] >> uint64(32)
-        row = tables.rows[lanes.plan[lane] + min(uint32(total), uint32(tables.width))]
+        row = tables.rows[row_at(tables, lanes.plan[lane], total)]
         move = tables.moves[row + tables.class_of_roll[roll]]
         declines = -int32(move == DECLINE)
         lanes.total[lane] = where(declines, 0, total)
@@ -35,7 +35,7 @@ def answer_offers(lanes: Record, tables: Tables) -> None:
 def note_offers(lanes: Record) -> None:
     """Note what an offer would be, made or taken, as ending the turn will clear the lane."""
     for lane in in_use(lanes):
-        hand, left = lanes.hand[lane], unpack(lanes.move[lane] | lanes.answer[lane])[1]
+        hand, left = lanes.hand[lane], unpack(lanes.move[lane])[1]
         lanes.offered_hand[lane] = pick(hand >= OFFERED, hand - OFFERED, left + OFFERED)
         lanes.total_before[lane] = lanes.total[lane]
 

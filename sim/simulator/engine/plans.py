@@ -6,6 +6,7 @@ from numba import int32, uint32, uint64
 
 from sim.base.arrays import Ints
 from sim.jit import inline, part
+from sim.model.course import Terms
 from sim.policy.situations import offset_on
 from sim.simulator.engine.masks import has_bit, in_use, where
 from sim.simulator.engine.memory import Record
@@ -13,21 +14,19 @@ from sim.simulator.engine.shelf import Tables
 
 
 @part
-def find_rivals(lanes: Record, players: int) -> None:
+def find_rivals(lanes: Record, terms: Terms, players: int) -> None:
     """The rival has the highest other score; of several, it is the one who moves soonest."""
     for lane in in_use(lanes):
-        lanes.lead[lane], lanes.rival_farkles[lane] = lanes.score[1, lane], lanes.farkles[1, lane]
+        lanes.lead[lane] = lanes.score[1, lane]
+        if terms.farkle_counts > 1:
+            lanes.rival_farkles[lane] = lanes.farkles[1, lane]
     for other in range(uint64(2), uint64(players)):
         for lane in in_use(lanes):
-            lead, score, count = (
-                lanes.lead[lane],
-                lanes.score[other, lane],
-                lanes.rival_farkles[lane],
-            )
+            lead, score = lanes.lead[lane], lanes.score[other, lane]
             lanes.lead[lane] = max(lead, score)
-            lanes.rival_farkles[lane] = where(
-                -int32(score > lead), lanes.farkles[other, lane], count
-            )
+            if terms.farkle_counts > 1:
+                counts = lanes.farkles[other, lane], lanes.rival_farkles[lane]
+                lanes.rival_farkles[lane] = where(-int32(score > lead), *counts)
 
 
 @part
@@ -41,7 +40,7 @@ def find_plans(lanes: Record, tables: Tables, players: int) -> None:
         for lane in in_use(lanes):
             number = min(int32(first + lanes.situation[lane]), last) if last > first + 1 else only
             is_its = -int32(has_bit(places, lanes.place[0, lane]))
-            lanes.plan[lane] = where(is_its, number, lanes.plan[lane])
+            lanes.plan[lane] = lanes.plan[lane] & -int32(book > 0) | number & is_its
     if lanes.many_plans:
         for lane in range(uint64(lanes.used)):
             lanes.plan[lane] = tables.plans[lanes.plan[lane]]
@@ -73,7 +72,7 @@ def _see_rival(lanes: Record, tables: Tables, book: Any, players: int) -> None:
         for lane in in_use(lanes):
             row = min(uint32(lanes.rival[lane] - lowest), uint32(size - 1))
             column = min(uint32(lanes.score[other, lane] - lowest), uint32(size - 1))
-            lanes.rival[lane] = first + row * size + column
+            lanes.rival[lane] = int32(int32(row * uint32(size)) + column) + int32(first)
         for lane in range(uint64(lanes.used)):
             lanes.rival[lane] = tables.as_one[uint32(lanes.rival[lane])] + lowest
 

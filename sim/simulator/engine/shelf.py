@@ -4,16 +4,23 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import uint32
 
 from sim.base.arrays import Array, Ints, frozen
+from sim.jit import inline
 from sim.model.classes import Classes
 from sim.model.moves import POINTS_SHIFT
 from sim.model.rolls import ALWAYS
 from sim.policy.policy import Policy
 
+_PLANS_IN_CACHE = 512
+
 
 class Tables(NamedTuple):
-    """As in a `Playbook` and its `Classes`, with rolls and classes numbered across the shelf."""
+    """As in a `Playbook` and its `Classes`, with rolls and classes numbered across the shelf.
+
+    `rows` is by total and then plan, so that the low totals, which come up most, lie together.
+    """
 
     plans: Ints
     rows: Ints
@@ -27,26 +34,33 @@ class Tables(NamedTuple):
     alias: Ints
     as_one: Ints
     width: int
+    plan_count: int
+
+
+@inline
+def row_at(tables: Tables, plan: Any, total: Any) -> Any:
+    """Where `rows` has this plan's row for this total."""
+    return uint32(plan + min(uint32(total), uint32(tables.width)) * uint32(tables.plan_count))
 
 
 class Shelf:
     def __init__(self, policies: Iterable[Policy]) -> None:
         self._policies = list(dict.fromkeys(policies))
         kinds = list({id(each.classes): each.classes for each in self._policies}.values())
-        width = max(each.playbook.width for each in self._policies)
-        books = [each.playbook.widened(width) for each in self._policies]
+        books = [each.playbook for each in self._policies]
         first_class, classes = _starts(len(each.chance) for each in kinds)
         first_roll, _ = _starts(len(each.of_roll) for each in kinds)
         kind_of = {id(each): number for number, each in enumerate(kinds)}
         kind = [kind_of[id(each.classes)] for each in self._policies]
-        rows = [book.rows for book in books]
-        first_row, _ = _starts(map(len, rows))
+        rows = [book.rows.reshape(-1, book.width + 1) for book in books]
+        first_column, plans = _starts(map(len, rows))
+        width = max(book.width for book in books)
         first_plan, _ = _starts(len(book.plans) for book in books)
         # Pad `moves`, so that a row's offset minus its first class is never negative.
         first_move = _starts(len(book.moves) for book in books)[0] + classes
         self.tables = Tables(
-            _joined([book.plans for book in books], first_row),
-            _joined(rows, first_move - first_class[kind]),
+            _joined([book.plans // (book.width + 1) for book in books], first_column),
+            _by_total(rows, first_move - first_class[kind], width),
             frozen(np.concatenate([np.zeros(classes, np.int32), *(book.moves for book in books)])),
             frozen(_joined([each.of_roll for each in kinds], first_class), _narrowest(classes)),
             frozen(np.concatenate([each.best_bank >> POINTS_SHIFT for each in kinds]), np.int32),
@@ -54,6 +68,7 @@ class Shelf:
             *_aliases(kinds, first_roll),
             frozen(np.concatenate([book.as_one.ravel() for book in books])),
             width,
+            plans,
         )
         first_as_one, _ = _starts(book.as_one.size for book in books)
         self.first_as_one = dict(zip(self._policies, first_as_one.tolist(), strict=True))
@@ -74,6 +89,18 @@ def _joined(parts: list[Ints], shifts: Ints) -> Ints:
     for part, shift in zip(np.split(joined, starts[1:]), shifts.tolist(), strict=True):
         part += shift
     return frozen(joined)
+
+
+def _by_total(books: list[Ints], shifts: Ints, width: int) -> Ints:
+    """A narrow playbook's last row, which asks, serves for the further totals."""
+    starts, plans = _starts(map(len, books))
+    joined = np.empty((width + 1, plans), np.uint32)
+    for rows, start, shift in zip(books, starts.tolist(), shifts.tolist(), strict=True):
+        for first in range(0, len(rows), _PLANS_IN_CACHE):
+            part = rows[first : first + _PLANS_IN_CACHE] + shift
+            columns = joined[:, start + first : start + first + len(part)]
+            columns[: part.shape[1]], columns[part.shape[1] :] = part.T, part[:, -1]
+    return frozen(joined.ravel())
 
 
 def _narrowest(count: int) -> type:

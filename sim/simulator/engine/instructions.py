@@ -1,0 +1,59 @@
+"""Three instructions that numba has no word for, each with its meaning in plain Python."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import int64, types, uint64
+from numba.extending import intrinsic
+
+from sim.base.arrays import Ints
+from sim.jit import compile_as
+
+_INT = ir.IntType(32)
+
+
+def sign_bits(masks: Ints, first: Any) -> Any:
+    """A bit for each of 64 masks of 32 bits, from `first` on."""
+    return np.packbits(masks[first : first + 64] < 0, bitorder="little").view("<u8")[0]
+
+
+def lowest_bit(bits: Any) -> int:
+    """The position of the lowest bit that is set."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+def prefetch(table: Ints, index: Any) -> None:
+    """Start to bring an entry into the processor's cache, without waiting for it."""
+
+
+def _address(context: Any, code: Any, signature: Any, values: Any, of: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, code, values[0]).data
+    return code.bitcast(code.gep(first, values[1:]), of.as_pointer())
+
+
+def _write_sign_bits(context: Any, code: Any, signature: Any, values: Any) -> Any:
+    vector = ir.VectorType(_INT, 64)
+    masks = code.load(_address(context, code, signature, values, vector), align=4)
+    return code.bitcast(code.icmp_signed("<", masks, vector(None)), ir.IntType(64))
+
+
+def _write_lowest_bit(context: Any, code: Any, signature: Any, values: Any) -> Any:
+    return code.cttz(values[0], ir.IntType(1)(1))
+
+
+def _write_prefetch(context: Any, code: Any, signature: Any, values: Any) -> Any:
+    address = _address(context, code, signature, values, ir.IntType(8))
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    to_read, into_every_cache, as_data = _INT(0), _INT(3), _INT(1)
+    function = code.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    code.call(function, [address, to_read, into_every_cache, as_data])
+    return context.get_dummy_value()
+
+
+_SIGN_BITS = intrinsic(lambda typing, masks, first: (uint64(masks, uint64), _write_sign_bits))
+_LOWEST_BIT = intrinsic(lambda typing, bits: (int64(uint64), _write_lowest_bit))
+_PREFETCH = intrinsic(lambda typing, table, index: (types.none(table, uint64), _write_prefetch))
+compile_as(sign_bits, lambda masks, first: _SIGN_BITS(masks, first))
+compile_as(lowest_bit, lambda bits: _LOWEST_BIT(bits))
+compile_as(prefetch, lambda table, index: _PREFETCH(table, index))
