@@ -15,7 +15,7 @@ from sim.base.progress import progress
 from sim.model.classes import first_highest
 from sim.model.course import terms_of
 from sim.policy.points import PointsPolicy
-from sim.policy.situations import Situations, _hopeless
+from sim.policy.situations import Situations, checked_situation
 from sim.policy.table_policy import Tables
 from sim.policy.value_policy import ChoosingByValue, TurnValues
 from sim.results.advice import RatedMove
@@ -87,9 +87,10 @@ class Adviser:
 
     def _told_apart(self, scores: Ints) -> Ints:
         """With every hopeless lead as the least of them."""
-        if scores.max() < self._terms.goal:
+        if (lead := int(scores.max())) < self._terms.goal:
             return scores
-        return np.asarray(np.minimum(scores, _hopeless(self._rules)))
+        seen = checked_situation(self._rules, 0, lead * self._terms.step).rival
+        return np.asarray(np.minimum(scores, seen))
 
     def _is_exact(self, scores: Ints) -> Any:
         """By table: whether its win chances are at hand."""
