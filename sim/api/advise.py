@@ -15,6 +15,7 @@ from sim.api.shared.choice import Choice, Options
 from sim.api.shared.columns import BadRow, Column
 from sim.api.shared.options import Count
 from sim.base.errors import InputError
+from sim.base.progress import waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of
 from sim.model.course import terms_of
@@ -91,7 +92,11 @@ def advise(  # type: ignore[misc]
     given: dict[str, Any] = {"throwing": throwing, "offered": bool(offered) or None}
     given |= {"open_set": open_set, "scores": scores, "total": total, "farkles": farkles}
     with options.working(cores, no_cache):
-        return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
+        try:
+            return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
+        except BadRow as error:
+            where = _row_name(dice, error.row) if is_frame else ""
+            raise InputError(f"{where}{error}") from None
 
 
 class _Seat(NamedTuple):
@@ -173,22 +178,27 @@ def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
 def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
     from sim.api.shared import advice_frames
 
-    try:
+    with waiting("reading the positions"):
         groups = seat.read(advice_frames.words_in(frame, given)) or [Asked.nothing()]
-        answers = advice_frames.Answers(frame.index, seat.rules, with_loadout=bool(seat.own))
-        adviser, bot = seat.adviser(), seat.bot_moves()
-        for asked in groups:
+    answers = advice_frames.Answers(frame.index, seat.rules, with_loadout=bool(seat.own))
+    adviser, bot = seat.adviser(), seat.bot_moves()
+    for asked in groups:
+        with waiting("listing the moves"):
             legal = Options.of(seat.rules, asked)
-            if seat.goal:
-                worth, best = adviser.in_bulk(seat.goal, asked, legal)
-                worth = np.append(worth, np.nan)  # for positions with no move
-                answers.add_moves("", asked, legal, best)
-                answers.add("value", asked, worth[best])
-            if bot:
-                answers.add_moves("bot_", asked, legal, made := bot.among(asked, legal))
-            if bot and seat.goal:
-                answers.add("bot_value", asked, worth[made])
-                answers.add("bot_cost", asked, abs(worth[best] - worth[made]))
-    except BadRow as error:
-        raise advice_frames.named(error, frame) from None
+        if seat.goal:
+            worth, best = adviser.in_bulk(seat.goal, asked, legal)
+            worth = np.append(worth, np.nan)  # for positions with no move
+            answers.add_moves("", asked, legal, best)
+            answers.add("value", asked, worth[best])
+        if bot:
+            answers.add_moves("bot_", asked, legal, made := bot.among(asked, legal))
+        if bot and seat.goal:
+            answers.add("bot_value", asked, worth[made])
+            answers.add("bot_cost", asked, abs(worth[best] - worth[made]))
     return answers.frame(bot.seed if bot else None)
+
+
+def _row_name(frame: Any, row: int) -> str:
+    """By its label, and by its place too where labels repeat."""
+    label = frame.index[row : row + 1].tolist()[0]
+    return f"row {label!r}{f' (iloc {row})' * (not frame.index.is_unique)}: "

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Array, Bools, Floats, Ints, frozen
+from sim.base.progress import waiting
 from sim.model.keeps import FACES, FACES_NUMBER, HandKeeps, keeps_of, kinds_in, throws_in
 from sim.model.moves import ASK
 from sim.model.rolls import aliases, roll_showing
@@ -121,7 +122,8 @@ class Throws:
 
 @by_own_dice(maxsize=16)
 def throws_of(rules: Rules) -> Throws:
-    return Throws(rules)
+    with waiting("listing the throws of these dice"):
+        return Throws(rules)
 
 
 def hands_of(rules: Rules) -> Hands:

@@ -5,7 +5,7 @@ Sets of totals and of scores are whole numbers here, with a bit for each step.
 
 import itertools
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from sim.base.errors import InputError
 from sim.rulebook.dice import JOKER, Placed, faces_of
@@ -89,13 +89,19 @@ def _told_apart(scoring: Scorer, hand: Hand) -> Iterable[Throw]:
 
 def totals_by_hand(scoring: Scorer, step: int, most: int) -> dict[Hand, int]:
     """The totals, up to so many steps, that a turn can have after a keep that leaves each hand."""
+    since_hot_dice = _since_hot_dice(scoring, step)
+    rounds = since_hot_dice[scoring.fresh]
+    return {hand: _raised(totals, rounds, most) for hand, totals in since_hot_dice.items()}
+
+
+@lru_cache(maxsize=16)
+def _since_hot_dice(scoring: Scorer, step: int) -> dict[Hand, int]:
     since_hot_dice = dict.fromkeys(scoring.hands, 0)
     for hand in sorted(scoring.hands, reverse=True):
         before = 1 if hand == scoring.fresh else since_hot_dice[hand]
         for points, left in set(scoring.ways_on(hand)):
             since_hot_dice[left] |= before << points // step
-    rounds = since_hot_dice[scoring.fresh]
-    return {hand: _raised(totals, rounds, most) for hand, totals in since_hot_dice.items()}
+    return since_hot_dice
 
 
 @by_own_dice(maxsize=256)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.api.shared.asked import Asked, Words
 from sim.api.shared.choice import ACTIONS, Options
-from sim.api.shared.columns import BadRow, Column, each
+from sim.api.shared.columns import Column, each
 from sim.base import parse
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
@@ -86,13 +86,6 @@ def _faces(cell: Any) -> object:
 
 def _flag(cell: Any) -> bool:
     return bool(cell) if cell in (None, 0, 1) else parse.flag(cell, "offered")
-
-
-def named(error: BadRow, frame: pd.DataFrame) -> InputError:
-    """By its label, and by its place too where labels repeat."""
-    label = frame.index[error.row : error.row + 1].tolist()[0]
-    place = f" (iloc {error.row})" * (not frame.index.is_unique)
-    return InputError(f"row {label!r}{place}: {error}")
 
 
 class Answers:

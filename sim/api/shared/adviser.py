@@ -11,7 +11,7 @@ from sim.api.shared.asked import Asked
 from sim.api.shared.choice import BANK, Choice, Moves, Options, against_the_leader
 from sim.api.shared.columns import BadRow
 from sim.base.arrays import Floats, Ints, distinct_rows
-from sim.base.progress import progress
+from sim.base.progress import progress, waiting
 from sim.model.classes import first_highest
 from sim.model.course import terms_of
 from sim.policy.points import PointsPolicy
@@ -50,7 +50,8 @@ class Adviser:
     def by_win_chance(self, choice: Choice) -> list[RatedMove]:
         moves, scores = choice.moves(), self._told_apart(choice.scores)
         if not self._is_exact(scores[np.newaxis])[0]:
-            found = self._estimator.estimate(scores, choice.farkles, moves, self._within)
+            with waiting("playing games on from this turn"):
+                found = self._estimator.estimate(scores, choice.farkles, moves, self._within)
             return self._best_first(choice, *found)
         tables = (np.tile(each, (len(moves.total), 1)) for each in (scores, choice.farkles))
         return self._best_first(choice, self._win_chances(*tables, moves=moves))
@@ -75,7 +76,8 @@ class Adviser:
             scores = self._told_apart(scores)
             for row in rows[~self._is_exact(scores)][:1]:
                 raise BadRow(row, _not_in_bulk(self._rules, scores.shape[1]))
-            worth = self._win_chances(scores, farkles, moves=moves)
+            with waiting(f"rating {len(rows):,} moves"):
+                worth = self._win_chances(scores, farkles, moves=moves)
         else:
             turns = Situations(scores[:, 0], 0 * rows, farkles[:, 0], 0 * rows)
             worth = self._by_turn(goal, turns, moves, rows)

@@ -15,7 +15,7 @@ from sim.api.shared.choice import BANK, DECLINE, ROLL, TAKE, Options, against_th
 from sim.api.shared.columns import BadRow, each, spread
 from sim.base.arrays import Bools, Ints
 from sim.base.errors import BotError, IllegalMove
-from sim.base.progress import progress
+from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot, PlayerClass
 from sim.game import loaded, midway
 from sim.game.dice import chosen_seed
@@ -63,8 +63,9 @@ class BotMoves:
         if isinstance(self._bot, PlayerClass):
             entrant, one_by_one = self._bot, waits | may_stop
         else:
-            entrant = self._bot.policy(self._rules, asked.scores.shape[1])
-            entrant.prepare(len(made))
+            with waiting(f"preparing {self.name}"):
+                entrant = self._bot.policy(self._rules, asked.scores.shape[1])
+                entrant.prepare(len(made))
             made[may_stop] += _banks(entrant, asked.take(may_stop), legal.hand[first[may_stop]])
             same = np.flatnonzero(_is_made(entrant, asked, legal, waits))
             made[waits] = same[np.unique(legal.position[same], return_index=True)[1]]
@@ -159,7 +160,8 @@ def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools) -> Bool
     throws, rows = throws_of(policy.rules), np.flatnonzero(waits)
     throw = each(lambda held: throws.number_of(held.hand, held.dice), asked.in_hand.take(rows))
     answers = np.full(len(waits), -1)
-    answers[rows] = _moves_made(policy, asked, rows, asked.total[rows], throw.array())
+    with waiting(f"asking {policy.name}"):
+        answers[rows] = _moves_made(policy, asked, rows, asked.total[rows], throw.array())
     keeps = moves.pack(legal.total - asked.total[legal.position], legal.hand, legal.action == BANK)
     offers = legal.action == TAKE, legal.action == DECLINE
     return np.asarray(
