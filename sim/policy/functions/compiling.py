@@ -1,6 +1,5 @@
 """Compiling a user's function with numba, helpers and all."""
 
-import math
 import re
 import threading
 import warnings
@@ -39,15 +38,17 @@ class Compiled:
             digest = cache_key(function)
             self._code = _code_for(function, digest) if digest else _Code(function)
             self._code.compile(self._values, is_choice)
-        self.fields = self._code.fields
+        self.fields, self._is_choice = self._code.fields, is_choice
 
     def __call__(self, viewer: Viewer, positions: Positions) -> Floats:
         """The answers, with NaN wherever Python must be asked instead."""
         turns = np.empty(positions.shape, self._code.record)
         for name in self.fields:
             turns[name] = viewer.field(name, positions)
-        answers = np.empty(turns.shape)
+        answers = np.full(turns.shape, np.nan)
         self._code.answer_all(turns.ravel(), self._values, answers.ravel())
+        if not self._is_choice:
+            answers[(abs(answers) > faithful.LARGEST) & np.isfinite(answers)] = np.nan
         return answers
 
 
@@ -62,14 +63,14 @@ class _Code:
         """For the numba types of some parameters: the type of the answer, or why there is none."""
 
         def answer_all(turns: Any, values: tuple[Any, ...], answers: Floats) -> None:
+            """As little as can be, since every line of a `try` is slow to compile."""
             for place in range(len(turns)):
+                arguments = (turns[place],) + values  # noqa: RUF005 (numba cannot splat here)
                 try:
-                    arguments = (turns[place],) + values  # noqa: RUF005 (numba cannot splat here)
-                    answers[place] = answer(*arguments)
-                    if faithful.LARGEST < abs(answers[place]) < math.inf:
-                        answers[place] = np.nan
-                except Exception:
-                    answers[place] = np.nan
+                    answer_here = answer(*arguments)
+                except:  # noqa: E722
+                    continue
+                answers[place] = answer_here
 
         self.answer_all = numba.njit(nogil=True, no_cfunc_wrapper=True)(answer_all)
 
