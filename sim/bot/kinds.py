@@ -221,7 +221,7 @@ class PlayerClass(Bot):
 
     def make(self) -> Any:
         try:
-            return self._function(**self.parameters)
+            return self._function(**self._given)
         except (Exception, SystemExit) as error:
             raise bot_raised(self.label, error, "while being made") from error
 

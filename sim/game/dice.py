@@ -7,12 +7,14 @@ word of its product with 6**dice, read in base 6. No throw is favoured by more t
 
 import secrets
 from collections.abc import Iterable
+from functools import cache
+from itertools import product
 
 from sim.base import parse
 from sim.base.limits import MAX_SEED
 from sim.model.rolls import faces_drawn
 from sim.rulebook.dice import Kinds
-from sim.rulebook.throws import Dice
+from sim.rulebook.throws import Dice, chances
 
 STREAM_VERSION = 1
 """Saved runs record it. Any change to the dice or the seating needs a new one."""
@@ -45,6 +47,13 @@ def table_keys(seed: int, table: int) -> tuple[int, int]:
     return branch(key, 0), branch(key, 1)
 
 
+@cache
+def _throws(dice: int) -> list[Dice]:
+    """The sorted faces of each roll, whose digits in base 6 are its dice."""
+    shared = {throw: throw for throw in chances(dice)}  # so that they stay in the CPU's cache
+    return [shared[tuple(sorted(roll))] for roll in product(range(1, 7), repeat=dice)]
+
+
 class DiceStream:
     """The throws of one game. Tables and games count from 0 here."""
 
@@ -53,9 +62,9 @@ class DiceStream:
         self._thrown = self._forks = 0
 
     def __call__(self, dice: int) -> Dice:
-        roll = branch(self._key, self._thrown) * 6**dice >> 64
         self._thrown += 1
-        return tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))
+        throws, word = _throws(dice), _mix(self._key + self._thrown * GAMMA & _WORD)
+        return throws[word * len(throws) >> 64]
 
     def loaded(self, kinds: Kinds) -> list[int]:
         """The face of each of these dice."""

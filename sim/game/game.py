@@ -10,8 +10,8 @@ from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.game import loaded
 from sim.game.dice import DiceStream, chosen_seed
-from sim.game.legal import bar_to_banking, room_to_keep
-from sim.game.record import Move, Offer, Overshoot, Step, transcript
+from sim.game.legal import banks_freely, bar_to_banking, room_to_keep
+from sim.game.record import Move, Noted, Offer, Overshoot, Step, moves_with, transcript
 from sim.game.starts import starting_scores
 from sim.rulebook.dice import Placed, spell
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
@@ -47,10 +47,12 @@ class Game:
         self.loadouts = loaded.for_players(loadouts, self.players, self.rules)
         seats = [self.rules.with_dice(each.kinds) for each in self.loadouts]
         self._scorers = list(map(scorer, seats))
+        self._banks_freely = banks_freely(self.rules)
         self._set_aside: list[int] = []
         self._dice = dice or DiceStream(chosen_seed(seed))
         self._scores = list(starting_scores(scores, seats, "player"))
         self._farkles = [0] * self.players
+        self._noted: list[Noted] = []
         self._steps: list[Step] = []
         self._leader: int | None = None
         self._last_turns = 0
@@ -86,6 +88,7 @@ class Game:
 
     @property
     def history(self) -> tuple[Step, ...]:
+        self._steps += (noted[0](*noted[1:]) for noted in self._noted[len(self._steps) :])
         return tuple(self._steps)
 
     @property
@@ -100,23 +103,22 @@ class Game:
     @property
     def rival(self) -> int:
         """The other player with the highest score; of several, the one who moves soonest."""
-        others = [(self.player + gap) % self.players for gap in range(1, self.players)]
-        return max(others, key=self._scores.__getitem__)
+        others = self._scores[self.player + 1 :] + self._scores[: self.player]
+        return (self.player + 1 + others.index(max(others))) % self.players
 
     def keeps(self) -> tuple[Keep, ...]:
         """What may be kept of the dice showing, most points first."""
         return self._throw_of(self.showing).keeps if self.showing else ()
 
     def legal_moves(self) -> list[Move]:
-        return [
-            Move(keep.dice, bank)
-            for keep in self.keeps()
-            for bank in (False, True)
-            if not bank or self.can_bank(keep)
-        ]
+        moves: list[Move] = []
+        for keep in self.keeps():
+            both = moves_with(keep.dice)
+            moves += both if self._banks_freely or self.can_bank(keep) else both[:1]
+        return moves
 
     def can_bank(self, keep: Keep) -> bool:
-        return self._bar_to_banking(keep) is None
+        return self._banks_freely or self._bar_to_banking(keep) is None
 
     def wins_at_once(self, keep: Keep) -> bool:
         """Whether this keep can be banked, and the game won by that."""
@@ -134,9 +136,12 @@ class Game:
 
     def throw(self) -> Dice:
         """Throw the dice in hand. If they allow no move, the turn ends here."""
-        if self.over or self.showing:
+        if self.winner is not None or self.showing:
             raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
-        dice = self._draw_in_hand()
+        if self._scorers[self.player].fresh.kinds:
+            dice: Dice = loaded.thrown(self.loadouts[self.player], self._in_hand(), self._dice)
+        else:
+            dice = self._draw(self.dice_left)
         ending, self.offer = self._throw_of(dice).ending, None
         if ending is None:
             self.showing = dice
@@ -161,44 +166,51 @@ class Game:
         keep = self._checked(move)
         dice, self.showing = self.showing, ()
         self.total += keep.points
-        self.dice_left, self.open_set, _ = hand_after(self, keep)
+        if self.rules.grow_sets:
+            self.open_set = hand_after(self, keep).open_set
+        self.dice_left = keep.left
         if isinstance(keep.dice, Placed):
             self._set_aside = [*self._set_aside, *keep.dice.places] * (keep.left < self.rules.dice)
         if move.bank:
             self._scores[self.player] += self.total
             self._farkles[self.player] = 0
-        self._record(dice, keep.dice, move.action)
+        self._record(dice, keep.dice, "bank" if move.bank else "roll")
         if move.bank:
-            offer = Offer(self.total, self.dice_left, self.open_set)
+            banked = self.total, self.dice_left, self.open_set
             self._end_turn()
-            may_take = self._scores[self.player] > 0 or not self.rules.entry
-            self.offer = offer if self.rules.piggyback and may_take and not self.over else None
+            if self.rules.piggyback and not self.over:
+                may_take = self._scores[self.player] > 0 or not self.rules.entry
+                self.offer = Offer(*banked) if may_take else None
 
     def _throw_of(self, dice: Dice) -> Throw:
-        room = room_to_keep(self.rules, self._scores[self.player], self.total)
-        return self._scorer.throw(dice, self.open_set).within(room)
+        throw = self._scorers[self.player].throw(dice, self.open_set)
+        if not self.rules.exact_target:
+            return throw
+        return throw.within(room_to_keep(self.rules, self._scores[self.player], self.total))
 
     def _checked(self, move: Move) -> Keep:
         if not isinstance(move, Move):
             raise IllegalMove(f"{move!r} is not a Move; choose one of game.legal_moves()")
         if not self.showing:
             raise IllegalMove("the game is over" if self.over else "throw the dice first")
-        keep = next(
-            (keep for keep in self.keeps() if loaded.same_kinds(keep.dice, move.keep)), None
-        )
-        if keep and isinstance(move.keep, Placed):
-            showing = self.showing.by_place() if isinstance(self.showing, Placed) else {}
-            is_there = move.keep.by_place().items() <= showing.items()
-            keep = keep._replace(dice=move.keep) if is_there else None
+        keep = self._keep_of(move.keep)
         if keep is None:
             raise IllegalMove(self._why_no_keep(move.keep))
-        if move.bank and (bar := self._bar_to_banking(keep)):
-            raise IllegalMove(bar)
+        if move.bank and not self.can_bank(keep):
+            raise IllegalMove(self._bar_to_banking(keep))
         return keep
 
     def _bar_to_banking(self, keep: Keep) -> str | None:
         score = self._scores[self.player]
         return bar_to_banking(self.rules, score, self.total + keep.points, keep.left)
+
+    def _keep_of(self, dice: Dice) -> Keep | None:
+        if isinstance(dice, Placed):
+            return loaded.keep_of(dice, self.showing, self.keeps())
+        for keep in self._throw_of(self.showing).keeps:
+            if keep.dice == dice:
+                return keep
+        return None
 
     def _why_no_keep(self, dice: Dice) -> str:
         kept, rules = spell(dice), self.rules
@@ -249,17 +261,14 @@ class Game:
             raise InputError(f"{dice} dice are in hand, but {len(faces)} were thrown")
         return faces
 
-    def _draw_in_hand(self) -> Dice:
-        if self._scorer.fresh.kinds:
-            return loaded.thrown(self.loadouts[self.player], self._in_hand(), self._dice)
-        return self._draw(self.dice_left)
-
     def _in_hand(self) -> list[int]:
         return [place for place in range(self.rules.dice) if place not in self._set_aside]
 
     def _record(self, dice: Dice, keep: Dice, action: str, kind: type[Step] = Step) -> None:
         score = self._scores[self.player]
-        self._steps.append(kind(self.turns + 1, self.player, dice, keep, action, self.total, score))
+        self._noted.append(
+            (kind, self.turns + 1, self.player, dice, keep, action, self.total, score)
+        )
 
     def __deepcopy__(self, memo: object = None) -> "Game":
         """A copy has its own dice, so a player who looks ahead cannot see the real ones."""
@@ -283,7 +292,7 @@ class Game:
         return f"Scores: {scores}. Player {self.player} has {self.total:,} this turn; {dice}."
 
     def _repr_html_(self) -> str:
-        turns = transcript(self._steps, [f"player {n}" for n in range(self.players)])
+        turns = transcript(self.history, [f"player {n}" for n in range(self.players)])
         throws = html.escape("\n".join("\n  ".join([head, *lines]) for head, lines in turns))
         return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
 

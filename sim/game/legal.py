@@ -11,6 +11,11 @@ def room_to_keep(rules: Rules, score: int, total: int) -> float:
     return rules.target - score - total if rules.exact_target else math.inf
 
 
+def banks_freely(rules: Rules) -> bool:
+    """Whether there is never a bar to banking."""
+    return not (rules.hot_dice == "forced" or rules.min_bank or rules.entry or rules.may_bank)
+
+
 def bar_to_banking(rules: Rules, score: int, total: int, dice: int) -> str | None:
     """Why this total may not be banked with so many dice to throw, or None if it may."""
     if rules.exact_target and score + total == rules.target:

@@ -8,7 +8,7 @@ from sim.game.dice import DiceStream
 from sim.rulebook.dice import Loadout, Placed
 from sim.rulebook.loadouts import LoadoutLike, placed, read_loadout
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.throws import Dice
+from sim.rulebook.throws import Dice, Keep
 
 
 def thrown(loadout: Loadout, places: list[int], dice: Callable[[int], Iterable[int]]) -> Placed:
@@ -37,3 +37,10 @@ def same_kinds(keep: Dice, named: Dice) -> bool:
     if isinstance(keep, Placed) and isinstance(named, Placed):
         return (tuple(keep), keep.kinds) == (tuple(named), named.kinds)
     return keep == named
+
+
+def keep_of(named: Placed, showing: Dice, keeps: Iterable[Keep]) -> Keep | None:
+    """The keep of just these dice, if they are showing and one of the keeps has dice like them."""
+    if not (isinstance(showing, Placed) and named.by_place().items() <= showing.by_place().items()):
+        return None
+    return next((keep._replace(dice=named) for keep in keeps if same_kinds(keep.dice, named)), None)

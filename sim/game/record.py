@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from sim.base import prose
@@ -19,7 +20,7 @@ class Move:
 
     def __post_init__(self) -> None:
         keep = self.keep
-        is_plain = isinstance(keep, tuple) and all(type(face) is int for face in keep)
+        is_plain = isinstance(keep, tuple) and {*map(type, keep)} <= {int}
         if not (is_plain and keep == tuple(sorted(keep))):
             object.__setattr__(self, "keep", read_faces(keep))
 
@@ -29,6 +30,16 @@ class Move:
 
     def __str__(self) -> str:
         return f"keep {spell_kept(self.keep)} and {self.action}"
+
+
+def moves_with(keep: Dice) -> tuple[Move, Move]:
+    """To throw on with a legal keep, and to bank. Making a move takes as long as a throw."""
+    return _both_moves(keep) if type(keep) is tuple else _both_moves.__wrapped__(keep)
+
+
+@cache
+def _both_moves(keep: Dice) -> tuple[Move, Move]:
+    return Move(keep, False), Move(keep, True)
 
 
 class Offer(NamedTuple):
@@ -61,6 +72,9 @@ class Step:
 class Overshoot(Step):
     """A farkle with dice that score, but too much."""
 
+
+Noted = tuple[type[Step], int, int, Dice, Dice, str, int, int]
+"""A step's class and its fields, which are far quicker to note than the step is to make."""
 
 _OUTCOMES = {
     "take": "takes over the {total:,}",

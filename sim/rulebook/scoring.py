@@ -44,15 +44,19 @@ class Scorer:
         self.rules, self.fresh = rules, Hand(rules.dice, (), rules.kinds)
         self._combinations = Combinations(rules)
         self._throws: dict[tuple[Dice, Dice], Throw] = {}
+        self._last_placed: tuple[Throw, Dice] = Throw((), (), None), ()
         self._odds: dict[Hand, Odds] = {}
 
     def throw(self, dice: Dice, open_set: Dice = ()) -> Throw:
         """The throw of these sorted dice. If they are `Placed`, so are those of its keeps."""
         if isinstance(dice, Placed):
-            return self._placed(dice, open_set)
-        if (dice, open_set) not in self._throws:
-            self._throws[dice, open_set] = self._resolve(dice, open_set)
-        return self._throws[dice, open_set]
+            last, last_open = self._last_placed  # a game asks about one throw several times
+            if last.dice is not dice or last_open != open_set:
+                last, _ = self._last_placed = self._placed(dice, open_set), open_set
+            return last
+        if (throw := self._throws.get((dice, open_set))) is None:
+            throw = self._throws[dice, open_set] = self._resolve(dice, open_set)
+        return throw
 
     def read(self, dice: str | Iterable[object]) -> Throw:
         """The throw of dice that a user gave."""

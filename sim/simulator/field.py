@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,12 +24,13 @@ from sim.simulator import stepwise
 from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
 from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.shelf import Shelf
+from sim.simulator.reading import Reader
 from sim.simulator.rounds import Round
 from sim.simulator.stepwise import Entrant
 from sim.simulator.tally import SpanCounts, bin_shift, block_shift, blocks_of
 from sim.usercode import parcel, watchdog
 
-_DECISIONS_PER_GAME = 50
+_DECISIONS_PER_GAME, _READERS = 50, 64
 
 Span = tuple[Round, range, Ints]
 """Some of a round's games in a row, and the tables that they touch."""
@@ -66,6 +68,8 @@ class Field:
         self._games_by_bot, self._no_cache = games_by_bot, cache.is_bypassed()
         self._entrants: dict[tuple[int, Kinds], Entrant] = {}
         self._shelved: Shelf | None = None
+        self._reader = lru_cache(_READERS)(Reader)
+        self._singly = any(bot.is_player for bot in bots.values())
         self._lock, self.stop = threading.Lock(), threading.Event()
 
     def prepare(self) -> None:
@@ -104,7 +108,7 @@ class Field:
                 if key not in self._entrants:
                     decisions = self._games_by_bot[number] * _DECISIONS_PER_GAME
                     seat = self.rules, self.players, decisions, rival_kinds
-                    make = partial(stepwise.entrant, bot, *seat)
+                    make = partial(stepwise.entrant, bot, *seat, singly=self._singly)
                     self._entrants[key] = watchdog.watched(make, self.conditions.time_limit)
         return self._entrants[key]
 
@@ -151,12 +155,11 @@ class Field:
     def _play_stepwise(
         self, entrants: list[Entrant], scores: list[int], table: int, games: range, counts: Counts
     ) -> None:
-        for number in games:
-            if self.stop.is_set():
-                return
-            which = self.conditions.seed, table, number, self.conditions.max_turns
-            played = stepwise.play_game(entrants, self.rules, *which, scores=scores)
-            stepwise.count_game(*played, number, counts)
+        seed, most = self.conditions.seed, self.conditions.max_turns
+        readers = [self._reader(each) if isinstance(each, Policy) else None for each in entrants]
+        play = partial(stepwise.play_game, entrants, self.rules, scores=scores, readers=readers)
+        going = takewhile(lambda _: not self.stop.is_set(), games)
+        stepwise.count_games(((n, *play(seed, table, n, most)) for n in going), counts)
 
     @cached_property
     def _parcel(self) -> bytes:

@@ -1,13 +1,14 @@
 """Games through the plain `Game`: for player classes, replays and tests."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol, cast
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from sim.base.errors import BotError, IllegalMove, bot_raised
 from sim.base.limits import MAX_POINTS
-from sim.bot.kinds import Bot, PlayerClass
+from sim.bot.kinds import Bot, PlayerClass, Strategy
 from sim.bot.seating import dice_of, seat_rules
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
@@ -23,6 +24,8 @@ from sim.usercode import watchdog
 
 _ENDLESS = 1000 * MAX_POINTS
 """Some dice never fail."""
+_COST_OF_ASKING_SINGLY = 20
+"""Over being asked in batches. It does not hold for a strategy, whose function is just called."""
 
 Entrant = Policy | PlayerClass
 
@@ -38,15 +41,22 @@ class Mover(Protocol):
 
 
 def entrant(
-    bot: Bot, rules: Rules, players: int, decisions: float, rival_kinds: Kinds = ()
+    bot: Bot,
+    rules: Rules,
+    players: int,
+    decisions: float,
+    rival_kinds: Kinds = (),
+    *,
+    singly: bool = False,
 ) -> Entrant:
-    """A bot made ready for about so many decisions."""
+    """A bot made ready for about so many decisions, which may be put to it `singly`."""
     loadout, rules = dice_of(bot, rules), seat_rules(bot, rules, rival_kinds)
     bot = bot.ready(rules)
     if isinstance(bot, PlayerClass):
         return (bot @ loadout).named(bot.label)
     policy = bot.policy(rules, players)
-    policy.prepare(decisions)
+    is_costly = singly and not isinstance(bot, Strategy)
+    policy.prepare(decisions * _COST_OF_ASKING_SINGLY if is_costly else decisions)
     return policy
 
 
@@ -69,7 +79,8 @@ class _Player:
         watch.asked = None
 
     def move(self, game: Game) -> Move:
-        return cast(Move, self._ask(self._player.move, game, "a move"))
+        move: Move = self._ask(self._player.move, game, "a move")
+        return move
 
     def take(self, game: Game) -> bool:
         if not hasattr(self._player, "take"):
@@ -79,7 +90,7 @@ class _Player:
             raise BotError(self.name, f"returned {takes!r} {_position(game)}, not True or False")
         return bool(takes)
 
-    def _ask(self, method: Callable[..., object], game: Game, wanted: str) -> object:
+    def _ask(self, method: Callable[..., object], game: Game, wanted: str) -> Any:
         before, watch = _state(game), watchdog.current()
         watch.asked = [self.name]
         try:
@@ -117,39 +128,47 @@ def play_game(
     max_turns: int,
     loadouts: Sequence[Loadout] = (),
     scores: Sequence[int] = (),
+    readers: Sequence[Mover | None] = (),
 ) -> tuple[Game, list[int]]:
     """One game of a tournament, and the place that sat in each seat.
 
     `loadouts` give each place's dice their names and their order, which change nothing in the game.
-    `scores` are the places' to start from.
+    `scores` are the places' to start from. `readers` move for those places that have one.
     """
     seats = seating(seed, table, number, len(entrants))
-    movers = [mover(entrants[place], seed, table, number, place) for place in seats]
+    readers = readers or [None] * len(seats)
+    movers = [readers[p] or mover(entrants[p], seed, table, number, p) for p in seats]
     dice = [loadouts[place] if loadouts else loadout_for(entrants[place]) for place in seats]
     stream, starts = DiceStream(seed, table, number), [scores[p] for p in seats] if scores else None
     game = Game(rules, len(seats), first=0, dice=stream, loadouts=dice, scores=starts)
-    while not game.over and game.turns < max_turns:
+    while game.winner is None and game.turns < max_turns:
         take_step(game, movers[game.player])
     return game, seats
 
 
-def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) -> None:
-    """Add a game to the counts, as the kernel does."""
-    step = terms_of(game.rules).step
+def count_games(played: Iterable[tuple[int, Game, list[int]]], counts: Counts) -> None:
+    """Add games, each with its number and its seating, to the counts as the kernel does."""
     tally = {name: counts.bots[name] for name in counts.bots.dtype.names}
-    for throw in (step for step in game.history if step.dice):
-        place = seats[throw.player]
-        tally["throws"][place] += 1
-        if throw.action != "roll":
-            gain = throw.total // step
-            tally["turns"][place] += 1
-            tally["steps"][place] += gain
-            tally["farkles"][place] += throw.action in ("farkle", "penalty")
-            tally["wipes"][place] += throw.action == "wipe"
-            tally["turn_scores"][place, min(gain >> counts.bin_shift, TURN_BINS - 1)] += 1
+    throws, step = Counter[tuple[int, str, int]](), 1
+    for number, game, seats in played:
+        step = terms_of(game.rules).step
+        throws.update([(seats[p], act, total) for _, _, p, _, _, act, total, _ in game._noted])
+        _count_result(number, game, seats, counts, step)
+    for (place, action, total), times in throws.items():
+        tally["throws"][place] += times * (action != "take")
+        if action not in ("roll", "take"):
+            gain = total // step
+            tally["turns"][place] += times
+            tally["steps"][place] += times * gain
+            tally["farkles"][place] += times * (action in ("farkle", "penalty"))
+            tally["wipes"][place] += times * (action == "wipe")
+            tally["turn_scores"][place, min(gain >> counts.bin_shift, TURN_BINS - 1)] += times
+
+
+def _count_result(number: int, game: Game, seats: list[int], counts: Counts, step: int) -> None:
     for seat, place in enumerate(seats):
-        tally["seat_games"][place, seat] += 1
-        tally["seat_wins"][place, seat] += seat == game.winner
+        counts.bots["seat_games"][place, seat] += 1
+        counts.bots["seat_wins"][place, seat] += seat == game.winner
     counts.lengths[min(game.turns, LENGTH_BINS - 1)] += 1
     check = cast(DiceStream, game._dice).game_check(game.turns, (s // step for s in game.scores))
     np.add.at(counts.checks, number >> counts.block_shift, np.uint64(check))
@@ -161,7 +180,7 @@ def count_game(game: Game, seats: Sequence[int], number: int, counts: Counts) ->
 
 
 def _state(game: Game) -> object:
-    return game.turns, game.player, game.total, game.showing, game.scores, game.winner, game.offer
+    return game.turns, game.player, game.total, game.showing, game.winner, game.offer, *game._scores
 
 
 def _position(game: Game) -> str:

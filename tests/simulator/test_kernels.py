@@ -1,5 +1,7 @@
 """On the same dice, the kernels play the same games as `Game`."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -13,6 +15,7 @@ from sim.simulator.counts import GAME_ROW, no_counts
 from sim.simulator.engine.lanes import Lanes
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
+from sim.simulator.reading import Reader
 from tests import examples
 from tests.agents import HOUSE_RULES
 
@@ -28,17 +31,17 @@ RAW = sim.action_bot(
 
 def check_same_games(bots, rules, games=25, seed=7, max_turns=200, decisions=1e6):
     table = [stepwise.entrant(b, rules, len(bots), decisions) for b in Resolver().bots(bots)]
-    fast, plain = (
-        no_counts(len(table))._replace(rows=np.zeros(games, GAME_ROW), first_row=3) for _ in "ab"
+    fast, plain, read = (
+        no_counts(len(table))._replace(rows=np.zeros(games, GAME_ROW), first_row=3) for _ in "abc"
     )
     lanes = Lanes(Shelf(table), max_turns)
     lanes.seat(table, fast, games)
     lanes.play(seed, 2, range(3, 3 + games), lambda: False)
-    for number in range(3, 3 + games):
-        game = stepwise.play_game(table, rules, seed, 2, number, max_turns)
-        stepwise.count_game(*game, number, plain)
-    for kernels, reference in zip(fast[:4], plain[:4], strict=True):
-        np.testing.assert_array_equal(kernels, reference)
+    for counts, readers in (plain, []), (read, list(map(Reader, table))):
+        play = partial(stepwise.play_game, table, rules, seed, 2, readers=readers)
+        stepwise.count_games(((n, *play(n, max_turns)) for n in range(3, 3 + games)), counts)
+        for kernels, reference in zip(fast[:4], counts[:4], strict=True):
+            np.testing.assert_array_equal(kernels, reference)
     return fast.rows
 
 
