@@ -99,4 +99,5 @@ class ScoreSheet(Replay):
 
 
 def _cell(last: Step) -> str:
-    return f"{f'+{last.total:,}' if last.action == 'bank' else last.action} = {last.score:,}"
+    change = f"+{last.total:,}" if last.action == "bank" else last.action
+    return f"({change}) {last.score:,}"

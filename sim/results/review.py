@@ -1,6 +1,7 @@
 """The result of `play`: a game that people played, with their mistakes, their luck and skill."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,6 @@ import pandas as pd
 
 from sim.base import prose
 from sim.base.prose import percent
-from sim.results.advice import ESTIMATED
 from sim.results.formatting import records
 from sim.results.page import Block, Table
 from sim.results.replay import Replay
@@ -29,6 +29,10 @@ _LUCK_NOTES = {
 _SKILL_NOTE = (
     "Skill is what a person's decisions lost beside the best moves, so 0 is perfect. Luck and "
     "skill do not add up to the result here: that takes the exact win chances of two players."
+)
+_ESTIMATES_NOTE = (
+    "Estimates have 95% intervals, from games in which everyone plays on as all-rivals. A move is "
+    "a mistake only if all of its interval is a loss."
 )
 
 
@@ -143,13 +147,12 @@ class Review(Replay):
     def _page(self) -> list[Block]:
         if not self.game.history:
             return [self._finding()]
-        note = f"{ESTIMATED} A move is a mistake only if all of its interval is a loss."
         return [
             *self._score_sheet(),
             self._finding(),
             *(block for person in range(len(self._measures)) for block in self._costliest(person)),
             *self._luck_blocks(),
-            *[note] * (not self.exact),
+            *[_ESTIMATES_NOTE] * (not self.exact),
         ]
 
     def _costliest(self, person: int) -> list[Block]:
@@ -162,7 +165,7 @@ class Review(Replay):
             return [f"{title}."] * bool(own)
         shown = slips[: max(_LEAST_EACH, _MISTAKES_SHOWN // len(self._measures))]
         rows = [
-            [str(s.turn), f"{s.total:,}", s.dice, s.move, s.better_move, _cost_text(s)]
+            [str(s.turn), f"{s.total:,}", s.dice, *map(_typed, (s.move, s.better_move)), _cost(s)]
             for s in shown
         ]
         title += f"; the {len(shown)} costliest" * (len(shown) < len(slips))
@@ -195,7 +198,8 @@ class Review(Replay):
         skill, low, high, measure = self._skill(player)
         if measure is None:
             return "not judged"
-        estimate = f" (an estimate: {_signed(low)} to {_signed(high)})" * (low < high)
+        is_estimate = any(each.player == player and not each.exact for each in self._decisions)
+        estimate = f" (an estimate: {_signed(low)} to {_signed(high)})" * is_estimate
         return _signed(skill, measure) + " win chance" * (measure == "win chance") + estimate
 
 
@@ -206,7 +210,12 @@ def _signed(change: float, measure: str = "win chance") -> str:
     return f"{change:{style}}{_unit(measure)}"
 
 
-def _cost_text(slip: Decision) -> str:
+def _typed(move: str) -> str:
+    """In short, as it can be typed: 1 1 5 bank."""
+    return re.sub(r"^keep ([\dxj ]+) .*and (\w+)$", r"\1 \2", move)
+
+
+def _cost(slip: Decision) -> str:
     doubt = f" +/- {100 * (slip.cost - slip.ci_low):.2f}" * (slip.ci_low < slip.cost)
     return worth_text(slip.cost, slip.measure) + _unit(slip.measure) + doubt
 

@@ -51,7 +51,7 @@ def test_friends_keep_score_with_no_bot(play):
         (1450, 1500),
     )
     page = " ".join(str(review).split())
-    assert "1 +250 = 250 farkle = 0 2 +1,200 = 1,450 +1,500 = 1,500" in page
+    assert "1 (+250) 250 (farkle) 0 2 (+1,200) 1,450 (+1,500) 1,500" in page
     costs = review.mistakes.query("player == 'Ann'")["cost"].sort_values(ascending=False)
     places = [page.index(f"{cost:.2%}") for cost in costs]
     assert len(places) == 3 and places == sorted(places)
@@ -213,6 +213,12 @@ def test_estimates_are_saved_and_dropped_with_their_moves(play, monkeypatch):
     assert story(play([], resume=True)) == story(review)
     first = review.luck_and_skill.iloc[0]
     assert first.ci_low < first.skill < first.ci_high and "(an estimate: " in str(review)
+
+
+def test_following_a_close_estimate_is_not_called_perfect(play):
+    review = play(["666234", "b"], people=4)
+    first = review.luck_and_skill.iloc[0]
+    assert first.ci_low < first.skill == first.ci_high == 0 and "(an estimate: " in str(review)
 
 
 def test_format_1_opens(play):

@@ -80,6 +80,8 @@ class Coach:
         move = next(each for each in rated if str(each) == made)
         cost = abs(rated[0].worth - move.worth)
         low, high = move.cost_interval or (cost, cost)
+        if move.interval:  # the move that looks best may not be
+            high = max(high, cost - min(each.cost_interval[0] for each in rated))
         return Verdict(str(rated[0]), cost, low, high), not move.interval
 
 

@@ -165,7 +165,7 @@ class GameLog:
         else:
             self.throw(self.dice_in(entry))
         if self.entries[-1] != entry:
-            raise IllegalMove(f"its entry {len(self.entries)}, {entry!r}, does not fit the game")
+            raise IllegalMove(f"the saved game is damaged: its entry {entry!r} does not fit")
 
     def _bots_dice(self) -> Dice:
         """They depend on the seed, the turn and the throw alone, whatever people type or undo."""

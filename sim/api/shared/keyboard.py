@@ -54,7 +54,7 @@ def say(text: str) -> None:
 def listen(prompt: str) -> str:
     """A line of input. `EOFError` stands for every way in which there can be no more."""
     try:
-        return input(prose.printable(prompt)).strip()
+        return input(prose.printable(prompt)).removeprefix("\N{BYTE ORDER MARK}").strip()
     except UnicodeDecodeError:
         return "\N{REPLACEMENT CHARACTER}"
     except (OSError, ValueError, RuntimeError):
