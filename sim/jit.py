@@ -8,11 +8,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import int32, uint64
+from numba import boolean, int32, uint64
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.extending import intrinsic, overload, register_jitable
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import lower_builtin, overload, register_jitable
 
 from sim.base import own_code
 from sim.base.progress import notice, restart_estimates, waiting
@@ -23,6 +24,7 @@ _ALWAYS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PART = _ALWAYS | {"_nrt": False}
 _INLINE = _PART | {"forceinline": True}
 
+COMPILING = "compiling for this processor"
 DISABLED: bool = numba.config.DISABLE_JIT
 if DISABLED:
     notice("NUMBA_DISABLE_JIT is set, so everything runs as plain Python, and far more slowly")
@@ -59,6 +61,15 @@ def _cached(function: F, **options: Any) -> F:
     return cast(F, compiled)
 
 
+def awaits_compiling(function: Any) -> bool:
+    """Whether a kernel has a place on disk, and nothing in it."""
+    if DISABLED or function.signatures or not isinstance(function._cache, _Cache):
+        return False
+    with suppress(Exception):  # a damaged file is mended when the kernel is called
+        return not function._cache._cache_file._load_index()
+    return False
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's own fails for good on a file that was cut short, and on a full disk."""
 
@@ -87,7 +98,7 @@ class _Compiling(event.Listener):  # type: ignore[misc]
         self._depth += 1
         home = started.data["dispatcher"].py_func.__module__ or ""
         if self._depth == 1 and home.startswith("sim."):
-            self._afterwards.enter_context(waiting("compiling for this processor"))
+            self._afterwards.enter_context(waiting(COMPILING))
             self._afterwards.callback(restart_estimates)
             if gc.isenabled():  # numba makes millions of objects, and frees few
                 self._afterwards.callback(gc.enable)
@@ -107,24 +118,32 @@ def high_word(one: Any, other: Any) -> Any:
     return np.uint64(int(one) * int(other) >> 64)
 
 
-def _wide_product(typing: Any, one: Any, other: Any) -> Any:
-    def generate(context: Any, code: Any, signature: Any, values: Any) -> Any:
-        word = values[0].type
-        wide = type(word)(128)
-        product = code.mul(*(code.zext(value, wide) for value in values))
-        return code.trunc(code.lshr(product, wide(64)), word)
-
-    return uint64(uint64, uint64), generate
+def _write_high_word(code: Any, one: Any, other: Any) -> Any:
+    wide = type(one.type)(128)
+    product = code.mul(code.zext(one, wide), code.zext(other, wide))
+    return code.trunc(code.lshr(product, wide(64)), one.type)
 
 
 def compile_as(function: Callable[..., Any], compiled: Callable[..., Any]) -> None:
     overload(function, jit_options=_INLINE, strict=False)(lambda *types: compiled)
 
 
-_in_one_instruction = intrinsic(_wide_product)
-compile_as(high_word, lambda one, other: _in_one_instruction(one, other))
-compile_as(course.pick, lambda condition, yes, no: int32(yes) if condition else int32(no))
-compile_as(course.higher, lambda one, other: max(int32(one), int32(other)))
-compile_as(course.lower, lambda one, other: min(int32(one), int32(other)))
+def write_as(function: Callable[..., Any], signature: Any, write: Callable[..., Any]) -> None:
+    """For a function of numbers: `write(code, *values)` puts its instructions at each call.
+
+    That is quicker than compiling a function for each mix of types that it is called with.
+    """
+    infer_global(function)(type("Template", (ConcreteTemplate,), {"cases": [signature]}))
+    lower_builtin(function, *signature.args)(lambda _, code, __, values: write(code, *values))
+
+
+def _whichever_is(order: str) -> Callable[..., Any]:
+    return lambda code, one, other: code.select(code.icmp_signed(order, one, other), one, other)
+
+
+write_as(high_word, uint64(uint64, uint64), _write_high_word)
+write_as(course.pick, int32(boolean, int32, int32), lambda code, *values: code.select(*values))
+write_as(course.higher, int32(int32, int32), _whichever_is(">"))
+write_as(course.lower, int32(int32, int32), _whichever_is("<"))
 for _function in (*course.SHARED, moves.pack, moves.pack_answer, moves.unpack):
     inline(_function)

@@ -40,3 +40,14 @@ print(f"{sim.learn(short, games=20, seed=1).weights.sum():.2f}")
         for flag in "01"
     )
     assert plain == compiled
+
+
+def test_the_engine_that_another_process_compiles_is_the_one_that_plays(tmp_path):
+    program = """
+import sim
+from sim.simulator.engine.kernel import play_ticks
+sim.tournament(["threshold:300", "threshold:500"], games=10, jobs=2)
+print(len(play_ticks.stats.cache_hits), len(play_ticks.stats.cache_misses))
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", program], env=env, text=True) == "1 0\n"

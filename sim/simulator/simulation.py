@@ -1,6 +1,7 @@
 """Simulating bots at tables, for their trials and for the commands."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.bot.kinds import Bot
 from sim.rulebook.ruleset import Rules
 from sim.simulator.dispatch import runner
+from sim.simulator.engine.compiling_ahead import compiling_ahead
 from sim.simulator.field import Conditions, Field
 from sim.simulator.tally import Tally
 
@@ -20,7 +22,9 @@ def prepared_field(
     each = max(conditions.games, expected)
     games = (np.bincount(tables.ravel(), minlength=len(bots)) * each).tolist()
     field = Field(dict(enumerate(bots)), dict(enumerate(games)), conditions)
-    field.prepare()
+    needs_engine = sum(not bot.is_player for bot in bots) >= conditions.players
+    with compiling_ahead() if needs_engine else nullcontext():
+        field.prepare()
     return field
 
 

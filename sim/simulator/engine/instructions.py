@@ -8,7 +8,7 @@ from numba import int64, types, uint64
 from numba.extending import intrinsic
 
 from sim.base.arrays import Ints
-from sim.jit import compile_as
+from sim.jit import compile_as, write_as
 
 _INT = ir.IntType(32)
 
@@ -38,10 +38,6 @@ def _write_sign_bits(context: Any, code: Any, signature: Any, values: Any) -> An
     return code.bitcast(code.icmp_signed("<", masks, vector(None)), ir.IntType(64))
 
 
-def _write_lowest_bit(context: Any, code: Any, signature: Any, values: Any) -> Any:
-    return code.cttz(values[0], ir.IntType(1)(1))
-
-
 def _write_prefetch(context: Any, code: Any, signature: Any, values: Any) -> Any:
     address = _address(context, code, signature, values, ir.IntType(8))
     kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
@@ -52,8 +48,7 @@ def _write_prefetch(context: Any, code: Any, signature: Any, values: Any) -> Any
 
 
 _SIGN_BITS = intrinsic(lambda typing, masks, first: (uint64(masks, uint64), _write_sign_bits))
-_LOWEST_BIT = intrinsic(lambda typing, bits: (int64(uint64), _write_lowest_bit))
 _PREFETCH = intrinsic(lambda typing, table, index: (types.none(table, uint64), _write_prefetch))
 compile_as(sign_bits, lambda masks, first: _SIGN_BITS(masks, first))
-compile_as(lowest_bit, lambda bits: _LOWEST_BIT(bits))
 compile_as(prefetch, lambda table, index: _PREFETCH(table, index))
+write_as(lowest_bit, int64(uint64), lambda code, bits: code.cttz(bits, ir.IntType(1)(1)))

@@ -44,7 +44,7 @@ def play_ticks(
     lanes, players = block[0], len(counts.bots)
     for lane in range(lanes.used):
         if not lanes.playing[lane]:
-            deal_next(lanes, lane, players)
+            deal_next(lanes, uint32(lane), players)
     for tick in range(most):
         find_rivals(lanes, terms, players)
         find_plans(lanes, tables, players)
