@@ -21,6 +21,7 @@ def own_cache(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ["DICE10000_CACHE"] = str(shared / "cache")
+    os.environ["DICE10000_GAMES"] = str(base / "games")
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ class _Once(argparse.Action):
     def __call__(self, parser: Any, found: Any, value: Any, flag: str | None = None) -> None:
         if hasattr(found, self.dest):
             raise InputError(f"{flag} is given twice")
-        setattr(found, self.dest, True if self.nargs == 0 else value)
+        setattr(found, self.dest, True if self.nargs == 0 or value is None else value)
 
 
 def overview() -> str:

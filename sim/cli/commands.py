@@ -67,12 +67,16 @@ FLAGS = {
     "rows": Option("sets to list (default: 10, or --top if that is more)", "N"),
     "exhaustive": Option("try every set, however many there are"),
     "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
+    "real-dice": Option("keep score for people who throw their own dice and type them in"),
+    "starts": Option("who starts (default: a roll-off; with real dice, the first named)", "NAME"),
+    "save": Option("keep the game in this new file, after every step", "FILE"),
     "table": Option("the table's number, from 1 (default: 1)", "I"),
     "game": Option("the game's number at that table, from 1 (default: 1)", "J"),
     "bots": Option("bots of the run that are no longer where they were", "BOT", "+"),
 }
 
 OWN_FLAGS = {
+    ("play", "resume"): Option("go on with a saved game (default: the last one)", "FILE", "?"),
     ("play", "loadout"): Option(
         "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
         "LOADOUT",
@@ -149,9 +153,9 @@ COMMANDS = {
         f"rival-loadout top rows exhaustive {_COMPUTING}",
     ),
     "play": Command(
-        "play in the terminal, against bots or each other",
+        "play in the terminal, against bots or each other, or keep score for real dice",
         Option(f"{_BOT} (default: optimal)", "BOT", "*"),
-        "people loadout rival-loadout seed rules set no-cache",
+        "people real-dice starts save resume loadout rival-loadout seed rules set no-cache",
     ),
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
     "report": Command("show a saved tournament, and rewrite its report", _RUN, ""),

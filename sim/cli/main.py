@@ -21,9 +21,10 @@ BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            with contextlib.suppress(io.UnsupportedOperation):  # input that is partly read
+                stream.reconfigure(errors="backslashreplace")
     try:
         with _interruptible():
             return _run(*arguments.read(sys.argv[1:] if words is None else words))
@@ -64,7 +65,8 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
     from sim.rulebook.rules_file import read_setting
     from sim.rulebook.ruleset import Rules, named_keys
 
-    if "rules" in COMMANDS[name].flags.split():
+    has_own_rules = name == "play" and not keywords.keys() & {"rules", "set"}  # a saved game has
+    if "rules" in COMMANDS[name].flags.split() and not has_own_rules:
         changed = named_keys(map(read_setting, keywords.pop("set", [])))
         keywords["rules"] = Rules.load(keywords.get("rules"), **changed)
     if keywords.get("keep_games") and "out" not in keywords:
