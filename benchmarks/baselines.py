@@ -10,12 +10,15 @@ from pathlib import Path
 
 
 class Yardstick:
-    """`duel.c`, compiled for this machine."""
+    """`duel.c`, compiled for this machine unless another processor is named."""
 
-    def __init__(self, compiler: str, scratch: Path) -> None:
-        self._program = scratch / "duel"
-        source = Path(__file__).with_name("duel.c")
-        subprocess.run([compiler, "-O3", "-march=native", source, "-o", self._program], check=True)
+    def __init__(self, compiler: str, scratch: Path, processor: str = "native") -> None:
+        self._compiler, self._program = compiler, scratch / f"duel-{processor}"
+        flags = "-O3", f"-march={processor}", "-o", self._program
+        subprocess.run([compiler, *flags, Path(__file__).with_name("duel.c")], check=True)
+
+    def compiled_for(self, processor: str) -> "Yardstick":
+        return Yardstick(self._compiler, self._program.parent, processor)
 
     @classmethod
     def build(cls, scratch: Path) -> "Yardstick | None":

@@ -1,6 +1,7 @@
 """A comparison with a baseline, and the ways to time one."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -62,11 +63,13 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def command_seconds(*arguments: str) -> float:
-    return seconds(lambda: subprocess.check_output([sys.executable, *arguments]))
+def command_seconds(*arguments: str, **variables: str) -> float:
+    command = [sys.executable, *arguments]
+    return seconds(lambda: subprocess.check_output(command, env=os.environ | variables))
 
 
-def in_a_process(work: str, before: str = "") -> dict[str, float]:
+def in_a_process(work: str, before: str = "", **variables: str) -> dict[str, float]:
     """What `work` takes by the clock, of all cores and of memory, and any `count` it leaves."""
     script = _IN_A_PROCESS.format(work=work, before=before)
-    return dict(json.loads(subprocess.check_output([sys.executable, "-c", script])))
+    output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | variables)
+    return dict(json.loads(output))

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+import llvmlite.binding
 import numpy as np
 
 import sim
 from benchmarks import baselines
 from benchmarks.baselines import Yardstick
 from benchmarks.known_values import one_or_two_dice, two_fives
-from benchmarks.measuring import Comparison, seconds
+from benchmarks.measuring import Comparison, in_a_process, seconds
 from benchmarks.workloads import (
     CHASER,
     DUEL,
@@ -20,6 +21,8 @@ from benchmarks.workloads import (
     memory,
     python_rate,
 )
+
+_AVX2 = "x86-64-v3"
 
 
 def scorer(yardstick: Yardstick | None) -> Iterator[Comparison]:
@@ -58,11 +61,27 @@ def games(yardstick: Yardstick | None) -> Iterator[Comparison]:
         retail = partial(games_per_second, DUEL, 3_000_000, throws=True, rules="playmonster")
         perfect = partial(games_per_second, ["optimal"] * 2, 2_000_000)
         users = partial(games_per_second, [CHASER, DUEL[0]], 4_000_000)
-        yield Comparison("threshold:300 v threshold:500", "games/s", duel, *by_games, 2)
+        yield Comparison("threshold:300 v threshold:500", "games/s", duel, *by_games, 3)
+        yield from _with_avx2_alone(yardstick)
         yield Comparison("expected-value at a table of 4", "throws/s", four, *by_throws, 1.2)
         yield Comparison("the same duel under playmonster", "throws/s", retail, *by_throws, 1.2)
-        yield Comparison("optimal v itself", "games/s", perfect, *by_games, 0.4)
-        yield Comparison("chaser, from a file, v threshold:300", "games/s", users, *by_games, 0.4)
+        yield Comparison("optimal v itself", "games/s", perfect, *by_games, 1.5)
+        yield Comparison("chaser, from a file, v threshold:300", "games/s", users, *by_games, 2)
+
+
+def _with_avx2_alone(yardstick: Yardstick) -> Iterator[Comparison]:
+    if not llvmlite.binding.get_host_cpu_features().get("avx2"):
+        return
+    play, games = f"sim.tournament({DUEL}, jobs=1, seed=1, games={{}})".format, 4_000_000
+    numba = {"NUMBA_CPU_NAME": _AVX2, "NUMBA_CPU_FEATURES": ""}
+    yield Comparison(
+        "the same, both compiled for AVX2 alone",
+        "games/s",
+        lambda: games / in_a_process(play(games), play(9), **numba)["seconds"],
+        "C",
+        yardstick.compiled_for(_AVX2).games_per_second,
+        2.5,
+    )
 
 
 def house_rules(yardstick: Yardstick | None) -> Iterator[Comparison]:

@@ -1,5 +1,6 @@
 """How long a command keeps its user waiting."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,6 +13,16 @@ def start_up(yardstick: Yardstick | None) -> Iterator[Comparison]:
     for words in ("--help", "score 1 1 5", "rules"):
         ours = partial(command_seconds, "-m", "sim", *words.split())
         yield Comparison(words, "s", ours, *imports, at_most=0.5)
+    tournament = partial(command_seconds, "-m", "sim", "tournament")
+
+    def first() -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return tournament(NUMBA_CACHE_DIR=empty, DICE10000_CACHE=empty)
+
+    what = "the first default tournament, with empty caches"
+    yield Comparison(what, "s", first, *imports, at_most=25)
+    tournament()
+    yield Comparison("a later one", "s", tournament, *imports, at_most=4)
     counting = """
 from numba.core import event
 from sim.solver.duel import optimal
@@ -27,9 +38,8 @@ with event.install_recorder("numba:compile") as compiles:
     str(sim.tournament())
 count += len(compiles.buffer)
 """
-    in_a_process(work, counting)
     again = partial(in_a_process, work, counting)
-    what = "a second default tournament"
+    what = "what a later one does again"
     yield Comparison(
         what, "compiles and solves", lambda: again()["count"], "one", lambda: 1, at_most=0
     )
