@@ -35,9 +35,16 @@ def figure(
     if (at_least := np.isinf(high)).any():
         arrows = ax.plot(value[at_least], places[at_least], ">", color=style.ORANGE)
         style.legend(ax, arrows, ["at least: games were stopped"])
+    size = max(3, 9 * min(1, 2 * _ROWS_OF_FULL_SIZE / len(values)))
     for place in places[np.isnan(value)]:
         ax.text(
-            0.01, place, " no figure", transform=ax.get_yaxis_transform(), va="center", usetex=False
+            0.01,
+            place,
+            " no figure",
+            transform=ax.get_yaxis_transform(),
+            va="center",
+            size=size,
+            usetex=False,
         )
     if even is not None:
         ax.axvline(even, color=style.GREY, ls=":")
@@ -45,10 +52,9 @@ def figure(
         ax.annotate(" even share", (even, 0.01), xycoords=foot, color=style.GREY, usetex=False)
     else:  # or a difference of nothing would fill the plot
         ax.set_xlim(0, 1.08 * np.nanmax([*value, *high[bounded], 0.01]))
-    size = max(3, 9 * min(1, 2 * _ROWS_OF_FULL_SIZE / len(values)))
     between = "\n" if len(values) <= _ROWS_OF_FULL_SIZE else " "
     ax.set_yticks(places, [between.join(_lines(name)) for name in values.index], fontsize=size)
-    ax.set_ylim(len(values) - 0.3, -0.6)
+    ax.set_ylim(1.04 * len(values) - 0.4, -0.6)
     if is_rate:
         ax.xaxis.set_major_formatter(style.percent())
     return ax

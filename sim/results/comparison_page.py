@@ -71,7 +71,7 @@ def finding(result: ComparisonFigures) -> str:
         name for name, each in result._measured.items() if any(each.unfinished.values())
     ]:
         clauses.append(f"{_subject(stopped, 'leaves', 'leave')} games unfinished, with no winner")
-    return f"Compared with {first}, {'; '.join(clauses)}."
+    return f"Compared with {first}: {'; '.join(clauses)}."
 
 
 def _claim(row: dict[Any, Any], yardstick: float) -> str:

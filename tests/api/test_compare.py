@@ -158,7 +158,7 @@ def test_the_finding_claims_what_the_intervals_support():
     gaps = result.differences.set_index("figure")
     assert gaps["difference"]["turns"] == result.rows["turns"].diff()[1]
     assert finding(result) == (
-        "Compared with target=1000, target=3000 has longer games, more spread in length, fewer "
+        "Compared with target=1000: target=3000 has longer games, more spread in length, fewer "
         "wins for the first seat and fewer comebacks."
     )
     claimed = gaps[(gaps["ci_low"] > 0.005) | (gaps["ci_high"] < -0.005)]
@@ -186,7 +186,7 @@ def test_equal_rule_sets_are_the_same_game():
     result = sim.compare(["classic", "quick", "classic"], set=TINY, **QUICKLY)
     assert list(result.rows["rules"]) == ["classic", "quick", "classic#2"]
     assert not result.differences[["difference", "ci_low", "ci_high"]].to_numpy().any()
-    assert finding(result) == "Compared with classic, quick and classic#2 are the same game."
+    assert finding(result) == "Compared with classic: quick and classic#2 are the same game."
 
 
 def test_unfinished_games_leave_only_a_lower_bound(cli):
