@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
+from benchmarks import baselines
 from benchmarks.baselines import Yardstick
 from benchmarks.measuring import Comparison, in_a_process
-from benchmarks.workloads import DUEL, games_per_second, memory
+from benchmarks.workloads import DUEL, PLAIN, games_per_second, memory, python_rate
+
+CAUTIOUS = f"{Path(__file__).with_name('cautious.py')}:Cautious"
 
 
 def scaling(yardstick: Yardstick | None) -> Iterator[Comparison]:
@@ -23,3 +27,14 @@ def scaling(yardstick: Yardstick | None) -> Iterator[Comparison]:
         options = f"players={players}, tables=10**4, games=24"
         work = f"str(sim.tournament('threshold:1..5000..1', {options}))"
         yield memory(f"5,000 bots at 10,000 tables of {players}", work)
+
+
+def player_classes(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    plain = partial(python_rate, partial(baselines.game, (300, 500)), 5_000)
+    for name, player in [("a user's player class", CAUTIOUS), ("random", "random")]:
+        table = partial(games_per_second, [player, "threshold:300"])
+        table(10)
+        what = f"{name} against threshold:300"
+        yield Comparison(what, "games/s", partial(table, 5_000), PLAIN, plain, 0.5)
+        one, every = partial(table, 40_000), partial(table, 40_000, jobs=-1)
+        yield Comparison(f"{what}, every core", "games/s", every, "one core", one, 1.5)

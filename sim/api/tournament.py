@@ -65,7 +65,7 @@ def tournament(
     rules, players, jobs = Rules.load(rules), options.players(players), options.jobs(jobs)
     if exact:
         options.refuse("with --exact", games=games, max_turns=max_turns, scheduler=scheduler)
-        options.refuse("with --exact", resume=resume, keep_games=keep_games, scores=scores)
+        options.refuse("with --exact", resume=resume, keep_games=keep_games)
         options.refuse("with --exact, unless --tables draws some", seed=None if tables else seed)
         options.refuse("with --exact", precision=precision)
         if players != 2:
@@ -204,7 +204,8 @@ def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
     policies = ExactPolicies(setup.rules)
     with progress("evaluating", len(tables), "tables") as advance:
         for table, pair in enumerate(tables):
-            chances = exact_chances(policies.at([bots[bot] for bot in pair])) / 2
+            scores = [setup.scores[bot] for bot in pair] if setup.scores else None
+            chances = exact_chances(policies.at([bots[bot] for bot in pair]), scores) / 2
             tally.wins[table] = chances.sum(axis=1)
             tally.seat_wins[pair] += chances
             tally.seat_games[pair] += 0.5

@@ -12,9 +12,9 @@ import numpy as np
 
 from sim import jit
 from sim.base import cache
-from sim.base.arrays import Ints
+from sim.base.arrays import Bools, Ints
 from sim.base.progress import progress
-from sim.bot.kinds import Bot
+from sim.bot.kinds import Bot, PlayerClass
 from sim.bot.seating import dice_to_mind, kinds_of, strength
 from sim.model.course import terms_of
 from sim.policy.policy import Policy
@@ -93,6 +93,16 @@ class Field:
         own = dice.index(kinds_of(bot, self.rules))
         rivals = dict.fromkeys((dice[:own] + dice[own + 1 :])[self.players - 2 :])
         return [self._entrant(number, kinds) for kinds in rivals]
+
+    @cached_property
+    def has_player_class(self) -> Bools:
+        """By bot of the run: whether it plays as one, as a prepared bot may too."""
+        return np.array([isinstance(self.every_entrant(n)[0], PlayerClass) for n in self.bots])
+
+    @cached_property
+    def player_classes(self) -> list[PlayerClass]:
+        entrants = (each for number in self.bots for each in self.every_entrant(number))
+        return [each for each in entrants if isinstance(each, PlayerClass)]
 
     @cached_property
     def _dice_by_strength(self) -> list[Kinds]:

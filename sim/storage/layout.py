@@ -44,6 +44,11 @@ TOURNAMENT = Layout(
     (COUNTS,),
 )
 SWEEP = Layout("sweep", ("sweep",), ("sweep",))
+COMPARISON = Layout(
+    "comparison",
+    ("comparison", "differences", "game_lengths"),
+    ("turns", "spread", "first_seat", "skill", "comeback", "farkle_rate", "wait", "game_lengths"),
+)
 SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
 LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), ("thresholds",))
 TABLE_SOLUTION = Layout("solution", ("card",), ("thresholds",))
@@ -59,6 +64,7 @@ ALL = (
     TOURNAMENT,
     EXACT_TOURNAMENT,
     SWEEP,
+    COMPARISON,
     SOLUTION,
     LOADED_SOLUTION,
     TABLE_SOLUTION,

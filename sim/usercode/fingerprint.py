@@ -52,6 +52,11 @@ def cache_key(thing: object) -> str | None:
     return digest if reader.saw_all else None
 
 
+def snapshot(thing: object) -> str:
+    """A digest of the thing as it is now, which a copy has too under the same Python."""
+    return _Reader(by_bytecode=True).digest(thing)
+
+
 def own_modules(thing: object) -> set[str]:
     """The names of the user's modules whose code or data the thing uses."""
     reader = _Reader()

@@ -5,6 +5,7 @@ import io
 import sys
 import threading
 from contextlib import suppress
+from functools import lru_cache
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -14,6 +15,7 @@ from sim.usercode.fingerprint import own_modules
 from sim.usercode.libraries import is_library
 
 _NOT_SENT = ("__builtins__", "__loader__", "__spec__")
+_REMEMBERING = type(lru_cache(len))
 _lock = threading.Lock()
 
 
@@ -45,6 +47,8 @@ def _pickled(thing: object, by_value: list[ModuleType]) -> bytes:
                 if part in by_value or sys.modules.get(part.__name__) is not part:
                     members = {n: v for n, v in vars(part).items() if n not in _NOT_SENT}
                     return ModuleType, (part.__name__,), members
+            if type(part) is _REMEMBERING and not is_library(part):  # which would go by name
+                return _remembering, (part.__wrapped__, part.cache_parameters())
             if type(part) is FunctionType and sys.version_info >= (3, 14):
                 _settle_annotations(part)
             return super().reducer_override(part)
@@ -52,6 +56,10 @@ def _pickled(thing: object, by_value: list[ModuleType]) -> bytes:
     file = io.BytesIO()
     Pickler(file).dump(thing)
     return file.getvalue()
+
+
+def _remembering(function: Any, parameters: dict[str, Any]) -> object:
+    return lru_cache(**parameters)(function)
 
 
 def _settle_annotations(function: FunctionType) -> None:

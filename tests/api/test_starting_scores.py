@@ -53,8 +53,15 @@ def test_impossible_scores_are_refused(keys, scores, message):
         sim.Game(sim.Rules(**keys), scores=scores)
 
 
-def test_the_fairest_head_start_within_sampling_error():
-    result = sim.tournament(["optimal"] * 2, scores=[0, 200], rules="minimal", games="400k", seed=1)
+def test_the_fairest_head_start_exactly_and_within_sampling_error():
+    match = {"bots": ["optimal"] * 2, "scores": [0, 200], "rules": "minimal"}
+    result, exact = (
+        sim.tournament(**match, games="400k", seed=1),
+        sim.tournament(**match, exact=True),
+    )
+    assert exact.seats.set_index("bot")["seat_1"]["optimal"] == pytest.approx(
+        0.5040021883, abs=1e-8
+    )
     assert close_to(result.seats.set_index("bot")["seat_1"]["optimal"], 0.5040021883, 200_000)
 
 

@@ -58,6 +58,9 @@ def _silenced(logger: str) -> Iterator[None]:
 class Cluster:
     """One run on a cluster. It has its own client, as closing that drops all the run's tasks."""
 
+    games_with_players = 200
+    """The most in one span."""
+
     def __init__(self, address: str, jobs: int | None) -> None:
         self._address, self._jobs = address, jobs
         with connect(address) as client:

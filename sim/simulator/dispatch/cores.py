@@ -29,7 +29,16 @@ def configured_jobs() -> int | None:
     return int(jobs if jobs > 0 else joblib.effective_n_jobs(jobs))
 
 
+def is_configured() -> bool:
+    """Whether joblib's backend is settled, by a `parallel_config` or as this is its worker."""
+    threads, processes = (get_active_backend(prefer=kind)[0] for kind in ("threads", "processes"))
+    return type(threads) is type(processes)
+
+
 class Cores:
+    games_with_players = 100
+    """The most in one span."""
+
     def __init__(self, jobs: int | None) -> None:
         backend, _ = get_active_backend(prefer="threads")
         self._jobs, self._streams = jobs or -1, backend.supports_return_generator

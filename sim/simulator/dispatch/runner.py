@@ -10,15 +10,18 @@ from sim.base.arrays import Array, Ints
 from sim.base.progress import progress
 from sim.policy.policy import Policy
 from sim.simulator.dispatch.cluster import Cluster, connect
-from sim.simulator.dispatch.cores import Cores
+from sim.simulator.dispatch.cores import Cores, is_configured
+from sim.simulator.dispatch.processes import Processes
 from sim.simulator.field import Field
 from sim.simulator.rounds import Round
 from sim.simulator.tally import Tally
 
 _SEATS_PER_SPAN = 400_000
 """About a tenth of a second's work, counted in seats at a tabulated game."""
-_COST_OF_ASKING, _COST_OF_A_PLAYER, _COST_OF_A_TABLE = 10, 4_000, 1_000
+_COST_OF_ASKING, _COST_OF_A_TABLE = 10, 1_000
 _scheduler = ContextVar[str | None]("scheduler", default=None)
+
+Venue = Cores | Processes | Cluster
 
 
 class Played(NamedTuple):
@@ -41,10 +44,10 @@ def run(
 
     `expected` is about how many the run will have, if further rounds may follow.
     """
-    round_, scheduler = round_ or field.one_round, _scheduler.get()
+    round_ = round_ or field.one_round
     games = range(done, round_.stop if until is None else until)
-    venue = Cores(jobs) if scheduler is None else Cluster(scheduler, jobs)
-    spans, ahead = itertools.tee(_spans(field, tally.tables, round_, games, venue.workers))
+    venue = _venue(field, jobs, len(games))
+    spans, ahead = itertools.tee(_spans(field, tally.tables, round_, games, venue))
     tasks = ((round_, span, tally.tables[round_.tables_of(span)]) for span in ahead)
     results = venue.play(field, tasks, keep_games)
     with progress("playing", max(games.stop, expected), "games") as advance, closing(results):
@@ -55,21 +58,28 @@ def run(
             yield Played(span, counts.rows)
 
 
+def _venue(field: Field, jobs: int | None, games: int) -> Venue:
+    if (scheduler := _scheduler.get()) is not None:
+        return Cluster(scheduler, jobs)
+    return Processes(jobs, games) if field.player_classes and not is_configured() else Cores(jobs)
+
+
 def _spans(
-    field: Field, tables: Ints, round_: Round, games: range, workers: int
+    field: Field, tables: Ints, round_: Round, games: range, venue: Venue
 ) -> Iterator[range]:
     """Cut the games into pieces of similar work. The cuts have no effect on the results."""
     entrants = (field.every_entrant(number)[0] for number in field.bots)
     costs = [
-        (1 if each.playbook.width else _COST_OF_ASKING) if isinstance(each, Policy) else None
+        (1 if each.playbook.width else _COST_OF_ASKING) if isinstance(each, Policy) else 0
         for each in entrants
     ]
-    done, longest = games.start, max(len(games) // (4 * workers), 10_000)
+    done, longest = games.start, max(len(games) // (4 * venue.workers), 10_000)
     while done < games.stop:
         stop, end, budget = done, min(games.stop, done + longest), _SEATS_PER_SPAN
         while budget > 0 and stop < end:
             table, played = round_.locate(stop)
-            cost = sum(costs[bot] or _COST_OF_A_PLAYER for bot in tables[table].tolist())
+            seats = [costs[bot] for bot in tables[table].tolist()]
+            cost = sum(seats) if all(seats) else _SEATS_PER_SPAN // venue.games_with_players + 1
             more = min(round_.games - played, end - stop, budget // cost + 1)
             stop, budget = stop + more, budget - more * cost - _COST_OF_A_TABLE * field.players
         yield range(done, stop)

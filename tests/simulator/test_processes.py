@@ -1,0 +1,104 @@
+"""Player classes on several cores: the same games, and the same effects, as on one."""
+
+import functools
+import os
+import threading
+import time
+from concurrent.futures import wait
+
+import psutil
+import pytest
+
+import sim
+from sim.simulator.dispatch import processes
+from tests.examples import SHORT
+
+MINE = """
+    import os, helper, sim
+
+    class Mine:
+        def move(self, game, rng):
+            open(f"{os.getpid()}.pid", "w").close()
+            best = game.keeps()[0]
+            return sim.Move(best.dice, game.total + best.points >= helper.bar(rng.integers(4)))
+"""
+HELPER = "import functools\n@functools.cache\ndef bar(n):\n    return n and 150 + bar(n - 1)\n"
+GAMES = 60
+
+
+@pytest.fixture(autouse=True)
+def at_once(monkeypatch):
+    """Have even a short run move to workers after its first game."""
+    monkeypatch.setattr(processes, "wait", lambda futures, timeout: wait(futures))
+    monkeypatch.setattr(processes, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(processes, "_SECONDS_FOR_A_WORKER", 1e-9)
+    others = psutil.Process().children()
+    yield
+    assert set(psutil.Process().children()) <= set(others)
+
+
+def play(bot, jobs, **more):
+    return sim.tournament([bot, "threshold"], games=GAMES, rules=SHORT, seed=1, jobs=jobs, **more)
+
+
+def test_workers_play_the_same_games_with_a_bot_file(write, tmp_path, caplog):
+    write("helper.py", HELPER)
+    alone = play(write("mine.py", MINE), 1, keep_games=True, scores=[500, 0])
+    spread = play("mine.py", 2, keep_games=True, scores=[500, 0])
+    assert (spread.to_dict(), caplog.text) == (alone.to_dict(), "")
+    assert spread.game_rows.equals(alone.game_rows)
+    assert len(list(tmp_path.glob("*.pid"))) == 3
+
+
+def rarely(effect):
+    """A player that does something only on some throws, none of which is in the first game."""
+
+    class Rare:
+        def move(self, game, rng):
+            if game.showing[:3] == (1, 1, 1):
+                effect(game.showing)
+            return game.legal_moves()[-1]
+
+    return Rare
+
+
+def test_what_a_player_keeps_is_there_afterwards(caplog):
+    def note(dice):
+        nonlocal last
+        last = dice
+
+    last = None
+    play(rarely(note), 1)
+    expected, last = last, None
+    play(rarely(note), 2)
+    assert last == expected is not None
+    assert "one core, because a player class keeps something" in caplog.text
+
+
+def test_what_a_player_prints_comes_once_and_in_order(capsys, caplog):
+    play(rarely(print), 1)
+    expected = capsys.readouterr().out
+    play(rarely(print), 2)
+    assert capsys.readouterr().out == expected != ""
+    assert "prints" in caplog.text
+
+
+def test_a_player_that_cannot_be_pickled_plays_here(caplog):
+    bot = rarely(functools.partial(lambda lock, dice: None, threading.Lock()))
+    assert play(bot, 2).to_dict() == play(bot, 1).to_dict()
+    assert "cannot be copied" in caplog.text
+
+
+def test_a_worker_that_dies_loses_nothing(caplog):
+    here = os.getpid()
+    bot = rarely(lambda dice: os.getpid() == here or os._exit(1))
+    assert play(bot, 2).to_dict() == play(bot, 1).to_dict()
+    assert "died" in caplog.text
+
+
+def test_the_time_limit_holds_in_workers():
+    bots = [rarely(lambda dice: time.sleep(60)), "threshold", "casual"]
+    options = {"games": GAMES, "rules": SHORT, "seed": 1, "keep_going": True, "time_limit": 1}
+    [(bot, reason)] = sim.tournament(bots, jobs=2, **options).left_out
+    assert bot == "Rare"
+    assert "time limit of 1 s" in reason
