@@ -33,7 +33,21 @@ def test_examples(page, write, cli, monkeypatch):
                     {"mkdir": lambda name: Path(name).mkdir(), "cp": shutil.copy}[program](*words)
 
 
+QUESTIONS = re.findall(r"^\| \[.*\?\].* \| `(.*)` \|$", PAGES[0].read_text("utf-8"), re.M)
+
+
+@pytest.mark.parametrize("command", QUESTIONS, ids=lambda command: command.split()[0])
+def test_the_readme_answers_its_questions(command, write, cli, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda prompt: "quit")
+    run = cli(*command.split())
+    assert run.returncode == 0, run.stderr
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
