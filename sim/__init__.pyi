@@ -6,6 +6,7 @@ from .api.bot_makers import most_points as most_points
 from .api.bot_makers import most_wins as most_wins
 from .api.bot_makers import value_bot as value_bot
 from .api.bots import bots as bots
+from .api.compare import compare as compare
 from .api.dice import dice as dice
 from .api.evaluate import evaluate as evaluate
 from .api.learn import learn as learn

@@ -11,6 +11,7 @@ from sim.base.version import __version__
 from sim.cli.commands import COMMANDS, FLAGS, OWN_FLAGS
 
 _PROGRAM = "dice10000"
+_REPEATABLE: dict[str, Any] = {"set": "append", "vary": "extend"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -72,10 +73,10 @@ def _parser(name: str, flags: list[str]) -> argparse.ArgumentParser:
     if first:
         parser.add_argument("first", **first._asdict())
     for flag in flags:
-        words, metavar, nargs = OWN_FLAGS.get((name, flag), FLAGS[flag])
+        words, metavar, nargs = OWN_FLAGS.get((name, flag)) or FLAGS[flag]
         parser.add_argument(
             f"--{flag}",
-            action="append" if flag == "set" else _Once,
+            action=_REPEATABLE.get(flag, _Once),
             default=argparse.SUPPRESS,
             nargs=nargs if metavar else 0,
             metavar=metavar,

@@ -40,6 +40,13 @@ FLAGS = {
     "turns": Option("turns to play (default: a million)", "N"),
     "against": Option("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
     "simulate": Option("play --games even where an exact answer is possible"),
+    "vary": Option(
+        "try each of these values, such as target=5000,10000; a yes-or-no key needs none. With "
+        "several keys, every combination is tried",
+        "KEY=V,V",
+        "+",
+    ),
+    "no-skill": Option("leave out skill, the one figure for which the rules must be solved"),
     "trials": Option("the most settings to try (default: 60 for each parameter)", "N"),
     "scores": Option(
         "your banked score, then the others' in playing order (default: 0 0); yours alone will "
@@ -77,6 +84,11 @@ FLAGS = {
 
 OWN_FLAGS = {
     ("play", "resume"): Option("go on with a saved game (default: the last one)", "FILE", "?"),
+    ("compare", "bot"): Option("how everyone at the table plays (default: casual)", "BOT"),
+    ("compare", "set"): Option("change one key in every rule set; repeatable", "KEY=VALUE"),
+    ("compare", "games"): Option(
+        "games for each figure (default: a million, and fewer where they are slow)", "N"
+    ),
     ("play", "loadout"): Option(
         "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
         "LOADOUT",
@@ -139,6 +151,13 @@ COMMANDS = {
         "search for a bot's best parameters",
         Option("a bot; ranges such as threshold:200..2000 say what to search", "BOT"),
         f"against players trials games simulate seed {_COMPUTING}",
+    ),
+    "compare": Command(
+        "set rule sets side by side: length, fairness, skill and comebacks",
+        Option(
+            "presets or rules files; the first is the yardstick (default: classic)", "RULES", "*"
+        ),
+        "vary players bot games no-skill max-turns seed out force set jobs no-cache",
     ),
     "advise": Command(
         "every legal move, with its win chance or its worth for another goal",
