@@ -130,6 +130,8 @@ class _Reader:
         else:
             data = None
         members = sorted(vars(thing).items())
+        if self._by_bytecode:  # a pickled class loses its slots
+            members = [each for each in members if not inspect.ismemberdescriptor(each[1])]
         return [thing.__bases__, data, {n: m for n, m in members if _is_written(thing, n, m)}]
 
     def _function(self, function: FunctionType) -> list[Any]:
@@ -188,8 +190,10 @@ def _public(space: Mapping[str, Any]) -> dict[str, Any]:
 
 def _attributes(wrapper: object) -> dict[str, Any]:
     """What a user has set on a decorated function."""
+    if type(wrapper).__module__.startswith("numba."):  # its own hold all that it has compiled
+        return {}
     found = _public(getattr(wrapper, "__dict__", {}))
-    # Libraries such as numba keep their own state in private attributes.
+    # Other libraries keep their own state in private attributes.
     has_state = is_library(type(wrapper)) and type(wrapper).__module__ != "functools"
     return {n: v for n, v in found.items() if not (callable(v) or (has_state and n[0] == "_"))}
 

@@ -1,11 +1,12 @@
 """Packing bots for another process, which may have none of the user's files."""
 
+import dataclasses
 import importlib
 import io
 import sys
 import threading
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -47,6 +48,10 @@ def _pickled(thing: object, by_value: list[ModuleType]) -> bytes:
                 if part in by_value or sys.modules.get(part.__name__) is not part:
                     members = {n: v for n, v in vars(part).items() if n not in _NOT_SENT}
                     return ModuleType, (part.__name__,), members
+            if part is dataclasses.MISSING:  # which is told by its identity
+                return getattr, (dataclasses, "MISSING")
+            if type(part) is cached_property:  # which holds a lock before Python 3.12
+                return cached_property, (part.func,), {"attrname": part.attrname}
             if type(part) is _REMEMBERING and not is_library(part):  # which would go by name
                 return _remembering, (part.__wrapped__, part.cache_parameters())
             if type(part) is FunctionType and sys.version_info >= (3, 14):

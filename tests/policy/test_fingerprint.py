@@ -2,6 +2,7 @@ import dataclasses
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import sim
@@ -11,7 +12,7 @@ from sim.policy.points import PointsPolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.keys import CLASSIC
 from sim.storage import format_1_fingerprint
-from sim.usercode.fingerprint import cache_key
+from sim.usercode.fingerprint import cache_key, fingerprint
 
 SOURCE = """
     from sim import strategy
@@ -189,3 +190,9 @@ def test_a_fingerprint_is_the_same_in_every_version_of_python(write):
                 return game.legal_moves()[game.total >= BAR(self.bar)]
     """
     assert Resolver().one(write("a.py", source)).fingerprint() == "bf0a93c58df5d49ab260b498"
+
+
+def test_compiling_a_helper_changes_nothing():
+    helper = numba.njit(lambda total: total + 50)
+    before = fingerprint(helper)
+    assert (helper(300), fingerprint(helper)) == (350, before)

@@ -14,13 +14,17 @@ from sim.simulator.dispatch import processes
 from tests.examples import SHORT
 
 MINE = """
-    import os, helper, sim
+    import dataclasses, os, helper, sim
 
+    @dataclasses.dataclass
     class Mine:
+        levels: int = 4
+
         def move(self, game, rng):
             open(f"{os.getpid()}.pid", "w").close()
             best = game.keeps()[0]
-            return sim.Move(best.dice, game.total + best.points >= helper.bar(rng.integers(4)))
+            bar = helper.bar(rng.integers(self.levels))
+            return sim.Move(best.dice, game.total + best.points >= bar)
 """
 HELPER = "import functools\n@functools.cache\ndef bar(n):\n    return n and 150 + bar(n - 1)\n"
 GAMES = 60
