@@ -6,6 +6,7 @@ from functools import partial
 
 from sim.api.shared import options
 from sim.api.shared.exact_chances import ExactPolicies, exact_chances
+from sim.api.shared.forecast import announce_length
 from sim.api.shared.options import Count
 from sim.api.shared.precision import checked_precision
 from sim.api.shared.tournament_run import Run, tables_of
@@ -13,7 +14,7 @@ from sim.base import extras, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
-from sim.base.progress import notice, progress
+from sim.base.progress import notice, progress, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import seat_rules
 from sim.game.dice import chosen_seed
@@ -106,7 +107,8 @@ def tournament(
         if left_out and not keep_going:
             failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
             raise InputError(f"some bots cannot play; add --keep-going to leave them out{failures}")
-        field = naming.Resolver().bots(names)
+        with waiting("loading the bots"):
+            field = naming.Resolver().bots(names)
         starts = _starts(scores, field, rules, left_out)
         if run.saved and keep_going:
             left_out += [each for each in run.saved.left_out if each.bot not in dict(left_out)]
@@ -114,7 +116,10 @@ def tournament(
             field = [bot for bot in field if bot.label not in dict(left_out)]
             try:
                 setup = _with_field(asked, field, starts, left_out, exact)
-                setup = replace(setup, command=_command(setup, given, starts, keep_going))
+                if not (exact or run.saved or scheduler):
+                    announce_length(field, setup, seconds)
+                command = _command(setup, given, starts, keep_going)
+                setup = replace(setup, bots=_entries(field), command=command)
                 if not exact:
                     return run.play(setup, field, jobs, seconds)
                 result = watchdog.watched(partial(_exact, setup, field), seconds)
@@ -143,7 +148,7 @@ def _starts(scores: object, field: list[Bot], rules: Rules, unfit: list[Failure]
 def _with_field(
     asked: Setup, field: list[Bot], starts: dict[str, int], left_out: list[Failure], exact: bool
 ) -> Setup:
-    """The setup that was asked for, completed with the bots that will play."""
+    """The setup that was asked for, fitted to the bots that will play."""
     if len(field) < asked.players and left_out:
         failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
         raise InputError(f"too few bots are left to fill a table{failures}")
@@ -154,10 +159,18 @@ def _with_field(
             f"{games:,} games at each of {tables:,} tables pass the limit of {MAX_GAMES:,}"
         )
     seed = None if exact and not asked.tables else asked.seed
-    entries = [Entry(bot.label, bot.fingerprint(), bot.file) for bot in field]
     scores = [starts.get(bot.label, 0) for bot in field]
-    setup = replace(asked, bots=entries, games=games, seed=seed, left_out=list(left_out))
+    setup = replace(asked, games=games, seed=seed, left_out=list(left_out))
     return replace(setup, scores=scores if any(scores) else None)
+
+
+def _entries(field: list[Bot]) -> list[Entry]:
+    entries = []
+    with progress("taking the bots' fingerprints", len(field), "bots") as advance:
+        for bot in field:
+            entries.append(Entry(bot.label, bot.fingerprint(), bot.file))
+            advance(1)
+    return entries
 
 
 def _command(

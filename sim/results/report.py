@@ -17,6 +17,7 @@ import pandas as pd
 
 from sim.base import parse, prose
 from sim.base.files import PathLike, as_path, replacing, write_text
+from sim.base.progress import waiting
 from sim.base.version import __version__
 from sim.results.formatting import settings_of
 from sim.results.page import Block, Result, as_html
@@ -66,10 +67,11 @@ class Report(Result):
         return {"result": self.to_dict()}
 
     def _write(self, out: Path) -> None:
-        tables = {f"{name}.csv": frame for name, frame in self._tables().items()}
-        for name, frame in tables.items():
-            write_text(out / name, _csv(frame))
-        own = self._manifest(out)
+        with waiting("writing the tables"):
+            tables = {f"{name}.csv": frame for name, frame in self._tables().items()}
+            for name, frame in tables.items():
+                write_text(out / name, _csv(frame))
+            own = self._manifest(out)
         files = [*tables, *own.pop("files", [])]
         self._write_report(out)
         about = {
@@ -83,11 +85,12 @@ class Report(Result):
         import jinja2
 
         pictures = []
-        for name, plot in self._plots().items():
-            title, png = _drawn(plot)
-            with replacing(out / f"{name}.png") as file:
-                file.write(png)
-            pictures.append((title, base64.b64encode(png).decode()))
+        with waiting("drawing the report's plots"):
+            for name, plot in self._plots().items():
+                title, png = _drawn(plot)
+                with replacing(out / f"{name}.png") as file:
+                    file.write(png)
+                pictures.append((title, base64.b64encode(png).decode()))
         finding, *rest = self._page(full=True)
         template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
         page = jinja2.Template(template, autoescape=True, trim_blocks=True).render(

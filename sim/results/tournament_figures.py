@@ -10,6 +10,7 @@ import pandas as pd
 
 from sim.base.arrays import Array, Ints
 from sim.base.errors import Failure, InputError
+from sim.base.progress import waiting
 from sim.model.course import terms_of
 from sim.results.statistics import Ratings, wilson
 from sim.simulator.tally import Tally, bin_shift
@@ -119,7 +120,8 @@ class TournamentFigures:
     @cached_property
     def _ratings(self) -> Ratings:
         wins = self._tally.wins * (_EXACT_GAMES if self.exact else 1)
-        return Ratings(self._tally.tables, wins, len(self._setup.bots))
+        with waiting("fitting the ratings"):
+            return Ratings(self._tally.tables, wins, len(self._setup.bots))
 
     @cached_property
     def _order(self) -> Ints:

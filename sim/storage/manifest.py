@@ -8,6 +8,7 @@ from typing import Any
 
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path, read_bytes, write_text
+from sim.base.progress import waiting
 from sim.base.version import __version__
 from sim.storage.layout import MANIFEST, PROGRESS, drafts_in
 
@@ -17,7 +18,8 @@ _LARGEST_MANIFEST = 2**27
 
 def seal(out: Path, about: dict[str, Any], files: Iterable[str]) -> None:
     """Write the manifest, which comes last, so that its presence means a whole run."""
-    checksums = {name: file_checksum(out / name) for name in files}
+    with waiting("taking the files' checksums"):
+        checksums = {name: file_checksum(out / name) for name in files}
     manifest = {"format": FORMAT, "version": __version__, **about, "files": checksums}
     manifest = json.loads(json.dumps(manifest))
     write_text(out / MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1))
@@ -38,11 +40,12 @@ def unseal(place: PathLike, kind: str) -> dict[str, Any]:
     manifest = read_manifest(out)
     if manifest["kind"] != kind:
         raise InputError(f"{out} holds a {manifest['kind']}, not a {kind}; open its report.html")
-    for name, checksum in manifest["files"].items():
-        if not (out / name).is_file():
-            raise InputError(f"{out / name} is missing from the saved run")
-        if file_checksum(out / name) != checksum:
-            raise InputError(f"{out / name} has been edited or cut short since it was saved")
+    with waiting("checking the saved files"):
+        for name, checksum in manifest["files"].items():
+            if not (out / name).is_file():
+                raise InputError(f"{out / name} is missing from the saved run")
+            if file_checksum(out / name) != checksum:
+                raise InputError(f"{out / name} has been edited or cut short since it was saved")
     return manifest
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.api import tournament
 from tests.examples import SHORT, close_to, never_banks
 
 
@@ -104,3 +105,13 @@ def test_turns_simulated_and_exact_agree():
     for result in (played, exact):
         assert result.histogram["share"].sum() == pytest.approx(1)
         assert list(result.histogram["points"][:2]) == [0, 300]
+
+
+def test_a_huge_field_gives_its_estimate_before_it_is_prepared(monkeypatch, caplog):
+    def interrupt(field):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(tournament, "_entries", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        sim.tournament("threshold:1..1000..1", games=2_000_000, jobs=1)
+    assert "this tournament will take about" in caplog.text

@@ -14,7 +14,7 @@ from sim.base.arrays import Ints
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
-from sim.base.progress import notice
+from sim.base.progress import notice, waiting
 from sim.bot.kinds import Bot
 from sim.results.tournament import TournamentResult
 from sim.simulator import schedule, simulation
@@ -108,16 +108,16 @@ class Run:
     def _check_bots(self, saved: Setup, field: Field, games: "_Games", jobs: int | None) -> None:
         try:
             pairs = zip(saved.bots, field.bots.values(), strict=True)
-            doubted = [
-                bot.label for entry, bot in pairs if same_games.is_in_doubt(saved, entry, bot)
-            ]
+            with waiting("checking the bots"):
+                doubted = [b.label for entry, b in pairs if same_games.is_in_doubt(saved, entry, b)]
             same_games.check_run(field, games.tally, games.done, doubted, jobs, saved.earlier_games)
         except BotError as error:  # as such, --keep-going would start again without the bot
             raise InputError(f"cannot resume the run in {self._out}: the bot {error}") from None
 
 
 def tables_of(setup: Setup) -> Ints:
-    return schedule.tables_for(len(setup.bots), setup.players, setup.tables, setup.seed or 0)
+    with waiting("seating the bots"):
+        return schedule.tables_for(len(setup.bots), setup.players, setup.tables, setup.seed or 0)
 
 
 class _Games:

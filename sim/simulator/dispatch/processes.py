@@ -19,7 +19,7 @@ import joblib
 import psutil
 
 from sim.base import container
-from sim.base.progress import notice, restart_estimates
+from sim.base.progress import announce, notice, restart_estimates
 from sim.simulator.dispatch import worker
 from sim.simulator.dispatch.worker import Answer, Unfit, Worker
 from sim.simulator.field import Field, Span
@@ -94,6 +94,7 @@ class Processes:
                 ready.result()
                 idle.put(each)
             restart_estimates()
+            announce(f"on {count} cores from now on, playing", self._seconds_left / count)
             while True:
                 for span in itertools.islice(spans, 2 * count - len(flying)):
                     taken.append(span)
