@@ -83,6 +83,8 @@ class Judge:
         """How many tables to work on at once: one to a core, as far as memory allows."""
         from sim.solver.duel import board
 
+        if self.players > 2:  # a race is mostly Python, which threads only slow down
+            return 1
         for workers in range(min(cores(), tables), 1, -1):
             with suppress(InputError):
                 # A match holds under a byte for each state, but for the worth of its offers.
