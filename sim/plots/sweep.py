@@ -91,7 +91,7 @@ def _even_share(ax: Axes, players: int) -> None:
 
 
 def _legend_place(ax: Axes, entries: Collection[str]) -> dict[str, Any]:
-    """Under the axes and clear of the curves, if the figure will make room there."""
+    """Under the axes and clear of what is drawn, if the figure will make room there."""
     if ax.figure.get_layout_engine() is None:
         return {}
     below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
@@ -148,7 +148,8 @@ def maps(tables: Sequence[Swept], ax: Axes | None) -> Axes:
     rings = _rings(tables, style.ORANGE)
     if len(tables) == 1:
         style.colour_bar(ax, _map(ax, tables[0], 1), "win rate", style.percent())
-        _legend(ax, {_best_in_words(tables[0]): star} | rings)
+        entries = {_best_in_words(tables[0]): star} | rings
+        _legend(ax, entries, **_legend_place(ax, entries))
         return ax
     # Tables differ more than settings do, so each is shown as a share of its own highest rate.
     highest = [table.rows["win_rate"].max() or 1 for table in tables]
