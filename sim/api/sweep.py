@@ -9,12 +9,13 @@ import pandas as pd
 from sim.api.shared import options
 from sim.api.shared.near_best import TIE, too_close
 from sim.api.shared.options import Count
+from sim.api.shared.sweep_forecast import announce_length
 from sim.api.shared.win_rates import Judge, column_name
 from sim.base import parse
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
-from sim.base.progress import progress
+from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import kinds_of
 from sim.game.dice import chosen_seed
@@ -85,8 +86,9 @@ def _swept(
     simulate: bool,
 ) -> SweepResult:
     resolver, rules = naming.Resolver(), judges[0].rules
-    settings, names = resolver.bots(bots), list(map(naming.typed_name, against))
-    frame = _settings_frame(settings, rules)
+    with waiting("listing the settings"):
+        settings, names = resolver.bots(bots), list(map(naming.typed_name, against))
+        frame, in_common = _settings_frame(settings, rules), _in_common(settings)
     if "self" in map(parse.fold, names):
         if len(names) > 1:
             raise InputError("--against self fills the table, so it takes no other opponent")
@@ -115,7 +117,7 @@ def _swept(
         drawn,
         command_line("sweep", words, rules, **flags, simulate=simulate, seed=drawn),
         [table * len(settings) + best for table, (_, best) in enumerate(found)],
-        _in_common(settings),
+        in_common,
     )
 
 
@@ -149,7 +151,10 @@ def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
         for rate in judge.exact_rates(tables):
             rates.append(rate)
             advance(1)
-    return np.array(rates) if judge.exact else judge.sampled_rates(tables, seed)
+    if judge.games is None:
+        return np.array(rates)
+    announce_length(tables, judge.rules, judge.games)
+    return judge.sampled_rates(tables, seed)
 
 
 def _against(judge: Judge, settings: list[Bot], opponents: list[Bot], seed: int) -> _Found:

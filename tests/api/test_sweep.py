@@ -118,3 +118,13 @@ def test_a_parameter_gives_way_to_a_column_of_the_same_name():
 def test_more_cores_give_the_very_same_rows(against, rules):
     one, three = (sim.sweep(RANGE, against=against, rules=rules, jobs=jobs) for jobs in (1, 3))
     assert one.to_dict() == three.to_dict()
+
+
+def test_a_sweep_that_would_take_ages_says_so_before_its_settings_are_prepared(monkeypatch, caplog):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sim.api.shared.win_rates.Judge.sampled_rates", stop)
+    with pytest.raises(KeyboardInterrupt):
+        sim.sweep("threshold:1..1000..1", against="casual", rules=SHORT, simulate=True, games=1e9)
+    assert "the sweep at a table of 2 will take about" in caplog.text
