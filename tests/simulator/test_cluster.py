@@ -275,7 +275,8 @@ def test_ctrl_c_takes_the_runs_tasks_off_the_cluster(cluster, watcher, start, tm
     run = start("tournament", *words, "--scheduler", cluster.scheduler_address)
     watcher.midway = lambda: run.send_signal(signal.SIGINT)
     _, errors = run.communicate(timeout=60)
-    assert (run.returncode, errors.strip()) == (130, "interrupted")
+    said = [line for line in errors.splitlines() if line and "will take about" not in line]
+    assert (run.returncode, said) == (130, ["interrupted"])
     until(lambda: not cluster.scheduler.tasks)
     assert Checkpoint.load(tmp_path / "run")[0].seed == 3
 
