@@ -1,33 +1,71 @@
 """What exact methods cost."""
 
+import tempfile
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.baselines import Yardstick
-from benchmarks.measuring import Comparison, in_a_process
+from benchmarks.measuring import Comparison, command_seconds, in_a_process
 from benchmarks.workloads import CHASER, WARM_UP, against_games, memory
+
+_ONE_CORE = "no_cache=True, jobs=1"
 
 
 def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    in_a_process(WARM_UP)
     for what, work, millions in [
-        ("solving classic", "sim.solve(no_cache=True).to_dict()", 4),
-        ("auditing chaser", f"sim.audit({CHASER!r}, no_cache=True)", 20),
-        ("solving playmonster", "sim.solve('playmonster', no_cache=True).to_dict()", 30),
+        ("solving classic", f"sim.solve({_ONE_CORE}).to_dict()", 1.5),
+        ("auditing catch-up", f"sim.audit('catch-up', {_ONE_CORE})", 10),
+        ("auditing chaser", f"sim.audit({CHASER!r}, {_ONE_CORE})", 20),
+        ("solving playmonster", f"sim.solve('playmonster', {_ONE_CORE}).to_dict()", 30),
     ]:
         if yardstick:
             yield against_games(what, work, millions, yardstick)
+    yield from _on_two_cores()
+    yield from _saving()
+
+
+def _on_two_cores() -> Iterator[Comparison]:
+    def runs_per_second(call: str, jobs: int) -> float:
+        return 1 / in_a_process(f"sim.{call}, no_cache=True, jobs={jobs})", WARM_UP)["seconds"]
+
+    for what, call in [
+        ("solving classic", "solve('classic'"),
+        ("solving playmonster", "solve('playmonster'"),
+        ("solving for three to 3,000", "solve(sim.Rules(target=3000), players=3"),
+        ("evaluating optimal against casual", "evaluate('optimal', 'casual'"),
+        ("auditing casual", "audit('casual'"),
+    ]:
+        two, one = (partial(runs_per_second, call, jobs) for jobs in (2, 1))
+        yield Comparison(f"{what}, --jobs 2", "runs/s", two, "--jobs 1", one, at_least=1.7)
+
+
+def _saving() -> Iterator[Comparison]:
+    def saving(*, again: bool) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            solve = partial(command_seconds, "-m", "sim", "solve", DICE10000_CACHE=folder)
+            out = "--out", f"{folder}/out"
+            solve(*(out if again else ()))
+            return solve(*out, *["--force"] * again)
+
+    imports = "import numba, pandas", partial(command_seconds, "-c", "import numba, pandas")
+    first, later = (partial(saving, again=again) for again in (False, True))
+    first()
+    yield Comparison("the first solve --out, once solved", "s", first, *imports, at_most=4)
+    yield Comparison("a later one", "s", later, *imports, at_most=4)
 
 
 def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
     if yardstick:
         yield against_games(
-            "solving facebook", "sim.solve('facebook', no_cache=True)", 400, yardstick
+            "solving facebook", f"sim.solve('facebook', {_ONE_CORE})", 120, yardstick
         )
     play = "sim.tournament(['optimal', 'threshold'], rules='facebook', games=10**6, no_cache=True)"
     yield memory("solving and then playing facebook", play)
 
 
 def three(yardstick: Yardstick | None) -> Iterator[Comparison]:
-    solve = "sim.solve('{}', players=3, no_cache=True)".format
+    solve = f"sim.solve('{{}}', players=3, {_ONE_CORE})".format
     what, runs = "solving classic for three", []
 
     def classic() -> dict[str, float]:

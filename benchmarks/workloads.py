@@ -35,7 +35,7 @@ def python_rate(play: Callable[[random.Random], object], times: int) -> float:
     return times / seconds(lambda: [play(rng) for _ in range(times)])
 
 
-def against_games(what: str, work: str, millions: int, yardstick: Yardstick) -> Comparison:
+def against_games(what: str, work: str, millions: float, yardstick: Yardstick) -> Comparison:
     return Comparison(
         what,
         "CPU s",

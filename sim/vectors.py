@@ -6,17 +6,21 @@ they are NumPy's.
 """
 
 from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from sim.base.arrays import Floats
-from sim.jit import compile_as
+from sim.base.arrays import Floats, Ints, aligned
 
 WIDTH = 16
+
+
+def new_rows(*shape: int) -> Floats:
+    return aligned(np.dtype(float), (*shape, WIDTH))
 
 
 def row(rows: Floats, number: Any) -> Any:
@@ -24,8 +28,18 @@ def row(rows: Floats, number: Any) -> Any:
     return rows.reshape(-1, WIDTH)[number].copy()
 
 
+def row_from(values: Floats, place: Any) -> Any:
+    """A row that starts anywhere in a flat array."""
+    return values[place : place + WIDTH].copy()
+
+
 def set_row(rows: Floats, number: Any, values: Any) -> None:
     rows.reshape(-1, WIDTH)[number] = values
+
+
+def gathered(values: Floats, places: Ints, offset: Any) -> Any:
+    """A row of single values from a contiguous array, whose places are counted over all axes."""
+    return values.reshape(-1)[places + offset]
 
 
 def all_of(value: float) -> Any:
@@ -40,8 +54,8 @@ def plus(one: Any, other: Any) -> Any:
     return one + other
 
 
-def times(factor: float, values: Any) -> Any:
-    return factor * values
+def times(one: Any, other: Any) -> Any:
+    return one * other
 
 
 class _Row(types.Type):  # type: ignore[misc]
@@ -53,19 +67,23 @@ _ROW, _VECTOR = _Row(), ir.VectorType(ir.DoubleType(), WIDTH)
 register_model(_Row)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, code: Any, kinds: Any, rows: Any, number: Any) -> Any:
-    first = context.make_array(kinds[0])(context, code, rows).data
+def _data(context: Any, code: Any, kind: Any, array: Any) -> Any:
+    return context.make_array(kind)(context, code, array).data
+
+
+def _address(context: Any, code: Any, kinds: Any, rows: Any, number: Any, step: int) -> Any:
+    first = _data(context, code, kinds[0], rows)
     number = context.cast(code, number, kinds[1], types.intp)
-    place = code.gep(first, [code.mul(number, number.type(WIDTH))])
+    place = code.gep(first, [code.mul(number, number.type(step))])
     return code.bitcast(place, _VECTOR.as_pointer())
 
 
-def _load(context: Any, code: Any, kinds: Any, rows: Any, number: Any) -> Any:
-    return code.load(_address(context, code, kinds, rows, number), align=8)
+def _load(context: Any, code: Any, kinds: Any, rows: Any, number: Any, step: int = WIDTH) -> Any:
+    return code.load(_address(context, code, kinds, rows, number, step), align=8)
 
 
 def _store(context: Any, code: Any, kinds: Any, rows: Any, number: Any, values: Any) -> Any:
-    code.store(values, _address(context, code, kinds, rows, number), align=8)
+    code.store(values, _address(context, code, kinds, rows, number, WIDTH), align=8)
     return context.get_dummy_value()
 
 
@@ -74,28 +92,33 @@ def _select(context: Any, code: Any, kinds: Any, one: Any, other: Any, *choices:
 
 
 def _spread(context: Any, code: Any, kinds: Any, value: Any) -> Any:
+    value = context.cast(code, value, kinds[0], types.float64)
     first = code.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
     return code.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)([0] * WIDTH))
 
 
-def _instruction(result: Any, write: Callable[..., Any]) -> Any:
-    """An intrinsic that takes its operands as one tuple."""
-
-    def generate(context: Any, code: Any, signature: Any, values: Any) -> Any:
-        kinds = signature.args[0]
-        operands = (code.extract_value(values[0], place) for place in range(len(kinds)))
-        return write(context, code, kinds, *operands)
-
-    return intrinsic(lambda typing, operands: (result(operands), generate))
+def _gather(context: Any, code: Any, kinds: Any, values: Any, places: Any, offset: Any) -> Any:
+    first = code.gep(_data(context, code, kinds[0], values), [offset])
+    places, found = _data(context, code, kinds[1], places), _VECTOR(ir.Undefined)
+    for lane in map(ir.IntType(32), range(WIDTH)):
+        place = code.load(code.gep(places, [lane]))
+        found = code.insert_element(found, code.load(code.gep(first, [place])), lane)
+    return found
 
 
-_LOAD, _STORE = _instruction(_ROW, _load), _instruction(types.none, _store)
-_SELECT, _SPREAD = _instruction(_ROW, _select), _instruction(_ROW, _spread)
-_ADD = _instruction(_ROW, lambda context, code, kinds, *both: code.fadd(*both))
-_MULTIPLY = _instruction(_ROW, lambda context, code, kinds, *both: code.fmul(*both))
-compile_as(row, lambda rows, number: _LOAD((rows, number)))
-compile_as(set_row, lambda rows, number, values: _STORE((rows, number, values)))
-compile_as(where_greater, lambda one, other, yes, no: _SELECT((one, other, yes, no)))
-compile_as(all_of, lambda value: _SPREAD((np.float64(value),)))
-compile_as(plus, lambda one, other: _ADD((one, other)))
-compile_as(times, lambda factor, values: _MULTIPLY((all_of(factor), values)))
+def _compile_to(function: Callable[..., Any], write: Callable[..., Any], gives: Any = _ROW) -> None:
+    """Have the instructions written in place. An overload would be a function to compile."""
+    type_callable(function)(lambda context: wraps(function)(lambda *kinds: gives))
+    lower_builtin(function, types.VarArg(types.Any))(
+        lambda context, code, signature, values: write(context, code, signature.args, *values)
+    )
+
+
+_compile_to(row, _load)
+_compile_to(row_from, partial(_load, step=1))
+_compile_to(set_row, _store, types.none)
+_compile_to(gathered, _gather)
+_compile_to(all_of, _spread)
+_compile_to(where_greater, _select)
+_compile_to(plus, lambda context, code, kinds, *both: code.fadd(*both))
+_compile_to(times, lambda context, code, kinds, *both: code.fmul(*both))

@@ -68,7 +68,8 @@ def audit(
 def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
     policy = exact_policy(bot, rules, 2, rules.rival_kinds * bot._minds_rivals_dice)
     perfect = optimal_policy(rules)
-    perfect.rival.prepare(np.inf)
+    for side in perfect, perfect.rival:
+        side.prepare(np.inf)
     rate = float(match.win_chances(policy, perfect.rival)[0].mean())
     lost = losses.losses_of(policy, perfect, perfect.rival)
     reply, its_chances = response.best_response(policy, rules.rival_kinds)

@@ -9,6 +9,7 @@ from sim.api.shared.exact_chances import ExactPolicies, exact_chances, exact_pol
 from sim.api.shared.options import Count
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
+from sim.base.progress import waiting
 from sim.bot.seating import seat_rules
 from sim.game.starts import starting_scores
 from sim.results.evaluation import Evaluation
@@ -39,7 +40,8 @@ def evaluate(
     with options.working(jobs, no_cache):
         if len(table) == 1:
             policy = exact_policy(table[0], rules)
-            turns = mean_turns.from_the_start(policy, starts[0] // policy.terms.step)
+            with waiting(f"counting the turns of {policy.name}"):
+                turns = mean_turns.from_the_start(policy, starts[0] // policy.terms.step)
             return LoneEvaluation(rules, table[0].label, turns, starts)
         chances = exact_chances(ExactPolicies(rules).at(table), starts, any_three=True)
     columns = {"win_rate": chances.mean(axis=1), "by_seat": chances.tolist()}

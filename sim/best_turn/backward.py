@@ -10,22 +10,19 @@ throw that has only such keeps is then put right to a farkle.
 Many turns are solved side by side, as the lanes of a vector.
 """
 
-from collections import Counter
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64, uint64
+from numba import uint64
 
-from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
-from sim.jit import inline, kernel, lean_kernel
-from sim.model.classes import NO_BANK, Classes, Detail, classes_of
+from sim.base.arrays import Bools, Floats, Ints, frozen
+from sim.best_turn.throw_tree import ThrowTree
+from sim.jit import inline, lean_kernel, part
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import FRESH, hands_of
-from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
-from sim.rulebook.keys import by_own_dice
+from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
-from sim.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
+from sim.vectors import WIDTH, all_of, gathered, new_rows, plus, row, set_row, times, where_greater
 
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
 _WORST = -1e300
@@ -64,253 +61,184 @@ class Payoffs(NamedTuple):
         return self._replace(bank=np.where(legal, self.bank, -np.inf))
 
 
-class Runs(NamedTuple):
-    """A tree's nodes, depth first, cut wherever throws end, so that a run goes straight down."""
-
-    first: Ints
-    """By hand."""
-    start: Ints
-    """By run: its first node."""
-    above: Ints
-    """The depth from which it starts."""
-    chance: Floats
-    """That of the throws which end with it."""
-    option: Ints
-    """By node: which of the distinct keeps it has. The next two are by option."""
-    points: Ints
-    left: Ints
-
-
-class ThrowTree(NamedTuple):
-    """Each class's keeps as a path in a tree, so that classes share the search for the best."""
-
-    runs: Runs
-    depth: int
-    endings: Floats
-    """The chances by [hand, each of `THROWN_ENDINGS`]."""
-    no_bank: Floats
-    """By hand: the chance of a throw that scores, but leaves no hand that may be banked."""
-    bankable: Bools
-    stuck: Floats
-    """Under an exact target, by [room left, hand]: the chance of having only keeps that overshoot.
-    The last row serves all above it."""
-
-
-@by_own_dice(maxsize=16)
-def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
-    classes = classes_of(rules, detail)
-    hands, dice = classes.hands, classes.hands.dice[classes.keeps.hand].tolist()
-    keeps = list(zip(classes.keeps.points.tolist(), dice, classes.keeps.hand.tolist(), strict=True))
-    hand = np.repeat(np.arange(len(hands.dice)), np.diff(classes.first))
-    keeps_of = [keeps[first:end] for first, end in pairwise(classes.keeps.first[: len(hand) + 1])]
-    # With the commonest keeps first, the classes share the most of their paths. Rounding breaks
-    # ties between moves, so seeded games depend on the order of the sums: fewest dice first.
-    counts = Counter(k for n in np.argsort(hands.dice[hand], kind="stable") for k in keeps_of[n])
-    rank = {keep: place for place, (keep, _) in enumerate(counts.most_common())}
-    chances: dict[tuple[Any, ...], float] = {}
-    for number, own in enumerate(keeps_of):
-        path = (hand[number], *sorted(own, key=rank.__getitem__))
-        for length in range(2, len(path) + 1):
-            chance = classes.chance[number] * (length == len(path))
-            chances[path[:length]] = chances.get(path[:length], 0) + chance
-    kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
-    kinds.append((classes.ending == ASK) & (classes.best_bank == NO_BANK))
-    *endings, no_bank = (_chance_by_hand(classes, kind) for kind in kinds)
-    stuck = [_chance_by_hand(classes, best == FARKLE) for best in classes.fitting]
-    return ThrowTree(
-        runs=_runs(chances, len(hands.dice)),
-        depth=max(map(len, chances)) - 1,
-        endings=frozen(np.transpose(endings)),
-        no_bank=frozen(no_bank),
-        bankable=hands.bankable,
-        stuck=frozen(np.array(stuck)[classes.row_of_room] if stuck else np.empty((0, 0))),
-    )
-
-
-def _runs(chance_of_path: dict[tuple[Any, ...], float], hands: int) -> Runs:
-    """A path is its hand, and then the points, dice left and next hand of each keep."""
-    paths = sorted(chance_of_path)
-    hand, depth, points, _, left = np.array([(p[0], len(p) - 1, *p[-1]) for p in paths]).T
-    chance = np.array([chance_of_path[path] for path in paths])
-    start = np.append(0, np.flatnonzero((np.diff(depth, append=0) <= 0) | (chance > 0)) + 1)
-    examples, option = distinct_rows(points, left)
-    return Runs(
-        first=frozen(np.searchsorted(hand[start[:-1]], range(hands + 1)), np.uint32),
-        start=frozen(start, np.uint32),
-        above=frozen(depth[start[:-1]] - 1, np.uint32),
-        chance=frozen(chance[start[1:] - 1]),
-        option=frozen(option, np.uint32),
-        points=frozen(points[examples]),
-        left=frozen(left[examples]),
-    )
-
-
-def _chance_by_hand(classes: Classes, chosen: Bools) -> Floats:
-    hand = np.repeat(np.arange(len(classes.first) - 1), np.diff(classes.first))
-    return np.asarray(np.bincount(hand, (classes.chance * chosen)[: len(hand)]), float)
-
-
 def start_values(tree: ThrowTree, payoffs: Payoffs) -> Floats:
     """Each turn's worth before its first throw, by channel if the payoffs have any."""
-    return _values(tree, payoffs, 1, True)[:, 0, FRESH]
+    return BackwardPass(tree, payoffs).start_values(np.arange(len(payoffs.top)))
 
 
 def roll_values(tree: ThrowTree, payoffs: Payoffs, *, may_go_on: bool = True) -> Floats:
     """The worth of throwing, by [turn, total, hand]: freely, or once and then banking."""
-    return _values(tree, payoffs, payoffs.bank.shape[1], may_go_on)
+    turns, totals = payoffs.bank.shape[:2]
+    return BackwardPass(tree, payoffs, may_go_on).roll_values(np.arange(turns), totals)
 
 
-def _values(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> Floats:
-    bank, top, endings = payoffs
-    if has_one := bank.ndim == 3:
-        bank, endings = bank[..., np.newaxis], endings[..., np.newaxis]
-    values = _solve(tree, Payoffs(frozen(bank), frozen(top), frozen(endings)), totals, may_go_on)
-    return values[..., 0] if has_one else values
+class _Space(NamedTuple):
+    """Where the pass works. Its floats are rows, with a lane for each turn."""
+
+    rows: Floats
+    """By [channel, total * hands + hand]: `after` above the total in hand, and `roll` at it. Just
+    below that are the bests of the tree's shared runs, so all are at fixed distances from it."""
+    distances: Ints
+    """For each keep of the tree."""
+    at_top: Floats
+    ended: Floats
+    """By [channel, hand]: `after` from the top on, and the part of `roll` that ends the turn."""
+    top: Floats
+    banks: Ints
+    """By lane: where its turn starts in the payoffs' `bank`, counted over all axes."""
+    ahead: int
+    """No keep counts for more totals than this."""
 
 
-@kernel
-def _rows(outer: int, inner: int) -> Floats:
-    """Rows that start on cache lines: a vector that straddles two takes twice as long."""
-    space = np.zeros(outer * inner * WIDTH + 8)
-    start = -np.int64(space.ctypes.data) % 64 // 8
-    return space[start : start + outer * inner * WIDTH].reshape(outer, inner, WIDTH)
+class BackwardPass:
+    """Solves any of a batch of turns, again and again if their `endings` are changed in place."""
 
+    def __init__(self, tree: ThrowTree, payoffs: Payoffs, may_go_on: bool = True) -> None:
+        bank, top, endings = payoffs
+        self._has_channels = bank.ndim > 3
+        if not self._has_channels:
+            bank, endings = bank[..., np.newaxis], endings[..., np.newaxis]
+        self._tree, self._may_go_on = tree, may_go_on
+        self._payoffs = Payoffs(frozen(bank), frozen(top, np.int64), frozen(endings))
+        hands, channels, highest = len(tree.endings), bank.shape[3], int(top.max()) + 1
+        ahead = min(highest, int(tree.points.max()))
+        self._space = _Space(
+            new_rows(channels, int(tree.first[0]) + (highest + 1 + ahead) * hands),
+            np.minimum(tree.points, ahead) * hands + tree.left,
+            new_rows(channels, hands),
+            new_rows(channels, hands),
+            np.empty(WIDTH),
+            np.empty(WIDTH, np.int64),
+            ahead,
+        )
 
-@kernel
-def _solve(tree: ThrowTree, payoffs: Payoffs, totals: int, may_go_on: bool) -> Floats:
-    """The worth of throwing, by [turn, each of the lowest so many totals, hand, channel]."""
-    turns, hands, channels = len(payoffs.top), len(tree.endings), payoffs.bank.shape[3]
-    result = np.empty((turns, totals, hands, channels))
-    tops, last = payoffs.top + (len(tree.stuck) > 0), payoffs.bank.shape[1] - 1
-    after = _rows((tops.max() + 1) * hands, channels).reshape(-1, hands, channels, WIDTH)
-    best, bank = _rows(tree.depth + 1, channels), _rows(1, channels)[0]
-    roll, ended, top = _rows(hands, channels), _rows(hands, channels), _rows(1, 1)[0]
-    best[0, 0], onward = -np.inf, np.empty(len(tree.runs.points), np.uint64)
-    for start in range(0, turns, WIDTH):
-        count = min(WIDTH, turns - start)
-        top[0, :count], highest = tops[start : start + count], tops[start : start + count].max()
-        _start(tree, payoffs, start, count, after[highest], ended, may_go_on)
-        for total in range(highest, -1, -1):
-            for option in range(len(onward)):
-                reached = min(total + tree.runs.points[option], highest)
-                onward[option] = (reached * hands + tree.runs.left[option]) * channels
-            _throw(tree.runs, after, onward, ended, best, roll)
-            if len(tree.stuck):
-                _overshoot(tree, payoffs, start, count, total, after[highest], roll)
-            for hand in range(hands if total < highest else 0):
-                if hand < payoffs.bank.shape[2]:
-                    for channel in range(uint64(channels)):
-                        for lane in range(uint64(count)):
-                            at = (
-                                uint64(start) + lane,
-                                uint64(min(total, last)),
-                                uint64(hand),
-                                channel,
-                            )
-                            bank[channel, lane] = payoffs.bank[at]
-                bar = -np.inf if not may_go_on else 0.0 if tree.bankable[hand] else np.inf
-                _choose(roll, bank, bar, top, total, highest, hand, after)
-            for place in range(total, totals if total == highest else min(totals, total + 1)):
-                for lane in range(count):
-                    for hand in range(hands):
-                        for channel in range(channels):
-                            result[start + lane, place, hand, channel] = roll[hand, channel, lane]
-    return result
+    def start_values(self, turns: Ints) -> Floats:
+        return self.roll_values(turns, 1)[:, 0, FRESH]
+
+    def roll_values(self, turns: Ints, totals: int) -> Floats:
+        """For the lowest so many totals."""
+        found = np.empty((len(turns), totals, len(self._tree.endings), len(self._space.rows)))
+        _solve(self._tree, self._payoffs, self._space, turns, self._may_go_on, found)
+        return found if self._has_channels else found[..., 0]
 
 
 @lean_kernel
-def _start(
-    tree: ThrowTree,
-    payoffs: Payoffs,
-    start: int,
-    count: int,
-    at_top: Floats,
-    ended: Floats,
-    may_go_on: bool,
+def _solve(
+    tree: ThrowTree, payoffs: Payoffs, space: _Space, turns: Ints, may_go_on: bool, found: Floats
 ) -> None:
-    """Fill in the worth at the top (past an exact one), and that of throws that end the turn."""
-    for hand, channel, lane in np.ndindex(len(ended), ended.shape[1], count):
-        turn, column, again = start + lane, min(hand, payoffs.bank.shape[2] - 1), tree.no_bank[hand]
-        bank, ends, by_ending = payoffs.bank[turn, payoffs.top[turn], column, channel], 0.0, 0.0
-        for kind in range(len(THROWN_ENDINGS)):
-            ends += tree.endings[hand, kind]
-            by_ending += tree.endings[hand, kind] * payoffs.endings[turn, kind, channel]
-        if len(tree.stuck):
-            for kind in range(len(THROWN_ENDINGS)):
-                bank = min(bank, payoffs.endings[turn, kind, channel])
-            bank -= 1
-        elif may_go_on and not tree.bankable[hand]:  # it is thrown until a keep can be banked
-            bank = (by_ending + (1 - (ends + again)) * bank) / (1 - again)
-        at_top[hand, channel, lane], ended[hand, channel, lane] = max(bank, _WORST), by_ending
+    """Fill in the worth of throwing, by [each of `turns`, total, hand, channel]."""
+    rows, (_, totals, hands, channels) = space.rows, found.shape
+    for start in range(0, len(turns), WIDTH):
+        lanes = turns[start : start + WIDTH]
+        highest = _start(tree, payoffs, space, lanes, may_go_on)
+        for total in range(highest, -1, -1):
+            here = tree.first[0] + total * hands
+            _throw(tree, space, here, 0)
+            for channel in range(1, channels):
+                _throw(tree, space, here, channel)
+            if len(tree.stuck):
+                _overshoot(tree.stuck, payoffs, space, lanes, total, here)
+            for served in range(total, totals if total == highest else min(totals, total + 1)):
+                for channel in range(uint64(channels)):
+                    for hand in range(uint64(hands)):
+                        for lane in range(uint64(len(lanes))):
+                            worth = rows[channel, uint64(here) + hand, lane]
+                            found[uint64(start) + lane, uint64(served), hand, channel] = worth
+            _choose(tree.bankable, payoffs.bank, space, total, here, may_go_on)
 
 
-@lean_kernel
+@part
+def _start(tree: ThrowTree, payoffs: Payoffs, space: _Space, lanes: Ints, may_go_on: bool) -> int:
+    """Set the lanes up for these turns. Returns their highest top, or one past an exact one."""
+    (_, totals, columns, channels), hands = payoffs.bank.shape, len(tree.endings)
+    is_exact, highest = len(tree.stuck) > 0, 0
+    for lane in range(WIDTH):
+        turn = lanes[min(lane, len(lanes) - 1)]
+        top = payoffs.top[turn]
+        space.top[lane], highest = top + is_exact, max(highest, top + is_exact)
+        space.banks[lane] = turn * totals * columns * channels
+        for channel in range(channels):
+            for hand in range(hands):
+                worst = worth = payoffs.bank[turn, top, min(hand, columns - 1), channel]
+                ends, ended, again = 0.0, 0.0, tree.no_bank[hand]
+                for kind in range(len(THROWN_ENDINGS)):
+                    chance, payoff = tree.endings[hand, kind], payoffs.endings[turn, kind, channel]
+                    ends, ended, worst = ends + chance, ended + chance * payoff, min(worst, payoff)
+                if is_exact:
+                    worth = worst - 1
+                elif may_go_on and not tree.bankable[hand]:  # thrown until a keep can be banked
+                    worth = (ended + (1 - (ends + again)) * worth) / (1 - again)
+                space.at_top[channel, hand, lane] = max(worth, _WORST)
+                space.ended[channel, hand, lane] = ended
+    for channel in range(channels):
+        for total in range(highest + 1, highest + 1 + space.ahead):
+            here = channel * space.rows.shape[1] + tree.first[0] + total * hands
+            for hand in range(hands):
+                set_row(space.rows, here + hand, row(space.at_top, channel * hands + hand))
+    return highest
+
+
+@inline
+def _throw(tree: ThrowTree, space: _Space, here: int, channel: int) -> None:
+    """Work out `roll` for the total whose rows start here. The first channel has to come first."""
+    rows, hands = space.rows, len(tree.endings)
+    own = here + channel * rows.shape[1]
+    for run in range(tree.first[0]):
+        set_row(
+            rows, own - 1 - run, _best(rows, space.distances, tree.start, uint64(run), here, own)
+        )
+    for hand in range(hands):
+        worth = row(space.ended, channel * hands + hand)
+        for run in range(uint64(tree.first[hand]), uint64(tree.first[hand + 1])):
+            best = _best(rows, space.distances, tree.start, run, here, own)
+            worth = plus(worth, times(all_of(tree.chance[run]), best))
+        set_row(rows, own + hand, worth)
+
+
+@inline
+def _best(rows: Floats, distances: Ints, start: Ints, run: Any, here: int, own: int) -> Any:
+    """What the first best keep of a run has, in the channel whose rows start at `own`."""
+    keep, last = uint64(start[run]), uint64(start[run + uint64(1)] - uint64(1))
+    highest, best = row(rows, here + distances[keep]), row(rows, own + distances[keep])
+    while keep < last:
+        keep += uint64(1)
+        rating = row(rows, here + distances[keep])
+        best = where_greater(rating, highest, row(rows, own + distances[keep]), best)
+        highest = where_greater(rating, highest, rating, highest)
+    return highest if own == here else best  # so that the first channel is not worked out twice
+
+
+@part
 def _overshoot(
-    tree: ThrowTree,
-    payoffs: Payoffs,
-    start: int,
-    count: int,
-    total: int,
-    past_top: Floats,
-    roll: Floats,
+    stuck: Floats, payoffs: Payoffs, space: _Space, lanes: Ints, total: int, here: int
 ) -> None:
     """Make a farkle of each throw whose best keep was past the top."""
-    for lane in range(count):
-        left = max(0, min(payoffs.top[start + lane] - total, len(tree.stuck) - 1))
-        for hand, channel in np.ndindex(roll.shape[:2]):
-            farkle = payoffs.endings[start + lane, _FARKLE, channel]
-            more = farkle - past_top[hand, channel, lane]
-            roll[hand, channel, lane] += tree.stuck[left, hand] * more
+    for lane in range(len(lanes)):
+        room = max(0, min(payoffs.top[lanes[lane]] - total, len(stuck) - 1))
+        for channel in range(len(space.rows)):
+            farkle = payoffs.endings[lanes[lane], _FARKLE, channel]
+            for hand in range(stuck.shape[1]):
+                more = farkle - space.at_top[channel, hand, lane]
+                space.rows[channel, here + hand, lane] += stuck[room, hand] * more
 
 
 @inline
 def _choose(
-    roll: Floats,
-    bank: Floats,
-    bar: float,
-    top: Floats,
-    total: int,
-    highest: int,
-    hand: int,
-    after: Floats,
+    bankable: Bools, bank: Floats, space: _Space, total: int, here: int, may_go_on: bool
 ) -> None:
-    """Bank or throw on, for one hand. An infinite `bar` forbids banking, or forces it."""
-    hands, channels = after.shape[1:3]
-    to_beat, now = plus(row(roll, hand * channels), all_of(bar)), all_of(total)
-    for channel in range(channels):
-        rolled, place = row(roll, hand * channels + channel), hand * channels + channel
-        better = where_greater(to_beat, row(bank, 0), rolled, row(bank, channel))
-        at_top = row(after, highest * hands * channels + place)
-        worth = where_greater(row(top, 0), now, better, at_top)
-        set_row(after, total * hands * channels + place, worth)
-
-
-@lean_kernel
-def _throw(
-    runs: Runs, after: Floats, onward: Ints, ended: Floats, best: Floats, roll: Floats
-) -> None:
-    """Fill `roll` for one total. `onward` has each option's row of `after`.
-
-    `best` holds the best keep so far at each depth of the tree.
-    """
-    hands, channels = after.shape[1:3]
-    for hand in range(hands):
-        worth = row(ended, hand * channels)
-        for channel in range(hand * channels + 1, (hand + 1) * channels):
-            set_row(roll, channel, row(ended, channel))
-        for run in range(uint64(runs.first[hand]), uint64(runs.first[hand + 1])):
-            depth, chance = runs.above[run] * channels, runs.chance[run]
-            chosen = row(best, depth)
-            for node in range(uint64(runs.start[run]), uint64(runs.start[run + uint64(1)])):
-                place, other = int64(onward[runs.option[node]]), chosen
-                kept, depth = row(after, place), depth + channels
-                chosen = where_greater(kept, other, kept, other)
-                set_row(best, depth, chosen)
-                for channel in range(1, channels):
-                    choices = row(after, place + channel), row(best, depth - channels + channel)
-                    set_row(best, depth + channel, where_greater(kept, other, *choices))
-            worth = plus(worth, times(chance, chosen))
-            for channel in range(1, channels):
-                carried, place = row(best, depth + channel), hand * channels + channel
-                set_row(roll, place, plus(row(roll, place), times(chance, carried)))
-        set_row(roll, hand * channels, worth)
+    """Turn `roll` into `after`. The first channel comes last, since it decides for the others."""
+    rows, hands, (_, totals, columns, channels) = space.rows, len(bankable), bank.shape
+    played = banked = top = row(space.top, 0)
+    for channel in range(channels - 1, -1, -1):
+        own = here + channel * rows.shape[1]
+        for hand in range(hands):
+            if hand < columns:
+                place = (min(total, totals - 1) * columns + hand) * channels
+                played = gathered(bank, space.banks, place)
+                banked = gathered(bank, space.banks, place + channel) if channel else played
+            # An infinite bar forces a bank, or forbids it.
+            bar = -np.inf if not may_go_on else 0.0 if bankable[hand] else np.inf
+            to_beat = plus(row(rows, here + hand), all_of(bar))
+            better = where_greater(to_beat, played, row(rows, own + hand), banked)
+            at_top = row(space.at_top, channel * hands + hand)
+            set_row(rows, own + hand, where_greater(top, all_of(total), better, at_top))

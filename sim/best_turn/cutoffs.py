@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from sim.base.arrays import Floats, frozen
-from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.best_turn.backward import Payoffs, roll_values
+from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail
 from sim.model.course import terms_of
 from sim.rulebook.keys import by_own_dice
@@ -29,16 +30,12 @@ def reach(rules: Rules, chance: float) -> int:
     """
     terms, tree = terms_of(rules), tree_of(rules, Detail.BEST_KEEPS)
     if never_fails(rules):
-        return 2 * (terms.goal - terms.lowest + terms.entry) + 100 * int(tree.runs.points.max())
+        return 2 * (terms.goal - terms.lowest + terms.entry) + 100 * int(tree.points.max())
     for top in (2**8, 2**10, 2**13, 2**16, _FURTHEST - 1):
         best = _chances_of_gaining(rules, top)
         if best[-1] <= chance:
             return int(np.argmax(best <= chance)) + 1
-        if (
-            rules.kinds
-            and 8 * top * len(tree.runs.option) > _MOST_WORK
-            and best[-1] < best[top // 2]
-        ):
+        if rules.kinds and 8 * top * tree.nodes > _MOST_WORK and best[-1] < best[top // 2]:
             # Far out, each further round of hot dice is as risky as the one before.
             fall = math.log(best[-1] / best[top // 2]) / (top - 1 - top // 2)
             return top + min(math.ceil(1.25 * math.log(chance / best[-1]) / fall), _FURTHEST)

@@ -1,18 +1,23 @@
-"""Writing a playbook: choosing each throw's move from a policy's answers about single keeps."""
+"""Writing a playbook: choosing each throw's move from a policy's answers about single keeps.
+
+A plan's totals are chosen for side by side, as the lanes of a vector.
+"""
 
 import itertools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Array, Floats, Ints, distinct_rows, frozen
-from sim.jit import inline, kernel
+from sim.jit import inline, lean_kernel, part
 from sim.model.classes import Classes
 from sim.model.course import Terms, may_bank_with, room
-from sim.model.moves import ASK, DECLINE, FARKLE, POINTS_SHIFT, TAKE, pack
+from sim.model.hands import Hands
+from sim.model.moves import ASK, DECLINE, FARKLE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack
 from sim.policy.playbook import Playbook
 from sim.policy.situations import Grid
+from sim.vectors import WIDTH, all_of, new_rows, row, row_from, set_row, where_greater
 
 UNKNOWN = -1
 """In place of an answer on banking; NaN does the same for a rating."""
@@ -21,6 +26,9 @@ _MOST_POINTS = 2**31 - 1 >> POINTS_SHIFT
 """A playbook's moves have 32 bits, so a keep that is worth more steps is asked about."""
 _HIGHEST_RATING = float(np.finfo(float).max)
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_MOST_BUCKETS = 2**20
+_SPAN = 64
+"""The points of the options that share a strip differ by less. It divides `_MOST_POINTS` + 1."""
 
 
 class Answers(NamedTuple):
@@ -70,6 +78,42 @@ def keep_tree(classes: Classes, look: Ints | None = None, *, first_only: bool = 
     return KeepTree._make(frozen(column, np.uint32) for column in columns)
 
 
+class _Strips(NamedTuple):
+    """One plan's answers by the total after a keep, for options that differ only in their points.
+
+    So an option's answers at successive totals are a row.
+    """
+
+    ratings: Floats
+    moves: Floats
+    """The strips end to end. A move is packed with that total in place of the keep's points."""
+    layout: Ints
+    """By strip: its place, its options' least and most points, their hand, and their two views."""
+    of_node: Ints
+    """Where the answers for a node's option start."""
+
+
+class _Choices(NamedTuple):
+    """Rows with a lane for each total."""
+
+    best: Floats
+    chosen: Floats
+    """By node: the highest rating, and the move that has it."""
+    made: Floats
+    """By [totals, class]: the moves of the last plan that went so far."""
+    changed: Floats
+
+
+class _Pool(NamedTuple):
+    """The distinct rows of moves. Those with the same bucket are linked, and 0 ends a list."""
+
+    moves: Ints
+    hashes: Ints
+    earlier: Ints
+    buckets: Ints
+    weights: Ints
+
+
 class PlaybookWriter:
     """Collects plans, batch by batch."""
 
@@ -78,9 +122,17 @@ class PlaybookWriter:
     ) -> None:
         self._terms, self._classes, self._tree, self._width = terms, classes, tree, width
         self._rows = np.zeros((plans + 1, width + 1), np.uint32)
-        self._moves = classes.ending[np.newaxis].copy()
-        self._hashes = np.zeros(1, np.uint64)
-        self._slots: Ints = np.zeros(1, np.uint32)
+        self._pool = _Pool(
+            classes.ending[np.newaxis].copy(),
+            np.zeros(1, np.uint64),
+            np.zeros(1, np.uint32),
+            np.zeros(min(1 << (plans * width).bit_length(), _MOST_BUCKETS), np.uint32),
+            np.cumprod(np.full(len(tree.leaf), _HASH_FACTOR)),
+        )
+        made = new_rows(width // WIDTH + 1, len(tree.leaf))
+        best, chosen = new_rows(2, len(tree.parent))
+        self._choices = _Choices(best, chosen, made, np.zeros(WIDTH))
+        best[0] = -np.inf
         self._plans = self._used = 1
 
     def add(
@@ -92,18 +144,20 @@ class PlaybookWriter:
         """
         widths = np.minimum(widths, self._width)
         self._reserve(self._used + int(widths.sum()))
+        tables = ratings.table_of_plan, banks.table_of_plan
         self._used = _write_plans(
             self._terms,
-            self._classes,
+            self._classes.hands,
             self._tree,
-            Answers(*map(frozen, ratings)),
-            Answers(*map(frozen, banks)),
+            (frozen(ratings.values), frozen(banks.values)),
             Answers(*map(frozen, takes)),
-            frozen(scores, np.int64),
-            widths,
+            frozen(np.column_stack([*tables, scores, widths]), np.int64),
+            self._strips(ratings.view_of_keep, banks.view_of_keep),
+            self._choices,
             self._rows[self._plans : self._plans + len(widths)],
-            (self._moves, self._hashes, self._slots),
+            self._pool,
             self._used,
+            int(self._classes.first[-1]),
         )
         self._plans += len(widths)
 
@@ -113,138 +167,148 @@ class PlaybookWriter:
 
     def finish(self, grid: Grid, plan_of_situation: Ints) -> Playbook:
         plans = np.append(plan_of_situation + 1, 0) * (self._width + 1)
-        rows, moves = self._rows.ravel(), self._moves[: self._used].ravel().copy()
+        rows, moves = self._rows.ravel(), self._pool.moves[: self._used].ravel().copy()
         return Playbook(
             grid.axes, frozen(plans, np.uint32), frozen(rows), frozen(moves), self._width
         )
 
     def _reserve(self, rows: int) -> None:
-        if rows <= len(self._moves):
-            return
-        size = 1 << rows.bit_length()
-        moves = np.empty((size, self._moves.shape[1]), np.int32)
-        moves[: self._used] = self._moves[: self._used]
-        self._moves, self._hashes = moves, np.resize(self._hashes, size)
-        self._slots = _slots_for(self._hashes[: self._used], 2 * size)
+        old, hashes, earlier, *fixed = self._pool
+        if rows > len(old):
+            size = 1 << rows.bit_length()
+            moves = np.empty((size, old.shape[1]), np.int32)
+            moves[: self._used] = old[: self._used]
+            self._pool = _Pool(moves, np.resize(hashes, size), np.resize(earlier, size), *fixed)
+
+    def _strips(self, rating_view: Ints, bank_view: Ints) -> _Strips:
+        keeps, keep = self._classes.keeps, self._tree.keep
+        points, looks = keeps.points[keep], (keeps.hand[keep], rating_view[keep], bank_view[keep])
+        first, strip = distinct_rows(points // _SPAN, *looks)
+        least, most = points[first], points[first]
+        np.minimum.at(least, strip, points)
+        np.maximum.at(most, strip, points)
+        place = np.cumsum(np.append(0, most - least + self._width + WIDTH))
+        layout = np.column_stack([place[:-1], least, most, *(look[first] for look in looks)])
+        of_node = (place[strip] + points - least[strip])[self._tree.option]
+        ratings, moves = np.zeros((2, place[-1]))
+        return _Strips(ratings, moves, layout.astype(np.int64), of_node)
 
 
-@inline
-def _first_slot(digest: Any, slots: int) -> int:
-    return int(np.int64(digest >> np.uint64(32))) & (slots - 1)
-
-
-@kernel
-def _slots_for(hashes: Ints, size: int) -> Ints:
-    slots = np.zeros(size, np.uint32)
-    for row in range(1, len(hashes)):
-        slot = _first_slot(hashes[row], size)
-        while slots[slot]:
-            slot = (slot + 1) & (size - 1)
-        slots[slot] = row
-    return slots
-
-
-@inline
-def _place_of(row: int, moves: Ints, hashes: Ints, slots: Ints, weights: Ints) -> int:
-    """Where an equal row already stands, or else this row's own place, now entered in `slots`."""
-    digest = np.uint64(0)
-    for number in range(uint64(len(weights))):
-        digest += uint64(moves[uint64(row), number]) * weights[number]
-    slot = _first_slot(digest, len(slots))
-    while slots[slot]:
-        other = int(slots[slot])
-        if hashes[other] == digest:
-            differences = 0
-            for number in range(uint64(len(weights))):
-                differences |= moves[uint64(other), number] ^ moves[uint64(row), number]
-            if not differences:
-                return other
-        slot = (slot + 1) & (len(slots) - 1)
-    slots[slot], hashes[row] = row, digest
-    return row
-
-
-@inline
-def _choose(tree: KeepTree, rating: Floats, move: Ints, best: Floats, chosen: Ints) -> None:
-    """The best option at each node. A tie goes to the deeper one, which is the earlier keep."""
-    for node in range(uint64(1), uint64(len(best))):
-        parent, option = tree.parent[node], tree.option[node]
-        own, other, own_move, other_move = (
-            rating[option],
-            best[parent],
-            move[option],
-            chosen[parent],
-        )
-        best[node] = own if own > other else other
-        chosen[node] = own_move ^ (own_move ^ other_move) & -np.int32(own < other)
-
-
-@inline
-def _drop_overshoots(points: Ints, room_left: int, rating: Floats, move: Ints) -> None:
-    """They rank below all other keeps, and make a farkle where there is none."""
-    for option in range(uint64(len(points))):
-        fits = points[option] <= room_left
-        rating[option] = max(rating[option], -_HIGHEST_RATING) if fits else -np.inf
-        move[option] = move[option] if fits else FARKLE
-
-
-@inline
-def _write_offers(takes: Answers, plan: int, total: int, moves: Ints) -> None:
-    for hand in range(len(moves)):
-        at = min(total, takes.values.shape[1] - 1), takes.view_of_keep[hand]
-        answer = takes.values[takes.table_of_plan[plan]][at]
-        moves[hand] = ASK if answer == UNKNOWN else TAKE if answer else DECLINE
-
-
-@kernel
+@lean_kernel
 def _write_plans(
     terms: Terms,
-    classes: Classes,
+    hands: Hands,
     tree: KeepTree,
-    ratings: Answers,
-    banks: Answers,
+    answers: tuple[Floats, Ints],
     takes: Answers,
-    scores: Ints,
-    widths: Ints,
+    plans: Ints,
+    strips: _Strips,
+    choices: _Choices,
     rows: Ints,
-    pool: tuple[Ints, Ints, Ints],
+    pool: _Pool,
     used: int,
+    first_offer: int,
 ) -> int:
-    """Choose the move for every total and class of each plan. Returns the pool's new size."""
-    moves, hashes, slots = pool
-    points, left = classes.keeps.points[tree.keep], classes.keeps.hand[tree.keep]
-    rolled = np.array([pack(points[n], left[n], 0) for n in range(len(left))], np.int32)
-    bankable = classes.hands.bankable[left]
-    rating_view, bank_view = ratings.view_of_keep[tree.keep], banks.view_of_keep[tree.keep]
-    weights = np.cumprod(np.full(len(tree.leaf), _HASH_FACTOR))
-    rating, move = np.empty(len(points)), np.empty(len(points), np.int32)
-    best, chosen = np.full(len(tree.parent), -np.inf), np.zeros(len(tree.parent), np.int32)
-    for plan in range(len(widths)):
-        rating_of = ratings.values[ratings.table_of_plan[plan]]
-        bank_of = banks.values[banks.table_of_plan[plan]]
-        for total in range(widths[plan]):
-            if terms.near_goal_differs:
-                for option in range(uint64(len(points))):
-                    at = scores[plan], total + points[option], left[option]
-                    bankable[option] = may_bank_with(terms, classes.hands, *at)
-            for option in range(uint64(len(points))):
-                after = total + points[option]
-                rated = rating_of[
-                    uint64(min(after, len(rating_of) - 1)), uint64(rating_view[option])
-                ]
-                bank = bank_of[uint64(min(after, len(bank_of) - 1)), uint64(bank_view[option])]
-                bank = bank if bankable[option] else 0
-                # An unknown rating outranks every known one, so that the throw is asked about.
-                rating[option] = np.inf if np.isnan(rated) else min(rated, _HIGHEST_RATING)
-                unknown = np.isnan(rated) or bank == UNKNOWN or points[option] > _MOST_POINTS
-                move[option] = ASK if unknown else rolled[option] | bank
-            if terms.exact:
-                _drop_overshoots(points, room(terms, scores[plan]) - total, rating, move)
-            _choose(tree, rating, move, best, chosen)
-            for number in range(uint64(len(weights))):
-                moves[uint64(used), number] = chosen[tree.leaf[number]] | classes.ending[number]
-            _write_offers(takes, plan, total, moves[used, classes.first[-1] :])
-            place = _place_of(used, moves, hashes, slots, weights)
-            rows[plan, total] = place * len(weights)
+    """Choose the move for every total and class of each plan. Returns the pool's new size.
+
+    A plan is its tables of ratings and of banks, its score and its width.
+    """
+    classes, known = len(tree.leaf), 0
+    for plan in range(len(plans)):
+        score, width = plans[plan, 2], plans[plan, 3]
+        ratings, banks = answers[0][plans[plan, 0]], answers[1][plans[plan, 1]]
+        _fill_strips(terms, hands, ratings, banks, score, width, strips)
+        for total in range(width):
+            lane = total % WIDTH
+            if not lane:
+                _choose(tree, strips, total, choices)
+            # Neighbouring plans mostly agree.
+            if total < known and not choices.changed[lane] and first_offer == classes:
+                rows[plan, total] = rows[plan - 1, total]
+                continue
+            moves, made = pool.moves[used], choices.made[total // WIDTH]
+            for number in range(uint64(classes)):
+                move = np.int64(made[number, uint64(lane)])
+                move -= (total << POINTS_SHIFT) * (move >= FIRST_KEEP)
+                moves[number] = move | pool.moves[0, number]  # the first row has the endings
+            for hand in range(classes - first_offer):
+                offer = min(total, takes.values.shape[1] - 1), takes.view_of_keep[hand]
+                answer = takes.values[takes.table_of_plan[plan], offer[0], offer[1]]
+                moves[first_offer + hand] = (
+                    ASK if answer == UNKNOWN else TAKE if answer else DECLINE
+                )
+            place = _place_of(used, pool)
+            rows[plan, total] = place * classes
             used += place == used
+        known = width
     return used
+
+
+@part
+def _fill_strips(
+    terms: Terms,
+    hands: Hands,
+    ratings: Floats,
+    banks: Ints,
+    score: int,
+    width: int,
+    strips: _Strips,
+) -> None:
+    room_left = room(terms, score)
+    for strip in range(len(strips.layout)):
+        place, least, most, hand, rating_view, bank_view = strips.layout[strip]
+        for after in range(least, most + width):
+            rating = ratings[uint64(min(after, len(ratings) - 1)), uint64(rating_view)]
+            bank = banks[uint64(min(after, len(banks) - 1)), uint64(bank_view)]
+            may_bank = hands.bankable[uint64(hand)]
+            if terms.near_goal_differs:
+                may_bank = may_bank_with(terms, hands, score, after, hand)
+            move = pack(after, hand, bank * may_bank)
+            if rating != rating or bank * may_bank == UNKNOWN or least > _MOST_POINTS:
+                move = ASK
+            # An unknown rating outranks every known one, so that the throw is asked about.
+            rating = np.inf if rating != rating else min(rating, _HIGHEST_RATING)
+            if after > room_left:  # it ranks below all other keeps, and makes a farkle of its own
+                rating, move = -np.inf, FARKLE
+            elif terms.exact and rating == -np.inf:
+                rating = -_HIGHEST_RATING
+            strips.ratings[uint64(place)], strips.moves[uint64(place)] = rating, move
+            place += 1
+
+
+@inline
+def _choose(tree: KeepTree, strips: _Strips, total: int, choices: _Choices) -> None:
+    """Update `made` for a row of totals. A tie goes to the deeper node: the earlier keep."""
+    best, chosen, made = choices.best, choices.chosen, choices.made[total // WIDTH]
+    for node in range(uint64(1), uint64(len(best))):
+        parent, place = tree.parent[node], strips.of_node[node] + total
+        own, other = row_from(strips.ratings, place), row(best, parent)
+        move = where_greater(other, own, row(chosen, parent), row_from(strips.moves, place))
+        set_row(best, node, where_greater(other, own, other, own))
+        set_row(chosen, node, move)
+    changed, yes = all_of(0.0), all_of(1.0)
+    for number in range(uint64(len(made))):
+        new, old = row(chosen, tree.leaf[number]), row(made, number)
+        changed = where_greater(new, old, yes, where_greater(old, new, yes, changed))
+        set_row(made, number, new)
+    set_row(choices.changed, 0, changed)
+
+
+@inline
+def _place_of(new: int, pool: _Pool) -> int:
+    """Where an equal row already stands, or else this row's own place, now entered in the pool."""
+    digest = uint64(0)
+    for number in range(uint64(len(pool.weights))):
+        digest += uint64(pool.moves[uint64(new), number]) * pool.weights[number]
+    bucket = np.int64(digest >> uint64(32)) & len(pool.buckets) - 1
+    other = pool.buckets[bucket]
+    while other:
+        if pool.hashes[other] == digest:
+            differences = 0
+            for number in range(uint64(len(pool.weights))):
+                differences |= pool.moves[other, number] ^ pool.moves[uint64(new), number]
+            if not differences:
+                return int(other)
+        other = pool.earlier[other]
+    pool.hashes[new], pool.earlier[new], pool.buckets[bucket] = digest, pool.buckets[bucket], new
+    return new

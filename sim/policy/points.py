@@ -18,8 +18,10 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, distinct_rows
 from sim.base.errors import NotConverged
 from sim.base.limits import require_memory
-from sim.best_turn.backward import Payoffs, ThrowTree, roll_values, start_values, tree_of
+from sim.base.progress import waiting
+from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.cutoffs import reach
+from sim.best_turn.throw_tree import ThrowTree, tree_of
 from sim.game.game import Game
 from sim.model.classes import finest_needed
 from sim.model.course import NEVER, Terms, after_turn, least_bank, room, terms_of
@@ -52,7 +54,8 @@ class PointsPolicy(ValuePolicy):
         self.aspects = frozenset({"score", "farkles"} if by_score else {"entered"})
         self._grain = max(1, math.ceil(self._cost / _COST_LEVELS))
         self._shape = math.ceil(self._cost / self._grain) + 1, terms.farkle_counts, 2
-        self._values, self._payoffs = _solved(rules, depth, self._grain, self._shape)
+        with waiting("solving the turn for points"):
+            self._values, self._payoffs = _solved(rules, depth, self._grain, self._shape)
 
     def values(self, situations: Situations) -> TurnValues:
         terms, kind = self.terms, self._kind(situations)

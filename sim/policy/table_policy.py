@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.base.arrays import Ints, distinct_rows
-from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.best_turn.backward import Payoffs, roll_values
+from sim.best_turn.throw_tree import tree_of
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations
 from sim.policy.value_policy import ChoosingByValue, TurnValues, top_total

@@ -8,6 +8,7 @@ import numpy as np
 from sim.base.arrays import Bools, Floats, Ints
 from sim.base.limits import require_memory
 from sim.base.progress import progress
+from sim.base.threads import in_order
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
@@ -167,7 +168,8 @@ class ValuePolicy(ChoosingByValue[Situations]):
         classes, width, plans = self.classes, table_width(self.rules), len(turns.score)
         tree = _keep_tree(self.rules, self.detail)
         writer = PlaybookWriter(self.terms, classes, tree, plans, width)
-        for batch in self.batches(plans):
+
+        def answered(batch: slice) -> tuple[Answers, Answers, Answers, Ints, Ints]:
             situations = turns.take(batch)
             bank, roll = values = self.values(situations)
             where = classes.keeps.hand, np.arange(len(bank))
@@ -176,8 +178,11 @@ class ValuePolicy(ChoosingByValue[Situations]):
             takes, widths = NO_OFFERS, self._totals_reached(situations)
             if self.terms.has_offers:  # an offer can be more than the taker needs
                 takes, widths = self._taken(situations, values), np.full(len(bank), width)
-            writer.add(ratings, banks, takes, situations.score, widths)
-            advance(len(bank))
+            return ratings, banks, takes, situations.score, widths
+
+        for answers in in_order(answered, self.batches(plans)):
+            writer.add(*answers)
+            advance(len(answers[-1]))
         return writer.finish(grid_of(self.rules, self.aspects), plan_of)
 
     def _remember(self) -> _Remembered | None:

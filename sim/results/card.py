@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.base import cache
+from sim.base.progress import waiting
 from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
 from sim.model.course import NEVER
@@ -15,7 +17,7 @@ from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import bank_rule, keeping, score_sheet
 from sim.simulator.simulation import simulate
 from sim.solver.duel import match
-from sim.solver.duel.card import CardPolicy, bands, columns, turns_of_two
+from sim.solver.duel.card import CardPolicy, bands, columns, fitted, turns_of_two
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.solver.table.typical_turns import typical_turns
@@ -33,10 +35,9 @@ class Card(Result):
         players: int = 2,
         jobs: int | None = None,
     ) -> None:
-        perfect.prepare(np.inf)
-        turns = turns_of_two(perfect) if players == 2 else typical_turns(perfect, players)
-        policy = self._policy = CardPolicy(perfect, turns)
-        policy.prepare(np.inf)
+        made = cache.cached("card", (perfect.rules, players), lambda: _made(perfect, players, jobs))
+        policy = CardPolicy(perfect.rules, players, made["lines"], made["take_lines"])
+        self._policy = policy
         self.rules: Rules = rules or perfect.rules
         self.players = players
         step, dice = policy.terms.step, columns(self.rules)
@@ -50,28 +51,18 @@ class Card(Result):
         takes = [None if line == NEVER else int(line) * step for line in policy.take_lines[hands]]
         self.take_at = dict(zip(dice, takes, strict=True)) if self.rules.piggyback else None
         """Under `piggyback`, the total to take an offer from, by its dice; None for never."""
-        self.win_rate, self.ci_low, self.ci_high = self._measured(perfect, jobs)
+        self.win_rate, self.ci_low, self.ci_high = map(float, made["win_rate"])
         """For someone who follows the card: exact for two, and otherwise with a 95% interval."""
 
     @property
     def bot(self) -> Bot:
-        return PolicyBot.of("card", "Follows the card.", self._policy)
+        return _bot_of(self._policy)
 
     def to_dict(self) -> dict[str, Any]:
         lines = records(self.bank_at.reset_index())
         names = "players", "win_rate", "ci_low", "ci_high", "bonus"
         offers = {"take_at": self.take_at} if self.take_at else {}
         return {name: getattr(self, name) for name in names} | {"bank_at": lines} | offers
-
-    def _measured(self, perfect: OptimalPolicy, jobs: int | None) -> tuple[float, float, float]:
-        if self.players == 2:
-            return (float(match.win_chances(self._policy, perfect)[0].mean()),) * 3
-        rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
-        bots, table = [self.bot, *[rival] * (self.players - 1)], np.arange(self.players)[np.newaxis]
-        games = _GAMES_WITH_LAST_TURNS if self.rules.final_round else _GAMES
-        wins = simulate(bots, table, self.rules, games, 0, jobs).wins[0, 0]
-        low, high = wilson(wins, games)
-        return float(wins / games), float(low), float(high)
 
     def _promise(self) -> str:
         name, rate = rules_name(self.rules), percent(self.win_rate)
@@ -150,3 +141,30 @@ class Card(Result):
             Listing("When to go for the win", self._notes()),
             Listing("What scores", [*scores, *keeping(self.rules)]),
         ]
+
+
+def _made(perfect: OptimalPolicy, players: int, jobs: int | None) -> dict[str, Any]:
+    with waiting("making the card"):
+        perfect.prepare(np.inf)
+        turns = turns_of_two(perfect) if players == 2 else typical_turns(perfect, players)
+        policy = fitted(perfect, turns)
+        policy.prepare(np.inf)
+        win_rate = np.array(_measured(policy, perfect, players, jobs))
+    return {"lines": policy.lines, "take_lines": policy.take_lines, "win_rate": win_rate}
+
+
+def _measured(
+    policy: CardPolicy, perfect: OptimalPolicy, players: int, jobs: int | None
+) -> tuple[float, float, float]:
+    if players == 2:
+        return (float(match.win_chances(policy, perfect)[0].mean()),) * 3
+    rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
+    bots, table = [_bot_of(policy), *[rival] * (players - 1)], np.arange(players)[np.newaxis]
+    games = _GAMES_WITH_LAST_TURNS if perfect.rules.final_round else _GAMES
+    wins = simulate(bots, table, perfect.rules, games, 0, jobs).wins[0, 0]
+    low, high = wilson(wins, games)
+    return float(wins / games), float(low), float(high)
+
+
+def _bot_of(policy: CardPolicy) -> Bot:
+    return PolicyBot.of("card", "Follows the card.", policy)

@@ -41,7 +41,7 @@ class Report(Result):
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write what `--out` writes."""
-        with claiming.holding(out):
+        with claiming.holding(out), waiting("writing the report"):
             claiming.claim(as_path(out), self._layout(), force=force)
             self._write(as_path(out))
 

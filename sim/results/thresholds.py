@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Ints
+from sim.base.arrays import Floats, Ints
+from sim.base.progress import waiting
+from sim.base.threads import in_order
 from sim.model.course import winning_bank
 from sim.policy.value_policy import ChoosingByValue
 
@@ -20,12 +22,15 @@ def lowest_banks(
     terms = policy.terms
     stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
     scores = np.arange(terms.lowest, terms.goal, stride)
-    lowest = np.full((len(scores), len(scores)), np.nan)
-    for row, score in zip(lowest, scores, strict=True):
+
+    def lowest_on(score: int) -> Floats:
         bank, roll = policy.values(turns(np.full_like(scores, score), scores))
         banks = (bank >= roll)[:, :, hand]
         banks[:, winning_bank(terms, score, 0, 0) :] = False
-        row[banks.any(axis=1)] = banks.argmax(axis=1)[banks.any(axis=1)] * terms.step
+        return np.where(banks.any(axis=1), banks.argmax(axis=1) * terms.step, np.nan)
+
+    with waiting("mapping the totals to bank"):
+        lowest = np.array(list(in_order(lowest_on, scores.tolist())))
     return by_scores(lowest, scores * terms.step)
 
 

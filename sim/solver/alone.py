@@ -15,6 +15,7 @@ from sim.base import cache
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import InputError, NotConverged
 from sim.base.limits import require_memory
+from sim.base.progress import waiting
 from sim.best_turn.cutoffs import highest_total, reach
 from sim.model.classes import finest_needed
 from sim.model.course import terms_of
@@ -59,7 +60,8 @@ class AlonePolicy(ValuePolicy):
 def alone_policy(rules: Rules) -> AlonePolicy:
     """Solved once for each rule set, and then found on disk."""
     alone = Rules.load(rules, final_round=False, piggyback=False)
-    return AlonePolicy(rules, cache.cached("alone", alone, lambda: _solve(alone))["turns"])
+    with waiting("solving the game alone"):
+        return AlonePolicy(rules, cache.cached("alone", alone, lambda: _solve(alone))["turns"])
 
 
 def _solve(rules: Rules) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from sim.base import parse
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS, require_memory
-from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.cutoffs import reach
+from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import finest_needed
 from sim.model.course import after_turn, least_bank, room, terms_of
 from sim.model.hands import hands_of
@@ -113,9 +114,9 @@ def _settled(rules: Rules, cut_off: Callable[[int], TurnValues], total: int) -> 
     instead = "use --goal win, turns or reach:N"
     if never_fails(rules) and not rules.exact_target:
         raise InputError(f"these dice need never farkle, so their points have no limit; {instead}")
-    runs = tree_of(rules, finest_needed(rules)).runs
-    margin = 2 * int(runs.points.max())
-    furthest = max(2 * margin, min(_FURTHEST, _MOST_WORK // len(runs.option)))
+    tree = tree_of(rules, finest_needed(rules))
+    margin = 2 * int(tree.points.max())
+    furthest = max(2 * margin, min(_FURTHEST, _MOST_WORK // tree.nodes))
     near = cut_off(margin)
     while (margin := 2 * margin) <= furthest:
         far = cut_off(margin)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sim.base.arrays import Floats, Ints
-from sim.best_turn.backward import Payoffs, roll_values, tree_of
+from sim.best_turn.backward import Payoffs, roll_values
+from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import first_highest, keeps_in
 from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.policy.policy import Policy

@@ -7,6 +7,7 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.base.limits import require_memory
 from sim.base.progress import progress
+from sim.base.threads import in_order
 from sim.model import moves
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations
@@ -31,26 +32,27 @@ def results_in(
     """Follow a policy's turn from each situation. Gains above `most` count as `most`."""
     aspects = policy.aspects
     seen = others.T if others is not None and policy.sees_table else ()
-    columns = policy.kinds(situations)[1], *bounds(policy, situations, others), *seen
+    # Sorted like this, neighbours mostly play alike, which is when a walk is fastest.
+    columns = *bounds(policy, situations, others), policy.kinds(situations)[1], *seen
     examples, kind = distinct_rows(*columns)
     require_memory(10 * len(examples) * most, f"following {policy.name}")
-    endings, least, lengths, banked = [], [], [], []
+
+    def followed(batch: Ints) -> tuple[Floats, Ints, Ints, Floats]:
+        around = None if others is None else others[batch]
+        walk = Walk(policy, situations.take(batch), policy.classes, most, around).finish()
+        happens = (banked := walk.banked) > 0
+        inside = np.maximum.accumulate(happens, axis=1)
+        inside &= np.maximum.accumulate(happens[:, ::-1], axis=1)[:, ::-1]
+        endings = walk.endings[:, moves.THROWN_ENDINGS]
+        return endings, inside.argmax(axis=1), inside.sum(axis=1), banked[inside]
+
+    parts = []
     with progress(f"following {policy.name}", len(examples), "turns") as advance:
-        for batch in batches(examples, policy.classes):
-            around = None if others is None else others[batch]
-            walk = Walk(policy, situations.take(batch), policy.classes, most, around)
-            for _ in walk:
-                pass
-            happens = walk.banked > 0
-            inside = np.maximum.accumulate(happens, axis=1)
-            inside &= np.maximum.accumulate(happens[:, ::-1], axis=1)[:, ::-1]
-            endings.append(walk.endings[:, moves.THROWN_ENDINGS])
-            least.append(inside.argmax(axis=1))
-            lengths.append(inside.sum(axis=1))
-            banked.append(walk.banked[inside])
-            advance(len(inside))
+        for part in in_order(followed, batches(examples, policy.classes)):
+            parts.append(part)
+            advance(len(part[0]))
     if policy.aspects != aspects:  # it turned out to tell more situations apart
         return results_in(policy, situations, most, others)
-    first = np.cumsum(np.concatenate([[0], *lengths]))
-    columns = kind, np.concatenate(endings), np.concatenate(least), first, np.concatenate(banked)
-    return TurnResults._make(map(frozen, columns))
+    endings, least, lengths, banked = map(np.concatenate, zip(*parts, strict=True))
+    first = np.cumsum(np.append(0, lengths))
+    return TurnResults._make(map(frozen, (kind, endings, least, first, banked)))

@@ -12,6 +12,7 @@ from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from sim.base.errors import BotError, users_line
+from sim.base.threads import require_caller
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -36,6 +37,8 @@ _UNWATCHED = Watch()
 
 
 def current() -> Watch:
+    """The watch under which to call a bot's code. No helper thread of an exact method gets one."""
+    require_caller()
     return _current.get(_UNWATCHED)
 
 

@@ -56,10 +56,8 @@ def test_its_mean_is_the_mean_change_of_score_under_any_rules(rules):
     terms, most = policy.terms, reach(rules, forward.NEGLIGIBLE)
     score, counts = 10_000 // terms.step, np.arange(terms.farkle_counts)
     situations = Situations(score + 0 * counts, 0 * counts, counts, 0 * counts)
-    walk = forward.Walk(policy, situations, policy.classes, most)
-    for _ in walk:
-        pass
-    ends = [(BANK, total, walk.banked[:, total]) for total in range(most + 1)]
+    walk = forward.Walk(policy, situations, policy.classes, most).finish()
+    ends = [(BANK, total, chance) for total, chance in enumerate(walk.banked.T)]
     ends += [(ending, 0, walk.endings[:, ending]) for ending in THROWN_ENDINGS]
     change, chain = np.zeros(len(counts)), np.zeros((len(counts), len(counts)))
     for ending, gain, chance in ends:

@@ -3,7 +3,8 @@ import pytest
 
 import sim
 from sim.api.shared.exact_chances import exact_policy
-from sim.best_turn.backward import Payoffs, start_values, tree_of
+from sim.best_turn.backward import Payoffs, start_values
+from sim.best_turn.throw_tree import tree_of
 from sim.policy.table_policy import Tables
 from sim.roster.naming import Resolver
 from sim.rulebook.loadouts import read_loadout

@@ -6,6 +6,7 @@ import numpy as np
 
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
+from sim.base.progress import waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_to_mind, seat_rules
 from sim.policy.policy import Policy
@@ -74,7 +75,8 @@ def exact_chances(
     rules, players = match.rules_between(*policies[:2]), len(policies)
     steps = [score // policies[0].terms.step for score in scores or [0] * players]
     if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):
-        chances = race.win_chances(policies, steps)
+        with waiting("racing the bots"):
+            chances = race.win_chances(policies, steps)
         if not race.obstacle(policies):  # following a bot's turns can bring one to light
             return chances
     obstacle = race.obstacle(policies)

@@ -69,7 +69,9 @@ def board_of(rules: Rules) -> Board:
     every = Situations(*map(frozen, grid.situations()))
     last = is_last_turn(terms, every.rival)
     counts = every.farkles + every.rival_farkles
-    height = (every.score + every.rival) * 2 * terms.farkle_counts + counts
+    # A bank has to raise the height by more than clearing the count of farkles lowers it.
+    per_step = (terms.farkle_counts - 1) // terms.min_bank + 1
+    height = (every.score + every.rival) * per_step + counts
     order = np.flatnonzero(~last)
     order = order[np.argsort(-height[order], kind="stable")]
     starts = np.flatnonzero(np.diff(height[order], prepend=height.max() + 1))

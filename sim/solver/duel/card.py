@@ -8,6 +8,7 @@ import numpy as np
 
 from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.best_turn.cutoffs import highest_total
+from sim.jit import lean_kernel
 from sim.model import moves
 from sim.model.classes import Detail
 from sim.model.course import NEVER, may_bank, room, terms_of, useful_bank
@@ -22,7 +23,7 @@ from sim.rulebook.scoring import scorer
 from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.forward import Walk
+from sim.solver.forward import Decisions, Walk
 
 _SAMPLED_TURNS = 256
 _TYPICAL_TOTAL = 0.3
@@ -99,10 +100,9 @@ class CardPolicy(ValuePolicy):
 
     aspects = frozenset({"score", "rival"})
 
-    def __init__(self, perfect: OptimalPolicy, turns: TypicalTurns) -> None:
-        super().__init__("card", perfect.rules, Detail.ALL_KEEPS)
-        self._players = turns.players
-        self.lines, self.take_lines = self._fitted(perfect, turns)
+    def __init__(self, rules: Rules, players: int, lines: Ints, take_lines: Ints) -> None:
+        super().__init__("card", rules, Detail.ALL_KEEPS)
+        self._players, self.lines, self.take_lines = players, lines, take_lines
         """In steps: to bank by [band, hand], and to take by hand. `NEVER` is for no total."""
         self.bonus = _bonus(self.rules)
         """In points, by hand."""
@@ -114,7 +114,7 @@ class CardPolicy(ValuePolicy):
         if self.terms.near_goal_differs:
             at = np.ix_(situations.score, np.arange(len(total)), np.arange(len(self.hands.dice)))
             bank = np.where(may_bank(self.terms, self.hands, *at), bank, -np.inf)
-        stops = bank >= self.lines[self._band(situations)][:, np.newaxis]
+        stops = bank >= self.lines[_band(self.rules, situations)][:, np.newaxis]
         # In points, so that keeps which tie on the card tie here too.
         rolling = total[:, np.newaxis] * self.terms.step + self.bonus
         return TurnValues.of(self.hands, bank * self.terms.step, np.where(stops, -1.0, rolling))
@@ -137,52 +137,57 @@ class CardPolicy(ValuePolicy):
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         least = useful_bank(self.terms, situations.score, situations.rival)
         score = situations.score * self.terms.near_goal_differs
-        return distinct_rows(self._band(situations), least, score)
+        return distinct_rows(_band(self.rules, situations), least, score)
 
     def _totals_reached(self, situations: Situations) -> Ints:
         return np.full(len(situations.score), NEVER)
 
-    def _band(self, situations: Situations) -> Ints:
-        tests = [band.applies(situations.score, situations.rival) for band in bands(self.rules)]
-        return np.asarray(np.argmax(tests, axis=0))
 
-    def _fitted(self, perfect: OptimalPolicy, turns: TypicalTurns) -> tuple[Ints, Ints]:
-        """The lines that lose least over a sample of each band's turns."""
-        band_of, rng = self._band(turns.seen), np.random.default_rng(0)
-        lines = np.full((len(bands(self.rules)), len(self.hands.dice)), NEVER)
-        by_declining = np.zeros((highest_total(self.rules) + 1, len(self.hands.dice)))
-        for band in np.unique(band_of[turns.often > 0]):
-            weights = turns.often * (band_of == band)
-            drawn = rng.choice(len(weights), _SAMPLED_TURNS, p=weights / weights.sum())
-            situations = turns.played.take(drawn)
-            values, offered = perfect.values(situations), turns.offered and turns.offered(drawn)
-            lines[band] = self._best_lines(_gain_by_throwing(perfect, situations, values, offered))
-            if offered is not None:
-                gain = self._gain_by_declining(situations, values, offered)[: len(by_declining)]
-                by_declining[: len(gain)] += gain * weights.sum() / turns.often.sum()
-        lines[:, ~self.hands.bankable] = NEVER
-        return lines, self._best_lines(by_declining)
+def fitted(perfect: OptimalPolicy, turns: TypicalTurns) -> CardPolicy:
+    """The card whose lines lose least over a sample of each band's turns."""
+    rules, hands = perfect.rules, len(perfect.hands.dice)
+    band_of, rng = _band(rules, turns.seen), np.random.default_rng(0)
+    lines = np.full((len(bands(rules)), hands), NEVER)
+    by_declining = np.zeros((highest_total(rules) + 1, hands))
+    for band in np.unique(band_of[turns.often > 0]):
+        weights = turns.often * (band_of == band)
+        drawn = rng.choice(len(weights), _SAMPLED_TURNS, p=weights / weights.sum())
+        situations = turns.played.take(drawn)
+        values, offered = perfect.values(situations), turns.offered and turns.offered(drawn)
+        lines[band] = _best_lines(rules, _gain_by_throwing(perfect, situations, values, offered))
+        if offered is not None:
+            gain = _gain_by_declining(rules, situations, values, offered)[: len(by_declining)]
+            by_declining[: len(gain)] += gain * weights.sum() / turns.often.sum()
+    lines[:, ~perfect.hands.bankable] = NEVER
+    return CardPolicy(rules, turns.players, lines, _best_lines(rules, by_declining))
 
-    def _best_lines(self, gain: Floats) -> Ints:
-        """By hand, the total to act from, given the gain of not acting by [total, hand]."""
-        shared = np.empty_like(gain)
-        for hands in columns(self.rules).values():
-            shared[:, hands] = gain[:, hands].sum(axis=1, keepdims=True)
-        # Entry t is what is gained by not acting at any total below t.
-        gained = np.cumsum(np.pad(shared, ((1, 0), (0, 0))), axis=0)
-        lines = np.maximum(gained.argmax(axis=0), 1)
-        return np.where(gained[-1] >= gained.max(axis=0) - 1e-9, NEVER, lines)
 
-    def _gain_by_declining(
-        self, situations: Situations, values: TurnValues, offered: Floats
-    ) -> Floats:
-        """By [total, hand], over the offers on which the card leaves a choice."""
-        roll, (turn, total, hand) = values.roll, np.nonzero(offered)
-        met = np.full(roll.shape, _UNSEEN_OFFER)
-        total, chance = np.minimum(total, roll.shape[1] - 1), offered[turn, total, hand]
-        np.add.at(met, (turn, total, hand), chance)
-        met[np.arange(roll.shape[1]) >= room(self.terms, situations.score)[:, np.newaxis]] = 0
-        return np.asarray((met * (roll[:, :1, FRESH, np.newaxis] - roll)).sum(axis=0))
+def _band(rules: Rules, situations: Situations) -> Ints:
+    tests = [band.applies(situations.score, situations.rival) for band in bands(rules)]
+    return np.asarray(np.argmax(tests, axis=0))
+
+
+def _best_lines(rules: Rules, gain: Floats) -> Ints:
+    """By hand, the total to act from, given the gain of not acting by [total, hand]."""
+    shared = np.empty_like(gain)
+    for hands in columns(rules).values():
+        shared[:, hands] = gain[:, hands].sum(axis=1, keepdims=True)
+    # Entry t is what is gained by not acting at any total below t.
+    gained = np.cumsum(np.pad(shared, ((1, 0), (0, 0))), axis=0)
+    lines = np.maximum(gained.argmax(axis=0), 1)
+    return np.where(gained[-1] >= gained.max(axis=0) - 1e-9, NEVER, lines)
+
+
+def _gain_by_declining(
+    rules: Rules, situations: Situations, values: TurnValues, offered: Floats
+) -> Floats:
+    """By [total, hand], over the offers on which the card leaves a choice."""
+    roll, (turn, total, hand) = values.roll, np.nonzero(offered)
+    met = np.full(roll.shape, _UNSEEN_OFFER)
+    total, chance = np.minimum(total, roll.shape[1] - 1), offered[turn, total, hand]
+    np.add.at(met, (turn, total, hand), chance)
+    met[np.arange(roll.shape[1]) >= room(terms_of(rules), situations.score)[:, np.newaxis]] = 0
+    return np.asarray((met * (roll[:, :1, FRESH, np.newaxis] - roll)).sum(axis=0))
 
 
 def _gain_by_throwing(
@@ -191,14 +196,21 @@ def _gain_by_throwing(
     """By [total, hand]: what not banking gains, times how often that choice comes up."""
     bank, roll = values
     met: Floats = np.zeros(roll.shape)
-    for total, decisions in Walk(perfect, situations, perfect.classes, 0, offered=offered):
-        points, left, _ = moves.unpack(decisions.move)
-        real = (points > 0) & (total + points < roll.shape[1])
-        at = decisions.turn[real], total + points[real], left[real]
-        np.add.at(met, at, decisions.chance[real])
+    for decisions in Walk(perfect, situations, perfect.classes, 0, offered=offered).decisions():
+        _add_arrivals(decisions, met)
     is_choice = (bank > -np.inf) & (bank < 1)
     edge = np.where(is_choice, roll - bank, 0)
     return np.asarray((met * edge).sum(axis=0))
+
+
+@lean_kernel
+def _add_arrivals(decisions: Decisions, met: Floats) -> None:
+    """To the chances of each position after a keep, by [turn, total, hand]."""
+    for place in range(len(decisions.move)):
+        points, left, _ = moves.unpack(decisions.move[place])
+        after = decisions.total[place] + points
+        if points and after < met.shape[1]:
+            met[decisions.turn[place], after, left] += decisions.chance[place]
 
 
 def _bonus(rules: Rules) -> Floats:

@@ -3,16 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs
-from sim.jit import kernel
+from sim.jit import lean_kernel
 from sim.model.course import Terms, least_bank, terms_of, useful_bank
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import top_total
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import situation_at, successor, worth_of
+from sim.solver.duel.board import successor, worth_of
 from sim.solver.duel.offers import NONE, Offers, row_of, sums
 
 
@@ -29,7 +30,16 @@ class Outlook(NamedTuple):
 
 def payoffs_of(rules: Rules, after: Outlook, situations: Situations) -> Payoffs:
     """For a mover who plays to win. `after` has its chances once the other side is to move."""
-    top, least = top_total(rules, situations), useful_bank(terms_of(rules), *situations[:2])
+    return to_win(rules, after, situations, *useful_totals(rules, situations))
+
+
+def useful_totals(rules: Rules, situations: Situations) -> tuple[Ints, Ints]:
+    """The least total that is worth banking, and the top."""
+    return useful_bank(terms_of(rules), *situations[:2]), top_total(rules, situations)
+
+
+def to_win(rules: Rules, after: Outlook, situations: Situations, least: Ints, top: Ints) -> Payoffs:
+    """`payoffs_of`, where the `useful_totals` are known."""
     payoffs = _payoffs(rules, after, situations, least, top, (1.0, 0.0))
     return payoffs.barred(rules, situations.score)
 
@@ -50,41 +60,40 @@ def _payoffs(
     top: Ints,
     prizes: tuple[float, float],
 ) -> Payoffs:
-    situations = Situations(*(frozen(column, np.int64) for column in situations))
-    after, totals = after._replace(fresh=frozen(after.fresh)), (frozen(least, np.int64), top.max())
-    bank, endings = _worths(
-        terms_of(rules), grid_of(rules).shape[1], after, situations, *totals, *prizes
-    )
+    terms, turns = terms_of(rules), len(top)
+    bank = np.empty((turns, top.max() + 1, after.offers.table.shape[1] if terms.has_offers else 1))
+    endings = np.empty((turns, len(THROWN_ENDINGS)))
+    columns = np.array([*situations, least], np.int64)
+    after = Outlook(frozen(after.fresh), after.offers)
+    _fill(terms, grid_of(rules).shape[1], after, columns, *prizes, bank, endings)
     return Payoffs(bank, top, endings)
 
 
-@kernel
-def _worths(
+@lean_kernel
+def _fill(
     terms: Terms,
     rivals: int,
     after: Outlook,
-    situations: Situations,
-    least: Ints,
-    top: int,
+    columns: Ints,
     won: float,
     lost: float,
-) -> tuple[Floats, Floats]:
-    turns, hands = len(least), after.offers.table.shape[1] if terms.has_offers else 1
-    bank, endings = (
-        np.full((turns, top + 1, hands), -np.inf),
-        np.empty((turns, len(THROWN_ENDINGS))),
-    )
-    for turn in range(turns):
-        here = situation_at(situations, turn)
-        for total in range(least[turn], top + 1):
+    bank: Floats,
+    endings: Floats,
+) -> None:
+    """`columns` are those of the situations, and then the least bank."""
+    for turn in range(uint64(len(bank))):
+        here = columns[0, turn], columns[1, turn], columns[2, turn], columns[3, turn]
+        least = columns[4, turn]
+        for total in range(bank.shape[1]):
             reached = successor(terms, rivals, here, BANK, total)
-            worth, row = (
-                worth_of(reached, after.fresh, won, lost),
-                row_of(after.offers, reached, total),
-            )
-            for hand in range(hands):
-                bank[turn, total, hand] = worth if row == NONE else after.offers.table[row, hand]
-        for kind, ending in enumerate(THROWN_ENDINGS):
-            reached = successor(terms, rivals, here, ending, 0)
+            worth = -np.inf if total < least else worth_of(reached, after.fresh, won, lost)
+            bank[turn, uint64(total), 0] = worth
+        for total in range(bank.shape[1] * terms.has_offers):
+            row = row_of(after.offers, successor(terms, rivals, here, BANK, total), total)
+            for hand in range(bank.shape[2]):
+                is_fresh = row == NONE or total < least
+                worth = bank[turn, total, 0] if is_fresh else after.offers.table[row, hand]
+                bank[turn, total, hand] = worth
+        for kind in range(len(THROWN_ENDINGS)):
+            reached = successor(terms, rivals, here, THROWN_ENDINGS[kind], 0)
             endings[turn, kind] = worth_of(reached, after.fresh, won, lost)
-    return bank, endings

@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Floats
+from sim.base.arrays import Floats, Ints
 from sim.base.errors import NotConverged
-from sim.base.progress import progress
-from sim.rulebook.ruleset import Rules
-from sim.solver.duel.board import board_of
+from sim.base.limits import cores, using_cores
+from sim.base.progress import progress, waiting
+from sim.solver.duel.chooser import Chooser
 
-Sweep = Callable[[Floats, float, Callable[[int], object]], float]
-"""Updates a table in place, solving each group to a tolerance and reporting progress.
-
-Returns the largest residual within a group.
-"""
+SolveGroup = Callable[[Floats, Ints, float], float]
+"""Updates a table in place for one group, to a tolerance. Returns the residual that is left."""
 
 GROUP_TOLERANCE = 1e-12
 SWEEP_TOLERANCE = 1e-10
 _MOST_SWEEPS = 1000
+_USUAL_SWEEPS_WITH_WIPES, _USUAL_SWEEPS_WITH_PENALTY = 7, 20
 _REMEMBERED = 6
+_WORK_PER_GROUP = 150
+"""Setting a group up takes about as long as so many totals."""
 
 
 class Converged(NamedTuple):
@@ -30,20 +30,36 @@ class Converged(NamedTuple):
     sweeps: int
 
 
-def converge(rules: Rules, sweep: Sweep, table: Floats, task: str) -> Converged:
-    """One sweep, or as many as falling scores need, with Anderson mixing between them."""
-    turns = len(board_of(rules).order)
-    if not board_of(rules).terms.scores_fall:
-        with progress(task, turns, "turns") as advance:
-            return Converged(table, sweep(table, GROUP_TOLERANCE, advance), 1)
+def converge(chooser: Chooser, solve: SolveGroup, table: Floats, task: str) -> Converged:
+    """One sweep, or as many as falling scores need."""
+    terms, groups = chooser.board.terms, chooser.board.groups()
+    work = [chooser.work(group) + _WORK_PER_GROUP for group in groups]
+    usual = _USUAL_SWEEPS_WITH_PENALTY if terms.penalty else _USUAL_SWEEPS_WITH_WIPES
+    expected = sum(work) * (usual if terms.scores_fall else 1)
+    # The cores are counted once, since that takes as long as solving a group.
+    with using_cores(cores()), progress(task, expected, "totals") as advance:
+
+        def sweep(table: Floats, tolerance: float) -> float:
+            residual = 0.0
+            for group, done in zip(groups, work, strict=True):
+                residual = max(residual, solve(table, group, tolerance))
+                advance(done)
+            return residual
+
+        if terms.scores_fall:
+            return _repeat(sweep, table)
+        return Converged(table, sweep(table, GROUP_TOLERANCE), 1)
+
+
+def _repeat(sweep: Callable[[Floats, float], float], table: Floats) -> Converged:
+    """With Anderson mixing between the sweeps."""
     results: deque[Floats] = deque(maxlen=_REMEMBERED)
     changes: deque[Floats] = deque(maxlen=_REMEMBERED)
     residual = 1.0
     for sweeps in range(1, _MOST_SWEEPS + 1):
         result = table.copy()
-        label = f"{task}, sweep {sweeps} (at {residual:.0e} of {SWEEP_TOLERANCE:.0e})"
-        with progress(label, turns, "turns") as advance:
-            within = sweep(result, max(GROUP_TOLERANCE, residual / 1000), advance)
+        with waiting(f"sweep {sweeps}, at {residual:.0e} of {SWEEP_TOLERANCE:.0e}"):
+            within = sweep(result, max(GROUP_TOLERANCE, residual / 1000))
         results.append(result)
         changes.append(result - table)
         residual = max(within, float(abs(changes[-1]).max()))

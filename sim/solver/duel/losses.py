@@ -11,7 +11,8 @@ from numba import uint64
 
 from sim.base.arrays import Array, Floats, Ints, record
 from sim.base.progress import progress
-from sim.jit import inline, kernel
+from sim.base.threads import in_order
+from sim.jit import inline, lean_kernel
 from sim.model.classes import Classes, classes_of
 from sim.model.course import room
 from sim.model.hands import FRESH
@@ -24,7 +25,7 @@ from sim.solver.forward import Decisions, Walk, batches
 
 _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
-_FIRST_SLOTS = 1 << 16
+_FIRST_SLOTS, _DECISIONS_AT_ONCE = 1 << 15, 1 << 13
 
 MISTAKE = record(
     [
@@ -55,24 +56,53 @@ def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
     board, visits = board_of(perfect.rules), match.visits(policy, rival)
     often, terms = visits.in_all(), policy.terms
     classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
-    by_situation, slots = np.zeros(len(often)), np.zeros(_FIRST_SLOTS, MISTAKE)
-    visited, used = np.flatnonzero(often), 0
+    by_situation, visited, tally = np.zeros(len(often)), np.flatnonzero(often), _Tally()
+    # With the same farkle counts, neighbours mostly play alike, which is when a walk is fastest.
+    visited = visited[np.argsort(visited % terms.farkle_counts**2, kind="stable")]
+
+    def weighed(numbers: Ints) -> tuple[Ints, Floats, Array]:
+        situations, own, lost = board.situations.take(numbers), _Tally(), np.zeros(len(numbers))
+        values, offered = perfect.values(situations), None
+        if terms.has_offers:
+            totals = int(visits.offers.largest(numbers).max()) + 1
+            offered = offers.read(visits.offers, numbers, totals) / often[numbers, None, None]
+        turns = numbers, room(terms, situations.score), often[numbers], lost
+        for decisions in Walk(policy, situations, classes, 0, offered=offered).decisions(perfect):
+            own.weigh(classes, values, decisions, turns)
+        return numbers, lost, own.mistakes()
+
     with progress(f"auditing {policy.name}", len(visited), "turns") as advance:
-        for numbers in batches(visited, classes):
-            situations = board.situations.take(numbers)
-            values, offered = perfect.values(situations), None
-            if terms.has_offers:
-                totals = int(visits.offers.largest(numbers).max()) + 1
-                offered = offers.read(visits.offers, numbers, totals) / often[numbers, None, None]
-            rooms = room(terms, situations.score)
-            for total, decisions in Walk(policy, situations, classes, 0, offered=offered):
-                if 2 * (used + len(decisions.move)) > len(slots):
-                    slots = _moved(slots, 1 << (2 * (used + len(decisions.move))).bit_length())
-                where = total, numbers, rooms, often, by_situation
-                used += _weigh(classes, values, decisions, where, slots)
+        for numbers, lost, mistakes in in_order(weighed, batches(visited, classes)):
+            by_situation[numbers] = lost
+            tally.add(mistakes)
             advance(len(numbers))
-    mistakes = slots[slots["made"] != 0]
+    mistakes = tally.mistakes()
     return Losses(by_situation, mistakes[np.argsort(-mistakes["loss"], kind="stable")])
+
+
+class _Tally:
+    """Mistakes in a hash table, which is never more than half full."""
+
+    def __init__(self) -> None:
+        self._slots, self._used = np.zeros(_FIRST_SLOTS, MISTAKE), 0
+
+    def mistakes(self) -> Array:
+        return self._slots.compress(self._slots["made"] != 0)
+
+    def add(self, mistakes: Array) -> None:
+        self._reserve(len(mistakes))
+        self._used += _add(mistakes, self._slots)
+
+    def weigh(self, classes: Classes, values: TurnValues, decisions: Decisions, turns: Any) -> None:
+        for start in range(0, len(decisions.move), _DECISIONS_AT_ONCE):
+            some = Decisions._make(each[start : start + _DECISIONS_AT_ONCE] for each in decisions)
+            self._reserve(len(some.move))
+            self._used += _weigh(classes, values, some, turns, self._slots)
+
+    def _reserve(self, more: int) -> None:
+        if (needed := 2 * (self._used + more)) > len(self._slots):
+            mistakes, self._slots = self.mistakes(), np.zeros(1 << needed.bit_length(), MISTAKE)
+            _add(mistakes, self._slots)
 
 
 @inline
@@ -84,13 +114,27 @@ def _slot_of(slots: Any, made: int, better: int) -> int:
     return slot
 
 
-@kernel
-def _moved(slots: Any, size: int) -> Any:
-    larger = np.zeros(size, MISTAKE)
-    for mistake in slots:
-        if mistake.made:
-            larger[_slot_of(larger, mistake.made, mistake.better)] = mistake
-    return larger
+@inline
+def _count(slots: Any, moves: Any, loss: float, often: float, worst: Any) -> bool:
+    """Add to a mistake. Returns whether it is a new one."""
+    mistake = slots[_slot_of(slots, moves[0], moves[1])]
+    is_new = mistake.made == 0
+    mistake.made, mistake.better = moves
+    mistake.loss += loss
+    mistake.often += often
+    if worst[0] >= mistake.worst:
+        mistake.worst, mistake.gap, mistake.situation, mistake.total, mistake.throw = worst
+    return bool(is_new)
+
+
+@lean_kernel
+def _add(mistakes: Any, slots: Any) -> int:
+    """Returns how many of them were new."""
+    new = 0
+    for each in mistakes:
+        worst = each.worst, each.gap, each.situation, each.total, each.throw
+        new += _count(slots, (each.made, each.better), each.loss, each.often, worst)
+    return new
 
 
 @inline
@@ -121,19 +165,20 @@ def _beside_best_answer(
     return taken if takes else fresh, made, max(taken, fresh), better
 
 
-@kernel
+@lean_kernel
 def _weigh(
     classes: Classes,
     values: TurnValues,
     decisions: Decisions,
-    where: tuple[int, Ints, Ints, Floats, Floats],
+    turns: tuple[Ints, Ints, Floats, Floats],
     slots: Any,
 ) -> int:
-    """Add up the losses of one total's decisions. Returns how many new mistakes there were."""
-    total, numbers, rooms, often, by_situation = where
+    """Add up the losses of some decisions. Returns how many new mistakes there were."""
+    numbers, rooms, often, lost = turns
     new = 0
     for place in range(uint64(len(decisions.move))):
         turn, number, move = decisions.turn[place], decisions.number[place], decisions.move[place]
+        total = int(decisions.total[place])
         if move >= FIRST_KEEP:
             at = turn, total, rooms[turn], number
             own, made, best, better = _beside_best_move(classes, values, *at, move)
@@ -142,16 +187,10 @@ def _weigh(
             own, made, best, better = _beside_best_answer(values, turn, total, hand, move == TAKE)
         else:
             continue
-        chance = decisions.chance[place] * often[numbers[turn]]
+        chance = decisions.chance[place] * often[turn]
         loss = chance * (best - own)
-        by_situation[numbers[turn]] += loss
+        lost[turn] += loss
         if best - own > _ROUNDING:
-            mistake = slots[_slot_of(slots, made, better)]
-            new += mistake.made == 0
-            mistake.made, mistake.better = made, better
-            mistake.loss += loss
-            mistake.often += chance
-            if loss >= mistake.worst:
-                mistake.worst, mistake.gap, mistake.situation = loss, best - own, numbers[turn]
-                mistake.total, mistake.throw = total, classes.example[number]
+            position = loss, best - own, numbers[turn], total, classes.example[number]
+            new += _count(slots, (made, better), loss, chance, position)
     return new

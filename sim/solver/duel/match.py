@@ -7,6 +7,8 @@ import numpy as np
 
 from sim.base.arrays import Floats
 from sim.base.errors import NotConverged
+from sim.base.progress import waiting
+from sim.base.threads import in_order, stop_if_abandoned
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations, grid_of
 from sim.rulebook.ruleset import Rules
@@ -32,22 +34,21 @@ def rules_between(one: Policy, other: Policy) -> Rules:
 def win_chances(one: Policy, other: Policy, scores: Sequence[int] = (0, 0)) -> Floats:
     """The win chances by [policy, seat], when each starts on its score in steps."""
     rules, aspects = rules_between(one, other), (one.aspects, other.aspects)
-    board = board_of(rules)
-    sweep: Callable[[Prizes, Floats], None]
-    if one.terms.has_offers:
-        sides = offered_chain.Side(one), offered_chain.Side(other)
-        sweep = partial(offered_chain.sweep, board, sides)
-    else:
-        sweep = partial(
-            chain.sweep, board, (chain.results_of(one, rules), chain.results_of(other, rules))
-        )
-        aspects = one.aspects, other.aspects
-    starts = [0, 1], [opening(rules, *scores), opening(rules, *scores[::-1])]
-    first = _solve(rules, sweep, (1.0, 0.0))[starts]
-    second = _solve(rules, sweep, (0.0, 1.0))[starts][::-1]
+    with waiting(f"evaluating {one.name} against {other.name}"):
+        board, prizes = board_of(rules), [(1.0, 0.0), (0.0, 1.0)]
+        if one.terms.has_offers:  # both solves use the sides' tables of offers, so they take turns
+            sides = offered_chain.Side(one), offered_chain.Side(other)
+            sweep = partial(offered_chain.sweep, board, sides)
+            first, second = (_solve(rules, sweep, each) for each in prizes)
+        else:
+            results = chain.results_of(one, rules), chain.results_of(other, rules)
+            aspects = one.aspects, other.aspects
+            solve = partial(_solve, rules, partial(chain.sweep, board, results))
+            first, second = in_order(solve, prizes)
     if aspects != (one.aspects, other.aspects):  # one turned out to tell more situations apart
         return win_chances(one, other, scores)
-    return np.clip([first, second], 0, 1)
+    starts = [0, 1], [opening(rules, *scores), opening(rules, *scores[::-1])]
+    return np.clip([first[starts], second[starts][::-1]], 0, 1)
 
 
 def _solve(rules: Rules, sweep: Callable[[Prizes, Floats], None], prizes: Prizes) -> Floats:
@@ -55,6 +56,7 @@ def _solve(rules: Rules, sweep: Callable[[Prizes, Floats], None], prizes: Prizes
     board = board_of(rules)
 
     def swept(values: Floats, prizes: Prizes) -> Floats:
+        stop_if_abandoned()
         table = values.reshape(2, -1).copy()
         sweep(prizes, table)
         return table.ravel()
@@ -91,8 +93,9 @@ def visits(one: Policy, other: Policy) -> Outlook:
     else:
         results = chain.results_of(one, rules), chain.results_of(other, rules)
         flow = partial(chain.flow, board, results, chain.stays(board, results), arriving, seen)
-    for _ in range(_MOST_SWEEPS):
-        flow()
-        if arriving.sum() < _TOLERANCE:
-            return visited
+    with waiting(f"finding where {one.name} gets to"):
+        for _ in range(_MOST_SWEEPS):
+            flow()
+            if arriving.sum() < _TOLERANCE:
+                return visited
     raise NotConverged(float(arriving.sum()))

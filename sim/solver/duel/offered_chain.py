@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
+from sim.base.threads import in_order
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_total
 from sim.jit import lean_kernel
@@ -124,8 +125,14 @@ def sweep(
         side.write_last_turns(outlook, own)
     for group in board.groups():
         for numbers in sides[0].batches(group):
-            ours = sides[0].turns(numbers, outlooks[1], own_prizes[0])
-            theirs = sides[1].turns(board.partners_of(numbers), outlooks[0], own_prizes[1])
+            both = zip(
+                sides,
+                (numbers, board.partners_of(numbers)),
+                outlooks[::-1],
+                own_prizes,
+                strict=True,
+            )
+            ours, theirs = in_order(lambda each: Side.turns(*each), both)
             (a, a_leaves), (b, b_leaves) = ours.lines(), theirs.lines()
             ends = a_leaves + b_leaves - a_leaves * b_leaves
             worth = np.divide(a + (1 - a_leaves) * b, ends, out=np.zeros_like(a), where=ends > 0)
@@ -139,10 +146,12 @@ def flow(board: Board, sides: tuple[Side, Side], arriving: list[Outlook], seen: 
         for batch in sides[0].batches(group):
             numbers = batch, board.partners_of(batch)
             stays = [staying(board, each) for each in numbers]
-            taking, fresh, often = zip(*map(Side.flows, sides, numbers, arriving), strict=True)
+            each_side = zip(sides, numbers, arriving, strict=True)
+            flows = in_order(lambda each: Side.flows(*each), each_side)
+            taking, fresh, often = zip(*flows, strict=True)
             back, stay = (
-                [(each.endings * mask).sum(axis=1) for each, mask in zip(flows, stays, strict=True)]
-                for flows in (taking, fresh)
+                [(each.endings * mask).sum(axis=1) for each, mask in zip(kind, stays, strict=True)]
+                for kind in (taking, fresh)
             )
             ours = (often[0] + back[1] + stay[1] * (often[1] + back[0])) / (1 - stay[0] * stay[1])
             started = ours, often[1] + back[0] + stay[0] * ours

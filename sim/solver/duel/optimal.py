@@ -1,14 +1,14 @@
 """Perfect two-player play."""
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from sim.base import cache
-from sim.base.arrays import Floats
-from sim.best_turn.backward import tree_of
+from sim.base.arrays import Floats, Ints
+from sim.base.progress import waiting
+from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail, finest_needed
 from sim.model.course import terms_of
 from sim.model.hands import hands_of
@@ -16,8 +16,9 @@ from sim.policy.playbook import Playbook
 from sim.policy.situations import grid_of
 from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.board import require_room, states
-from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers, settle
+from sim.solver.duel.chooser import Chooser, ChooserPolicy, choosers_offers
 from sim.solver.duel.endings import Outlook
+from sim.solver.duel.farkle_cycle import FarkleCycles
 from sim.solver.duel.iteration import converge
 
 _QUICK_STATE_PASSES = 1.5e9
@@ -58,9 +59,7 @@ def optimal_policy(rules: Rules) -> OptimalPolicy:
 def solves_quickly(rules: Rules) -> bool:
     passes = (30 if terms_of(rules).scores_fall else 12) * (1 + rules.piggyback)
     # Mixed dice have more hands, as `states` knows, and many more throws for each.
-    work = (
-        len(tree_of(side, _detail(rules)).runs.option) / _NODES_PER_HAND for side in _sides(rules)
-    )
+    work = (tree_of(side, _detail(rules)).nodes / _NODES_PER_HAND for side in _sides(rules))
     hands = sum(work) / len(hands_of(rules).dice) if rules.kinds or rules.rival_kinds else 1
     return states(rules) * hands * passes <= _QUICK_STATE_PASSES
 
@@ -88,34 +87,26 @@ def _detail(rules: Rules) -> Detail:
 
 def _solve(rules: Rules) -> dict[str, Any]:
     require_room(rules, "solving these rules")
-    choosers = [Chooser(side, _detail(rules)) for side in _sides(rules)]
-    board, offers = choosers[0].board, choosers_offers(rules)
+    with waiting("setting the solver up"):
+        choosers = [Chooser(side, _detail(rules)) for side in _sides(rules)]
+        board, offers, cycles = choosers[0].board, choosers_offers(rules), FarkleCycles(choosers)
 
-    def sides_in(table: Floats) -> list[tuple[Chooser, Outlook]]:
-        rows = table.reshape(len(choosers), -1)
-        return [
-            (chooser, Outlook(row, offers)) for chooser, row in zip(choosers, rows, strict=True)
-        ]
+    def afters_in(table: Floats) -> list[Outlook]:
+        return [Outlook(row, offers) for row in table.reshape(len(choosers), -1)]
 
-    def mirrored(line: Line) -> Line:
-        """A group runs through its scores in order, so reversed it lists its own partners."""
-        base, slope = line[0][::-1], line[1][::-1]
-        return 1 - base - slope, slope
-
-    def sweep(table: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
-        sides, residual = sides_in(table), 0.0
-        for group in board.groups():
-            if board.has_partners:
-                residual = max(residual, settle(sides, group, mirrored, tolerance)[1])
-            for (chooser, after), (_, rivals) in zip(sides, sides[::-1], strict=True):
-                if not board.has_partners:
-                    rivals.fresh[group] = 1 - chooser.values(after, group)
-                chooser.write_offers(after, group, offers, for_rival=True)
-            advance(len(group))
+    def solve_group(table: Floats, group: Ints, tolerance: float) -> float:
+        afters = afters_in(table)
+        residual = cycles.settle(afters, group, tolerance)[1] if board.has_partners else 0.0
+        for chooser, after, rivals in zip(choosers, afters, afters[::-1], strict=True):
+            if not board.has_partners:
+                rivals.fresh[group] = 1 - chooser.values(after, group)
+            chooser.write_offers(after, group, offers, for_rival=True)
         return residual
 
-    sides = sides_in(table := np.full(len(choosers) * grid_of(rules).size, 0.5))
-    for (chooser, after), (_, rivals) in zip(sides, sides[::-1], strict=True):
-        rivals.fresh[board.last_turns] = 1 - chooser.last_turns(after)
-        chooser.write_offers(after, board.last_turns, offers, for_rival=True)
-    return converge(rules, sweep, table, "solving")._asdict() | {"offers": offers.table}
+    afters = afters_in(table := np.full(len(choosers) * grid_of(rules).size, 0.5))
+    with waiting("solving last turns"):
+        for chooser, after, rivals in zip(choosers, afters, afters[::-1], strict=True):
+            rivals.fresh[board.last_turns] = 1 - chooser.last_turns(after)
+            chooser.write_offers(after, board.last_turns, offers, for_rival=True)
+    solved = converge(choosers[0], solve_group, table, "solving")
+    return solved._asdict() | {"offers": offers.table}

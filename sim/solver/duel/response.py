@@ -1,19 +1,18 @@
 """The policy that does best against one known opponent."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
+from sim.base.progress import waiting
 from sim.model.classes import Detail
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel import chain, offered_chain
 from sim.solver.duel.board import board_of
-from sim.solver.duel.chooser import Chooser, ChooserPolicy, Line, choosers_offers, settle
+from sim.solver.duel.chooser import Chooser, ChooserPolicy, choosers_offers
 from sim.solver.duel.endings import Outlook
+from sim.solver.duel.farkle_cycle import FarkleCycles, Line
 from sim.solver.duel.iteration import converge
 from sim.solver.duel.match import opening
 from sim.solver.duel.offers import Offers
@@ -67,41 +66,35 @@ class _OfferedVictim(_Victim):
         self._side.write_last_turns(after, _PRIZES)
 
 
-def _whatever(victims: Line, own: Line) -> Line:
-    """The victim's turns are the same, whatever the response does."""
-    return victims
-
-
 def best_response(policy: Policy, kinds: Kinds = ()) -> tuple[ResponsePolicy, Floats]:
     """The response with dice of these kinds, and its win chance by seat."""
     rules = policy.rules.with_dice(kinds, policy.rules.kinds)
     victim = (_OfferedVictim if policy.terms.has_offers else _Victim)(policy, rules)
     chooser, offers = Chooser(rules, _DETAIL), choosers_offers(rules)
-    board = chooser.board
+    board, cycles = chooser.board, FarkleCycles([chooser])
 
     def outlooks(table: Floats) -> tuple[Outlook, Outlook]:
         """The response's chances before its own turns, and before the victim's."""
         own, victims = table.reshape(2, -1)
         return Outlook(own, offers), Outlook(victims, victim.offers)
 
-    def sweep(table: Floats, tolerance: float, advance: Callable[[int], object]) -> float:
+    def solve_group(table: Floats, group: Ints, tolerance: float) -> float:
         (before, after), residual = outlooks(table), 0.0
-        for group in board.groups():
-            if not board.has_partners:
-                before.fresh[group] = chooser.values(after, group)
-            else:
-                reply = partial(_whatever, victim.lines(board.partner[group], before))
-                before.fresh[group], step = settle([(chooser, after)], group, reply, tolerance)
-                residual = max(residual, step)
-            victim.write(board.partners_of(group), before, after)
-            chooser.write_offers(after, group, offers, for_rival=False)
-            advance(len(group))
+        if board.has_partners:
+            replies = victim.lines(board.partner[group], before)
+            before.fresh[group], residual = cycles.settle([after], group, tolerance, replies)
+        else:
+            before.fresh[group] = chooser.values(after, group)
+        victim.write(board.partners_of(group), before, after)
+        chooser.write_offers(after, group, offers, for_rival=False)
         return residual
 
     before, after = outlooks(table := np.full(2 * len(board.partner), 0.5))
-    before.fresh[board.last_turns] = chooser.last_turns(after)
-    chooser.write_offers(after, board.last_turns, offers, for_rival=False)
-    victim.write_last_turns(after)
-    before, after = outlooks(converge(rules, sweep, table, f"answering {policy.name}").table)
+    with waiting(f"answering the last turns of {policy.name}"):
+        before.fresh[board.last_turns] = chooser.last_turns(after)
+        chooser.write_offers(after, board.last_turns, offers, for_rival=False)
+        victim.write_last_turns(after)
+    solved = converge(chooser, solve_group, table, f"answering {policy.name}")
+    before, after = outlooks(solved.table)
     response = ResponsePolicy("best-response", rules, after, _DETAIL)
     return response, np.array([side.fresh[opening(rules)] for side in (before, after)])

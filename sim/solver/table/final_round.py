@@ -13,8 +13,9 @@ from functools import lru_cache
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
-from sim.best_turn.backward import Payoffs, ThrowTree, roll_values, start_values, tree_of
+from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.best_turn.throw_tree import ThrowTree, tree_of
 from sim.model.classes import Detail
 from sim.model.course import may_take, terms_of, useful_bank
 from sim.model.hands import FRESH, hands_of

@@ -13,7 +13,8 @@ import numpy as np
 
 from sim.base import cache
 from sim.base.arrays import Floats, Ints
-from sim.best_turn.backward import Payoffs, start_values, tree_of
+from sim.best_turn.backward import Payoffs, start_values
+from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail
 from sim.model.course import terms_of
 from sim.policy.table_policy import TablePolicy, Tables
@@ -21,11 +22,12 @@ from sim.rulebook.ruleset import Rules
 from sim.solver.duel.chooser import require_a_game
 from sim.solver.table import three_board as board
 from sim.solver.table.three_board import NEXT, OWN, STAYS, Chances
+from sim.solver.table.three_order import sweeping
 
 _DETAIL = Detail.ALL_KEEPS
 """Fewer points can pay, by provoking the others less."""
 _TOLERANCE = 1e-11
-_MOST_PASSES = 12
+_MOST_PASSES, _USUAL_PASSES = 12, 3
 _SETTLED_MEAN_CHANGE = 1e-9
 _LARGEST_ENTRY = 2**30
 _QUICK_STATES = 10**7
@@ -77,24 +79,21 @@ def _solve(rules: Rules) -> dict[str, Any]:
     terms = terms_of(rules)
     board.require_room(rules, "the game of three", 2 + terms.scores_fall)
     require_a_game(rules)
-    chances = Chances.blank(rules)
-    groups = board.last_turns(rules)
-    solve = partial(_solve_last_turns, rules, chances)
-    board.work_through(iter(groups), solve, "solving last turns", sum(map(len, groups)))
-    ordinary, label, change = chances.of_table[:, :, : terms.goal], "solving for three", np.inf
-    while True:
-        before = ordinary.copy() if terms.scores_fall else ordinary
-        cycles = (scores[_leads_its_cycle(scores)] for scores in board.by_falling_sum(rules))
-        settle = partial(_settle, rules, chances, change == np.inf)
-        residual = board.work_through(cycles, settle, label, (terms.goal**3 + 2 * terms.goal) // 3)
-        if not terms.scores_fall:
-            break
-        # A wipe leads to lower scores, whose chances are still those of the sweep before.
-        moved = np.abs(before - ordinary)
-        residual, last_change, change = residual + moved[..., 0, 2].max(), change, moved.mean()
-        if change < _SETTLED_MEAN_CHANGE or change > 0.95 * last_change:
-            break
-        label = f"solving for three (at {change:.0e} of {_SETTLED_MEAN_CHANGE:.0e})"
+    with sweeping(rules, "solving for three", _USUAL_PASSES) as sweeps:
+        chances = Chances.blank(rules)
+        sweeps.over_last_turns(partial(_solve_last_turns, rules, chances))
+        ordinary, change = chances.of_table[:, :, : terms.goal], np.inf
+        while True:
+            before = ordinary.copy() if terms.scores_fall else ordinary
+            settle = partial(_settle, rules, chances, change == np.inf)
+            residual = sweeps.over_cycles(settle, each_once=True)
+            if not terms.scores_fall:
+                break
+            # A wipe leads to lower scores, whose chances are still those of the sweep before.
+            moved = np.abs(before - ordinary)
+            residual, last_change, change = residual + moved[..., 0, 2].max(), change, moved.mean()
+            if change < _SETTLED_MEAN_CHANGE or change > 0.95 * last_change:
+                break
     return chances._asdict() | {"residual": residual}
 
 
@@ -103,12 +102,6 @@ def _solve_last_turns(rules: Rules, chances: Chances, scores: Ints) -> float:
     own, following = start_values(tree_of(rules, _DETAIL), payoffs).T
     board.store(rules, chances, scores, np.column_stack([own, following, 1 - own - following]))
     return 0.0
-
-
-def _leads_its_cycle(scores: Ints) -> Any:
-    """Of the three rotations of some scores, exactly one does."""
-    own, following, third = scores.T
-    return ((own <= following) & (own < third)) | ((own == following) & (own == third))
 
 
 def _settle(rules: Rules, chances: Chances, is_first: bool, leading: Ints) -> float:

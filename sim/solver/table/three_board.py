@@ -3,9 +3,6 @@
 Chances are always in playing order from the mover: its own, the next player's and the third's.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +11,6 @@ from numba import uint64
 from sim.base import limits
 from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import InputError
-from sim.base.progress import progress
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
 from sim.jit import inline, kernel
@@ -35,8 +31,6 @@ from sim.rulebook.ruleset import Rules
 
 OWN, NEXT, STAYS, THIRD = range(4)
 """The channels of a turn's payoffs. To stay is to pass the dice on with the same scores."""
-
-_TABLES_PER_TASK = 512
 
 
 class Chances(NamedTuple):
@@ -147,38 +141,3 @@ def store(rules: Rules, chances: Chances, scores: Ints, found: Floats) -> None:
         chances.of_last_turn[own, following - goal] = found[:, 0]
     else:
         chances.of_table[own, following, third] = found
-
-
-def last_turns(rules: Rules) -> list[Ints]:
-    """The scores of all the very last turns, and then of all the turns just before those."""
-    goal, scores = terms_of(rules).goal, highest_score(rules) + 1
-    very_last = np.mgrid[:goal, goal:scores, :1]
-    before = np.mgrid[:goal, :goal, goal:scores]
-    return [grid.reshape(3, -1).T for grid in (very_last, before)]
-
-
-def by_falling_sum(rules: Rules) -> Iterator[Ints]:
-    """The scores of all other turns, in groups. A bank always leads to an earlier group."""
-    goal = terms_of(rules).goal
-    own, following = np.indices((goal, goal)).reshape(2, -1)
-    for total in range(3 * (goal - 1), -1, -1):
-        third = total - own - following
-        yield np.column_stack([own, following, third])[(third >= 0) & (third < goal)]
-
-
-def work_through(
-    groups: Iterator[Ints], task: Callable[[Ints], float], label: str, size: int
-) -> float:
-    """Do a task on all tables, group after group and on every core. Returns its largest result."""
-    largest = 0.0
-    with progress(label, size, "turns") as advance, ThreadPoolExecutor(limits.cores()) as pool:
-        for group in groups:
-            parts = [
-                group[n : n + _TABLES_PER_TASK] for n in range(0, len(group), _TABLES_PER_TASK)
-            ]
-            runs = (copy_context().run for _ in parts)
-            results = pool.map(lambda run, part: run(task, part), runs, parts)
-            for part, result in zip(parts, results, strict=True):
-                largest = max(largest, result)
-                advance(len(part))
-    return largest

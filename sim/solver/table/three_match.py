@@ -8,8 +8,9 @@ from numba import uint64
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import NotConverged
-from sim.best_turn.backward import Payoffs, start_values, tree_of
+from sim.best_turn.backward import Payoffs, start_values
 from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.best_turn.throw_tree import tree_of
 from sim.jit import kernel
 from sim.model.course import terms_of
 from sim.policy.policy import Policy
@@ -17,6 +18,7 @@ from sim.policy.table_policy import TablePolicy, Tables
 from sim.rulebook.ruleset import Rules
 from sim.solver.table import three_board as board
 from sim.solver.table.three_board import NEXT, OWN, STAYS, THIRD, Chances
+from sim.solver.table.three_order import sweeping
 from sim.solver.turn_results import TurnResults, results_in
 
 _TOLERANCE = 1e-11
@@ -125,15 +127,12 @@ def _openings(rules: Rules, sides: list[_Side], scores: Sequence[int]) -> Floats
     terms, chances = terms_of(rules), [Chances.blank(rules) for _ in sides]
     for each in chances:
         each.of_table[:] = 0  # so that a game which never ends is nobody's win
-    groups = board.last_turns(rules)
-    task = partial(_last_turns, rules, sides, chances)
-    board.work_through(iter(groups), task, "evaluating last turns", sum(map(len, groups)))
-    task, label = partial(_cycles, rules, sides, chances), "evaluating"
-    for _ in range(_MOST_SWEEPS):
-        change = board.work_through(board.by_falling_sum(rules), task, label, terms.goal**3)
-        if not terms.scores_fall or change < _TOLERANCE:
-            return np.array([each.of_table[np.ix_(scores, scores, scores)] for each in chances])
-        label = f"evaluating (at {change:.0e} of {_TOLERANCE:.0e})"
+    with sweeping(rules, "evaluating an order of three", 1) as sweeps:
+        sweeps.over_last_turns(partial(_last_turns, rules, sides, chances))
+        for _ in range(_MOST_SWEEPS):
+            change = sweeps.over_cycles(partial(_cycles, rules, sides, chances), each_once=False)
+            if not terms.scores_fall or change < _TOLERANCE:
+                return np.array([each.of_table[np.ix_(scores, scores, scores)] for each in chances])
     raise NotConverged(change)
 
 

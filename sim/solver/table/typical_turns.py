@@ -35,9 +35,9 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
         offered = as_chances(offers[-1]) if terms.has_offers else None
         walk = Walk(perfect, imagined, perfect.classes, most, offered=offered)
         by_hand = np.zeros((len(scores), most + 1, hands) if terms.has_offers else 0)
-        for total, decisions in walk:
+        for decisions in walk.decisions(None if terms.has_offers else perfect):
             if terms.has_offers:
-                _add_banks(by_hand, total, decisions)
+                _add_banks(by_hand, decisions)
         chances = np.column_stack([walk.endings[:, THROWN_ENDINGS], walk.banked])
         drawn = (chances.cumsum(axis=1) < rng.random((len(scores), 1))).sum(axis=1)
         gain = np.maximum(drawn - len(THROWN_ENDINGS), 0)
@@ -58,8 +58,8 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
     )
 
 
-def _add_banks(banked: Floats, total: int, decisions: Decisions) -> None:
+def _add_banks(banked: Floats, decisions: Decisions) -> None:
     """To the chances by [turn, total, hand]."""
     points, hand, stop = unpack(decisions.move)
-    at = decisions.turn, np.minimum(total + points, banked.shape[1] - 1), hand
+    at = decisions.turn, np.minimum(decisions.total + points, banked.shape[1] - 1), hand
     np.add.at(banked, at, decisions.chance * stop * (points > 0))

@@ -1,0 +1,120 @@
+"""The throws of every hand, laid out for finding each one's best keep in few steps.
+
+Each class's keeps are a path in a tree, so classes that begin alike share the search for the best.
+"""
+
+from collections import Counter
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Bools, Floats, Ints, frozen
+from sim.base.progress import waiting
+from sim.model.classes import NO_BANK, Classes, Detail, classes_of
+from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
+from sim.rulebook.keys import by_own_dice
+from sim.rulebook.ruleset import Rules
+
+Path = tuple[Any, ...]
+"""A hand, and then the points, dice left and next hand of each keep."""
+_WORTH_STORING = 3
+"""With fewer uses than this, it is quicker to find the best of some keeps again."""
+
+
+class ThrowTree(NamedTuple):
+    """Runs of keeps to take the best of: first those that several classes share, then the classes.
+
+    A run may start with the best of shared run n, written as no points and the hand -1 - n.
+    """
+
+    points: Ints
+    left: Ints
+    """The keeps of all runs, end to end."""
+    start: Ints
+    """By run: its first keep."""
+    first: Ints
+    """By hand: the run of its first class."""
+    chance: Floats
+    """By run: that of its class."""
+    endings: Floats
+    """The chances by [hand, each of `THROWN_ENDINGS`]."""
+    no_bank: Floats
+    """By hand: the chance of a throw that scores, but leaves no hand that may be banked."""
+    bankable: Bools
+    stuck: Floats
+    """Under an exact target, by [room left, hand]: the chance of having only keeps that overshoot.
+    The last row serves all above it."""
+    nodes: int
+    """The size of the tree, as a measure of the work for one total."""
+
+
+@by_own_dice(maxsize=16)
+def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
+    with waiting("sorting the throws"):
+        return _tree(classes_of(rules, detail))
+
+
+def _tree(classes: Classes) -> ThrowTree:
+    chances = _paths(classes)
+    stems = {path[:length] for path in chances for length in range(2, len(path))}
+    nodes, whole = stems | chances.keys(), sorted(chances)
+    uses = Counter(node[:-1] for node in nodes) + Counter(whole)
+    common = [stem for stem in stems if len(stem) > 2 and uses[stem] >= _WORTH_STORING]
+    # Shortest first, so that a run seldom has to wait for the one just before it.
+    shared = sorted(common, key=lambda stem: (len(stem), stem))
+    best_of: dict[Path, Path] = {}
+    runs = []
+    for number, path in enumerate(shared):
+        runs.append(_run(path, best_of))
+        best_of[path] = 0, 0, -1 - number
+    runs += [_run(path, best_of) for path in whole]
+    points, _, left = np.array([keep for run in runs for keep in run]).T
+    first = np.searchsorted([path[0] for path in whole], range(len(classes.first)))
+    kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
+    kinds.append((classes.ending == ASK) & (classes.best_bank == NO_BANK))
+    *endings, no_bank = (_chance_by_hand(classes, kind) for kind in kinds)
+    stuck = [_chance_by_hand(classes, best == FARKLE) for best in classes.fitting]
+    return ThrowTree(
+        points=frozen(points),
+        left=frozen(left),
+        start=frozen(np.cumsum([0, *map(len, runs)]), np.uint64),
+        first=frozen(len(shared) + first),
+        chance=frozen([0.0] * len(shared) + [chances[path] for path in whole]),
+        endings=frozen(np.transpose(endings)),
+        no_bank=frozen(no_bank),
+        bankable=classes.hands.bankable,
+        stuck=frozen(np.array(stuck)[classes.row_of_room] if stuck else np.empty((0, 0))),
+        nodes=len(nodes),
+    )
+
+
+def _run(path: Path, best_of: dict[Path, Path]) -> Path:
+    """A path's keeps, with the longest beginning whose best is known as one."""
+    for length in range(len(path), 2, -1):
+        if path[:length] in best_of:
+            return best_of[path[:length]], *path[length:]
+    return path[1:]
+
+
+def _paths(classes: Classes) -> dict[Path, float]:
+    """The path of each class that has a keep, with its chance."""
+    hands, dice = classes.hands, classes.hands.dice[classes.keeps.hand].tolist()
+    keeps = list(zip(classes.keeps.points.tolist(), dice, classes.keeps.hand.tolist(), strict=True))
+    hand = np.repeat(np.arange(len(hands.dice)), np.diff(classes.first))
+    keeps_of = [keeps[first:end] for first, end in pairwise(classes.keeps.first[: len(hand) + 1])]
+    # With the commonest keeps first, the classes share the most of their paths. Rounding breaks
+    # ties between moves, so seeded games depend on the order of the sums: fewest dice first.
+    counts = Counter(k for n in np.argsort(hands.dice[hand], kind="stable") for k in keeps_of[n])
+    rank = {keep: place for place, (keep, _) in enumerate(counts.most_common())}
+    chances: dict[Path, float] = {}
+    for owner, own, chance in zip(hand.tolist(), keeps_of, classes.chance.tolist(), strict=False):
+        if own:
+            path = (owner, *sorted(own, key=rank.__getitem__))
+            chances[path] = chances.get(path, 0) + chance
+    return chances
+
+
+def _chance_by_hand(classes: Classes, chosen: Bools) -> Floats:
+    hand = np.repeat(np.arange(len(classes.first) - 1), np.diff(classes.first))
+    return np.asarray(np.bincount(hand, (classes.chance * chosen)[: len(hand)]), float)

@@ -1,0 +1,59 @@
+"""No result depends on how many cores there are."""
+
+import threading
+
+import pytest
+
+import sim
+from sim.solver import forward
+from sim.solver.duel import chooser
+from tests.examples import chaser
+
+
+@pytest.fixture(autouse=True)
+def small_shares(monkeypatch):
+    """So that even these small games are shared out."""
+    monkeypatch.setattr(chooser, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(forward, "BATCH", 100)
+
+
+@pytest.mark.parametrize(
+    ("bot", "keys"),
+    [
+        (chaser, {"target": 2600}),
+        (chaser, {"target": 500, "farkle_penalty": 100, "four_twos_wipe": True}),
+        ("casual", {"target": 700, "piggyback": True}),
+        ("casual@weighted", {"target": 1800}),
+    ],
+)
+def test_an_audit_is_the_same_to_the_last_bit(bot, keys):
+    rules = sim.Rules(dice=4, **keys)
+    one, three = (sim.audit(bot, rules=rules, jobs=jobs, no_cache=True) for jobs in (1, 3))
+    assert one.to_dict() == three.to_dict()
+    assert one.losses.equals(three.losses)
+
+
+def test_the_game_of_three_is_the_same_to_the_last_bit(monkeypatch):
+    monkeypatch.setattr("sim.solver.table.three_order._TABLES_PER_TASK", 20)
+    rules = sim.Rules(target=600, dice=4)
+    one, three = (sim.solve(rules, players=3, jobs=jobs, no_cache=True) for jobs in (1, 3))
+    assert one.to_dict() == three.to_dict()
+
+
+def test_a_bot_is_asked_only_in_the_calling_thread(monkeypatch):
+    monkeypatch.setattr("sim.solver.table.three_order._TABLES_PER_TASK", 20)
+    threads = set()
+
+    def first_legal(observations, masks):
+        threads.add(threading.current_thread())
+        return masks.argmax(axis=1)
+
+    def even(positions):
+        threads.add(threading.current_thread())
+        return 0.5 + 0 * positions[:, 0]
+
+    monkeypatch.setattr("sim.policy.value_policy._TOTALS_PER_BATCH", 100)
+    rules = sim.Rules(target=400, dice=2)
+    sim.evaluate(sim.value_bot(even), "casual", rules=rules, jobs=3)
+    sim.evaluate(sim.action_bot(first_legal, players=3), "casual", "casual", rules=rules, jobs=3)
+    assert threads == {threading.current_thread()}
