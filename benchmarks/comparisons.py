@@ -19,6 +19,7 @@ _QUICK: list[Group] = [
     solving.solver,
     advising.advice,
     scale.scaling,
+    scale.player_classes,
     waits.start_up,
 ]
 _SLOW: list[Group] = [solving.facebook, solving.three, solving.loadouts]

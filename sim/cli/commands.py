@@ -27,6 +27,11 @@ FLAGS = {
     "no-cache": Option("neither read nor write solutions on disk"),
     "games": Option("games at each table, such as 100000, 1e6 or 1M", "N"),
     "players": Option("players at each table, 2 to 12; solve also takes 1 (default: 2)", "K"),
+    "precision": Option(
+        "in place of --games: play until each win rate's interval is this narrow on each side, "
+        "such as 0.001",
+        "P",
+    ),
     "tables": Option("draw this many balanced tables instead of playing all", "N"),
     "max-turns": Option("a game this long counts as unfinished (default: 10,000)", "N"),
     "exact": Option("compute the result without sampling"),
@@ -89,6 +94,9 @@ OWN_FLAGS = {
     ("compare", "games"): Option(
         "games for each figure (default: a million, and fewer where they are slow)", "N"
     ),
+    ("tournament", "scores"): Option(
+        "the scores to start from, one for each bot in the order named (default: all 0)", "S", "+"
+    ),
     ("play", "loadout"): Option(
         "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
         "LOADOUT",
@@ -111,8 +119,8 @@ COMMANDS = {
         Option(
             f"{_BOT}; an ARG may be a range, 200..1000..50 (default: a built-in field)", "BOT", "*"
         ),
-        "games players tables seed max-turns exact out resume force keep-games keep-going "
-        f"time-limit scheduler {_COMPUTING}",
+        "games precision players scores tables seed max-turns exact out resume force keep-games "
+        f"keep-going time-limit scheduler {_COMPUTING}",
     ),
     "turns": Command("simulate single turns of a bot", _ONE_BOT, f"turns exact seed {_COMPUTING}"),
     "score": Command("score a throw, and list its keeps", _DICE, "loadout rules set"),
