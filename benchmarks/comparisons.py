@@ -18,6 +18,8 @@ _QUICK: list[Group] = [
     playing.environments,
     solving.solver,
     advising.advice,
+    advising.bulk_advice,
+    advising.advice_wait,
     scale.scaling,
     scale.player_classes,
     waits.start_up,

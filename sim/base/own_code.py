@@ -17,15 +17,24 @@ def digest(module: str | None = None) -> str:
 
 
 def _with_imports(module: str) -> set[Path]:
-    found: set[Path] = set()
-    waiting = [module]
+    found, waiting = set[str](), {module}
     while waiting:
-        file = PACKAGE.parent.joinpath(*waiting.pop().split(".")).with_suffix(".py")
-        if file not in found and (source := _source(file)):
-            found.add(file)
-            for home, names in _IMPORT.findall(source):
-                waiting += [home, *(f"{home}.{name}" for name in re.findall(r"\w+", names))]
-    return found
+        found |= waiting
+        waiting = set[str]().union(*map(_imported_by, waiting)) - found
+    return set(map(_file, found))
+
+
+@cache
+def _imported_by(module: str) -> frozenset[str]:
+    named = []
+    for home, names in _IMPORT.findall(_source(_file(module))):
+        named += [home, *(f"{home}.{name}" for name in re.findall(r"\w+", names))]
+    return frozenset(each for each in named if _source(_file(each)))
+
+
+@cache
+def _file(module: str) -> Path:
+    return PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
 
 
 @cache

@@ -97,6 +97,8 @@ OWN_FLAGS = {
     ("tournament", "scores"): Option(
         "the scores to start from, one for each bot in the order named (default: all 0)", "S", "+"
     ),
+    ("advise", "bot"): Option("also say what this bot would do, and what that costs", "BOT"),
+    ("advise", "seed"): Option("for a --bot that is a player class (default: one is drawn)", "N"),
     ("play", "loadout"): Option(
         "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
         "LOADOUT",
@@ -170,7 +172,8 @@ COMMANDS = {
     "advise": Command(
         "every legal move, with its win chance or its worth for another goal",
         _DICE._replace(nargs="*"),
-        f"throwing offered open-set goal scores total farkles loadout rival-loadout {_COMPUTING}",
+        "throwing offered open-set goal scores total farkles loadout rival-loadout bot seed "
+        f"{_COMPUTING}",
     ),
     "loadout": Command(
         "find the best sets among the dice that you own",

@@ -1,6 +1,7 @@
 """Running a command: its output, its errors and its exit code."""
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -27,7 +28,10 @@ def main(words: Sequence[str] | None = None) -> int:
                 stream.reconfigure(errors="backslashreplace")
     try:
         with _interruptible():
-            return _run(*arguments.read(sys.argv[1:] if words is None else words))
+            name, keywords = arguments.read(sys.argv[1:] if words is None else words)
+            if words is None:
+                _load_for_good(name)
+            return _run(name, keywords)
     except SystemExit as leaving:
         return int(leaving.code or 0)
     except KeyboardInterrupt:
@@ -39,6 +43,14 @@ def main(words: Sequence[str] | None = None) -> int:
     except (InputError, MissingExtra, RunError, OSError, MemoryError) as error:
         print(f"error: {prose.printable(str(error) or 'out of memory')}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError | MissingExtra) else FAILED
+
+
+def _load_for_good(name: str) -> None:
+    """Import a command, and spare the collector its libraries: on loading, later and at exit."""
+    gc.disable()
+    getattr(sim, name)
+    gc.freeze()
+    gc.enable()
 
 
 def _run(name: str, keywords: dict[str, Any]) -> int:

@@ -1,5 +1,6 @@
 """Checks of the options that several commands share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,7 +9,6 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS, using_cores
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.simulator.dispatch.cores import configured_jobs
 
 Count = int | float | str
 """A whole number, or one as people type it: 1e6, "1,000,000", "1M"."""
@@ -24,7 +24,11 @@ def players(value: Count) -> int:
 
 def jobs(value: Count | None) -> int | None:
     """The most cores to use, or None for all (as -1 asks). The default is joblib's setting."""
+    if value is None and "joblib" not in sys.modules:  # then nothing is set, and it is slow to load
+        return None
     if value is None:
+        from sim.simulator.dispatch.cores import configured_jobs
+
         return configured_jobs()
     return None if value in (-1, "-1") else parse.whole(value, "jobs", 1, MAX_JOBS)
 
