@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks import advising, playing, scale, solving, waits
+from benchmarks import advising, playing, scale, solving, sweeping, waits
 from benchmarks.baselines import Yardstick
 from benchmarks.measuring import Comparison
 
@@ -22,6 +22,7 @@ _QUICK: list[Group] = [
     advising.advice_wait,
     scale.scaling,
     scale.player_classes,
+    sweeping.sweeps,
     waits.start_up,
 ]
 _SLOW: list[Group] = [solving.facebook, solving.three, solving.loadouts]

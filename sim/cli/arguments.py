@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NoReturn
 
 from sim.base import parse
@@ -52,7 +53,20 @@ def read(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
     name = parse.choose(words[0], COMMANDS, "command")
     flags = [*COMMANDS[name].flags.split(), "json"]
     spelled = [_spelled(word, flags, name) for word in words[1:]]
-    return name, vars(_parser(name, flags).parse_intermixed_args(spelled))
+    found = vars(_parser(name, flags).parse_intermixed_args(_sizes_joined(spelled, name)))
+    if name == "sweep" and "players" in found:
+        found["players"] = "\n".join(found["players"]).split("\n")
+    return name, found
+
+
+def _sizes_joined(words: list[str], command: str) -> list[str]:
+    """A sweep's `--players` and its numbers as one word, so that a bot may follow them."""
+    if command != "sweep" or "--players" not in words:
+        return words
+    flag = words.index("--players")
+    sizes = list(takewhile(lambda word: parse.number(word) is not None, words[flag + 1 :]))
+    joined = "--players=" + "\n".join(sizes) if sizes else "--players"
+    return [*words[:flag], joined, *words[flag + 1 + len(sizes) :]]
 
 
 def _spelled(word: str, flags: list[str], command: str) -> str:

@@ -99,6 +99,9 @@ OWN_FLAGS = {
     ),
     ("advise", "bot"): Option("also say what this bot would do, and what that costs", "BOT"),
     ("advise", "seed"): Option("for a --bot that is a player class (default: one is drawn)", "N"),
+    ("sweep", "players"): Option(
+        "players at the table, 2 to 12; several sizes give a curve each (default: 2)", "K", "+"
+    ),
     ("play", "loadout"): Option(
         "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
         "LOADOUT",

@@ -30,6 +30,7 @@ SHORT = "--set", "target=1500"
             "exact rows best",
         ),
         ("sweep threshold:200..400..100 --against SELF", "exact rows best"),
+        ("sweep --against casual --players 2 3 threshold:200..400..100", "exact rows best"),
         ("tune threshold --trials 4", "bot win_rate"),
         ("advise 1 1 5 --scores 1,000 500 --total 300", "moves"),
         ("advise 234", "moves"),
