@@ -32,6 +32,7 @@ if TYPE_CHECKING:  # one position is answered without pandas, and without bots u
 
     from sim.api.shared.bot_moves import BotMoves
 
+_OPENING = (0, 0)
 _WITHIN = 0.0036
 """With its allowance, an estimate is then good to half a point."""
 
@@ -49,8 +50,8 @@ def advise(  # type: ignore[misc]
     offered: bool = False,
     open_set: Faces | None = None,
     goal: str | None = "win",
-    scores: Sequence[Count] | Count | None = None,
-    total: Count | None = None,
+    scores: Sequence[Count] | Count = _OPENING,
+    total: Count = 0,
     farkles: Sequence[Count] | Count | None = None,
     loadout: LoadoutLike = None,
     rival_loadout: LoadoutLike = None,
@@ -90,7 +91,8 @@ def advise(  # type: ignore[misc]
             options.refuse(f"with --goal {aim}", farkles=farkles)
     seat = _Seat.of(rules, aim, bot, loadout, rival_loadout, seed)
     given: dict[str, Any] = {"throwing": throwing, "offered": bool(offered) or None}
-    given |= {"open_set": open_set, "scores": scores, "total": total, "farkles": farkles}
+    given |= {"open_set": open_set, "scores": None if scores is _OPENING else scores}
+    given |= {"total": None if type(total) is int and not total else total, "farkles": farkles}
     with options.working(cores, no_cache):
         try:
             return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})

@@ -87,6 +87,9 @@ FLAGS = {
     "bots": Option("bots of the run that are no longer where they were", "BOT", "+"),
 }
 
+_STARTS = Option(
+    "the scores to start from, one for each bot in the order named (default: all 0)", "S", "+"
+)
 OWN_FLAGS = {
     ("play", "resume"): Option("go on with a saved game (default: the last one)", "FILE", "?"),
     ("compare", "bot"): Option("how everyone at the table plays (default: casual)", "BOT"),
@@ -94,9 +97,8 @@ OWN_FLAGS = {
     ("compare", "games"): Option(
         "games for each figure (default: a million, and fewer where they are slow)", "N"
     ),
-    ("tournament", "scores"): Option(
-        "the scores to start from, one for each bot in the order named (default: all 0)", "S", "+"
-    ),
+    ("tournament", "scores"): _STARTS,
+    ("evaluate", "scores"): _STARTS,
     ("advise", "bot"): Option("also say what this bot would do, and what that costs", "BOT"),
     ("advise", "seed"): Option("for a --bot that is a player class (default: one is drawn)", "N"),
     ("sweep", "players"): Option(
@@ -148,7 +150,7 @@ COMMANDS = {
     "evaluate": Command(
         "exact win chances at one table, or one bot's mean turns alone",
         Option(_BOT, "BOT", "+"),
-        _COMPUTING,
+        f"scores {_COMPUTING}",
     ),
     "audit": Command(
         "how far a bot is from perfect, and where; with --games, an estimate for 2 or 3 players",
