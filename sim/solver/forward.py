@@ -35,6 +35,8 @@ class Decisions(NamedTuple):
     number: Ints
     chance: Floats
     move: Ints
+    usual: Ints
+    """What the playbook that they are held against has there, which may be `ASK`."""
 
 
 class Bounds(NamedTuple):
@@ -133,7 +135,7 @@ class Walk:
         usual = own if unless is None or unless is self._policy else self._play(unless)
         yield from self._start()
         size = len(chances.rows) * WIDTH * len(classes.chance)
-        space = Decisions(*(np.empty(size, kind) for kind in ("u4", "u4", "u4", "f8", "i8")))
+        space = Decisions(*(np.empty(size, kind) for kind in ("u4", "u4", "u4", "f8", "i8", "i4")))
         while count := _follow(classes, (own, usual), unless is None, limits, chances, space):
             decisions = Decisions._make(column[:count] for column in space)
             if len(asked := np.flatnonzero(decisions.move == ASK)):
@@ -152,7 +154,8 @@ class Walk:
         turn, total, hand = at = np.nonzero(self._offered > NEGLIGIBLE)
         if len(turn):
             where = (each.astype("u4") for each in (turn, total, self._classes.first[-1] + hand))
-            decisions = Decisions._make([*where, self._offered[at], np.full(len(turn), ASK)])
+            unknown = np.full(len(turn), ASK), np.full(len(turn), ASK, "i4")
+            decisions = Decisions._make([*where, self._offered[at], *unknown])
             self._ask(decisions, np.arange(len(turn)))
             starts[at] = decisions.chance * (decisions.move == TAKE)
             yield decisions
@@ -274,18 +277,18 @@ def _step(
         often = row(together, 0)
         for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
             written = own.moves[uint64(own_row) + own.own_class[number]]
-            is_usual = written == usual.moves[uint64(usual_row) + usual.own_class[number]]
+            instead = usual.moves[uint64(usual_row) + usual.own_class[number]]
             move = helped(classes, number, written, to_win, room_left)
             if move != ASK:
                 place, move, gain = _led_to(len(rows), chances.ring, hands, total, move, to_bank)
                 arriving = times(often, all_of(classes.chance[number]))
                 set_row(rows, place, plus(row(rows, place), arriving))
                 furthest = max(furthest, gain)
-            if lists_all or move == ASK or not is_usual:
+            if lists_all or move == ASK or written != instead:
                 for lane in range(uint64(start), uint64(end)):
                     at = uint64(count)
                     out.turn[at], out.total[at] = uint64(block * WIDTH) + lane, total
-                    out.number[at], out.move[at] = number, move
+                    out.number[at], out.move[at], out.usual[at] = number, move, instead
                     out.chance[at] = together[lane] * classes.chance[number]
                     count += together[lane] > 0
     chances.furthest[block] = max(chances.furthest[block], total + furthest)

@@ -58,7 +58,8 @@ def _repeat(sweep: Callable[[Floats, float], float], table: Floats) -> Converged
     residual = 1.0
     for sweeps in range(1, _MOST_SWEEPS + 1):
         result = table.copy()
-        with waiting(f"sweep {sweeps}, at {residual:.0e} of {SWEEP_TOLERANCE:.0e}"):
+        so_far = f", at {residual:.0e} of {SWEEP_TOLERANCE:.0e}" * (sweeps > 1)
+        with waiting(f"sweep {sweeps} over all scores{so_far}"):
             within = sweep(result, max(GROUP_TOLERANCE, residual / 1000))
         results.append(result)
         changes.append(result - table)

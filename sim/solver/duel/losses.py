@@ -16,7 +16,7 @@ from sim.jit import inline, lean_kernel
 from sim.model.classes import Classes, classes_of
 from sim.model.course import room
 from sim.model.hands import FRESH
-from sim.model.moves import DECLINE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack, pack_answer, unpack
+from sim.model.moves import ASK, DECLINE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack, pack_answer, unpack
 from sim.policy.policy import Policy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.solver.duel import match, offers
@@ -138,21 +138,26 @@ def _add(mistakes: Any, slots: Any) -> int:
 
 
 @inline
-def _beside_best_move(
-    classes: Classes, values: TurnValues, turn: Any, total: int, most: int, number: Any, move: int
-) -> tuple[float, int, float, int]:
-    """The worth of a move and the move, and then the same for the best."""
+def _best_move(
+    classes: Classes, values: TurnValues, turn: Any, total: int, most: int, number: Any
+) -> int:
     keeps, last, best, better = classes.keeps, values.bank.shape[1] - 1, -1.0, 0
     for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
         after, left = total + keeps.points[keep], keeps.hand[keep]
         at = turn, uint64(min(after, last)), uint64(left)
         bank, roll = values.bank[at], values.roll[at]
         if max(bank, roll) > best and after <= most:
-            best, better = max(bank, roll), pack(after, left, bank >= roll)
+            best, better = max(bank, roll), pack(keeps.points[keep], left, bank >= roll)
+    return better
+
+
+@inline
+def _made_on(total: int, move: int, values: TurnValues, turn: Any) -> tuple[float, int]:
+    """A move's worth, and the move with the turn's total in place of its points."""
     made = move + (total << POINTS_SHIFT)
     after, left, stop = unpack(made)
-    at = turn, uint64(min(after, last)), uint64(left)
-    return max(values.bank[at], 0) if stop else values.roll[at], made, best, better
+    at = turn, uint64(min(after, values.bank.shape[1] - 1)), uint64(left)
+    return max(values.bank[at], 0.0) if stop else values.roll[at], made
 
 
 @inline
@@ -180,8 +185,11 @@ def _weigh(
         turn, number, move = decisions.turn[place], decisions.number[place], decisions.move[place]
         total = int(decisions.total[place])
         if move >= FIRST_KEEP:
-            at = turn, total, rooms[turn], number
-            own, made, best, better = _beside_best_move(classes, values, *at, move)
+            perfect = int(decisions.usual[place])
+            if perfect == ASK:
+                perfect = _best_move(classes, values, turn, total, rooms[turn], number)
+            own, made = _made_on(total, move, values, turn)
+            best, better = _made_on(total, perfect, values, turn)
         elif move in (TAKE, DECLINE):
             hand = np.int64(number) - classes.first[-1]
             own, made, best, better = _beside_best_answer(values, turn, total, hand, move == TAKE)
