@@ -140,8 +140,8 @@ def _solve(
                 _overshoot(tree.stuck, payoffs, space, lanes, total, here)
             for served in range(total, totals if total == highest else min(totals, total + 1)):
                 for channel in range(uint64(channels)):
-                    for hand in range(uint64(hands)):
-                        for lane in range(uint64(len(lanes))):
+                    for lane in range(uint64(len(lanes))):
+                        for hand in range(uint64(hands)):
                             worth = rows[channel, uint64(here) + hand, lane]
                             found[uint64(start) + lane, uint64(served), hand, channel] = worth
             _choose(tree.bankable, payoffs.bank, space, total, here, may_go_on)
@@ -181,31 +181,32 @@ def _start(tree: ThrowTree, payoffs: Payoffs, space: _Space, lanes: Ints, may_go
 @inline
 def _throw(tree: ThrowTree, space: _Space, here: int, channel: int) -> None:
     """Work out `roll` for the total whose rows start here. The first channel has to come first."""
-    rows, hands = space.rows, len(tree.endings)
+    rows, hands, keep = space.rows, len(tree.endings), uint64(0)
     own = here + channel * rows.shape[1]
     for run in range(tree.first[0]):
-        set_row(
-            rows, own - 1 - run, _best(rows, space.distances, tree.start, uint64(run), here, own)
-        )
+        highest, carried, keep = _best(rows, space.distances, tree.goes_on, keep, here, own)
+        set_row(rows, own - 1 - run, carried if channel else highest)
     for hand in range(hands):
         worth = row(space.ended, channel * hands + hand)
         for run in range(uint64(tree.first[hand]), uint64(tree.first[hand + 1])):
-            best = _best(rows, space.distances, tree.start, run, here, own)
-            worth = plus(worth, times(all_of(tree.chance[run]), best))
+            highest, carried, keep = _best(rows, space.distances, tree.goes_on, keep, here, own)
+            worth = plus(worth, times(all_of(tree.chance[run]), carried if channel else highest))
         set_row(rows, own + hand, worth)
 
 
 @inline
-def _best(rows: Floats, distances: Ints, start: Ints, run: Any, here: int, own: int) -> Any:
-    """What the first best keep of a run has, in the channel whose rows start at `own`."""
-    keep, last = uint64(start[run]), uint64(start[run + uint64(1)] - uint64(1))
-    highest, best = row(rows, here + distances[keep]), row(rows, own + distances[keep])
-    while keep < last:
+def _best(rows: Floats, distances: Ints, goes_on: Bools, keep: Any, here: int, own: int) -> Any:
+    """The first best of the run that starts with this keep, and where the next run starts.
+
+    The best is given in the first channel, and in the one whose rows start at `own`.
+    """
+    highest, carried = row(rows, here + distances[keep]), row(rows, own + distances[keep])
+    while goes_on[keep]:  # a counted loop would be unrolled, which is slower for runs so short
         keep += uint64(1)
         rating = row(rows, here + distances[keep])
-        best = where_greater(rating, highest, row(rows, own + distances[keep]), best)
+        carried = where_greater(rating, highest, row(rows, own + distances[keep]), carried)
         highest = where_greater(rating, highest, rating, highest)
-    return highest if own == here else best  # so that the first channel is not worked out twice
+    return highest, carried, keep + uint64(1)
 
 
 @part

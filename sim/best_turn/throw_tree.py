@@ -30,9 +30,8 @@ class ThrowTree(NamedTuple):
 
     points: Ints
     left: Ints
-    """The keeps of all runs, end to end."""
-    start: Ints
-    """By run: its first keep."""
+    goes_on: Bools
+    """These three are for the keeps of all runs, end to end."""
     first: Ints
     """By hand: the run of its first class."""
     chance: Floats
@@ -78,7 +77,7 @@ def _tree(classes: Classes) -> ThrowTree:
     return ThrowTree(
         points=frozen(points),
         left=frozen(left),
-        start=frozen(np.cumsum([0, *map(len, runs)]), np.uint64),
+        goes_on=frozen([after > 0 for run in runs for after in reversed(range(len(run)))]),
         first=frozen(len(shared) + first),
         chance=frozen([0.0] * len(shared) + [chances[path] for path in whole]),
         endings=frozen(np.transpose(endings)),

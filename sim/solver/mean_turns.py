@@ -7,9 +7,6 @@ The policy sees one rival, who stays on 0 and so offers nothing.
 import copy
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
-from scipy.sparse.linalg import splu
 
 from sim.base.arrays import Floats, Ints
 from sim.policy.policy import Policy
@@ -21,6 +18,8 @@ MOST_TURNS = 10**9
 
 def from_the_start(policy: Policy, score: int = 0) -> float | None:
     """None if it may never finish, or may come to a score that takes over `MOST_TURNS`."""
+    from scipy.sparse import csgraph
+
     runner = _alone(policy, score)
     reached = csgraph.breadth_first_order(runner.chain.T, runner.start, return_predecessors=False)
     states = np.sort(reached[reached != runner.chain.shape[0] - 1])
@@ -49,6 +48,8 @@ def _alone(policy: Policy, score: int = 0) -> Runner:
 
 def _sure_to_finish(runner: Runner) -> Ints:
     """The states that lead to none from which the finish is out of reach."""
+    from scipy.sparse import csgraph
+
     finish = runner.chain.shape[0] - 1
     doomed = np.ones(finish + 1, bool)
     doomed[csgraph.breadth_first_order(runner.chain, finish, return_predecessors=False)] = False
@@ -59,6 +60,9 @@ def _sure_to_finish(runner: Runner) -> Ints:
 
 def _means(runner: Runner, states: Ints) -> Floats | None:
     """For ascending states that lead only to each other and to the finish."""
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
     if not len(states):
         return np.empty(0)
     # From the highest score down the equations are nearly triangular, and so stay sparse.

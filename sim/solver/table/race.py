@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import NotConverged
@@ -65,6 +63,9 @@ class Runner:
     """One bot alone, as a chain over its score and farkle count, with one state for the finish."""
 
     def __init__(self, policy: Policy, start_score: int = 0) -> None:
+        from scipy import sparse  # slow to import, and most commands never get here
+        from scipy.sparse import csgraph
+
         terms, grid = policy.terms, grid_of(policy.rules, frozenset({"score", "farkles"}))
         most = highest_total(policy.rules)
         require_memory(50 * grid.size * most, f"evaluating {policy.name}")
