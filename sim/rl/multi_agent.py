@@ -105,8 +105,8 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Any]:
         """An agent that is not to move sees the scores from its own seat, and no legal action."""
         seat, game = self.possible_agents.index(agent), self._game
-        if seat == game.player and not self.terminations.get(agent, True):
-            observation, mask = self._table.see(game if self._has_move() else None)
+        if seat == game.player and not self.terminations.get(agent, True) and self._has_move():
+            observation, mask = self._table.see(game)
         else:
             observation, mask = self._table.see_scores(scores_from(game, seat))
         return {"observation": observation, "action_mask": mask.astype(np.int8)}

@@ -29,6 +29,16 @@ def test_truncation_shows_what_would_have_come_next():
     assert kinds == {False, True}
 
 
+def test_at_the_limit_every_pettingzoo_agent_sees_the_scores():
+    table = sim.rl.aec_env(max_turns=8)
+    table.reset(seed=1)
+    while not any(table.truncations.values()):
+        table.step(np.flatnonzero(table.last()[0]["action_mask"])[-1])
+    one, other = (table.observe(agent)["observation"] for agent in table.agents)
+    assert one[:2].all() and not one[2:].any()
+    np.testing.assert_array_equal(one[:2], other[1::-1])
+
+
 def test_a_step_limit_must_be_positive():
     with pytest.raises(sim.InputError, match="max_episode_steps"):
         make("vector", max_episode_steps=0)
