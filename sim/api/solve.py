@@ -76,7 +76,7 @@ def solve(
     jobs: Count | None = None,
     no_cache: bool = False,
 ) -> Solution | TableSolution | LoneSolution:
-    """Solve the game of one or two, on one core, or of three, on all. More players get a card.
+    """Solve the game of one, two or three players. More get a card.
 
     The solution is for the player with `loadout`. Dice that are not named are ordinary.
     """

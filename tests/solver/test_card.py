@@ -158,3 +158,13 @@ def test_three_get_a_card_even_where_their_game_is_not_solved(tmp_path):
     assert solution.by_seat is None
     assert "is not solved" in str(solution)
     assert (tmp_path / "card.csv").exists()
+
+
+def test_a_card_is_made_once(monkeypatch):
+    rules = sim.Rules(target=650, dice=3)
+    made = sim.solve(rules).card
+    monkeypatch.setattr("sim.results.card.fitted", None)
+    found = sim.solve(rules).card
+    assert found.to_dict() == made.to_dict()
+    played = sim.evaluate(found.bot, "optimal", rules=rules).results["win_rate"][0]
+    assert played == pytest.approx(made.win_rate, abs=1e-12)
