@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from sim.api.shared import options, typed_dice
-from sim.api.shared.adviser import Adviser
-from sim.api.shared.asked import Asked, Words, read
-from sim.api.shared.choice import Choice, Options
-from sim.api.shared.columns import BadRow, Column
+from sim.api.shared.advice.adviser import Adviser
+from sim.api.shared.advice.asked import Asked, Words, read
+from sim.api.shared.advice.choice import Choice, Options
+from sim.api.shared.advice.columns import BadRow, Column
 from sim.api.shared.options import Count
 from sim.base.errors import InputError
 from sim.base.progress import waiting
@@ -30,7 +30,7 @@ from sim.solver.goals import Goal
 if TYPE_CHECKING:  # one position is answered without pandas, and without bots unless one is asked
     import pandas as pd
 
-    from sim.api.shared.bot_moves import BotMoves
+    from sim.api.shared.advice.bot_moves import BotMoves
 
 _OPENING = (0, 0)
 _WITHIN = 0.0036
@@ -151,7 +151,7 @@ class _Seat(NamedTuple):
     def bot_moves(self) -> BotMoves | None:
         if not self.bot:
             return None
-        from sim.api.shared.bot_moves import BotMoves
+        from sim.api.shared.advice.bot_moves import BotMoves
 
         return BotMoves(self.bot, self.rules, self.own, self.rivals, self.seed)
 
@@ -178,7 +178,7 @@ def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
 
 
 def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
-    from sim.api.shared import advice_frames
+    from sim.api.shared.advice import advice_frames
 
     with waiting("reading the positions"):
         groups = seat.read(advice_frames.words_in(frame, given)) or [Asked.nothing()]

@@ -1,9 +1,9 @@
 """The `compare` command."""
 
 from sim.api.shared import options
+from sim.api.shared.comparing.rule_sets import RuleSets, Settings, Sources, rule_sets
+from sim.api.shared.comparing.rules_in_play import FEWEST_GAMES, RulesInPlay
 from sim.api.shared.options import Count
-from sim.api.shared.rule_sets import RuleSets, Settings, Sources, rule_sets
-from sim.api.shared.rules_in_play import FEWEST_GAMES, RulesInPlay
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike

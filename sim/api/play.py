@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sim.api.shared import options, reviewing
-from sim.api.shared.coach import Coach
-from sim.api.shared.game_log import GameLog
-from sim.api.shared.keyboard import say
+from sim.api.shared import options
 from sim.api.shared.options import Count
-from sim.api.shared.sitting import Sitting
+from sim.api.shared.playing import reviewing
+from sim.api.shared.playing.coach import Coach
+from sim.api.shared.playing.game_log import GameLog
+from sim.api.shared.playing.keyboard import say
+from sim.api.shared.playing.sitting import Sitting
 from sim.base import cache, parse, prose
 from sim.base.errors import InputError
 from sim.base.files import PathLike

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from sim.api.shared import same_games
 from sim.api.shared.options import Count
+from sim.api.shared.tournaments import same_games
 from sim.base import cache, parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sim.api.shared import options
-from sim.api.shared.near_best import TIE, too_close
 from sim.api.shared.options import Count
-from sim.api.shared.sweep_forecast import announce_length
-from sim.api.shared.win_rates import Judge, column_name
+from sim.api.shared.sweeps.forecast import announce_length
+from sim.api.shared.sweeps.near_best import TIE, too_close
+from sim.api.shared.sweeps.win_rates import Judge, column_name
 from sim.base import parse
 from sim.base.arrays import Floats
 from sim.base.errors import InputError

@@ -6,10 +6,10 @@ from functools import partial
 
 from sim.api.shared import options
 from sim.api.shared.exact_chances import ExactPolicies, exact_chances
-from sim.api.shared.forecast import announce_length
 from sim.api.shared.options import Count
-from sim.api.shared.precision import checked_precision
-from sim.api.shared.tournament_run import Run, tables_of
+from sim.api.shared.tournaments.forecast import announce_length
+from sim.api.shared.tournaments.precision import checked_precision
+from sim.api.shared.tournaments.tournament_run import Run, tables_of
 from sim.base import extras, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike

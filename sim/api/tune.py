@@ -13,7 +13,7 @@ import pandas as pd
 
 from sim.api.shared import options
 from sim.api.shared.options import Count
-from sim.api.shared.win_rates import Judge, column_name
+from sim.api.shared.sweeps.win_rates import Judge, column_name
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.progress import progress

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.api.shared import first_bank, rules_in_play
-from sim.api.shared.rule_sets import rule_sets
+from sim.api.shared.comparing import first_bank, rules_in_play
+from sim.api.shared.comparing.rule_sets import rule_sets
 from sim.results import estimates
 from sim.simulator import stepwise
 from strategies import casual, threshold

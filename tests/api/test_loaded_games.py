@@ -6,7 +6,7 @@ import re
 import pytest
 
 import sim
-from sim.api.shared import keyboard
+from sim.api.shared.playing import keyboard
 from sim.storage import checkpoint
 
 RULES = sim.Rules.load("kingdom-come", target=1000)

@@ -209,7 +209,7 @@ def test_rule_functions_are_saved_as_tables_and_no_bot_is_run_unasked(play):
 def test_estimates_are_saved_and_dropped_with_their_moves(play, monkeypatch):
     review = play(["115233", "b5", "undo", "b"], people=4)
     assert story(review) == story(play(["115233", "b"], people=4))
-    monkeypatch.delattr("sim.api.shared.coach.Coach.verdict")
+    monkeypatch.delattr("sim.api.shared.playing.coach.Coach.verdict")
     assert story(play([], resume=True)) == story(review)
     first = review.luck_and_skill.iloc[0]
     assert first.ci_low < first.skill < first.ci_high and "(an estimate: " in str(review)

@@ -65,7 +65,7 @@ def test_exact_ties_are_named():
 
 def test_a_setting_that_beats_the_nearest_to_stable_is_no_tie(monkeypatch):
     circle = [0.5, 0.3, 0.6, 0.7, 0.5, 0.2, 0.4, 0.8, 0.5]
-    monkeypatch.setattr("sim.api.shared.win_rates.Judge.exact_rates", lambda *_: circle)
+    monkeypatch.setattr("sim.api.shared.sweeps.win_rates.Judge.exact_rates", lambda *_: circle)
     sweep = sim.sweep("threshold:200..400..100", against="self", rules=SHORT)
     assert sweep.best["bot"] == "threshold:400"
     assert not sweep.rows[["stable", "too_close"]].any(axis=None)
@@ -124,7 +124,7 @@ def test_a_sweep_that_would_take_ages_says_so_before_its_settings_are_prepared(m
     def stop(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("sim.api.shared.win_rates.Judge.sampled_rates", stop)
+    monkeypatch.setattr("sim.api.shared.sweeps.win_rates.Judge.sampled_rates", stop)
     with pytest.raises(KeyboardInterrupt):
         sim.sweep("threshold:1..1000..1", against="casual", rules=SHORT, simulate=True, games=1e9)
     assert "the sweep at a table of 2 will take about" in caplog.text

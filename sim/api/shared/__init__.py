@@ -1,1 +1,1 @@
-"""The machinery behind the commands: option checks, win rates and tournament runs."""
+"""The machinery behind the commands. What belongs to one kind of question has a folder."""

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import sim
-from sim.api.shared.choice import Moves
-from sim.api.shared.estimated_chances import Estimator
+from sim.api.shared.advice.choice import Moves
+from sim.api.shared.advice.estimated_chances import Estimator
 from sim.game.dice import DiceStream
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import hands_of

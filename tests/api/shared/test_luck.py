@@ -6,9 +6,9 @@ import math
 import pytest
 
 import sim
-from sim.api.shared import luck
-from sim.api.shared.coach import Coach
-from sim.api.shared.game_log import GameLog
+from sim.api.shared.playing import luck
+from sim.api.shared.playing.coach import Coach
+from sim.api.shared.playing.game_log import GameLog
 from sim.rulebook.dice import faces_of
 from sim.rulebook.loadouts import read_loadout
 from sim.storage.saved_game import Player, SavedGame

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sim
-from sim.api.shared.near_best import standard_errors, too_close
-from sim.api.shared.win_rates import Judge
+from sim.api.shared.sweeps.near_best import standard_errors, too_close
+from sim.api.shared.sweeps.win_rates import Judge
 from strategies import casual, threshold
 from tests.examples import SHORT
 

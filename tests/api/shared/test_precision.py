@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.api.shared import same_games
-from sim.api.shared.precision import Precision
+from sim.api.shared.tournaments import same_games
+from sim.api.shared.tournaments.precision import Precision
 from sim.results.statistics import wilson
 from sim.storage.checkpoint import Checkpoint
 from tests.examples import SHORT

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api.shared import same_games
+from sim.api.shared.tournaments import same_games
 from sim.roster.naming import Resolver
 from sim.storage import checkpoint
 from tests.examples import SHORT

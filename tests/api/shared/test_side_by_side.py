@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from sim.api.shared.side_by_side import side_by_side
+from sim.api.shared.sweeps.side_by_side import side_by_side
 from sim.base import cache, limits
 
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.api.shared.asked import Asked, InHand
-from sim.api.shared.columns import Column, spread
+from sim.api.shared.advice.asked import Asked, InHand
+from sim.api.shared.advice.columns import Column, spread
 from sim.base.arrays import Array, Ints
 from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import may_bank, room, terms_of

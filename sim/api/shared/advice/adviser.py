@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.api.shared.asked import Asked
-from sim.api.shared.choice import BANK, Choice, Moves, Options, against_the_leader
-from sim.api.shared.columns import BadRow
+from sim.api.shared.advice.asked import Asked
+from sim.api.shared.advice.choice import BANK, Choice, Moves, Options, against_the_leader
+from sim.api.shared.advice.columns import BadRow
 from sim.base.arrays import Floats, Ints, distinct_rows
 from sim.base.progress import progress, waiting
 from sim.model.classes import first_highest
@@ -25,7 +25,7 @@ from sim.solver import goals
 from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 
 if TYPE_CHECKING:  # what only some questions need is imported for those, as it takes long to load
-    from sim.api.shared.estimated_chances import Estimator
+    from sim.api.shared.advice.estimated_chances import Estimator
     from sim.solver.alone import AlonePolicy
     from sim.solver.table.three import ThreePolicy
 
@@ -175,7 +175,7 @@ class Adviser:
 
     @cached_property
     def _estimator(self) -> Estimator:
-        from sim.api.shared.estimated_chances import Estimator
+        from sim.api.shared.advice.estimated_chances import Estimator
 
         return Estimator(self._perfect)
 

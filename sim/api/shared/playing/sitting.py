@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from sim.api.shared import keyboard
-from sim.api.shared.coach import Coach, choice_in
-from sim.api.shared.game_log import GameLog
-from sim.api.shared.keyboard import say
+from sim.api.shared.playing import keyboard
+from sim.api.shared.playing.coach import Coach, choice_in
+from sim.api.shared.playing.game_log import GameLog
+from sim.api.shared.playing.keyboard import say
 from sim.base import parse, prose
 from sim.base.errors import InputError
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES

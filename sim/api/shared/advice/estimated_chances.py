@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from sim import jit
-from sim.api.shared.choice import Moves
+from sim.api.shared.advice.choice import Moves
 from sim.base.arrays import Floats, Ints
 from sim.best_turn.backward import Payoffs
 from sim.model.course import Terms, after_turn, may_take

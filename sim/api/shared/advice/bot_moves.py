@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.api.shared import options
-from sim.api.shared.asked import Asked
-from sim.api.shared.choice import BANK, DECLINE, ROLL, TAKE, Options, against_the_leader
-from sim.api.shared.columns import BadRow, each, spread
+from sim.api.shared.advice.asked import Asked
+from sim.api.shared.advice.choice import BANK, DECLINE, ROLL, TAKE, Options, against_the_leader
+from sim.api.shared.advice.columns import BadRow, each, spread
 from sim.base.arrays import Bools, Ints
 from sim.base.errors import BotError, IllegalMove
 from sim.base.progress import progress, waiting

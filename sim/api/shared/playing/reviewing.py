@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sim.api.shared import keyboard, luck
-from sim.api.shared.coach import Coach, choice_in
-from sim.api.shared.game_log import GameLog
+from sim.api.shared.playing import keyboard, luck
+from sim.api.shared.playing.coach import Coach, choice_in
+from sim.api.shared.playing.game_log import GameLog
 from sim.base.progress import progress
 from sim.game.record import Move
 from sim.results.review import Decision, Review

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.api.shared import same_games
-from sim.api.shared.precision import Precision
+from sim.api.shared.tournaments import same_games
+from sim.api.shared.tournaments.precision import Precision
 from sim.base.arrays import Ints
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sim.api.shared import first_bank
+from sim.api.shared.comparing import first_bank
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
 from sim.base.progress import notice

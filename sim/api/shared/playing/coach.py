@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from sim.api.shared.adviser import Adviser
-from sim.api.shared.choice import Choice, Option
-from sim.api.shared.game_log import GameLog
+from sim.api.shared.advice.adviser import Adviser
+from sim.api.shared.advice.choice import Choice, Option
+from sim.api.shared.playing.game_log import GameLog
 from sim.best_turn.cutoffs import reach
 from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import terms_of

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.api.shared import options, typed_dice
-from sim.api.shared.columns import Column, each
+from sim.api.shared.advice.columns import Column, each
 from sim.base import parse
 from sim.base.arrays import Ints
 from sim.base.errors import InputError

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from sim.api.shared.choice import Choice
-from sim.api.shared.coach import Coach, choice_in
-from sim.api.shared.game_log import GameLog
+from sim.api.shared.advice.choice import Choice
+from sim.api.shared.playing.coach import Coach, choice_in
+from sim.api.shared.playing.game_log import GameLog
 from sim.base.errors import InputError
 from sim.game.game import hand_of, rules_of
 from sim.game.record import Step

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.api.shared.asked import Asked, Words
-from sim.api.shared.choice import ACTIONS, Options
-from sim.api.shared.columns import Column, each
+from sim.api.shared.advice.asked import Asked, Words
+from sim.api.shared.advice.choice import ACTIONS, Options
+from sim.api.shared.advice.columns import Column, each
 from sim.base import parse
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError

@@ -8,9 +8,9 @@ import numpy as np
 
 from sim.api.shared import options
 from sim.api.shared.exact_chances import ExactPolicies, NotExact, exact_chances
-from sim.api.shared.near_best import too_close
 from sim.api.shared.options import Count
-from sim.api.shared.side_by_side import side_by_side
+from sim.api.shared.sweeps.near_best import too_close
+from sim.api.shared.sweeps.side_by_side import side_by_side
 from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
 from sim.base.limits import cores, require_memory

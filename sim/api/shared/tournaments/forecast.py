@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sim.api.shared.precision import Precision
+from sim.api.shared.tournaments.precision import Precision
 from sim.base.errors import BotError
 from sim.base.limits import cores
 from sim.base.progress import announce

@@ -1,0 +1,1 @@
+"""The rule sets of a comparison, and their figures."""

@@ -1,0 +1,1 @@
+"""Judging settings, for `sweep` and `tune`."""

@@ -1,0 +1,1 @@
+"""Planning a tournament, running it, and taking it up again."""
