@@ -83,8 +83,8 @@ def _throw(lanes: Record, tables: Tables) -> None:
 
 @inline
 def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
-    rolls = lanes.rolls[lanes.seat_hand[lane]]
-    return roll_of(lanes.word[lane], rolls >> uint64(32), uint32(rolls), tables.cut, tables.alias)
+    first, rolls = lanes.first_roll[lanes.seat_hand[lane]], lanes.rolls[lanes.seat_hand[lane]]
+    return roll_of(lanes.word[lane], first, rolls, tables.cut, tables.alias)
 
 
 @inline
@@ -105,8 +105,8 @@ def _look_up(lanes: Record, tables: Tables) -> None:
             prefetch(tables.moves, tables.rows[lanes.row[lane]] + lanes.number[lane])
     for lane in every:
         number = lanes.number[lane] if is_large else _class_in(lanes, lane, tables)
-        lanes.best_points[lane] = tables.best_points[number]
-        lanes.move[lane] = tables.moves[tables.rows[lanes.row[lane]] + number]
+        move = tables.moves[uint32(tables.rows[lanes.row[lane]] + number)]
+        lanes.move[lane], lanes.best_points[lane] = move, tables.best_points[number]
 
 
 @part
@@ -212,7 +212,7 @@ def _swap_back(rows: Ints, row: Any, lane: Any, mask: Any) -> None:
     rows[row, lane], rows[row + uint64(1), lane] = front ^ swap, back ^ swap
 
 
-@part
+@inline
 def _count(lanes: Record, terms: Terms, counts: Counts, histogram: Ints) -> None:
     """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
     cells, players = histogram.flat, len(counts.bots)

@@ -86,9 +86,10 @@ class Lanes:
             fields["places"][book] = _bits(each is policy for each in policies)
         for place, policy in enumerate(policies):
             first = policy.hands.first_roll + self._shelf.first_roll[policy]
-            rolls, hands = fields["rolls"][place * moves.HANDS :], np.arange(len(first) - 1)
-            rolls[hands] = first[:-1] << 32 | np.diff(first)
-            rolls[OFFERED + hands] = first[-1] + hands << 32 | 1
+            hands = np.arange(len(first) - 1)
+            thrown, offered = place * moves.HANDS + hands, place * moves.HANDS + OFFERED + hands
+            fields["first_roll"][thrown], fields["rolls"][thrown] = first[:-1], np.diff(first)
+            fields["first_roll"][offered], fields["rolls"][offered] = first[-1] + hands, 1
         fields["many_plans"] = any(len(each.playbook.plans) > 2 for each in distinct)
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
 

@@ -27,6 +27,7 @@ THROWS_ON, BANKED = 2, 8
 """Besides the endings, what a throw can count as. A bank counts as `BANKED` + its gain."""
 
 _BY_TURN = (MAX_PLAYERS, LANES)
+_BY_HAND = MAX_PLAYERS * HANDS
 LANE_RECORD = record(
     [
         # The turn in progress.
@@ -67,9 +68,10 @@ LANE_RECORD = record(
         ("first", "i4", LANES),
         ("winner", "i4", LANES),
         ("game", "i8", LANES),
-        # By place * HANDS + hand: the first of its rolls on the shelf << 32 | how many it has.
+        # By place * HANDS + hand: the first of its rolls on the shelf, and how many it has.
         # A hand that is on offer has a number `OFFERED` higher.
-        ("rolls", "u8", MAX_PLAYERS * HANDS),
+        ("first_roll", "u8", _BY_HAND),
+        ("rolls", "u8", _BY_HAND),
         # The table's distinct playbooks. `places` and `assisted` have a bit for each place.
         ("axes", "i4", (MAX_PLAYERS, 4, 4)),
         ("first_plan", "i4", MAX_PLAYERS),

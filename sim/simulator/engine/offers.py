@@ -23,7 +23,7 @@ def answer_offers(lanes: Record, tables: Tables) -> None:
     for offer in range(listed):
         lane = lanes.listed[offer]
         total, hand = lanes.total[lane], lanes.hand[lane]
-        roll = lanes.rolls[uint32(lanes.place[0, lane] * HANDS + hand)] >> uint64(32)
+        roll = lanes.first_roll[uint32(lanes.place[0, lane] * HANDS + hand)]
         row = tables.rows[row_at(tables, lanes.plan[lane], total)]
         move = tables.moves[row + tables.class_of_roll[roll]]
         declines = -int32(move == DECLINE)

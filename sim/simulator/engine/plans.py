@@ -29,7 +29,7 @@ def find_rivals(lanes: Record, terms: Terms, players: int) -> None:
                 lanes.rival_farkles[lane] = where(-int32(score > lead), *counts)
 
 
-@part
+@inline
 def find_plans(lanes: Record, tables: Tables, players: int) -> None:
     """Each mover's plan. If every playbook has but one, that takes no look-up."""
     for book in range(uint64(lanes.playbooks)):
