@@ -161,6 +161,15 @@ class PlaybookWriter:
         )
         self._plans += len(widths)
 
+    def join(self, other: "PlaybookWriter") -> None:
+        """Add another writer's plans, with the same result as if they had been written here."""
+        self._reserve(self._used + other._used)
+        places, rows = np.empty(other._used, np.uint32), other._rows[1 : other._plans]
+        self._used = _add_rows(other._pool.moves, places, self._pool, self._used)
+        classes = np.uint32(len(self._tree.leaf))
+        self._rows[self._plans : self._plans + len(rows)] = (places * classes).take(rows // classes)
+        self._plans += len(rows)
+
     @property
     def moves_written(self) -> int:
         return self._used * len(self._classes.chance)
@@ -292,6 +301,18 @@ def _choose(tree: KeepTree, strips: _Strips, total: int, choices: _Choices) -> N
         changed = where_greater(new, old, yes, where_greater(old, new, yes, changed))
         set_row(made, number, new)
     set_row(choices.changed, 0, changed)
+
+
+@lean_kernel
+def _add_rows(moves: Ints, places: Ints, pool: _Pool, used: int) -> int:
+    """Note where each row of another pool comes to stand. Returns this pool's new size."""
+    places[0] = 0
+    for other in range(uint64(1), uint64(len(places))):
+        for number in range(uint64(moves.shape[1])):
+            pool.moves[uint64(used), number] = moves[other, number]
+        places[other] = place = _place_of(used, pool)
+        used += place == used
+    return used
 
 
 @inline

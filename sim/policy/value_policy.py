@@ -1,14 +1,15 @@
 """Policies that take the move of the highest value."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from sim.base.arrays import Bools, Floats, Ints
-from sim.base.limits import require_memory
+from sim.base.limits import cores, require_memory
 from sim.base.progress import progress
-from sim.base.threads import in_order
+from sim.base.threads import in_order, stop_if_abandoned
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
@@ -21,7 +22,7 @@ from sim.policy.situations import Situations, grid_of
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
 
-_TOTALS_PER_BATCH = 50_000
+_TOTALS_PER_BATCH, _BATCHES_PER_SHARE = 50_000, 20
 _QUESTIONS_PER_PLAN = 4
 """Writing a plan costs about as much as answering this many questions."""
 _MOST_CLASSES, _FEW_PLANS = 3000, 64
@@ -167,7 +168,7 @@ class ValuePolicy(ChoosingByValue[Situations]):
     ) -> Playbook:
         classes, width, plans = self.classes, table_width(self.rules), len(turns.score)
         tree = _keep_tree(self.rules, self.detail)
-        writer = PlaybookWriter(self.terms, classes, tree, plans, width)
+        whole = PlaybookWriter(self.terms, classes, tree, plans, width)
 
         def answered(batch: slice) -> tuple[Answers, Answers, Answers, Ints, Ints]:
             situations = turns.take(batch)
@@ -180,10 +181,22 @@ class ValuePolicy(ChoosingByValue[Situations]):
                 takes, widths = self._taken(situations, values), np.full(len(bank), width)
             return ratings, banks, takes, situations.score, widths
 
-        for answers in in_order(answered, self.batches(plans)):
-            writer.add(*answers)
-            advance(len(answers[-1]))
-        return writer.finish(grid_of(self.rules, self.aspects), plan_of)
+        def written(share: list[slice]) -> PlaybookWriter:
+            first, count = share[0].start, share[-1].stop - share[0].start
+            writer = PlaybookWriter(self.terms, classes, tree, count, width) if first else whole
+            for batch in share:
+                stop_if_abandoned()
+                writer.add(*(answers := answered(batch)))
+                advance(len(answers[-1]))
+            return writer
+
+        batches = list(self.batches(plans))
+        size = min(_BATCHES_PER_SHARE, math.ceil(len(batches) / cores())) if batches[1:] else 1
+        shares = (batches[start : start + size] for start in range(0, len(batches), size))
+        for writer in in_order(written, shares):
+            if writer is not whole:
+                whole.join(writer)
+        return whole.finish(grid_of(self.rules, self.aspects), plan_of)
 
     def _remember(self) -> _Remembered | None:
         every = grid_of(self.rules, self.aspects).situations()

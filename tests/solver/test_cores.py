@@ -2,11 +2,15 @@
 
 import threading
 
+import numpy as np
 import pytest
 
 import sim
+from sim.base import cache
+from sim.base.limits import using_cores
 from sim.solver import forward
 from sim.solver.duel import chooser
+from sim.solver.duel.optimal import optimal_policy
 from tests.examples import chaser
 
 
@@ -31,6 +35,20 @@ def test_an_audit_is_the_same_to_the_last_bit(bot, keys):
     one, three = (sim.audit(bot, rules=rules, jobs=jobs, no_cache=True) for jobs in (1, 3))
     assert one.to_dict() == three.to_dict()
     assert one.losses.equals(three.losses)
+
+
+@pytest.mark.parametrize("keys", [{}, {"piggyback": True}, {"final_round": True}])
+def test_a_playbook_that_is_written_in_shares_is_the_same(monkeypatch, keys):
+    monkeypatch.setattr("sim.policy.value_policy._TOTALS_PER_BATCH", 2000)
+    books = []
+    for jobs, batches in (1, 10**6), (3, 2):
+        monkeypatch.setattr("sim.policy.value_policy._BATCHES_PER_SHARE", batches)
+        with using_cores(jobs), cache.bypassed():
+            policy = optimal_policy(sim.Rules(target=1000, dice=4, **keys))
+            policy.prepare(np.inf)
+        books.append(policy.playbook)
+    assert books[0].width
+    np.testing.assert_equal(*books)
 
 
 def test_the_game_of_three_is_the_same_to_the_last_bit(monkeypatch):
