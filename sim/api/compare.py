@@ -83,11 +83,11 @@ def _measured(tables: list[RulesInPlay]) -> dict[str, Measured]:
         except InputError as error:
             raise InputError(f"{table.name}: {error}") from None
     found: dict[Rules, Measured] = {}
-    with progress("comparing", len(tables), "rule sets") as advance:
+    runs = tables[0].runs * len({table.rules for table in tables})
+    with progress("comparing", runs, "runs") as advance:
         for table in tables:
             if table.rules not in found:
-                found[table.rules] = table.measured()
-            advance(1)
+                found[table.rules] = table.measured(advance)
     return {table.name: found[table.rules] for table in tables}
 
 

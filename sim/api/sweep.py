@@ -1,6 +1,7 @@
 """The `sweep` command."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,11 +93,16 @@ def _swept(
     if "self" in map(parse.fold, names):
         if len(names) > 1:
             raise InputError("--against self fills the table, so it takes no other opponent")
-        found = [_against_self(judge, settings, seed) for judge in judges]
+        jobs = [partial(_against_self, judge, settings, seed) for judge in judges]
     else:
         # Every table is seated first, so that one without room is refused before any work.
         seated = {judge: judge.opponents(resolver, against) for judge in judges}
-        found = [_against(judge, settings, others, seed) for judge, others in seated.items()]
+        jobs = [partial(_against, judge, settings, seated[judge], seed) for judge in judges]
+    found = []
+    with progress("sweeping", len(jobs) if jobs[1:] else None, "sizes of table") as advance:
+        for job in jobs:
+            found.append(job())
+            advance(1)
     tables = [
         frame.assign(**columns, players=judge.players, exact=judge.exact)
         for judge, (columns, _) in zip(judges, found, strict=True)

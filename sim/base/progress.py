@@ -117,10 +117,7 @@ class Display:
                     self.show(time.monotonic())
 
     def show(self, now: float) -> None:
-        for task in self.tasks:
-            if task.total and not task.announced and (rate := task.rate()):
-                left = (task.total - task.done) / rate
-                task.announced = announce(f"at this rate, {task.name}", left)
+        self._announce()
         if (wish := os.environ.get("DICE10000_PROGRESS")) == "0":
             return
         if wish or sys.stderr.isatty() or "ipykernel" in sys.modules:
@@ -132,6 +129,19 @@ class Display:
             if name not in self._named:
                 print(f"{name} ...", file=sys.stderr, flush=True)
             self._named |= {name, *(task.name for task in lasting)}
+
+    def _announce(self) -> None:
+        """A task that plays games for each of its units goes by those, until it has a rate."""
+        estimates, inner_seconds = [], 0.0
+        for task in reversed(self.tasks):
+            rate = task.rate() or (inner_seconds and 1 / inner_seconds)
+            if task.total and rate:
+                estimates.append((task, (task.total - task.done) / rate))
+                inner_seconds = task.total / rate if inner_seconds or task.unit == "games" else 0
+        for task, left in reversed(estimates):
+            task.announced = task.announced or announce(f"at this rate, {task.name}", left)
+            if task.announced:  # which covers those inside it
+                break
 
     def _line(self, now: float) -> str:
         """The innermost count that has lasted, between the outermost and the step in hand."""

@@ -28,6 +28,17 @@ def test_a_long_job_gives_its_estimate_once_even_with_the_bars_off(caplog):
     ]
 
 
+@pytest.mark.parametrize(("unit", "notes"), [("games", 1), ("totals", 0)])
+def test_a_job_of_many_runs_is_judged_by_its_first_games_and_not_by_a_solve(unit, notes, caplog):
+    inner = counted("playing", 120, [(0, 1), (1, 1), (2, 1)])
+    inner.unit = unit
+    display = showing(Task("tuning", 150, "trials", 0), Task("waiting", None, "", 0), inner)
+    display.show(2)
+    display.show(3)
+    note = "note: at this rate, tuning will take about 5 hours; Ctrl-C stops it"
+    assert caplog.messages == [note] * notes
+
+
 @pytest.mark.parametrize(
     "marks",
     [[(0, 35_990), (1, 1), (2, 1)], [(100, 1), (101, 1000), (102, 1000)], [(1, 1), (900, 1)]],

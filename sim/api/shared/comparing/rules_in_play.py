@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,11 +59,18 @@ class RulesInPlay:
                 raise InputError(f"{error}; or add --no-skill") from None
         starting_scores(self._behind, [own] * self.players)
 
-    def measured(self) -> Measured:
+    @property
+    def runs(self) -> int:
+        return 2 + self.with_skill
+
+    def measured(self, advance: Callable[[int], object]) -> Measured:
+        """`advance` counts the runs."""
         table = [self.bot] * self.players
         games = self._games_at(table)
         figures, lengths, unfinished = self._among_equals(games)
+        advance(1)
         comeback, cut_short = self._wins_of_first(table, "comeback", self._behind)
+        advance(1)
         opening = max(_FEWEST_OPENING_TURNS, (self.games or _MOST_GAMES) // _GAMES_PER_OPENING_TURN)
         wait = first_bank.wait(self.bot, self.rules, self.players, opening, self._seed("wait"))
         figures |= {"comeback": comeback, "wait": wait, "skill": UNKNOWN}
@@ -72,6 +79,7 @@ class RulesInPlay:
             table[0] = self._expert
             self._announce_slow_skill(table)
             figures["skill"], cut["skill"] = self._wins_of_first(table, "skill")
+            advance(1)
         return Measured(figures, lengths, cut)
 
     def _among_equals(self, games: int) -> tuple[dict[str, Estimate], Ints, int]:
