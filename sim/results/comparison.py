@@ -68,7 +68,8 @@ class Comparison(ComparisonFigures, Report):
         return {"comparison": self.rows, "differences": self.differences, "game_lengths": lengths}
 
     def _plots(self) -> dict[str, Plot]:
-        plots: dict[str, Plot] = {figure: partial(self.plot, figure) for figure in FIGURES}
+        shown = comparison_page.figures_shown(self)
+        plots: dict[str, Plot] = {figure: partial(self.plot, figure) for figure in shown}
         return plots | {"game_lengths": self.plot_game_lengths}
 
     def _page(self, *, full: bool = False) -> list[Block]:

@@ -17,16 +17,20 @@ _SUBJECTS = {
     "How a game goes": ("turns", "spread", "farkle_rate", "wait"),
     "Who wins": ("first_seat", "skill", "comeback"),
 }
-_MARGINS = "Each ± is a 95% margin, and a figure without one is exact."
+_MARGINS = "Each ± is a 95% margin, and a plain figure without one is exact."
 _DIFFERENCES = (
     " Differences of rates are in percentage points, and a * marks one that chance does not "
     "explain. Their margins allow for the many comparisons: with 95% confidence, all hold together."
 )
 
 
+def figures_shown(result: ComparisonFigures) -> list[str]:
+    return [f for f in FIGURES if f != "skill" or result.rows["skill_games"].any()]
+
+
 def page(result: ComparisonFigures, *, full: bool) -> list[Block]:
     """A report opens with the finding, and the terminal ends with it."""
-    shown = [f for f in FIGURES if f != "skill" or result.rows["skill_games"].any()]
+    shown = figures_shown(result)
     meanings = [f"{FIGURES[figure].heading}: {FIGURES[figure].meaning}" for figure in shown]
     tables = [
         _table(result, title, [figure for figure in figures if figure in shown])
@@ -135,16 +139,19 @@ def _within(value: float, low: float, high: float, sign: str, unit: str) -> str:
     if math.isnan(value) or (math.isinf(low) and math.isinf(high)):
         return "-"
     if math.isinf(high) or math.isinf(low):
-        return (
-            f"over {math.floor(low):{sign},}"
-            if math.isinf(high)
-            else f"under {math.ceil(high):{sign},}"
-        )
+        if math.isinf(high):
+            return f"over {math.floor(10 * low) / 10:{sign}z,.1f}"
+        return f"under {math.ceil(10 * high) / 10:{sign}z,.1f}"
     if not (margin := max(value - low, high - value)):
         return f"{value:{sign}z,.2f}{unit}"
     digits = min(2, max(0, 1 - math.floor(math.log10(margin))))
-    margin = math.ceil(margin * 10**digits) / 10**digits
-    return f"{value:{sign}z,.{digits}f}{unit} ±{margin:,.{digits}f}"
+    while abs(value) > margin and abs(round(value, digits)) <= _rounded_up(margin, digits):
+        digits += 1  # or it would seem to reach 0
+    return f"{value:{sign}z,.{digits}f}{unit} ±{_rounded_up(margin, digits):,.{digits}f}"
+
+
+def _rounded_up(margin: float, digits: int) -> float:
+    return float(math.ceil(margin * 10**digits) / 10**digits)
 
 
 def _unfinished(result: ComparisonFigures) -> list[str]:

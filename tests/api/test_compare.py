@@ -10,7 +10,7 @@ import pytest
 import sim
 from sim.api.shared.comparing import first_bank, rules_in_play
 from sim.api.shared.comparing.rule_sets import rule_sets
-from sim.results import estimates
+from sim.results import comparison_page, estimates
 from sim.simulator import stepwise
 from strategies import casual, threshold
 from tests.examples import SHORT, chaser, close_to, few_dice
@@ -198,7 +198,7 @@ def test_unfinished_games_leave_only_a_lower_bound(cli):
     assert long["turns_low"] > short["turns_high"]
     assert long["turns_high"] is long["spread"] is long["skill"] is None
     shown = " ".join(cli(*words).stdout.split())
-    assert re.search(r"target=5000 over \d+ - ", shown)
+    assert re.search(r"target=5000 over \d+\.\d - ", shown)
     assert "target=5000 leaves games unfinished" in shown
 
 
@@ -305,6 +305,23 @@ def test_a_report_keeps_names_as_text_and_its_command_repeats_it(cli, write, tmp
     assert cli("dice", "odd", "--out", "run", "--force").returncode == 0
     assert not list(tmp_path.glob("run/[cgw]*"))
     assert (tmp_path / "run/notes.txt").read_text() == "mine"
+
+
+def test_a_report_without_skill_has_no_plot_of_it(tmp_path):
+    sim.compare(vary="must_keep", set=TINY, out=tmp_path, **QUICKLY)
+    assert {"comeback.png", "skill.png"} & {f.name for f in tmp_path.iterdir()} == {"comeback.png"}
+
+
+@pytest.mark.parametrize(
+    ("figures", "shown"),
+    [
+        ((0.0942, 0.0025, 0.186), "+0.094 ±0.092"),
+        ((0.09, -0.01, 0.19), "+0.09 ±0.10"),
+        ((7.01, 6.92, math.inf), "over +6.9"),
+    ],
+)
+def test_rounding_keeps_what_an_interval_says(figures, shown):
+    assert comparison_page._within(*figures, "+", "") == shown
 
 
 def test_plots_show_the_figures():
