@@ -63,6 +63,23 @@ def test_training_data_is_a_source_of_positions(rules):
     assert answers["bot_cost"].max() < 1e-12
 
 
+@pytest.mark.parametrize("rules", [SHORT, HOUSE_RULES["grow_sets"], HOUSE_RULES["piggyback"]])
+def test_positions_from_play_come_back_from_a_csv_file(rules):
+    played = sim.training_data(500, rules=rules, seed=1).frame
+    read = pd.read_csv(io.StringIO(played.to_csv(index=False)))
+    assert sim.advise(read, rules=rules).equals(sim.advise(played, rules=rules))
+
+
+def test_scores_as_text_are_read_only_as_a_list():
+    def value(scores):
+        return sim.advise(pd.DataFrame({"dice": ["15"], "scores": [scores]}), rules=SHORT).value[0]
+
+    assert value("[500, 900]") == value("[500 900]") == value([500, 900])
+    for text in ("500 900", "[1,000, 900]"):
+        with pytest.raises(sim.InputError, match="a list of numbers"):
+            value(text)
+
+
 def test_asking_only_a_bot_solves_nothing():
     positions = pd.DataFrame({"dice": ["15", "15"], "total": [100, 200]})
     rules = sim.Rules(target=1_000_000)

@@ -1,6 +1,7 @@
 """Advice on many positions: from the frame that holds them, and to the frame that answers."""
 
 import numbers
+import re
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ _BY_PLAYER = {"scores": ("score", "rival"), "farkles": ("farkles", "rival_farkle
 """For one or two players, plain columns can stand in place of one that holds lists."""
 _COLUMNS = *Words._fields, "score", "rival", "rival_farkles"
 _MAY_BE_MISSING = "dice", "throwing", "offered", "open_set"
+_LIST_AS_TEXT = re.compile(r"[(\[](?:\s*-?\d{1,9}(?:, | +|,?(?=[)\]])))*+[)\]]")
+"""As a CSV file holds a list, a tuple or an array."""
 
 
 def words_in(frame: pd.DataFrame, for_all: dict[str, Any]) -> Words:
@@ -58,6 +61,8 @@ def _column(name: str, cells: "pd.Series[Any]") -> Column:
         column = Column(values.tolist(), which)
 
     def present(cell: Any) -> object:
+        if isinstance(cell, str) and (listed := _LIST_AS_TEXT.fullmatch(cell)):
+            return [int(number) for number in re.findall(r"-?\d+", listed[0])]
         if pd.isna(cell) is not True:
             return cell
         if name not in _MAY_BE_MISSING:

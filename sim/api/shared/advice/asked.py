@@ -116,6 +116,8 @@ class _TableReader:
     def __call__(self, scores: object, farkles: object) -> tuple[tuple[int, ...], ...]:
         points = [0] * self._least if scores is None else _listed(scores)
         counts = [0] * len(points) if farkles is None else _listed(farkles)
+        if isinstance(scores, str) and (self._least > 1 or parse.number(scores) is None):
+            raise InputError(f"scores is a list of numbers, such as [500, 900], not {scores!r}")
         if not self._least <= len(points) <= MAX_PLAYERS:
             raise InputError(
                 f"--scores takes yours and {self._least - 1} to {MAX_PLAYERS - 1} rivals' scores"
