@@ -21,23 +21,22 @@ def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
     ]:
         if yardstick:
             yield against_games(what, work, millions, yardstick)
-    yield from _on_two_cores()
-    yield from _saving()
-
-
-def _on_two_cores() -> Iterator[Comparison]:
-    def runs_per_second(call: str, jobs: int) -> float:
-        return 1 / in_a_process(f"sim.{call}, no_cache=True, jobs={jobs})", WARM_UP)["seconds"]
-
     for what, call in [
         ("solving classic", "solve('classic'"),
         ("solving playmonster", "solve('playmonster'"),
-        ("solving for three to 3,000", "solve(sim.Rules(target=3000), players=3"),
         ("evaluating optimal against casual", "evaluate('optimal', 'casual'"),
         ("auditing casual", "audit('casual'"),
     ]:
-        two, one = (partial(runs_per_second, call, jobs) for jobs in (2, 1))
-        yield Comparison(f"{what}, --jobs 2", "runs/s", two, "--jobs 1", one, at_least=1.7)
+        yield _on_two_cores(what, call)
+    yield from _saving()
+
+
+def _on_two_cores(what: str, call: str) -> Comparison:
+    def per_minute(jobs: int) -> float:
+        return 60 / in_a_process(f"sim.{call}, no_cache=True, jobs={jobs})", WARM_UP)["seconds"]
+
+    two, one = (partial(per_minute, jobs) for jobs in (2, 1))
+    return Comparison(f"{what}, --jobs 2", "runs/min", two, "--jobs 1", one, at_least=1.7)
 
 
 def _saving() -> Iterator[Comparison]:
@@ -52,7 +51,7 @@ def _saving() -> Iterator[Comparison]:
     first, later = (partial(saving, again=again) for again in (False, True))
     first()
     yield Comparison("the first solve --out, once solved", "s", first, *imports, at_most=4)
-    yield Comparison("a later one", "s", later, *imports, at_most=4)
+    yield Comparison("a later solve --out", "s", later, *imports, at_most=4)
 
 
 def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
@@ -60,6 +59,7 @@ def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
         yield against_games(
             "solving facebook", f"sim.solve('facebook', {_ONE_CORE})", 120, yardstick
         )
+    yield _on_two_cores("solving facebook", "solve('facebook'")
     play = "sim.tournament(['optimal', 'threshold'], rules='facebook', games=10**6, no_cache=True)"
     yield memory("solving and then playing facebook", play)
 
@@ -77,6 +77,7 @@ def three(yardstick: Yardstick | None) -> Iterator[Comparison]:
         yield against_games("solving quick for three", solve("quick"), 50, yardstick)
         yield against_games(what, "", 800, yardstick)._replace(ours=lambda: classic()["cpu"])
     yield memory(what, "")._replace(ours=lambda: (runs.pop() if runs else classic())["mebibytes"])
+    yield _on_two_cores("solving quick for three", "solve('quick', players=3")
 
 
 def loadouts(yardstick: Yardstick | None) -> Iterator[Comparison]:

@@ -22,7 +22,7 @@ def start_up(yardstick: Yardstick | None) -> Iterator[Comparison]:
     what = "the first default tournament, with empty caches"
     yield Comparison(what, "s", first, *imports, at_most=25)
     tournament()
-    yield Comparison("a later one", "s", tournament, *imports, at_most=4)
+    yield Comparison("a later default tournament", "s", tournament, *imports, at_most=4)
     counting = """
 from numba.core import event
 from sim.solver.duel import optimal
