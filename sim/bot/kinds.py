@@ -90,9 +90,10 @@ class Bot:
         return f"@{self._loadout}" if self._loadout else ""
 
     def bound(self, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]) -> Self:
-        given = self._given | parameters.bind(self.name, self.declared, by_position, by_name)
+        declared = self.declared
+        given = self._given | parameters.bind(self.name, declared, by_position, by_name)
         bot = copy.copy(self)
-        bot._given = {name: given[name] for name in self.declared if name in given}
+        bot._given = {name: given[name] for name in declared if name in given}
         bot._label = None
         return bot
 
@@ -151,7 +152,8 @@ class Strategy(Bot):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """With a `Turn`, the function's own answer; otherwise a copy with those parameters."""
         if args and isinstance(args[0], Turn):
-            return self._function(args[0], **self.bound(args[1:], [*kwargs.items()]).parameters)
+            bot = self.bound(args[1:], [*kwargs.items()]) if args[1:] or kwargs else self
+            return self._function(args[0], **bot.parameters)
         return super().__call__(*args, **kwargs)
 
     def keep(self, rate: F) -> F:

@@ -1,6 +1,6 @@
 """The one form in which the simulator and the exact methods meet every bot."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -128,6 +128,10 @@ class Policy:
         made[own] = self.moves_for(questions.take(own))
         useful = total + moves.unpack(made)[0] >= useful_bank(terms, score, lead * self.assisted)
         return np.where(useful, made, made & ~moves.STOP)
+
+    def ready_for(self, situations: Situations) -> Self:
+        """The same policy for these turns alone, where that makes many questions quicker."""
+        return self
 
     def moves_for(self, questions: Questions) -> Ints:
         """Like `decide`, but from the playbook as far as that goes."""

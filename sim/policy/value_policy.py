@@ -1,5 +1,6 @@
 """Policies that take the move of the highest value."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
@@ -139,6 +140,19 @@ class ValuePolicy(ChoosingByValue[Situations]):
                 at = first[number] + np.minimum(total, last[number]), hand
                 return bank[at], roll[at]
         return super().worth(situations, total, hand)
+
+    def ready_for(self, situations: Situations) -> Self:
+        grid = grid_of(self.rules, self.aspects)
+        numbers, (examples, which) = grid.number(situations), self.kinds(situations)
+        if self._remembered or numbers.max() >= grid.size:
+            return self
+        bank, roll = self.values(situations.take(examples))
+        (_, totals, hands), ready = bank.shape, copy.copy(self)
+        first, last = np.zeros((2, grid.size), np.int64)
+        first[numbers], last[numbers] = which * totals, totals - 1
+        values = TurnValues(bank.reshape(-1, hands), roll.reshape(-1, hands))
+        ready._remembered = _Remembered(first, last, values)
+        return ready
 
     def playbook_in(self, situations: Situations, others: Ints | None) -> tuple[Playbook, Ints]:
         if self.playbook.width or not self.rules.kinds:

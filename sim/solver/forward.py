@@ -101,7 +101,7 @@ class Walk:
         self._offered = np.zeros((self._turns, 1, hands)) if offered is None else offered
         blocks, totals = -(-self._turns // WIDTH), self._offered.shape[1]
         ring = 1 << int(classes.keeps.points.max()).bit_length()
-        self._first_ending = ring * hands
+        self._first_ending, self._turns_asked = ring * hands, 0
         self._chances = _Chances(
             new_rows(blocks, ring * hands + _ENDINGS + most + 1),
             ring,
@@ -168,6 +168,9 @@ class Walk:
         throws = self._classes.example[decisions.number[asked]]
         others = None if self._others is None else self._others[turn]
         questions = Questions(self._situations.take(turn), total, throws, others)
+        self._turns_asked += len(np.unique(turn))
+        if self._turns_asked > self._turns:  # so solving them all, once, is now the cheaper way
+            self._policy, self._turns_asked = self._policy.ready_for(self._situations), -NEVER
         decisions.move[asked] = self._policy.moves_for(questions)
 
     def _by_turn(self, places: slice) -> Floats:

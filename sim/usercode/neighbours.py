@@ -131,7 +131,8 @@ class Neighbours:
             and not is_library_name(name)
             and _place(spec) != _place(getattr(sys.modules[name], "__spec__", None))
         }
-        return [name for name in list(sys.modules) if name.partition(".")[0] in strangers]
+        imported = list(sys.modules) if strangers else []
+        return [name for name in imported if name.partition(".")[0] in strangers]
 
 
 def is_localised(value: object) -> bool:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import sim
 from sim.api.shared.exact_chances import ExactPolicies, exact_policy
+from sim.policy.value_policy import ValuePolicy
 from sim.roster.naming import Resolver
 from sim.solver.duel import match
 from sim.solver.duel.response import best_response
@@ -100,6 +101,18 @@ def test_bots_that_take_thousands_of_turns_are_still_exact():
     assert np.array(list(result.results["by_seat"])) == pytest.approx(
         race.win_chances(pair, (0, 0)), abs=1e-8
     )
+
+
+def test_solving_a_walks_turns_once_changes_no_answer(monkeypatch):
+    rules = sim.Rules(target=600, dice=3, hot_dice="forced", final_round=True, no_score=200)
+    ready_for, used = ValuePolicy.ready_for, []
+
+    def audit(instead):
+        monkeypatch.setattr(ValuePolicy, "ready_for", instead)
+        return sim.audit("optimal", rules=rules, no_cache=True).to_dict()
+
+    assert audit(ready_for) == audit(lambda policy, turns: used.append(turns) or policy)
+    assert used
 
 
 def test_not_converging_is_an_error(monkeypatch):

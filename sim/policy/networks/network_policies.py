@@ -112,6 +112,8 @@ class EstimatePolicy(ValuePolicy):
         self._call = _Caller(function, "iuf", "one win chance for each")
 
     def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+        if self._remembered:
+            return super().worth(situations, total, hand)
         total = np.minimum(total, self._totals_reached(situations))
         bank = self._bank(situations, total, hand[:, np.newaxis])[:, 0]
         return bank, self._estimate(situations, total, hand)
