@@ -7,7 +7,7 @@ tournament: .venv/.core
 	$(BIN)/python -m sim tournament
 
 test: .venv/.test
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ _SUBJECTS = {
     "How a game goes": ("turns", "spread", "farkle_rate", "wait"),
     "Who wins": ("first_seat", "skill", "comeback"),
 }
-_MARGINS = "Each ± is a 95% margin, and a plain figure without one is exact."
+_MARGINS = "Each ± is a 95% margin, and a figure without one is exact."
 _DIFFERENCES = (
     " Differences of rates are in percentage points, and a * marks one that chance does not "
     "explain. Their margins allow for the many comparisons: with 95% confidence, all hold together."
