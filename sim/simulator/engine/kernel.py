@@ -92,6 +92,11 @@ def _class_in(lanes: Record, lane: Any, tables: Tables) -> Any:
     return uint32(tables.class_of_roll[roll_in(lanes, lane, tables)])
 
 
+@inline
+def _entry_in(lanes: Record, lane: Any, tables: Tables, number: Any) -> Any:
+    return uint32(tables.rows[lanes.row[lane]] + number)
+
+
 @part
 def _look_up(lanes: Record, tables: Tables) -> None:
     """Follow each lane's indices, from its random word to its move."""
@@ -102,11 +107,12 @@ def _look_up(lanes: Record, tables: Tables) -> None:
             lanes.number[lane] = _class_in(lanes, lane, tables)
             prefetch(tables.rows, lanes.row[lane])
         for lane in every:
-            prefetch(tables.moves, tables.rows[lanes.row[lane]] + lanes.number[lane])
+            lanes.entry[lane] = _entry_in(lanes, lane, tables, lanes.number[lane])
+            prefetch(tables.moves, lanes.entry[lane])
     for lane in every:
         number = lanes.number[lane] if is_large else _class_in(lanes, lane, tables)
-        move = tables.moves[uint32(tables.rows[lanes.row[lane]] + number)]
-        lanes.move[lane], lanes.best_points[lane] = move, tables.best_points[number]
+        entry = lanes.entry[lane] if is_large else _entry_in(lanes, lane, tables, number)
+        lanes.move[lane], lanes.best_points[lane] = tables.moves[entry], tables.best_points[number]
 
 
 @part

@@ -77,12 +77,12 @@ class Lanes:
         fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
         self._start_from(starts or Starts.from_nothing(len(policies)))
         distinct = list(dict.fromkeys(policies))
+        shares_plans, numberings = self._shelf.numberings(distinct)
+        fields["shares_plans"], fields["numbering"][: len(distinct)] = shares_plans, numberings
         for book, policy in enumerate(distinct):
-            first, playbook = self._shelf.first_plan[policy], policy.playbook
-            fields["first_plan"][book], fields["axes"][book] = first, playbook.axes
-            fields["last_plan"][book] = first + len(playbook.plans) - 1
+            fields["axes"][book] = policy.playbook.axes
             fields["first_as_one"][book] = self._shelf.first_as_one[policy]
-            fields["as_one_size"][book] = len(playbook.as_one)
+            fields["as_one_size"][book] = len(policy.playbook.as_one)
             fields["places"][book] = _bits(each is policy for each in policies)
         for place, policy in enumerate(policies):
             first = policy.hands.first_roll + self._shelf.first_roll[policy]
@@ -90,7 +90,6 @@ class Lanes:
             thrown, offered = place * moves.HANDS + hands, place * moves.HANDS + OFFERED + hands
             fields["first_roll"][thrown], fields["rolls"][thrown] = first[:-1], np.diff(first)
             fields["first_roll"][offered], fields["rolls"][offered] = first[-1] + hands, 1
-        fields["many_plans"] = any(len(each.playbook.plans) > 2 for each in distinct)
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
 
     def _start_from(self, starts: Starts) -> None:

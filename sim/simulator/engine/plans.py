@@ -6,7 +6,7 @@ from numba import int32, uint32, uint64
 
 from sim.base.arrays import Ints
 from sim.jit import inline, part
-from sim.model.course import Terms
+from sim.model.course import Terms, pick
 from sim.policy.situations import offset_on
 from sim.simulator.engine.masks import has_bit, in_use, where
 from sim.simulator.engine.memory import Record
@@ -31,17 +31,18 @@ def find_rivals(lanes: Record, terms: Terms, players: int) -> None:
 
 @inline
 def find_plans(lanes: Record, tables: Tables, players: int) -> None:
-    """Each mover's plan. If every playbook has but one, that takes no look-up."""
+    """Each mover's plan. That takes a look-up only if some situations share theirs."""
     for book in range(uint64(lanes.playbooks)):
-        places, first, last = lanes.places[book], lanes.first_plan[book], lanes.last_plan[book]
-        only = first if lanes.many_plans else int32(tables.plans[uint64(first)])
-        if last > first + 1:
+        places, numbering = lanes.places[book], lanes.numbering[book]
+        first, situations, beyond = numbering[0], numbering[1], numbering[2]
+        if situations > 1:
             _number_situations(lanes, tables, book, players)
         for lane in in_use(lanes):
-            number = min(int32(first + lanes.situation[lane]), last) if last > first + 1 else only
+            own = lanes.situation[lane]
+            number = pick(own < situations, first + own, beyond) if situations > 1 else first
             is_its = -int32(has_bit(places, lanes.place[0, lane]))
             lanes.plan[lane] = lanes.plan[lane] & -int32(book > 0) | number & is_its
-    if lanes.many_plans:
+    if lanes.shares_plans:
         for lane in range(uint64(lanes.used)):
             lanes.plan[lane] = tables.plans[lanes.plan[lane]]
 

@@ -11,6 +11,7 @@ from sim.jit import inline
 from sim.model.classes import Classes
 from sim.model.moves import POINTS_SHIFT
 from sim.model.rolls import ALWAYS
+from sim.policy.playbook import Playbook
 from sim.policy.policy import Policy
 
 _PLANS_IN_CACHE = 512
@@ -35,6 +36,15 @@ class Tables(NamedTuple):
     as_one: Ints
     width: int
     plan_count: int
+
+
+class Numbering(NamedTuple):
+    """Of a playbook's situations on the shelf."""
+
+    first: int
+    situations: int
+    beyond: int
+    """The number of any that is off its grid."""
 
 
 @inline
@@ -72,11 +82,27 @@ class Shelf:
         )
         first_as_one, _ = _starts(book.as_one.size for book in books)
         self.first_as_one = dict(zip(self._policies, first_as_one.tolist(), strict=True))
-        self.first_plan = dict(zip(self._policies, first_plan.tolist(), strict=True))
+        self._in_plans, self._in_rows = {}, {}
+        starts = zip(self._policies, first_plan.tolist(), first_column.tolist(), strict=True)
+        for policy, first, column in starts:
+            situations = len(policy.playbook.plans) - 1
+            self._in_plans[policy] = Numbering(first, situations, first + situations)
+            if _has_a_plan_each(policy.playbook):
+                self._in_rows[policy] = Numbering(column + (situations > 0), situations, column)
         self.first_roll = dict(zip(self._policies, first_roll[kind].tolist(), strict=True))
+
+    def numberings(self, policies: list[Policy]) -> tuple[bool, list[Numbering]]:
+        """Whether a table of these needs `plans`. If not, its numbers are plans already."""
+        shares = any(each not in self._in_rows for each in policies)
+        return shares, [(self._in_plans if shares else self._in_rows)[each] for each in policies]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Shelf, (self._policies,)
+
+
+def _has_a_plan_each(book: Playbook) -> bool:
+    """Whether its situations have its plans in order, after the first, which asks."""
+    return np.array_equal(book.plans, np.roll(np.arange(len(book.plans)), -1) * (book.width + 1))
 
 
 def _starts(lengths: Iterable[int]) -> tuple[Ints, int]:
