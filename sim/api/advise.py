@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -81,7 +82,9 @@ def advise(  # type: ignore[misc]
     on the same index, with the best move and the bot's. With `goal=None`, only the bot is asked.
     """
     cores, rules = options.jobs(jobs), Rules.load(rules)
-    is_frame = "pandas" in sys.modules and isinstance(dice, sys.modules["pandas"].DataFrame)
+    is_frame = _is_of_pandas(dice, "DataFrame")
+    if _is_of_pandas(dice, "Series"):
+        _require_one_throw(dice)
     if goal is None and not (is_frame and bot is not None):
         raise InputError("goal=None is for asking only a bot about a DataFrame of positions")
     aim = None if goal is None else Goal.read(goal)
@@ -97,8 +100,20 @@ def advise(  # type: ignore[misc]
         try:
             return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
         except BadRow as error:
-            where = _row_name(dice, error.row) if is_frame else ""
-            raise InputError(f"{where}{error}") from None
+            raise InputError(_about_row(dice, error) if is_frame else str(error)) from None
+
+
+def _is_of_pandas(given: object, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(given, getattr(sys.modules["pandas"], kind))
+
+
+def _require_one_throw(series: Any) -> None:
+    """A Series is not taken for many throws, as one of single dice could then mean either."""
+    if any(np.ndim(cell) or len(re.findall("[1-6xj]", str(cell))) > 1 for cell in series):
+        raise InputError(
+            "a Series stands for one throw, with a die in each cell; for many throws give a "
+            "DataFrame, such as series.to_frame('dice')"
+        )
 
 
 class _Seat(NamedTuple):
@@ -200,7 +215,9 @@ def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
     return answers.frame(bot.seed if bot else None)
 
 
-def _row_name(frame: Any, row: int) -> str:
-    """By its label, and by its place too where labels repeat."""
-    label = frame.index[row : row + 1].tolist()[0]
-    return f"row {label!r}{f' (iloc {row})' * (not frame.index.is_unique)}: "
+def _about_row(frame: Any, error: BadRow) -> str:
+    """The row goes by its label, and by its place too where labels repeat."""
+    label, problem = frame.index[error.row : error.row + 1].tolist()[0], error.problem
+    for column in Words._fields:  # which the command line has as flags
+        problem = problem.replace(f"--{column.replace('_', '-')}", column)
+    return f"row {label!r}{f' (iloc {error.row})' * (not frame.index.is_unique)}: {problem}"

@@ -114,9 +114,9 @@ def test_a_frame_from_a_csv_file_keeps_its_index():
         ({"throwing": [None, None, 3]}, "row 'c': .* not both"),
         ({"dice": [6, 3, 2]}, "look like counts"),
         ({"score": [0, 1500, 0], "rival": 0}, "row 'b': the mover's score"),
-        ({"scores": [[0, 0], [0, 0], [0]]}, "row 'c': --scores takes"),
+        ({"scores": [[0, 0], [0, 0], [0]]}, "row 'c': scores takes"),
         ({"scores": [[0, 0], [0, np.nan], [0, 0]]}, "row 'b': a rival's score .* not nan"),
-        ({"score": 0}, "row 'a': --scores takes"),
+        ({"score": 0}, "row 'a': scores takes"),
         ({"rival": 0}, "needs a column score"),
         ({"score": 0, "scores": 0}, "not both"),
         ({"offered": [False, "maybe", True]}, "row 'b': offered must be true or false"),
@@ -128,6 +128,36 @@ def test_a_bad_row_is_named(columns, message):
     positions = pd.DataFrame({"dice": ["1", "15", "5"]} | columns, index=[*"abc"])
     with pytest.raises(sim.InputError, match=message):
         sim.advise(positions, rules=SHORT)
+
+
+@pytest.mark.parametrize(
+    ("position", "message"),
+    [
+        ({"scores": [0] * 30}, "scores takes yours"),
+        ({"farkles": [0, 0, 0]}, "farkles takes 2 counts"),
+        ({"offered": True, "total": 300}, "the first of scores"),
+        ({"offered": True}, "offered needs the total"),
+        ({"open_set": "444"}, "open_set has no effect"),
+    ],
+)
+def test_an_error_names_a_column_and_not_its_flag(position, message):
+    rules = sim.Rules(target=1500, piggyback=True, entry=300)
+    with pytest.raises(sim.InputError, match=f"^row 0: [^-]*{message}[^-]*$"):
+        sim.advise(pd.DataFrame([{"throwing": 3} | position]), rules=rules)
+
+
+@pytest.mark.parametrize("throws", [["115", "5"], [115, 234], [[1, 5], [5]], [(1,), (5,)]])
+def test_a_series_of_throws_is_told_to_be_a_frame(throws):
+    series = pd.Series(throws)
+    with pytest.raises(sim.InputError, match=r"one throw.*series.to_frame\('dice'\)"):
+        sim.advise(series, rules=SHORT)
+    assert len(sim.advise(series.to_frame("dice"), rules=SHORT)) == 2
+
+
+@pytest.mark.parametrize("faces", [[1, 1, 5], [1.0, 1.0, 5.0], ["1", "1", "5"]])
+def test_a_series_of_faces_is_one_throw(faces):
+    advice = sim.advise(pd.Series(faces), rules=SHORT)
+    assert advice.to_dict() == sim.advise("115", rules=SHORT).to_dict()
 
 
 def test_a_repeated_label_is_named_with_its_place():
