@@ -22,8 +22,8 @@ from sim.simulator import simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions
 from sim.simulator.tally import Tally
-from sim.solver.forward import NEGLIGIBLE
 from sim.solver.turn_results import results_in
+from sim.solver.walking import NEGLIGIBLE
 
 _TURNS, _PLAYER_CLASS_TURNS = 1_000_000, 20_000
 

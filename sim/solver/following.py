@@ -25,7 +25,9 @@ from sim.policy.value_policy import top_total
 from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
-from sim.solver.forward import NEGLIGIBLE, Bounds, bounds, helped
+from sim.solver.branches import helped
+from sim.solver.forward import bounds
+from sim.solver.walking import NEGLIGIBLE, Bounds
 
 _PAST_THE_WIN = 1e-10
 """A policy that gets no help is followed until it has gone on past a win this rarely at most."""

@@ -11,6 +11,7 @@ from sim.base.threads import in_order
 from sim.model import moves
 from sim.policy.policy import Policy
 from sim.policy.situations import Situations
+from sim.solver.branches import KnownBranches
 from sim.solver.forward import Walk, batches, bounds
 
 
@@ -36,10 +37,12 @@ def results_in(
     columns = *bounds(policy, situations, others), policy.kinds(situations)[1], *seen
     examples, kind = distinct_rows(*columns)
     require_memory(10 * len(examples) * most, f"following {policy.name}")
+    known = KnownBranches()
 
     def followed(batch: Ints) -> tuple[Floats, Ints, Ints, Floats]:
         around = None if others is None else others[batch]
-        walk = Walk(policy, situations.take(batch), policy.classes, most, around).finish()
+        walk = Walk(policy, situations.take(batch), policy.classes, most, around, known=known)
+        walk.finish()
         happens = (banked := walk.banked) > 0
         inside = np.maximum.accumulate(happens, axis=1)
         inside &= np.maximum.accumulate(happens[:, ::-1], axis=1)[:, ::-1]

@@ -23,7 +23,8 @@ from sim.rulebook.scoring import scorer
 from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.forward import Decisions, Walk
+from sim.solver.forward import Walk
+from sim.solver.walking import Decisions
 
 _SAMPLED_TURNS = 256
 _TYPICAL_TOTAL = 0.3

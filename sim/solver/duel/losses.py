@@ -19,9 +19,11 @@ from sim.model.hands import FRESH
 from sim.model.moves import ASK, DECLINE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack, pack_answer, unpack
 from sim.policy.policy import Policy
 from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.solver.branches import KnownBranches
 from sim.solver.duel import match, offers
 from sim.solver.duel.board import board_of
-from sim.solver.forward import Decisions, Walk, batches
+from sim.solver.forward import Walk, batches
+from sim.solver.walking import Decisions
 
 _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
@@ -59,6 +61,7 @@ def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
     by_situation, visited, tally = np.zeros(len(often)), np.flatnonzero(often), _Tally()
     # With the same farkle counts, neighbours mostly play alike, which is when a walk is fastest.
     visited = visited[np.argsort(visited % terms.farkle_counts**2, kind="stable")]
+    known = KnownBranches()
 
     def weighed(numbers: Ints) -> tuple[Ints, Floats, Array]:
         situations, own, lost = board.situations.take(numbers), _Tally(), np.zeros(len(numbers))
@@ -67,7 +70,8 @@ def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
             totals = int(visits.offers.largest(numbers).max()) + 1
             offered = offers.read(visits.offers, numbers, totals) / often[numbers, None, None]
         turns = numbers, room(terms, situations.score), often[numbers], lost
-        for decisions in Walk(policy, situations, classes, 0, offered=offered).decisions(perfect):
+        walk = Walk(policy, situations, classes, 0, offered=offered, known=known)
+        for decisions in walk.decisions(perfect):
             own.weigh(classes, values, decisions, turns)
         return numbers, lost, own.mistakes()
 
@@ -95,9 +99,9 @@ class _Tally:
 
     def weigh(self, classes: Classes, values: TurnValues, decisions: Decisions, turns: Any) -> None:
         for start in range(0, len(decisions.move), _DECISIONS_AT_ONCE):
-            some = Decisions._make(each[start : start + _DECISIONS_AT_ONCE] for each in decisions)
-            self._reserve(len(some.move))
-            self._used += _weigh(classes, values, some, turns, self._slots)
+            some = start, min(start + _DECISIONS_AT_ONCE, len(decisions.move))
+            self._reserve(some[1] - start)
+            self._used += _weigh(classes, values, decisions, some, turns, self._slots)
 
     def _reserve(self, more: int) -> None:
         if (needed := 2 * (self._used + more)) > len(self._slots):
@@ -139,7 +143,7 @@ def _add(mistakes: Any, slots: Any) -> int:
 
 @inline
 def _best_move(
-    classes: Classes, values: TurnValues, turn: Any, total: int, most: int, number: Any
+    classes: Classes, values: TurnValues, turn: Any, total: Any, most: int, number: Any
 ) -> int:
     keeps, last, best, better = classes.keeps, values.bank.shape[1] - 1, -1.0, 0
     for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
@@ -152,22 +156,13 @@ def _best_move(
 
 
 @inline
-def _made_on(total: int, move: int, values: TurnValues, turn: Any) -> tuple[float, int]:
-    """A move's worth, and the move with the turn's total in place of its points."""
-    made = move + (total << POINTS_SHIFT)
-    after, left, stop = unpack(made)
-    at = turn, uint64(min(after, values.bank.shape[1] - 1)), uint64(left)
-    return max(values.bank[at], 0.0) if stop else values.roll[at], made
-
-
-@inline
-def _beside_best_answer(
-    values: TurnValues, turn: Any, total: int, hand: int, takes: bool
-) -> tuple[float, int, float, int]:
-    fresh = values.roll[turn, 0, FRESH]
-    taken = values.roll[turn, min(total, values.roll.shape[1] - 1), hand]
-    made, better = pack_answer(total, hand, takes), pack_answer(total, hand, taken > fresh)
-    return taken if takes else fresh, made, max(taken, fresh), better
+def _worth(values: TurnValues, turn: Any, made: int) -> float:
+    """Of a move that is packed as in `MISTAKE`."""
+    total, hand, stop = unpack(abs(made))
+    if made < 0:  # an offer, which is declined for a fresh turn
+        total, hand, stop = (total, hand, 0) if stop else (0, FRESH, 0)
+    at = turn, uint64(min(total, values.bank.shape[1] - 1)), uint64(hand)
+    return max(values.bank[at], 0.0) if stop else values.roll[at]
 
 
 @lean_kernel
@@ -175,30 +170,39 @@ def _weigh(
     classes: Classes,
     values: TurnValues,
     decisions: Decisions,
+    some: tuple[int, int],
     turns: tuple[Ints, Ints, Floats, Floats],
     slots: Any,
 ) -> int:
-    """Add up the losses of some decisions. Returns how many new mistakes there were."""
+    """Add up the losses of this range of decisions. Returns how many new mistakes there were."""
     numbers, rooms, often, lost = turns
     new = 0
-    for place in range(uint64(len(decisions.move))):
-        turn, number, move = decisions.turn[place], decisions.number[place], decisions.move[place]
-        total = int(decisions.total[place])
+    for at in range(uint64(some[0]), uint64(some[1])):
+        turn, number, move = uint64(decisions.turn[at]), decisions.number[at], decisions.move[at]
+        total, perfect = np.int64(decisions.total[at]), decisions.usual[at]
         if move >= FIRST_KEEP:
-            perfect = int(decisions.usual[place])
             if perfect == ASK:
                 perfect = _best_move(classes, values, turn, total, rooms[turn], number)
-            own, made = _made_on(total, move, values, turn)
-            best, better = _made_on(total, perfect, values, turn)
+            made, better = move + (total << POINTS_SHIFT), perfect + (total << POINTS_SHIFT)
         elif move in (TAKE, DECLINE):
             hand = np.int64(number) - classes.first[-1]
-            own, made, best, better = _beside_best_answer(values, turn, total, hand, move == TAKE)
+            take, decline = pack_answer(total, hand, True), pack_answer(total, hand, False)
+            made = take if move == TAKE else decline
+            better = take if _worth(values, turn, take) > _worth(values, turn, decline) else decline
         else:
             continue
-        chance = decisions.chance[place] * often[turn]
-        loss = chance * (best - own)
-        lost[turn] += loss
-        if best - own > _ROUNDING:
-            position = loss, best - own, numbers[turn], total, classes.example[number]
-            new += _count(slots, (made, better), loss, chance, position)
+        losses, chances, worst, widest, where = 0.0, 0.0, 0.0, 0.0, turn
+        for place in range(uint64(decisions.first[at]), uint64(decisions.first[at + uint64(1)])):
+            chance = decisions.chance[place] * often[turn]
+            gap = _worth(values, turn, better) - _worth(values, turn, made)
+            lost[turn] += chance * gap
+            if gap > _ROUNDING and decisions.chance[place]:
+                losses, chances = losses + chance * gap, chances + chance
+                if chance * gap >= worst:
+                    worst, widest, where = chance * gap, gap, turn
+            turn += uint64(1)
+        if widest:
+            throw = classes.example[number]
+            position = worst * decisions.share[at], widest, numbers[where], total, throw
+            new += _count(slots, (made, better), losses, chances, position)
     return new

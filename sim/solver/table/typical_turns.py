@@ -10,8 +10,9 @@ from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS, unpack
 from sim.policy.table_policy import Tables
 from sim.solver.duel.card import TypicalTurns
 from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.forward import BATCH, Decisions, Walk
+from sim.solver.forward import BATCH, Walk
 from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.walking import Decisions
 
 
 def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:

@@ -1,0 +1,179 @@
+"""Where a hand's throws lead under one row of a playbook.
+
+Many throws end in the same move, and many turns and totals share a row. So the throws are merged
+into branches, and those are remembered.
+"""
+
+import operator
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import uint64
+
+from sim.base.arrays import Array, Ints, record
+from sim.jit import inline, part
+from sim.model.classes import Classes
+from sim.model.moves import ASK, FARKLE, FIRST_KEEP, POINTS_SHIFT, SIX_ALIKE, STOP, unpack
+
+KEY = 5
+"""A key is all that the moves on a total depend on: the play's row, how much a keep must gain to
+be banked, must gain to win and may gain at most, and the row that it is held against."""
+EVERY_MOVE = -1
+"""In place of that last row, to have all branches. Otherwise they are those that differ or ask."""
+ENDINGS = SIX_ALIKE + 1
+_SLOTS, _PLACES, _BRANCHES = 1 << 16, 1 << 12, 1 << 19
+_HASH_FACTOR = 0x2545F4914F6CDD1D
+
+_SPAN = record([("start", "u4"), ("end", "u4"), ("furthest", "i4"), ("asks", "?")])
+"""A hand's branches, the most that one gains and goes on, and whether any has to be asked about."""
+_LEAD = record([("chance", "f8"), ("first", "i4"), ("gain", "i4"), ("mask", "i4")])
+_CHOICE = record([("move", "i8"), ("usual", "i4"), ("number", "u4"), ("chance", "f8")])
+
+
+class Play(NamedTuple):
+    """A playbook, as a walk reads it."""
+
+    plans: Ints
+    """By turn."""
+    rows: Ints
+    moves: Ints
+    width: int
+    own_class: Ints
+    """The playbook's class for each of the walk's."""
+
+
+class Branches(NamedTuple):
+    """A cache. What it forgets is only worked out again, so no result depends on it."""
+
+    keys: Ints
+    """A hash table, in which a free slot starts with -1."""
+    spans: Array
+    """By [slot, hand], with an end of 0 until it is needed."""
+    leads: Array
+    """By branch: its chance and its `lead_of`, which is all that most walks read."""
+    choices: Array
+    """By branch: the two plays' moves, its likeliest class, and that class's chance."""
+    used: Ints
+    """How many slots and branches are taken. Branch 0 is never used."""
+    places: Ints
+    """By the hash of its moves: the latest branch."""
+
+
+class KnownBranches(threading.local):
+    """Hands one walk's branches on to the next in its thread, if that has the same playbooks."""
+
+    _sources: tuple[object, ...] = ()
+
+    def of(self, classes: Classes, plays: tuple[Play, Play]) -> Branches:
+        sources = classes, *(play.moves for play in plays)
+        if not self._sources or any(map(operator.is_not, sources, self._sources)):
+            self._sources, self._branches = sources, _blank(classes, plays)
+        return self._branches
+
+
+def _blank(classes: Classes, plays: tuple[Play, Play]) -> Branches:
+    """Smaller for playbooks of few rows, as clearing it would take longer than their walk."""
+    rows = max(len(play.moves) for play in plays) // len(classes.chance)
+    slots, branches = min(512 << rows.bit_length(), _SLOTS), _BRANCHES + len(classes.chance) + 1
+    return Branches(
+        np.full((slots, KEY), -1),
+        np.empty((slots, len(classes.hands.dice)), _SPAN),
+        np.empty(branches, _LEAD),
+        np.empty(branches, _CHOICE),
+        np.array([0, 1]),
+        np.zeros(_PLACES, np.uint32),
+    )
+
+
+@inline
+def helped(classes: Classes, number: Any, move: Any, to_win: int, room_left: int) -> Any:
+    """A policy's move, unless the throw wins or has no keep that fits."""
+    best = classes.best_bank[number]
+    if len(classes.fitting):
+        row = classes.row_of_room[max(0, min(room_left, len(classes.row_of_room) - 1))]
+        best = classes.fitting[row, number]
+        move = FARKLE if best == FARKLE else move
+    return best if best >= max(to_win << POINTS_SHIFT, 0) else move
+
+
+@inline
+def as_made(move: int, to_bank: int) -> int:
+    """The engine throws on where a bank would be too small."""
+    return move & ~STOP if FIRST_KEEP <= move < to_bank << POINTS_SHIFT else move
+
+
+@inline
+def lead_of(move: int, ring: int, hands: int) -> tuple[int, int, int]:
+    """A move on a total leads to the row `first + (total + gain & mask)` of a walk.
+
+    Its rows are a ring of totals for each hand, then the endings, then the banks. Each ring has a
+    row to spare, or they would all compete for the same lines of the processor's cache.
+    """
+    gain, hand, stop = unpack(move)
+    if not gain:
+        return hands * (ring + 1) + move, 0, 0
+    if stop:
+        return hands * (ring + 1) + ENDINGS, gain, -1
+    return hand * (ring + 1), gain, ring - 1
+
+
+@inline
+def slot_for(known: Branches, key: Any) -> Any:
+    """Where this key's spans are. There is then room for the branches of all its hands."""
+    if 2 * known.used[0] > len(known.keys) or known.used[1] > _BRANCHES:
+        known.used[0], known.used[1] = 0, 1
+        for slot in range(len(known.keys)):
+            known.keys[slot, 0] = -1
+    digest = 0
+    for column in range(KEY):
+        digest = (digest + key[column]) * _HASH_FACTOR
+    while True:
+        slot, differences = uint64(digest >> 40 & len(known.keys) - 1), 0
+        if known.keys[slot, 0] < 0:
+            break
+        for column in range(KEY):
+            differences |= known.keys[slot, column] ^ key[column]
+        if not differences:
+            return slot
+        digest += 1 << 40
+    known.used[0] += 1
+    for column in range(KEY):
+        known.keys[slot, column] = key[column]
+    for hand in range(known.spans.shape[1]):
+        known.spans[slot, hand].end = 0
+    return slot
+
+
+@part
+def merge_throws(
+    classes: Classes, plays: tuple[Play, Play], known: Branches, slot: Any, hand: int, ring: int
+) -> None:
+    """Find a hand's branches. A throw that either play has to ask about is one of its own."""
+    (own, usual), span = plays, known.spans[slot, hand]
+    own_row, to_bank, to_win, room_left, usual_row = known.keys[slot]
+    start = end = known.used[1]
+    span.furthest, span.asks = 0, False
+    for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
+        written = own.moves[uint64(own_row) + own.own_class[number]]
+        move = as_made(helped(classes, number, written, to_win, room_left), to_bank)
+        instead, chance = EVERY_MOVE, classes.chance[number]
+        if usual_row != EVERY_MOVE:
+            instead = usual.moves[uint64(usual_row) + usual.own_class[number]]
+            if move != ASK and instead in (np.int64(written), move):
+                continue
+        digest = uint64((move * 1_000_003 + instead) * _HASH_FACTOR >> 40 & _PLACES - 1)
+        place = known.places[digest]
+        lead, choice = known.leads[place], known.choices[place]
+        is_alike = start <= place < end and choice.move == move and choice.usual == instead
+        if not is_alike or move == ASK or instead == ASK:
+            lead, choice = known.leads[uint64(end)], known.choices[uint64(end)]
+            lead.first, lead.gain, lead.mask = lead_of(move, ring, len(classes.first) - 1)
+            choice.move, choice.usual, choice.chance, lead.chance = move, instead, 0.0, 0.0
+            known.places[digest], end = end, end + 1
+            span.furthest = max(span.furthest, lead.gain * (lead.mask > 0))
+            span.asks |= move == ASK
+        lead.chance += chance
+        if chance >= choice.chance:
+            choice.number, choice.chance = number, chance
+    span.start, span.end, known.used[1] = start, end, end
