@@ -13,11 +13,11 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core import analysis, ir, ir_utils
+from numba.core import analysis, cgutils, ir, ir_utils
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
-from numba.extending import overload
+from numba.extending import intrinsic
 
 LARGEST = 2**53 - 1
 """Up to here whole numbers are exact as floats, so it does no harm that numba mixes the two."""
@@ -60,51 +60,72 @@ def _are_plain_numbers(value: Any) -> bool:
     return bool(((abs(array.astype(float)) <= LARGEST) | np.isinf(array)).all())
 
 
-def _numbers(one: Any, other: Any) -> None:
-    """Compiles only for numbers. Two booleans are out, since NumPy's add up to True."""
+def _are_numbers(*kinds: Any) -> bool:
+    """Two booleans are out, since NumPy's add up to True."""
+    return {types.boolean} != set(kinds) <= {types.boolean, types.int64, types.float64}
 
 
-@overload(_numbers, strict=False)
-def _numbers_only(one: Any, other: Any) -> Any:
-    kinds = {types.unliteral(one), types.unliteral(other)}
-    if kinds <= {types.boolean, types.int64, types.float64} and kinds != {types.boolean}:
-        return lambda one, other: None
-    return None
+def _are_scalars(*kinds: Any) -> bool:
+    """What compares as in Python: arrays stand in for tuples, and do not."""
+    scalars = types.Boolean, types.Number, types.UnicodeType, types.NoneType
+    return all(isinstance(kind, scalars) for kind in kinds)
 
 
-def _alike(one: Any, other: Any) -> None:
-    """Compiles only for what compares as in Python: arrays stand in for tuples, and do not."""
+@intrinsic
+def _numbers(typing: Any, one: Any, other: Any) -> Any:
+    """Compiles only for numbers."""
+    if not _are_numbers(types.unliteral(one), types.unliteral(other)):
+        return None
+    return types.none(one, other), lambda context, *_: context.get_dummy_value()
 
 
-@overload(_alike, strict=False)
-def _no_sequences(one: Any, other: Any) -> Any:
-    scalars = types.Boolean, types.Number, types.UnicodeType, types.StringLiteral, types.NoneType
-    return (lambda one, other: None) if all(isinstance(v, scalars) for v in (one, other)) else None
+@intrinsic
+def _exact(typing: Any, value: Any) -> Any:
+    def write(context: Any, code: Any, signature: Any, values: Any) -> Any:
+        _require_exact(context, code, context.cast(code, values[0], value, types.float64))
+        return values[0]
+
+    return (value(value), write) if isinstance(value, types.Number | types.Boolean) else None
 
 
-@_checked
-def _exact(value: Any) -> Any:
-    if not -LARGEST <= value <= LARGEST:
-        raise ArithmeticError
-    return value
+def _require_exact(context: Any, code: Any, number: Any) -> None:
+    too_high = code.fcmp_unordered(">", number, number.type(LARGEST))
+    too_low = code.fcmp_unordered("<", number, number.type(-LARGEST))
+    with cgutils.if_unlikely(code, code.or_(too_high, too_low)):
+        context.call_conv.return_user_exc(code, ArithmeticError)
 
 
-def _binary(operation: Callable[[Any, Any], Any]) -> Any:
-    @_checked
-    def checked(one: Any, other: Any) -> Any:
-        _numbers(one, other)
-        return _exact(operation(one, other))
+def _binary(operation: Any, accepts: Callable[..., bool] = _are_numbers) -> Any:
+    """It is written in place, since a function for each mix of types takes longer than the bot."""
+
+    @intrinsic
+    def checked(typing: Any, one: Any, other: Any) -> Any:
+        kinds = types.unliteral(one), types.unliteral(other)
+        function = typing.resolve_value_type(operation)
+        if not accepts(*kinds) or not (plain := typing.resolve_function_type(function, kinds, {})):
+            return None
+
+        def write(context: Any, code: Any, signature: Any, values: Any) -> Any:
+            def operands(*wanted: Any) -> list[Any]:
+                return [
+                    context.cast(code, *each) for each in zip(values, kinds, wanted, strict=True)
+                ]
+
+            result = context.get_function(function, plain)(code, operands(*plain.args))
+            if operation is operator.mul:  # whole numbers could wrap round into the range
+                _require_exact(context, code, code.fmul(*operands(types.float64, types.float64)))
+            elif accepts is _are_numbers:
+                as_float = context.cast(code, result, plain.return_type, types.float64)
+                _require_exact(context, code, as_float)
+            return result
+
+        return plain.return_type(*kinds), write
 
     return checked
 
 
-def _comparison(operation: Callable[[Any, Any], Any]) -> Any:
-    @_checked
-    def checked(one: Any, other: Any) -> Any:
-        _alike(one, other)
-        return operation(one, other)
-
-    return checked
+def _comparison(operation: Any) -> Any:
+    return _binary(operation, _are_scalars)
 
 
 def _unary(operation: Callable[[Any], Any]) -> Any:
@@ -118,13 +139,6 @@ def _unary(operation: Callable[[Any], Any]) -> Any:
 
 def _to_whole(operation: Callable[[Any], Any]) -> Any:
     return _checked(lambda value: operation(_exact(value * 1.0)))
-
-
-@_checked
-def _times(one: Any, other: Any) -> Any:
-    _numbers(one, other)
-    _exact(np.float64(one) * other)
-    return one * other
 
 
 @_checked
@@ -173,7 +187,7 @@ _OPERATORS: dict[Any, Any] = {
     **{getattr(operator, n): _comparison(getattr(operator, n)) for n in ("and_", "or_", "xor")},
     **{getattr(operator, n): _comparison(getattr(operator, n)) for n in ("eq", "ne", "lt", "le")},
     **{getattr(operator, n): _comparison(getattr(operator, n)) for n in ("gt", "ge")},
-    operator.mul: _times,
+    operator.mul: _binary(operator.mul),
     operator.pow: _power,
     operator.neg: _unary(operator.neg),
 }
