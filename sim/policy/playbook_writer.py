@@ -16,6 +16,7 @@ from sim.model.course import Terms, may_bank_with, room
 from sim.model.hands import Hands
 from sim.model.moves import ASK, DECLINE, FARKLE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack
 from sim.policy.playbook import Playbook
+from sim.policy.row_pool import RowPool, add_rows, place_of
 from sim.policy.situations import Grid
 from sim.vectors import WIDTH, all_of, new_rows, row, row_from, set_row, where_greater
 
@@ -25,8 +26,6 @@ UNKNOWN = -1
 _MOST_POINTS = 2**31 - 1 >> POINTS_SHIFT
 """A playbook's moves have 32 bits, so a keep that is worth more steps is asked about."""
 _HIGHEST_RATING = float(np.finfo(float).max)
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
-_MOST_BUCKETS = 2**20
 _SPAN = 64
 """The points of the options that share a strip differ by less. It divides `_MOST_POINTS` + 1."""
 
@@ -104,16 +103,6 @@ class _Choices(NamedTuple):
     changed: Floats
 
 
-class _Pool(NamedTuple):
-    """The distinct rows of moves. Those with the same bucket are linked, and 0 ends a list."""
-
-    moves: Ints
-    hashes: Ints
-    earlier: Ints
-    buckets: Ints
-    weights: Ints
-
-
 class PlaybookWriter:
     """Collects plans, batch by batch."""
 
@@ -122,13 +111,7 @@ class PlaybookWriter:
     ) -> None:
         self._terms, self._classes, self._tree, self._width = terms, classes, tree, width
         self._rows = np.zeros((plans + 1, width + 1), np.uint32)
-        self._pool = _Pool(
-            classes.ending[np.newaxis].copy(),
-            np.zeros(1, np.uint64),
-            np.zeros(1, np.uint32),
-            np.zeros(min(1 << (plans * width).bit_length(), _MOST_BUCKETS), np.uint32),
-            np.cumprod(np.full(len(tree.leaf), _HASH_FACTOR)),
-        )
+        self._pool = RowPool.starting_with(classes.ending, plans * width)
         made = new_rows(width // WIDTH + 1, len(tree.leaf))
         best, chosen = new_rows(2, len(tree.parent))
         self._choices = _Choices(best, chosen, made, np.zeros(WIDTH))
@@ -143,7 +126,7 @@ class PlaybookWriter:
         The plans' scores matter only under rules that differ near the goal.
         """
         widths = np.minimum(widths, self._width)
-        self._reserve(self._used + int(widths.sum()))
+        self._pool = self._pool.with_room(self._used, int(widths.sum()))
         tables = ratings.table_of_plan, banks.table_of_plan
         self._used = _write_plans(
             self._terms,
@@ -163,9 +146,9 @@ class PlaybookWriter:
 
     def join(self, other: "PlaybookWriter") -> None:
         """Add another writer's plans, with the same result as if they had been written here."""
-        self._reserve(self._used + other._used)
+        self._pool = self._pool.with_room(self._used, other._used)
         places, rows = np.empty(other._used, np.uint32), other._rows[1 : other._plans]
-        self._used = _add_rows(other._pool.moves, places, self._pool, self._used)
+        self._used = add_rows(other._pool.moves, places, self._pool, self._used)
         classes = np.uint32(len(self._tree.leaf))
         self._rows[self._plans : self._plans + len(rows)] = (places * classes).take(rows // classes)
         self._plans += len(rows)
@@ -180,14 +163,6 @@ class PlaybookWriter:
         return Playbook(
             grid.axes, frozen(plans, np.uint32), frozen(rows), frozen(moves), self._width
         )
-
-    def _reserve(self, rows: int) -> None:
-        old, hashes, earlier, *fixed = self._pool
-        if rows > len(old):
-            size = 1 << rows.bit_length()
-            moves = np.empty((size, old.shape[1]), np.int32)
-            moves[: self._used] = old[: self._used]
-            self._pool = _Pool(moves, np.resize(hashes, size), np.resize(earlier, size), *fixed)
 
     def _strips(self, rating_view: Ints, bank_view: Ints) -> _Strips:
         keeps, keep = self._classes.keeps, self._tree.keep
@@ -214,7 +189,7 @@ def _write_plans(
     strips: _Strips,
     choices: _Choices,
     rows: Ints,
-    pool: _Pool,
+    pool: RowPool,
     used: int,
     first_offer: int,
 ) -> int:
@@ -246,7 +221,7 @@ def _write_plans(
                 moves[first_offer + hand] = (
                     ASK if answer == UNKNOWN else TAKE if answer else DECLINE
                 )
-            place = _place_of(used, pool)
+            place = place_of(used, pool)
             rows[plan, total] = place * classes
             used += place == used
         known = width
@@ -301,35 +276,3 @@ def _choose(tree: KeepTree, strips: _Strips, total: int, choices: _Choices) -> N
         changed = where_greater(new, old, yes, where_greater(old, new, yes, changed))
         set_row(made, number, new)
     set_row(choices.changed, 0, changed)
-
-
-@lean_kernel
-def _add_rows(moves: Ints, places: Ints, pool: _Pool, used: int) -> int:
-    """Note where each row of another pool comes to stand. Returns this pool's new size."""
-    places[0] = 0
-    for other in range(uint64(1), uint64(len(places))):
-        for number in range(uint64(moves.shape[1])):
-            pool.moves[uint64(used), number] = moves[other, number]
-        places[other] = place = _place_of(used, pool)
-        used += place == used
-    return used
-
-
-@inline
-def _place_of(new: int, pool: _Pool) -> int:
-    """Where an equal row already stands, or else this row's own place, now entered in the pool."""
-    digest = uint64(0)
-    for number in range(uint64(len(pool.weights))):
-        digest += uint64(pool.moves[uint64(new), number]) * pool.weights[number]
-    bucket = np.int64(digest >> uint64(32)) & len(pool.buckets) - 1
-    other = pool.buckets[bucket]
-    while other:
-        if pool.hashes[other] == digest:
-            differences = 0
-            for number in range(uint64(len(pool.weights))):
-                differences |= pool.moves[other, number] ^ pool.moves[uint64(new), number]
-            if not differences:
-                return int(other)
-        other = pool.earlier[other]
-    pool.hashes[new], pool.earlier[new], pool.buckets[bucket] = digest, pool.buckets[bucket], new
-    return new

@@ -43,7 +43,9 @@ class TurnValues(NamedTuple):
     @classmethod
     def of(cls, hands: Hands, bank: Floats, roll: Floats) -> "TurnValues":
         """From the worth of a bank that takes no account yet of which hands may be banked."""
-        return cls(np.where(hands.bankable, bank, -np.inf), roll)
+        by_hand = np.repeat(bank, len(hands.dice) // bank.shape[-1], axis=-1)  # `where` is slower
+        by_hand[..., ~hands.bankable] = -np.inf
+        return cls(by_hand, roll)
 
     def takes(self, table_of_plan: Ints) -> Answers:
         """Whether each offer is worth more than a fresh turn."""
