@@ -49,13 +49,16 @@ def results_in(
         endings = walk.endings[:, moves.THROWN_ENDINGS]
         return endings, inside.argmax(axis=1), inside.sum(axis=1), banked[inside]
 
-    parts = []
+    # Filled as the parts come, so that other cores need not wait. What stays empty costs nothing.
+    parts, banked, size = [], np.empty(len(examples) * (most + 1)), 0
     with progress(f"following {policy.name}", len(examples), "turns") as advance:
-        for part in in_order(followed, batches(examples, policy.classes)):
+        for *part, chances in in_order(followed, batches(examples, policy.classes)):
+            banked[size : size + len(chances)] = chances
+            size += len(chances)
             parts.append(part)
             advance(len(part[0]))
     if policy.aspects != aspects:  # it turned out to tell more situations apart
         return results_in(policy, situations, most, others)
-    endings, least, lengths, banked = map(np.concatenate, zip(*parts, strict=True))
+    endings, least, lengths = map(np.concatenate, zip(*parts, strict=True))
     first = np.cumsum(np.append(0, lengths))
-    return TurnResults._make(map(frozen, (kind, endings, least, first, banked)))
+    return TurnResults._make(map(frozen, (kind, endings, least, first, banked[:size])))
