@@ -61,6 +61,13 @@ class _Remembered(NamedTuple):
     values: TurnValues
     """By [row, hand]."""
 
+    @classmethod
+    def of(cls, size: int, numbers: Ints, kinds: Ints, last: Ints, values: TurnValues) -> Self:
+        """For the situations with these numbers. The kinds' rows are end to end, up to `last`."""
+        by_number = np.zeros((2, size), np.int64)
+        by_number[:, numbers] = (np.cumsum(last + 1) - (last + 1))[kinds], last[kinds]
+        return cls(by_number[0], by_number[1], values)
+
 
 class _Turns(Protocol):
     def take(self, which: Any) -> Self: ...
@@ -150,10 +157,9 @@ class ValuePolicy(ChoosingByValue[Situations]):
             return self
         bank, roll = self.values(situations.take(examples))
         (_, totals, hands), ready = bank.shape, copy.copy(self)
-        first, last = np.zeros((2, grid.size), np.int64)
-        first[numbers], last[numbers] = which * totals, totals - 1
         values = TurnValues(bank.reshape(-1, hands), roll.reshape(-1, hands))
-        ready._remembered = _Remembered(first, last, values)
+        last = np.full(len(examples), totals - 1)
+        ready._remembered = _Remembered.of(grid.size, numbers, which, last, values)
         return ready
 
     def playbook_in(self, situations: Situations, others: Ints | None) -> tuple[Playbook, Ints]:
@@ -231,7 +237,7 @@ class ValuePolicy(ChoosingByValue[Situations]):
                     at = turn, np.minimum(total, found.shape[1] - 1)
                     table[start : start + len(turn)] = found[at]
                 advance(len(tops))
-        return _Remembered(first[which], last[which], values)
+        return _Remembered.of(len(which), np.arange(len(which)), which, last, values)
 
     def _taken(self, situations: Situations, values: TurnValues) -> Answers:
         """What `_takes` says to every offer in these situations."""
