@@ -11,6 +11,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
+_SLOTS_PER_ROW = 8
+
 
 def frozen(values: Any, dtype: Any = None) -> Array:
     """A contiguous read-only array. numba compiles anew for writable ones, so tables never are."""
@@ -33,12 +35,27 @@ def aligned(kind: np.dtype[Any], shape: tuple[int, ...] = (1,)) -> Array:
 
 def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, and for every row which of those it equals."""
-    key = np.zeros(len(columns[0]), np.int64)
+    key, size = np.zeros(len(columns[0]), np.int64), 1
     for column in columns if len(key) else ():
         lowest = int(column.min())
         span = int(column.max()) - lowest + 1
-        if (int(key.max()) + 1) * span >= 2**62:
-            key = np.unique(key, return_inverse=True)[1]
-        key = key * span + (column.astype(np.int64) - lowest)
+        if size * span >= 2**62:
+            found, key = np.unique(key, return_inverse=True)
+            size = len(found)
+        if span > 1:
+            key *= span
+            key += column.astype(np.int64, copy=False) - lowest
+            size *= span
+    if size <= _SLOTS_PER_ROW * len(key):
+        return _distinct_below(key, size)
     _, first, which = np.unique(key, return_index=True, return_inverse=True)
     return first, which
+
+
+def _distinct_below(key: Ints, size: int) -> tuple[Ints, Ints]:
+    """As `np.unique` gives them, with a slot for each possible key in place of sorting."""
+    slots = np.full(size, len(key))
+    np.minimum.at(slots, key, np.arange(len(key)))
+    taken = np.flatnonzero(slots < len(key))
+    first, slots[taken] = slots[taken], np.arange(len(taken))
+    return first, slots[key]
