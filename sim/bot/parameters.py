@@ -3,9 +3,12 @@
 import inspect
 import math
 import numbers
+import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from types import FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
@@ -20,9 +23,22 @@ if sys.version_info >= (3, 14):
     # Evaluating them would fail on a name that only type checkers import.
     _ANNOTATIONS_AS_TEXT["annotation_format"] = annotationlib.Format.STRING
 
+_known = WeakKeyDictionary[FunctionType, tuple[tuple[object, ...], Parameters]]()
+"""A bot that asks another needs its parameters at every call, and they are slow to read."""
+
 
 def declared(function: Callable[..., Any]) -> Parameters:
     """The parameters after a function's first, or those of a player class's constructor."""
+    if not isinstance(function, FunctionType) or vars(function) or function.__kwdefaults__:
+        return _read(function)  # whose signature could change unseen
+    source = function.__code__, function.__defaults__  # IPython's autoreload replaces these
+    known = _known.get(function)
+    if not (known and all(map(operator.is_, known[0], source))):
+        known = _known[function] = source, _read(function)
+    return known[1]
+
+
+def _read(function: Callable[..., Any]) -> Parameters:
     found = list(inspect.signature(function, **_ANNOTATIONS_AS_TEXT).parameters.values())
     named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     return {p.name: p for p in named[0 if inspect.isclass(function) else 1 :]}

@@ -73,6 +73,16 @@ def test_a_bot_can_be_prepared_from_the_rules():
         duel(fifth(0))
 
 
+def test_a_bot_follows_its_function_when_that_is_reloaded_in_place():
+    def banks(turn, bank_at=300):
+        return turn.total >= bank_at
+
+    bot, turn = sim.strategy(banks), sim.Turn(total=350)
+    assert bot(turn)
+    banks.__defaults__ = (400,)
+    assert not bot(turn)
+
+
 def test_a_solved_bot_refuses_other_rules():
     with pytest.raises(BotError, match=r"was made for Rules\(target=500\)"):
         duel(sim.solve(sim.Rules(target=500)).bot)

@@ -4,6 +4,7 @@ import math
 import numbers
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
@@ -73,16 +74,18 @@ class BotFunction:
 
     def attempt(self, positions: Positions) -> Floats:
         """The answers in Python, with NaN for a failure: the position may never come up."""
-        rows = list(self.viewer.rows(positions))
+        count = len(positions.total)
         # Backwards, and over a small table several times, to catch memory as well as chance.
-        spread = np.arange(len(rows))[:: -(len(rows) // _REPEATED_POSITIONS + 1)]
-        again = np.resize(spread, _REPEATED_POSITIONS * bool(rows))
-        asked = self._attempt_rows([*rows, *(rows[place] for place in again.tolist())])
-        answers, repeated = asked[: len(rows)], asked[len(rows) :]
-        for place in again[_differ(answers[again], repeated)][:1]:
+        spread = np.arange(count)[:: -(count // _REPEATED_POSITIONS + 1)]
+        again = np.resize(spread, _REPEATED_POSITIONS * bool(count))
+        once_more = islice(cycle(self.viewer.rows(positions.take(spread))), len(again))
+        # A list of all the rows would keep the garbage collector busy.
+        rows = chain(self.viewer.rows(positions), once_more)
+        answers, repeated = np.split(self._attempt_rows(rows), [count])
+        for row in self.viewer.rows(positions.take(again[_differ(answers[again], repeated)])):
             raise BotError(
                 self.name,
-                f"gave different answers {position_in_words(watched_turn(rows[place], set()))}; "
+                f"gave different answers {position_in_words(watched_turn(row, set()))}; "
                 "a bot must be pure, so for memory or chance write a player class (one with "
                 "move(game, rng))",
             )
@@ -120,12 +123,13 @@ class BotFunction:
 
     def _attempt_rows(self, rows: Iterable[tuple[Any, ...]]) -> Floats:
         answers, watch = [], watchdog.current()
+        plain = (bool,) if self.is_choice else (int, float, bool)
         for row in rows:
             turn = watched_turn(row, self.read)
             watch.asked = [self.name, position_in_words, turn]
             try:
                 answer = self._call(turn)
-                answers.append(answer if type(answer) is bool else self._as_number(answer))
+                answers.append(answer if type(answer) in plain else self._as_number(answer))
             except (Exception, SystemExit):
                 answers.append(math.nan)
         watch.asked = None
