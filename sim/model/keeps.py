@@ -65,8 +65,8 @@ def keeps_of(
     """`numbers` are those of all hands, and `ranks` say which of them it is better to leave."""
     listed = [(throw.dice, keep) for throw, _ in scoring.throws(hand) for keep in throw.keeps]
     distinct, row_of_throw = np.unique(throws.faces, return_inverse=True)
-    pairs = np.array([(FACES_NUMBER[d], FACES_NUMBER[k.dice]) for d, k in listed], np.int64)
-    thrown, kept = pairs.reshape(-1, 2).T
+    thrown = np.array([FACES_NUMBER[dice] for dice, _ in listed], np.int64)
+    kept = np.array([FACES_NUMBER[each.dice] for _, each in listed], np.int64)
     place = np.full((len(distinct), len(FACES)), -1, np.int32)
     place[np.searchsorted(distinct, thrown), kept] = np.arange(len(listed))
 
@@ -79,10 +79,12 @@ def keeps_of(
     throw, pick = np.nonzero((found >= 0) & ~(twins @ (np.diff(picks) > 0).T))
     keep = found[throw, pick]
 
-    after = [scoring.after(hand, each) for _, each in listed]
+    # The hand that a keep leaves depends on its own faces, and not on the rest of the throw.
+    _, first, same_faces = np.unique(kept, return_index=True, return_inverse=True)
+    after = [scoring.after(hand, listed[place][1]) for place in first.tolist()]
     left = np.zeros(len(keep), np.int64)
     ways = {each: number for number, each in enumerate(dict.fromkeys(after))}
-    way = np.array([ways[each] for each in after], np.int64)[keep]
+    way = np.array([ways[each] for each in after], np.int64)[same_faces[keep]]
     cases, case = np.unique(way * len(picks) + pick, return_inverse=True)
     for number, (which, picked) in enumerate(zip(*divmod(cases, len(picks)), strict=True)):
         rest = tuple(

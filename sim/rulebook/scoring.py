@@ -11,10 +11,13 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.rulebook.combinations import Combinations, combinations
 from sim.rulebook.dice import JOKER, Kinds, Placed
-from sim.rulebook.keys import Keys, by_own_dice
+from sim.rulebook.keys import CLASSIC, Keys, by_own_dice
 from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances, loaded_chances, ranked
 
 _SET = 3
+_COURSE_KEYS = {"target", "entry", "min_bank", "hot_dice", "final_round", "farkle_penalty"}
+_COURSE_KEYS |= {"lowest_score", "exact_target", "piggyback", "may_bank"}
+"""These change no throw's keeps or ending."""
 
 
 class Hand(NamedTuple):
@@ -43,7 +46,8 @@ class Scorer:
     def __init__(self, rules: Keys) -> None:
         self.rules, self.fresh = rules, Hand(rules.dice, (), rules.kinds)
         self._combinations = Combinations(rules)
-        self._throws: dict[tuple[Dice, Dice], Throw] = {}
+        scoring = tuple(getattr(rules, key) for key in CLASSIC if key not in _COURSE_KEYS)
+        self._throws = _throws_met(scoring, any(kind[JOKER] for kind in rules.kinds))
         self._last_placed: tuple[Throw, Dice] = Throw((), (), None), ()
         self._odds: dict[Hand, Odds] = {}
 
@@ -195,6 +199,12 @@ class Scorer:
     def _growth(self, open_set: Dice, more: Dice) -> int:
         best = self._combinations.best_split
         return max(0, best.get(open_set + more, 0) - best.get(open_set, 0))
+
+
+@lru_cache(maxsize=32)
+def _throws_met(scoring: tuple[object, ...], jokers: bool) -> dict[tuple[Dice, Dice], Throw]:
+    """By dice and open set. All rule sets and loadouts that score alike fill in the same table."""
+    return {}
 
 
 @lru_cache(maxsize=2**16)

@@ -124,3 +124,12 @@ def test_six_alike_change_no_hand():
     keys = {"grow_sets": True, "must_keep": True, "four_of_a_kind": 800, "five_of_a_kind": "double"}
     hands = [scorer(sim.Rules(six_of_a_kind_wins=wins, **keys)).hands for wins in (False, True)]
     assert hands[0] == hands[1]
+
+
+@settings(max_examples=15)
+@given(rule_sets())
+def test_rule_sets_share_their_throws_only_where_they_score_alike(rules):
+    scoring = scorer(rules)
+    for hand in scoring.hands:
+        for throw, _ in scoring.throws(hand):
+            assert throw == scoring._resolve(throw.dice, hand.open_set)
