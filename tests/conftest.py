@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -13,6 +14,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the libraries, as the command line does, and call it less."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,6 +42,12 @@ def write(tmp_path, monkeypatch):
         return name
 
     return write
+
+
+@pytest.fixture
+def unrendered(monkeypatch):
+    """For tests that look at no picture: a report's plots are made, but not turned into pixels."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 @pytest.fixture

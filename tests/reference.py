@@ -8,7 +8,7 @@ get there, so the error is below 1e-5 unless the total asked about is itself in 
 
 from collections import Counter, deque, namedtuple
 from functools import cache, cached_property
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, cycle, islice
 from math import factorial, gcd, prod
 from types import SimpleNamespace
 
@@ -33,6 +33,7 @@ SHAPES = {
 }
 
 
+@cache
 def parts(dice):
     """Every way to take one or more of the dice, with the dice that are left."""
     taken = {part for size in range(len(dice)) for part in combinations(dice, size + 1)}
@@ -60,7 +61,7 @@ class Turn:
             total = row * game.step
             for hand, odds in enumerate(game.odds):
                 after = self.kept[np.minimum(row + odds.points // game.step, last), odds.hands]
-                best = np.maximum.reduceat(after, odds.starts)  # the best keep of each throw
+                best = after.max(axis=0, initial=ILLEGAL)  # the best keep of each throw
                 best = np.where(best == ILLEGAL, farkle, best)
                 worth = np.einsum("i,i...", odds.chances, best) + odds.farkle * farkle
                 self.throw[row, hand] = worth + odds.wipe * wipe + odds.six_alike * six_alike(total)
@@ -84,7 +85,7 @@ class Reference:
         self.best_split = cache(self.best_split)
         self.hands = [(dice, None) for dice in range(rules.dice, 0, -1)]  # hand 0 is all the dice
         self.odds = [self.throws(*hand) for hand in self.hands]  # the list grows as sets open
-        points = {int(points) for odds in self.odds for points in odds.points}
+        points = {int(points) for odds in self.odds for points in odds.points.flat}
         lowest = rules.lowest_score if rules.farkle_penalty else 0
         self.step = gcd(50, lowest, rules.farkle_penalty, *points)
         counts = range(3 if rules.farkle_penalty else 1)
@@ -163,10 +164,11 @@ class Reference:
                 groups[frozenset(choices)] += chance
             else:
                 ends["farkle"] += chance
-        points, hands = np.array([c for group in groups for c in group], int).reshape(-1, 2).T
-        starts = np.cumsum([0, *map(len, groups)])[:-1]
+        most = max(map(len, groups), default=0)  # a throw with fewer keeps lists some again
+        table = [list(islice(cycle(group), most)) for group in groups]
+        points, hands = np.array(table, int).reshape(len(groups), most, 2).T
         chances = np.array(list(groups.values()))
-        return SimpleNamespace(points=points, hands=hands, starts=starts, chances=chances, **ends)
+        return SimpleNamespace(points=points, hands=hands, chances=chances, **ends)
 
     def farkled(self, score, farkles):
         if self.rules.farkle_penalty and farkles < 2:

@@ -119,6 +119,7 @@ def test_a_replay_says_which_dice_were_set_aside(write):
         ]
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_replay_of_fair_dice_has_no_more_fields(tmp_path):
     sim.tournament(["threshold", "threshold:500"], games=2, rules=RULES, seed=1, out=tmp_path)
     found = sim.replay(tmp_path).to_dict()
@@ -126,6 +127,7 @@ def test_a_replay_of_fair_dice_has_no_more_fields(tmp_path):
     assert " ".join(found["throws"][0]) == "turn player dice keep action total score"
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_run_resumes_on_workers_unless_its_dice_have_changed(write, monkeypatch):
     write("my.csv", DICE_FILE.format(1))
     options, save = {"games": 60_000, "rules": RULES, "seed": 1}, checkpoint.Checkpoint.save

@@ -1,11 +1,11 @@
 import json
 
-import pandas as pd
 import pytest
 
 import sim
 from sim.bot.kinds import as_bot
 from tests.examples import SHORT, close_to, scripted
+from tests.frames import assert_same_rows
 
 ONES = {"single_five": 0, "three_of_a_kind": 0, "straight": 0, "three_pairs": 0}
 
@@ -73,7 +73,7 @@ def test_a_score_follows_its_bot_to_every_seat_and_table_whoever_plays_the_games
         sim.tournament([bot.named("timid"), "threshold:200..600..200"], scores=scores, **options)
         for bot in (timid, as_bot(Timid))
     )
-    pd.testing.assert_frame_equal(engine.game_rows, plain.game_rows)
+    assert_same_rows(engine.game_rows, plain.game_rows)
     assert engine.standings[["bot", "start"]].iloc[0].tolist() == ["timid", 1000]
     assert "timid (from 1,000) comes first" in str(engine)
     assert "strongest" not in str(engine)

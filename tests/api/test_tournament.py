@@ -5,6 +5,7 @@ import pytest
 import sim
 from sim.api import tournament
 from tests.examples import SHORT, close_to, never_banks
+from tests.frames import assert_same_rows
 
 
 def test_the_known_duel_within_sampling_error():
@@ -71,6 +72,7 @@ def test_exact_standings_are_the_same_object_without_sampling_error():
     assert exact.head_to_head.loc["threshold:300", "optimal"] == pytest.approx(duel)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_game_rows_add_up_to_the_standings_in_memory_and_in_parquet(tmp_path):
     options = {"games": 30_001, "players": 3, "rules": SHORT, "seed": 1, "keep_games": True}
     result = sim.tournament("threshold:200..500..100", **options)
@@ -82,9 +84,9 @@ def test_game_rows_add_up_to_the_standings_in_memory_and_in_parquet(tmp_path):
     assert rows[["table", "game"]].iloc[[0, -1]].to_numpy().tolist() == [[1, 1], [4, 30_001]]
     assert ((rows["score_2"] >= 1500) == (rows["winner"] == rows["bot_2"])).all()
     sim.tournament("threshold:200..500..100", out=tmp_path, **options)
-    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "games"), rows)
+    assert_same_rows(pd.read_parquet(tmp_path / "games"), rows)
     sim.report(tmp_path).save(tmp_path, force=True)
-    pd.testing.assert_frame_equal(sim.report(tmp_path).game_rows, rows)
+    assert_same_rows(sim.report(tmp_path).game_rows, rows)
 
 
 def test_a_large_field_at_drawn_tables_stays_readable():

@@ -67,6 +67,7 @@ def test_bots_lists_both_kinds_and_a_tournament_asks_for_keep_going(write, cli):
         sim.tournament(["class", "threshold"], rules=SHORT)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_bot_that_fails_in_mid_run_leaves_no_trace_in_the_results(tmp_path):
     @sim.strategy
     def late(turn):

@@ -107,6 +107,7 @@ def test_an_edit_is_never_served_from_the_cache(ours, write):
     assert before != after == sim.solve(ours, no_cache=True).first_player_win
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_resuming_is_refused_after_an_edit_that_changes_the_game(ours, write, cli):
     words = *RUN, "--rules", ours, "--out", "run"
     assert cli(*words).returncode == 0
@@ -117,6 +118,7 @@ def test_resuming_is_refused_after_an_edit_that_changes_the_game(ours, write, cl
     assert (run.returncode, "edit_keeps has changed from two_fives" in run.stderr) == (2, True)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_saved_run_needs_no_file(ours, cli):
     first = as_json(cli(*RUN, "--rules", ours, "--out", "run", "--json"))
     rules = Rules.load(ours)

@@ -186,6 +186,7 @@ def test_workers_that_die_for_good_end_the_run(cluster, worker, monkeypatch):
         play(cluster, crashing(), games=2)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_run_whose_workers_never_come_ends_and_resumes(cluster, monkeypatch, tmp_path, caplog):
     with monkeypatch.context() as patch:
         patch.setattr("sim.simulator.dispatch.cluster._SECONDS_FOR_A_FIRST_WORKER", 0)
@@ -209,6 +210,7 @@ def test_a_worker_without_the_package_is_named(cluster, worker):
         ("rolling.py", "EDITED = True", "has other code"),
     ],
 )
+@pytest.mark.usefixtures("unrendered")
 def test_another_version_that_joins_later_ends_a_run_that_resumes(
     cluster, watcher, worker, tmp_path, monkeypatch, file, line, message
 ):
@@ -229,6 +231,7 @@ def test_another_version_that_joins_later_ends_a_run_that_resumes(
     assert play(games=1_000_000, out=tmp_path / "run", resume=True) == play(games=1_000_000)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_scheduler_that_is_killed_ends_a_run_that_resumes(worker, tmp_path, monkeypatch, caplog):
     about, save = tmp_path / "scheduler.json", Checkpoint.save
     command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--scheduler-file", about]

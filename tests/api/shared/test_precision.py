@@ -1,7 +1,6 @@
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import sim
@@ -10,9 +9,12 @@ from sim.api.shared.tournaments.precision import Precision
 from sim.results.statistics import wilson
 from sim.storage.checkpoint import Checkpoint
 from tests.examples import SHORT
+from tests.frames import assert_same_rows
 
 BOTS = "threshold:100..500..100"
 TABLES = {"players": 4, "tables": 7, "rules": SHORT, "seed": 1, "keep_games": True}
+
+pytestmark = pytest.mark.usefixtures("unrendered")
 
 
 def widest(result):
@@ -26,7 +28,7 @@ def test_it_stops_just_past_the_need_with_the_games_of_a_fixed_run():
     assert "--precision 0.004" in result.command
     assert "--games" not in result.command
     fixed = sim.tournament(BOTS, games=result.games // 7, jobs=1, **TABLES)
-    pd.testing.assert_frame_equal(result.game_rows, fixed.game_rows)
+    assert_same_rows(result.game_rows, fixed.game_rows)
     for counted, expected in zip(result._tally, fixed._tally, strict=True):
         np.testing.assert_array_equal(counted, expected)
 
@@ -53,7 +55,7 @@ def test_a_run_that_is_stopped_after_every_span_ends_as_an_unbroken_one(write, m
     assert len(stops) > len(set(stops.values())) > 2
     unbroken = run()
     assert result.to_dict() == unbroken.to_dict() == sim.report("run").to_dict()
-    pd.testing.assert_frame_equal(result.game_rows, unbroken.game_rows)
+    assert_same_rows(result.game_rows, unbroken.game_rows)
     table, game, winner = unbroken.game_rows.iloc[-1][["table", "game", "winner"]]
     assert sim.replay("run", table=table, game=game).winner == winner
     with pytest.raises(sim.InputError, match=r"--precision has changed from 0\.006 to None"):

@@ -6,16 +6,18 @@ import signal
 import time
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import sim
 from sim.base.files import read_arrays, write_arrays
 from sim.storage import checkpoint
 from tests.examples import SHORT
+from tests.frames import assert_same_rows
 
 BOT = "import sim\n@sim.strategy\ndef mine(turn):\n    return turn.total >= 350\n"
 OPTIONS = {"games": 60_000, "rules": SHORT, "seed": 1, "keep_games": True}
+
+pytestmark = pytest.mark.usefixtures("unrendered")
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
@@ -62,7 +64,7 @@ def test_a_full_disk_loses_nothing(broken_off):
     resumed = sim.tournament(broken_off, out="run", resume=True, jobs=1, **OPTIONS)
     unbroken = sim.tournament(broken_off, **OPTIONS)
     assert resumed.to_dict() == unbroken.to_dict()
-    pd.testing.assert_frame_equal(resumed.game_rows, unbroken.game_rows)
+    assert_same_rows(resumed.game_rows, unbroken.game_rows)
 
 
 def test_resuming_refuses_by_name_whatever_has_changed(broken_off, write):
