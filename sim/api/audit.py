@@ -1,5 +1,7 @@
 """The `audit` command."""
 
+from functools import partial
+
 import numpy as np
 
 from sim.api.shared import grading, options
@@ -8,7 +10,8 @@ from sim.api.shared.options import Count
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
-from sim.bot.kinds import Bot, PolicyBot
+from sim.base.threads import together
+from sim.bot.kinds import Bot, PolicyBot, Strategy
 from sim.bot.seating import dice_of
 from sim.game.dice import chosen_seed
 from sim.policy.situations import grid_of
@@ -20,7 +23,7 @@ from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.duel import losses, match, response
 from sim.solver.duel.board import require_room
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
 from sim.storage import claiming, layout
 
 
@@ -65,14 +68,24 @@ def audit(
     return result
 
 
-def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
-    policy = exact_policy(bot, rules, 2, rules.rival_kinds * bot._minds_rivals_dice)
+def _perfect_play(rules: Rules) -> OptimalPolicy:
     perfect = optimal_policy(rules)
     for side in perfect, perfect.rival:
         side.prepare(np.inf)
+    return perfect
+
+
+def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
+    made = partial(exact_policy, bot, rules, 2, rules.rival_kinds * bot._minds_rivals_dice)
+    solved = partial(_perfect_play, rules)
+    # Another kind of bot may need the solution itself.
+    policy, perfect = together(made, solved) if isinstance(bot, Strategy) else (made(), solved())
     rate = float(match.win_chances(policy, perfect.rival)[0].mean())
-    lost = losses.losses_of(policy, perfect, perfect.rival)
-    reply, its_chances = response.best_response(policy, rules.rival_kinds)
+    weighed = partial(losses.losses_of, policy, perfect, perfect.rival)
+    answered = partial(response.best_response, policy, rules.rival_kinds)
+    # With offers a response asks the bot. Without, it only reads the turns that the match followed.
+    both = (weighed(), answered()) if rules.piggyback else together(weighed, answered)
+    lost, (reply, its_chances) = both
     worst = grid_of(rules).situations(lost.mistakes["situation"])
     return Audit(
         bot.label,

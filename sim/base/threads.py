@@ -1,14 +1,15 @@
 """Exact work on all cores. It is cut up so that no result depends on how many there are."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import islice
-from threading import Event
+from threading import Event, Thread
 from typing import TypeVar
 
 from sim.base.limits import cores
@@ -17,8 +18,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _AHEAD_PER_CORE = 2
+_SWITCH_SECONDS, _SECONDS_BETWEEN_LOOKS = 1e-4, 0.1
 _abandoned = ContextVar[Event | None]("abandoned", default=None)
-"""In a helper thread: whether its caller has stopped waiting."""
+"""In any thread but the caller's: whether that has stopped waiting."""
+_is_helper = ContextVar("is_helper", default=False)
+_one_done = ContextVar[Event | None]("one_done", default=None)
+"""On both sides of `together`: whether one has finished, and left its core to the other."""
 
 
 class _HandBack(BaseException):
@@ -27,27 +32,82 @@ class _HandBack(BaseException):
 
 def in_order(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, with helper threads that work a little ahead. The calling thread works too."""
+    stop_if_abandoned()
     items = list(items)
-    if len(items) < 2 or _abandoned.get() or (count := cores()) < 2:
+    if len(items) < 2 or _is_helper.get() or (count := cores()) < 2:
         yield from map(task, items)
         return
-    helpers, abandoned = _helpers(count - 1), Event()
+    abandoned, one_done = Event(), _one_done.get()
 
     def help_with(item: T) -> R:
         _abandoned.set(abandoned)
+        _is_helper.set(True)
         return task(item)
 
-    offered = ((item, helpers.submit(copy_context().run, help_with, item)) for item in items[1:])
+    def offer(item: T) -> Future[R]:
+        free = count - 1 - bool(one_done and not one_done.is_set())
+        return _helpers(free).submit(copy_context().run, help_with, item) if free else Future()
+
+    offered = ((item, offer(item)) for item in items[1:])
     waiting = deque(islice(offered, _AHEAD_PER_CORE * count))
     try:
         yield task(items[0])
         while waiting:
+            stop_if_abandoned()
             waiting.extend(islice(offered, 1))
             yield _first_result(task, waiting)
     finally:
         abandoned.set()
         for _, future in waiting:
             future.cancel()
+
+
+def together(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
+    """Like `own(), other()`, for two jobs that cannot keep all cores busy by themselves.
+
+    `other` gets a thread of its own, and both may use `in_order`.
+    """
+    if _abandoned.get() or _one_done.get() or cores() < 2:
+        return own(), other()
+    abandoned, one_done, result = Event(), Event(), Future[R]()
+
+    def run() -> None:
+        _abandoned.set(abandoned)
+        try:
+            result.set_result(other())
+        except BaseException as error:
+            result.set_exception(error)
+        finally:
+            one_done.set()
+
+    token = _one_done.set(one_done)
+    try:
+        with _quick_switching():
+            # As a daemon, it does not hold up the exit after Ctrl-C.
+            Thread(target=copy_context().run, args=[run], daemon=True).start()
+            first = own()
+        one_done.set()
+        while wait([result], _SECONDS_BETWEEN_LOOKS).not_done:
+            pass  # on Windows, Ctrl-C does not end an endless wait
+        with suppress(_HandBack):
+            return first, result.result()
+        return first, other()
+    finally:
+        abandoned.set()
+        _one_done.reset(token)
+
+
+@contextmanager
+def _quick_switching() -> Iterator[None]:
+    """Or busy Python would keep the other thread waiting for 5 ms after each of its kernels."""
+    if (usual := sys.getswitchinterval()) < 2 * _SWITCH_SECONDS:  # whoever did that will undo it
+        yield
+        return
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def require_caller() -> None:

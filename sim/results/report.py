@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Plot = Callable[["Axes"], "Axes"]
+Pictures = dict[str, tuple[str, bytes]]
+"""By name: the title and the PNG."""
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 _DOTS_PER_INCH = 130
 
@@ -66,14 +68,23 @@ class Report(Result):
         """What the manifest adds. Any further files are written here and named under "files"."""
         return {"result": self.to_dict()}
 
+    def _pictures(self) -> Pictures:
+        with waiting("drawing the report's plots"):
+            return {name: _drawn(plot) for name, plot in self._plots().items()}
+
+    def _contents(self) -> tuple[dict[str, pd.DataFrame], Pictures | None]:
+        """The tables, and the pictures if it pays to draw them meanwhile."""
+        return self._tables(), None
+
     def _write(self, out: Path) -> None:
         with waiting("writing the tables"):
-            tables = {f"{name}.csv": frame for name, frame in self._tables().items()}
+            frames, pictures = self._contents()
+            tables = {f"{name}.csv": frame for name, frame in frames.items()}
             for name, frame in tables.items():
                 write_text(out / name, _csv(frame))
             own = self._manifest(out)
         files = [*tables, *own.pop("files", [])]
-        self._write_report(out)
+        self._write_report(out, pictures)
         about = {
             "kind": self._layout().kind,
             "command": self.command,
@@ -81,16 +92,14 @@ class Report(Result):
         }
         manifest.seal(out, about | own, files)
 
-    def _write_report(self, out: Path) -> None:
+    def _write_report(self, out: Path, drawn: Pictures | None = None) -> None:
         import jinja2
 
         pictures = []
-        with waiting("drawing the report's plots"):
-            for name, plot in self._plots().items():
-                title, png = _drawn(plot)
-                with replacing(out / f"{name}.png") as file:
-                    file.write(png)
-                pictures.append((title, base64.b64encode(png).decode()))
+        for name, (title, png) in (drawn or self._pictures()).items():
+            with replacing(out / f"{name}.png") as file:
+                file.write(png)
+            pictures.append((title, base64.b64encode(png).decode()))
         finding, *rest = self._page(full=True)
         template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
         page = jinja2.Template(template, autoescape=True, trim_blocks=True).render(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sim.base.errors import InputError
 from sim.base.prose import percent
+from sim.base.threads import together
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.described import Faces, checked_hand, require_within_target
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
@@ -18,7 +19,7 @@ from sim.results.dice_left import Left
 from sim.results.for_points import ForPoints
 from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding
-from sim.results.report import Report, command_line
+from sim.results.report import Pictures, Report, command_line
 from sim.results.sides import Sides, dice_name
 from sim.results.thresholds import by_scores, lowest_banks
 from sim.rulebook.ruleset import Rules
@@ -176,6 +177,11 @@ class Solution(ForPoints, Report):
 
     def _layout(self) -> layout.Layout:
         return layout.SOLUTION if self._sides.are_fair else layout.LOADED_SOLUTION
+
+    def _contents(self) -> tuple[dict[str, pd.DataFrame], Pictures]:
+        """Drawing is plain Python, and the card is mostly kernels."""
+        pictures, tables = together(self._pictures, self._tables)
+        return tables, pictures
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")

@@ -1,9 +1,11 @@
+import sys
 import threading
 
 import pytest
 
+from sim.base import threads
 from sim.base.limits import using_cores
-from sim.base.threads import in_order, require_caller, stop_if_abandoned
+from sim.base.threads import in_order, require_caller, stop_if_abandoned, together
 
 
 @pytest.fixture(autouse=True)
@@ -13,11 +15,11 @@ def three_cores():
 
 
 def test_tasks_run_together_and_their_results_come_in_order():
-    together = threading.Barrier(3, timeout=30)
+    met = threading.Barrier(3, timeout=30)
 
     def task(number):
         if number < 3:
-            together.wait()
+            met.wait()
         return sum(in_order(abs, [number, -number]))
 
     assert list(in_order(task, range(40))) == list(range(0, 80, 2))
@@ -53,6 +55,71 @@ def test_a_helper_stops_once_the_caller_is_interrupted():
 
     with pytest.raises(KeyboardInterrupt):
         list(in_order(task, range(2)))
+    interrupted.set()
+    assert ended.wait(30)
+    assert not went_on
+
+
+def test_two_jobs_run_together_and_the_longer_one_then_has_all_cores():
+    both, three, usual = (
+        threading.Barrier(2, timeout=30),
+        threading.Barrier(3),
+        sys.getswitchinterval(),
+    )
+
+    def other():
+        both.wait()
+        threads._one_done.get().wait(30)
+        return sorted(in_order(lambda _: three.wait(30), range(3)))
+
+    assert together(lambda: both.wait() < 2, other) == (True, [0, 1, 2])
+    assert sys.getswitchinterval() == usual
+
+
+def test_two_jobs_on_two_cores_take_no_third_thread():
+    done = threading.Event()
+
+    def own():
+        used = set(in_order(lambda _: threading.current_thread(), range(9)))
+        done.set()
+        return used
+
+    with using_cores(2):
+        assert together(own, lambda: done.wait(30)) == ({threading.current_thread()}, True)
+
+
+def test_a_job_that_needs_the_caller_is_handed_back():
+    def task(_):
+        require_caller()
+        return threading.current_thread()
+
+    assert together(int, lambda: set(in_order(task, range(9)))) == (0, {threading.current_thread()})
+
+
+@pytest.mark.parametrize("cores", [1, 3])
+def test_the_callers_error_comes_first(cores):
+    with using_cores(cores):
+        with pytest.raises(KeyError):
+            together(lambda: {}[0], lambda: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            together(int, lambda: 1 / 0)
+
+
+def test_the_other_job_stops_once_the_caller_is_interrupted():
+    interrupted, ended, went_on = threading.Event(), threading.Event(), []
+
+    def own():
+        raise KeyboardInterrupt
+
+    def other():
+        interrupted.wait(30)
+        try:
+            went_on.extend(in_order(abs, [1]))
+        finally:
+            ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        together(own, other)
     interrupted.set()
     assert ended.wait(30)
     assert not went_on

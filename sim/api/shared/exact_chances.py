@@ -1,13 +1,14 @@
 """The exact win chances at a table, or the reason why there are none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.progress import waiting
-from sim.bot.kinds import Bot
+from sim.base.threads import together
+from sim.bot.kinds import Bot, Prepared, Strategy
 from sim.bot.seating import dice_to_mind, seat_rules
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
@@ -54,12 +55,29 @@ class ExactPolicies:
             (bot, dice_to_mind(bot, self._rules, [*table[:place], *table[place + 1 :]]))
             for place, bot in enumerate(table)
         ]
-        for bot, rival_kinds in (key for key in keys if key not in self._made):
-            self._made[bot, rival_kinds] = exact_policy(bot, self._rules, len(table), rival_kinds)
+
+        def make(is_wanted: Callable[[Bot], bool]) -> None:
+            for bot, kinds in keys:
+                if is_wanted(bot) and (bot, kinds) not in self._made:
+                    self._made[bot, kinds] = exact_policy(bot, self._rules, len(table), kinds)
+
+        new = [key[0] for key in keys if key not in self._made]
+        if any(map(_is_function, new)) and any(map(_is_solved, new)):
+            together(lambda: make(_is_function), lambda: make(_is_solved))
+        make(lambda bot: True)
         return [self._made[key] for key in keys]
 
     def forget(self, bot: Bot) -> None:
         self._made = {key: policy for key, policy in self._made.items() if key[0] is not bot}
+
+
+def _is_function(bot: Bot) -> bool:
+    return isinstance(bot, Strategy)
+
+
+def _is_solved(bot: Bot) -> bool:
+    """Preparing it runs no code of a user's, so any thread may do that."""
+    return isinstance(bot, Prepared) and bot.built_in
 
 
 def exact_chances(
