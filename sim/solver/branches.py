@@ -9,7 +9,7 @@ import threading
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from sim.base.arrays import Array, Ints, record
 from sim.jit import inline, part
@@ -160,9 +160,9 @@ def merge_throws(
         instead, chance = EVERY_MOVE, classes.chance[number]
         if usual_row != EVERY_MOVE:
             instead = usual.moves[uint64(usual_row) + usual.own_class[number]]
-            if move != ASK and instead in (np.int64(written), move):
+            if move != ASK and instead in (int64(written), move):
                 continue
-        digest = uint64((move * 1_000_003 + instead) * _HASH_FACTOR >> 40 & _PLACES - 1)
+        digest = uint64((int64(move) * 1_000_003 + instead) * _HASH_FACTOR >> 40 & _PLACES - 1)
         place = known.places[digest]
         lead, choice = known.leads[place], known.choices[place]
         is_alike = start <= place < end and choice.move == move and choice.usual == instead
