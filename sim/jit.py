@@ -4,16 +4,17 @@ import gc
 import pickle
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba import boolean, int32, uint64
+from numba import boolean, int32, types, uint64
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import ConcreteTemplate, infer_global
-from numba.extending import lower_builtin, overload, register_jitable
+from numba.extending import lower_builtin, overload, register_jitable, type_callable
 
 from sim.base import own_code
 from sim.base.progress import notice, restart_estimates, waiting
@@ -125,7 +126,7 @@ def _write_high_word(code: Any, one: Any, other: Any) -> Any:
 
 
 def compile_as(function: Callable[..., Any], compiled: Callable[..., Any]) -> None:
-    overload(function, jit_options=_INLINE, strict=False)(lambda *types: compiled)
+    overload(function, jit_options=_INLINE, strict=False)(lambda *kinds: compiled)
 
 
 def write_as(function: Callable[..., Any], signature: Any, write: Callable[..., Any]) -> None:
@@ -135,6 +136,14 @@ def write_as(function: Callable[..., Any], signature: Any, write: Callable[..., 
     """
     infer_global(function)(type("Template", (ConcreteTemplate,), {"cases": [signature]}))
     lower_builtin(function, *signature.args)(lambda _, code, __, values: write(code, *values))
+
+
+def write_in_place(function: Callable[..., Any], write: Callable[..., Any], gives: Any) -> None:
+    """The same for arguments of any type: `write(context, code, their types, *values)`."""
+    type_callable(function)(lambda context: wraps(function)(lambda *kinds: gives))
+    lower_builtin(function, types.VarArg(types.Any))(
+        lambda context, code, signature, values: write(context, code, signature.args, *values)
+    )
 
 
 def _whichever_is(order: str) -> Callable[..., Any]:

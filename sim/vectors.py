@@ -5,16 +5,16 @@ operations compile straight to vector instructions, as wide as the processor has
 they are NumPy's.
 """
 
-from collections.abc import Callable
-from functools import partial, wraps
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import models, register_model
 
 from sim.base.arrays import Floats, Ints, aligned
+from sim.jit import write_in_place
 
 WIDTH = 16
 
@@ -31,6 +31,11 @@ def row(rows: Floats, number: Any) -> Any:
 def row_from(values: Floats, place: Any) -> Any:
     """A row that starts anywhere in a flat array."""
     return values[place : place + WIDTH].copy()
+
+
+def row_near(rows: Floats, number: Any, floats: Any) -> Any:
+    """The row so many floats on from this one, which saves a multiplication in a loop."""
+    return row_from(rows.reshape(-1), number * WIDTH + floats)
 
 
 def set_row(rows: Floats, number: Any, values: Any) -> None:
@@ -82,6 +87,12 @@ def _load(context: Any, code: Any, kinds: Any, rows: Any, number: Any, step: int
     return code.load(_address(context, code, kinds, rows, number, step), align=8)
 
 
+def _load_near(context: Any, code: Any, kinds: Any, rows: Any, number: Any, floats: Any) -> Any:
+    start = _address(context, code, kinds, rows, number, WIDTH)
+    place = code.gep(code.bitcast(start, _VECTOR.element.as_pointer()), [floats])
+    return code.load(code.bitcast(place, start.type), align=8)
+
+
 def _store(context: Any, code: Any, kinds: Any, rows: Any, number: Any, values: Any) -> Any:
     code.store(values, _address(context, code, kinds, rows, number, WIDTH), align=8)
     return context.get_dummy_value()
@@ -106,19 +117,12 @@ def _gather(context: Any, code: Any, kinds: Any, values: Any, places: Any, offse
     return found
 
 
-def _compile_to(function: Callable[..., Any], write: Callable[..., Any], gives: Any = _ROW) -> None:
-    """Have the instructions written in place. An overload would be a function to compile."""
-    type_callable(function)(lambda context: wraps(function)(lambda *kinds: gives))
-    lower_builtin(function, types.VarArg(types.Any))(
-        lambda context, code, signature, values: write(context, code, signature.args, *values)
-    )
-
-
-_compile_to(row, _load)
-_compile_to(row_from, partial(_load, step=1))
-_compile_to(set_row, _store, types.none)
-_compile_to(gathered, _gather)
-_compile_to(all_of, _spread)
-_compile_to(where_greater, _select)
-_compile_to(plus, lambda context, code, kinds, *both: code.fadd(*both))
-_compile_to(times, lambda context, code, kinds, *both: code.fmul(*both))
+write_in_place(row, _load, _ROW)
+write_in_place(row_from, partial(_load, step=1), _ROW)
+write_in_place(row_near, _load_near, _ROW)
+write_in_place(set_row, _store, types.none)
+write_in_place(gathered, _gather, _ROW)
+write_in_place(all_of, _spread, _ROW)
+write_in_place(where_greater, _select, _ROW)
+write_in_place(plus, lambda context, code, kinds, *both: code.fadd(*both), _ROW)
+write_in_place(times, lambda context, code, kinds, *both: code.fmul(*both), _ROW)

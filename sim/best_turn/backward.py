@@ -15,14 +15,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Bools, Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints
 from sim.best_turn.throw_tree import ThrowTree
 from sim.jit import inline, lean_kernel, part
-from sim.model.course import may_bank, terms_of
-from sim.model.hands import FRESH, hands_of
+from sim.model.course import Terms, may_bank, terms_of
+from sim.model.hands import FRESH, Hands, hands_of
 from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
-from sim.vectors import WIDTH, all_of, gathered, new_rows, plus, row, set_row, times, where_greater
+from sim.vectors import (
+    WIDTH,
+    all_of,
+    gathered,
+    new_rows,
+    plus,
+    row,
+    row_near,
+    set_row,
+    times,
+    where_greater,
+)
 
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
 _WORST = -1e300
@@ -55,31 +66,35 @@ class Payoffs(NamedTuple):
             return self
         distinct, which = np.unique(scores, return_inverse=True)
         at = np.ix_(distinct, np.arange(self.bank.shape[1]), np.arange(len(hands.dice)))
-        legal = may_bank(terms, hands, *at)[which]
-        legal |= ~hands.bankable  # the pass bars those itself, and needs their worth at the top
+        legal = keeps_its_worth(terms, hands, *at)[which]
         legal = legal.reshape(legal.shape + (1,) * (self.bank.ndim - 3))
         return self._replace(bank=np.where(legal, self.bank, -np.inf))
 
 
+@inline
+def keeps_its_worth(terms: Terms, hands: Hands, score: Any, total: Any, hand: Any) -> Any:
+    """Of a bank. The pass itself bars a hand that is never banked, and needs it at the top."""
+    return may_bank(terms, hands, score, total, hand) | ~hands.bankable[hand]
+
+
 def start_values(tree: ThrowTree, payoffs: Payoffs) -> Floats:
     """Each turn's worth before its first throw, by channel if the payoffs have any."""
-    return BackwardPass(tree, payoffs).start_values(np.arange(len(payoffs.top)))
+    return _solved(tree, payoffs, 1, may_go_on=True)[:, 0, FRESH]
 
 
 def roll_values(tree: ThrowTree, payoffs: Payoffs, *, may_go_on: bool = True) -> Floats:
     """The worth of throwing, by [turn, total, hand]: freely, or once and then banking."""
-    turns, totals = payoffs.bank.shape[:2]
-    return BackwardPass(tree, payoffs, may_go_on).roll_values(np.arange(turns), totals)
+    return _solved(tree, payoffs, payoffs.bank.shape[1], may_go_on=may_go_on)
 
 
-class _Space(NamedTuple):
+class Space(NamedTuple):
     """Where the pass works. Its floats are rows, with a lane for each turn."""
 
     rows: Floats
     """By [channel, total * hands + hand]: `after` above the total in hand, and `roll` at it. Just
     below that are the bests of the tree's shared runs, so all are at fixed distances from it."""
     distances: Ints
-    """For each keep of the tree."""
+    """For each keep of the tree, in floats."""
     at_top: Floats
     ended: Floats
     """By [channel, hand]: `after` from the top on, and the part of `roll` that ends the turn."""
@@ -90,41 +105,36 @@ class _Space(NamedTuple):
     """No keep counts for more totals than this."""
 
 
-class BackwardPass:
-    """Solves any of a batch of turns, again and again if their `endings` are changed in place."""
+def space_for(tree: ThrowTree, top: int, channels: int = 1) -> Space:
+    """For turns whose top is no higher than this."""
+    hands, ahead = len(tree.endings), min(top + 1, int(tree.points.max()))
+    return Space(
+        new_rows(channels, int(tree.first[0]) + (top + 2 + ahead) * hands),
+        (np.minimum(tree.points, ahead) * hands + tree.left) * WIDTH,
+        new_rows(channels, hands),
+        new_rows(channels, hands),
+        np.empty(WIDTH),
+        np.empty(WIDTH, np.int64),
+        ahead,
+    )
 
-    def __init__(self, tree: ThrowTree, payoffs: Payoffs, may_go_on: bool = True) -> None:
-        bank, top, endings = payoffs
-        self._has_channels = bank.ndim > 3
-        if not self._has_channels:
-            bank, endings = bank[..., np.newaxis], endings[..., np.newaxis]
-        self._tree, self._may_go_on = tree, may_go_on
-        self._payoffs = Payoffs(frozen(bank), frozen(top, np.int64), frozen(endings))
-        hands, channels, highest = len(tree.endings), bank.shape[3], int(top.max()) + 1
-        ahead = min(highest, int(tree.points.max()))
-        self._space = _Space(
-            new_rows(channels, int(tree.first[0]) + (highest + 1 + ahead) * hands),
-            np.minimum(tree.points, ahead) * hands + tree.left,
-            new_rows(channels, hands),
-            new_rows(channels, hands),
-            np.empty(WIDTH),
-            np.empty(WIDTH, np.int64),
-            ahead,
-        )
 
-    def start_values(self, turns: Ints) -> Floats:
-        return self.roll_values(turns, 1)[:, 0, FRESH]
-
-    def roll_values(self, turns: Ints, totals: int) -> Floats:
-        """For the lowest so many totals."""
-        found = np.empty((len(turns), totals, len(self._tree.endings), len(self._space.rows)))
-        _solve(self._tree, self._payoffs, self._space, turns, self._may_go_on, found)
-        return found if self._has_channels else found[..., 0]
+def _solved(tree: ThrowTree, payoffs: Payoffs, totals: int, *, may_go_on: bool) -> Floats:
+    """The worth of throwing on the lowest so many totals."""
+    bank, top, endings = payoffs
+    if not (has_channels := bank.ndim > 3):
+        bank, endings = bank[..., np.newaxis], endings[..., np.newaxis]
+    # Writable, like those that a kernel fills in itself, or numba would compile the pass twice.
+    columns = map(np.require, (bank, top, endings), (float, np.int64, float), ["CW"] * 3)
+    found = np.empty((len(top), totals, len(tree.endings), bank.shape[3]))
+    space = space_for(tree, int(top.max()), bank.shape[3])
+    solve_turns(tree, Payoffs._make(columns), space, np.arange(len(top)), may_go_on, found)
+    return found if has_channels else found[..., 0]
 
 
 @lean_kernel
-def _solve(
-    tree: ThrowTree, payoffs: Payoffs, space: _Space, turns: Ints, may_go_on: bool, found: Floats
+def solve_turns(
+    tree: ThrowTree, payoffs: Payoffs, space: Space, turns: Ints, may_go_on: bool, found: Floats
 ) -> None:
     """Fill in the worth of throwing, by [each of `turns`, total, hand, channel]."""
     rows, (_, totals, hands, channels) = space.rows, found.shape
@@ -148,7 +158,7 @@ def _solve(
 
 
 @part
-def _start(tree: ThrowTree, payoffs: Payoffs, space: _Space, lanes: Ints, may_go_on: bool) -> int:
+def _start(tree: ThrowTree, payoffs: Payoffs, space: Space, lanes: Ints, may_go_on: bool) -> int:
     """Set the lanes up for these turns. Returns their highest top, or one past an exact one."""
     (_, totals, columns, channels), hands = payoffs.bank.shape, len(tree.endings)
     is_exact, highest = len(tree.stuck) > 0, 0
@@ -179,7 +189,7 @@ def _start(tree: ThrowTree, payoffs: Payoffs, space: _Space, lanes: Ints, may_go
 
 
 @inline
-def _throw(tree: ThrowTree, space: _Space, here: int, channel: int) -> None:
+def _throw(tree: ThrowTree, space: Space, here: int, channel: int) -> None:
     """Work out `roll` for the total whose rows start here. The first channel has to come first."""
     rows, hands, keep = space.rows, len(tree.endings), uint64(0)
     own = here + channel * rows.shape[1]
@@ -200,18 +210,18 @@ def _best(rows: Floats, distances: Ints, goes_on: Bools, keep: Any, here: int, o
 
     The best is given in the first channel, and in the one whose rows start at `own`.
     """
-    highest, carried = row(rows, here + distances[keep]), row(rows, own + distances[keep])
+    highest, carried = row_near(rows, here, distances[keep]), row_near(rows, own, distances[keep])
     while goes_on[keep]:  # a counted loop would be unrolled, which is slower for runs so short
         keep += uint64(1)
-        rating = row(rows, here + distances[keep])
-        carried = where_greater(rating, highest, row(rows, own + distances[keep]), carried)
-        highest = where_greater(rating, highest, rating, highest)
+        rating = row_near(rows, here, distances[keep])
+        carried = where_greater(rating, highest, row_near(rows, own, distances[keep]), carried)
+        highest = where_greater(highest, rating, highest, rating)  # this way round, one instruction
     return highest, carried, keep + uint64(1)
 
 
 @part
 def _overshoot(
-    stuck: Floats, payoffs: Payoffs, space: _Space, lanes: Ints, total: int, here: int
+    stuck: Floats, payoffs: Payoffs, space: Space, lanes: Ints, total: int, here: int
 ) -> None:
     """Make a farkle of each throw whose best keep was past the top."""
     for lane in range(len(lanes)):
@@ -225,7 +235,7 @@ def _overshoot(
 
 @inline
 def _choose(
-    bankable: Bools, bank: Floats, space: _Space, total: int, here: int, may_go_on: bool
+    bankable: Bools, bank: Floats, space: Space, total: int, here: int, may_go_on: bool
 ) -> None:
     """Turn `roll` into `after`. The first channel comes last, since it decides for the others."""
     rows, hands, (_, totals, columns, channels) = space.rows, len(bankable), bank.shape

@@ -23,7 +23,7 @@ from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.board import board_of
-from sim.solver.duel.endings import Outlook, payoffs_of, to_win, useful_totals
+from sim.solver.duel.endings import Outlook, payoffs_of, useful_totals
 from sim.solver.duel.offers import Offers, write
 from sim.vectors import WIDTH
 
@@ -71,20 +71,19 @@ def choosers_offers(rules: Rules) -> Offers:
 
 
 class Chooser:
-    """Solves the turns of the side that plays to win, group by group."""
+    """The turns of the side that plays to win."""
 
     def __init__(self, rules: Rules, detail: Detail) -> None:
         self.rules, self.board, self.tree = rules, board_of(rules), tree_of(rules, detail)
         require_a_game(rules, rivals_rules(rules))
-        self._least, self._top = useful_totals(rules, self.board.situations)
+        self.least, self.top = useful_totals(rules, self.board.situations)
 
     def payoffs(self, after: Outlook, turns: Ints) -> Payoffs:
-        situations = self.board.situations.take(turns)
-        return to_win(self.rules, after, situations, self._least[turns], self._top[turns])
+        return payoffs_of(self.rules, after, self.board.situations.take(turns))
 
     def work(self, turns: Ints) -> int:
         """The totals that a pass over these turns goes through, each for a row of them."""
-        return int(self._top[turns[::WIDTH]].sum())
+        return int(self.top[turns[::WIDTH]].sum())
 
     def shares(self, turns: Ints, passes: int = 1) -> int:
         """Among how many cores these turns are worth sharing."""
@@ -97,18 +96,7 @@ class Chooser:
         if not len(situations.score):
             return np.empty(0)
         first, which = chooser_kinds(self.board.terms, situations)
-        return self.values(after, self.board.last_turns[first])[which]
-
-    def values(self, after: Outlook, turns: Ints) -> Floats:
-        values, shares = np.empty(len(turns)), self.shares(turns)
-        rows = np.arange(len(turns)) // WIDTH % (2 * shares)
-
-        def solve(share: int) -> None:
-            own = (rows == share) | (rows == 2 * shares - 1 - share)  # dealt there and back
-            values[own] = start_values(self.tree, self.payoffs(after, turns[own]))
-
-        list(in_order(solve, range(shares)))
-        return values
+        return start_values(self.tree, self.payoffs(after, self.board.last_turns[first]))[which]
 
     def write_offers(self, after: Outlook, turns: Ints, offers: Offers, *, for_rival: bool) -> None:
         """Write down the chooser's chance with each offer in these solved turns, or its rival's."""

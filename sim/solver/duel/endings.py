@@ -1,13 +1,13 @@
 """What each ending of a turn is worth in a game of two."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs
-from sim.jit import lean_kernel
+from sim.jit import inline, lean_kernel
 from sim.model.course import Terms, least_bank, terms_of, useful_bank
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.situations import Situations, grid_of
@@ -15,6 +15,9 @@ from sim.policy.value_policy import top_total
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.board import successor, worth_of
 from sim.solver.duel.offers import NONE, Offers, row_of, sums
+
+TO_WIN = 1.0, 0.0
+"""The prizes for the mover's win and its loss."""
 
 
 class Outlook(NamedTuple):
@@ -30,18 +33,13 @@ class Outlook(NamedTuple):
 
 def payoffs_of(rules: Rules, after: Outlook, situations: Situations) -> Payoffs:
     """For a mover who plays to win. `after` has its chances once the other side is to move."""
-    return to_win(rules, after, situations, *useful_totals(rules, situations))
+    payoffs = _payoffs(rules, after, situations, *useful_totals(rules, situations), TO_WIN)
+    return payoffs.barred(rules, situations.score)
 
 
 def useful_totals(rules: Rules, situations: Situations) -> tuple[Ints, Ints]:
     """The least total that is worth banking, and the top."""
     return useful_bank(terms_of(rules), *situations[:2]), top_total(rules, situations)
-
-
-def to_win(rules: Rules, after: Outlook, situations: Situations, least: Ints, top: Ints) -> Payoffs:
-    """`payoffs_of`, where the `useful_totals` are known."""
-    payoffs = _payoffs(rules, after, situations, least, top, (1.0, 0.0))
-    return payoffs.barred(rules, situations.score)
 
 
 def prizes_of(
@@ -65,7 +63,7 @@ def _payoffs(
     endings = np.empty((turns, len(THROWN_ENDINGS)))
     columns = np.array([*situations, least], np.int64)
     after = Outlook(frozen(after.fresh), after.offers)
-    _fill(terms, grid_of(rules).shape[1], after, columns, *prizes, bank, endings)
+    _fill(terms, grid_of(rules).shape[1], after, columns, prizes, bank, endings)
     return Payoffs(bank, top, endings)
 
 
@@ -75,25 +73,38 @@ def _fill(
     rivals: int,
     after: Outlook,
     columns: Ints,
-    won: float,
-    lost: float,
+    prizes: tuple[float, float],
     bank: Floats,
     endings: Floats,
 ) -> None:
     """`columns` are those of the situations, and then the least bank."""
     for turn in range(uint64(len(bank))):
         here = columns[0, turn], columns[1, turn], columns[2, turn], columns[3, turn]
-        least = columns[4, turn]
-        for total in range(bank.shape[1]):
-            reached = successor(terms, rivals, here, BANK, total)
-            worth = -np.inf if total < least else worth_of(reached, after.fresh, won, lost)
-            bank[turn, uint64(total), 0] = worth
-        for total in range(bank.shape[1] * terms.has_offers):
-            row = row_of(after.offers, successor(terms, rivals, here, BANK, total), total)
-            for hand in range(bank.shape[2]):
-                is_fresh = row == NONE or total < least
-                worth = bank[turn, total, 0] if is_fresh else after.offers.table[row, hand]
-                bank[turn, total, hand] = worth
-        for kind in range(len(THROWN_ENDINGS)):
-            reached = successor(terms, rivals, here, THROWN_ENDINGS[kind], 0)
-            endings[turn, kind] = worth_of(reached, after.fresh, won, lost)
+        fill_turn(terms, rivals, after, here, columns[4, turn], prizes, bank[turn], endings[turn])
+
+
+@inline
+def fill_turn(
+    terms: Terms,
+    rivals: int,
+    after: Outlook,
+    here: Any,
+    least: int,
+    prizes: tuple[float, float],
+    bank: Floats,
+    endings: Floats,
+) -> None:
+    """The payoffs in one situation, with `bank` by [total, hand]."""
+    won, lost = prizes
+    for total in range(len(bank)):
+        reached = successor(terms, rivals, here, BANK, total)
+        worth = -np.inf if total < least else worth_of(reached, after.fresh, won, lost)
+        bank[uint64(total), 0] = worth
+    for total in range(len(bank) * terms.has_offers):
+        row = row_of(after.offers, successor(terms, rivals, here, BANK, total), total)
+        for hand in range(bank.shape[1]):
+            is_fresh = row == NONE or total < least
+            bank[total, hand] = bank[total, 0] if is_fresh else after.offers.table[row, hand]
+    for kind in range(len(THROWN_ENDINGS)):
+        reached = successor(terms, rivals, here, THROWN_ENDINGS[kind], 0)
+        endings[kind] = worth_of(reached, after.fresh, won, lost)

@@ -6,22 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints
+from sim.base.arrays import Floats
 from sim.base.errors import NotConverged
 from sim.base.limits import cores, using_cores
 from sim.base.progress import progress, waiting
-from sim.solver.duel.chooser import Chooser
+from sim.model.course import Terms
+from sim.solver.duel.stages import Stage
 
-SolveGroup = Callable[[Floats, Ints, float], float]
-"""Updates a table in place for one group, to a tolerance. Returns the residual that is left."""
+SolveStage = Callable[[Floats, Stage, float], float]
+"""Updates a table in place for one stage, to a tolerance. Returns the residual that is left."""
 
 GROUP_TOLERANCE = 1e-12
 SWEEP_TOLERANCE = 1e-10
 _MOST_SWEEPS = 1000
 _USUAL_SWEEPS_WITH_WIPES, _USUAL_SWEEPS_WITH_PENALTY = 7, 20
 _REMEMBERED = 6
-_WORK_PER_GROUP = 150
-"""Setting a group up takes about as long as so many totals."""
 
 
 class Converged(NamedTuple):
@@ -30,20 +29,20 @@ class Converged(NamedTuple):
     sweeps: int
 
 
-def converge(chooser: Chooser, solve: SolveGroup, table: Floats, task: str) -> Converged:
+def converge(
+    terms: Terms, stages: list[Stage], solve: SolveStage, table: Floats, task: str
+) -> Converged:
     """One sweep, or as many as falling scores need."""
-    terms, groups = chooser.board.terms, chooser.board.groups()
-    work = [chooser.work(group) + _WORK_PER_GROUP for group in groups]
     usual = _USUAL_SWEEPS_WITH_PENALTY if terms.penalty else _USUAL_SWEEPS_WITH_WIPES
-    expected = sum(work) * (usual if terms.scores_fall else 1)
+    expected = sum(stage.work for stage in stages) * (usual if terms.scores_fall else 1)
     # The cores are counted once, since that takes as long as solving a group.
     with using_cores(cores()), progress(task, expected, "totals") as advance:
 
         def sweep(table: Floats, tolerance: float) -> float:
             residual = 0.0
-            for group, done in zip(groups, work, strict=True):
-                residual = max(residual, solve(table, group, tolerance))
-                advance(done)
+            for stage in stages:
+                residual = max(residual, solve(table, stage, tolerance))
+                advance(stage.work)
             return residual
 
         if terms.scores_fall:

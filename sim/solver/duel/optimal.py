@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sim.base import cache
-from sim.base.arrays import Floats, Ints
+from sim.base.arrays import Floats
 from sim.base.progress import waiting
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail, finest_needed
@@ -18,8 +18,9 @@ from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.board import require_room, states
 from sim.solver.duel.chooser import Chooser, ChooserPolicy, choosers_offers
 from sim.solver.duel.endings import Outlook
-from sim.solver.duel.farkle_cycle import FarkleCycles
 from sim.solver.duel.iteration import converge
+from sim.solver.duel.settling import Settler
+from sim.solver.duel.stages import Stage, stages_of
 
 _QUICK_STATE_PASSES = 1.5e9
 """About half a minute of solving and tabulating on one core."""
@@ -89,18 +90,18 @@ def _solve(rules: Rules) -> dict[str, Any]:
     require_room(rules, "solving these rules")
     with waiting("setting the solver up"):
         choosers = [Chooser(side, _detail(rules)) for side in _sides(rules)]
-        board, offers, cycles = choosers[0].board, choosers_offers(rules), FarkleCycles(choosers)
+        board, offers = choosers[0].board, choosers_offers(rules)
+        stages = stages_of(choosers, joined=not board.terms.has_offers)
+        settler = Settler(choosers, stages)
 
     def afters_in(table: Floats) -> list[Outlook]:
         return [Outlook(row, offers) for row in table.reshape(len(choosers), -1)]
 
-    def solve_group(table: Floats, group: Ints, tolerance: float) -> float:
+    def solve_stage(table: Floats, stage: Stage, tolerance: float) -> float:
         afters = afters_in(table)
-        residual = cycles.settle(afters, group, tolerance)[1] if board.has_partners else 0.0
-        for chooser, after, rivals in zip(choosers, afters, afters[::-1], strict=True):
-            if not board.has_partners:
-                rivals.fresh[group] = 1 - chooser.values(after, group)
-            chooser.write_offers(after, group, offers, for_rival=True)
+        _, residual = settler.settle(afters, stage, tolerance)
+        for chooser, after in zip(choosers, afters, strict=True):
+            chooser.write_offers(after, stage.turns, offers, for_rival=True)
         return residual
 
     afters = afters_in(table := np.full(len(choosers) * grid_of(rules).size, 0.5))
@@ -108,5 +109,5 @@ def _solve(rules: Rules) -> dict[str, Any]:
         for chooser, after, rivals in zip(choosers, afters, afters[::-1], strict=True):
             rivals.fresh[board.last_turns] = 1 - chooser.last_turns(after)
             chooser.write_offers(after, board.last_turns, offers, for_rival=True)
-    solved = converge(choosers[0], solve_group, table, "solving")
+    solved = converge(board.terms, stages, solve_stage, table, "solving")
     return solved._asdict() | {"offers": offers.table}

@@ -12,10 +12,12 @@ from sim.solver.duel import chain, offered_chain
 from sim.solver.duel.board import board_of
 from sim.solver.duel.chooser import Chooser, ChooserPolicy, choosers_offers
 from sim.solver.duel.endings import Outlook
-from sim.solver.duel.farkle_cycle import FarkleCycles, Line
+from sim.solver.duel.farkle_cycle import Line
 from sim.solver.duel.iteration import converge
 from sim.solver.duel.match import opening
 from sim.solver.duel.offers import Offers
+from sim.solver.duel.settling import Settler
+from sim.solver.duel.stages import Stage, stages_of
 
 _DETAIL = Detail.ALL_KEEPS
 """Fewer points can pay, by staying under whatever provokes the victim."""
@@ -71,20 +73,18 @@ def best_response(policy: Policy, kinds: Kinds = ()) -> tuple[ResponsePolicy, Fl
     rules = policy.rules.with_dice(kinds, policy.rules.kinds)
     victim = (_OfferedVictim if policy.terms.has_offers else _Victim)(policy, rules)
     chooser, offers = Chooser(rules, _DETAIL), choosers_offers(rules)
-    board, cycles = chooser.board, FarkleCycles([chooser])
+    board, stages = chooser.board, stages_of([chooser], joined=False)
+    settler = Settler([chooser], stages, has_victim=True)
 
     def outlooks(table: Floats) -> tuple[Outlook, Outlook]:
         """The response's chances before its own turns, and before the victim's."""
         own, victims = table.reshape(2, -1)
         return Outlook(own, offers), Outlook(victims, victim.offers)
 
-    def solve_group(table: Floats, group: Ints, tolerance: float) -> float:
-        (before, after), residual = outlooks(table), 0.0
-        if board.has_partners:
-            replies = victim.lines(board.partner[group], before)
-            before.fresh[group], residual = cycles.settle([after], group, tolerance, replies)
-        else:
-            before.fresh[group] = chooser.values(after, group)
+    def solve_stage(table: Floats, stage: Stage, tolerance: float) -> float:
+        (before, after), group = outlooks(table), stage.turns
+        replies = victim.lines(board.partner[group], before) if board.has_partners else None
+        before.fresh[group], residual = settler.settle([after], stage, tolerance, replies)
         victim.write(board.partners_of(group), before, after)
         chooser.write_offers(after, group, offers, for_rival=False)
         return residual
@@ -94,7 +94,7 @@ def best_response(policy: Policy, kinds: Kinds = ()) -> tuple[ResponsePolicy, Fl
         before.fresh[board.last_turns] = chooser.last_turns(after)
         chooser.write_offers(after, board.last_turns, offers, for_rival=False)
         victim.write_last_turns(after)
-    solved = converge(chooser, solve_group, table, f"answering {policy.name}")
+    solved = converge(board.terms, stages, solve_stage, table, f"answering {policy.name}")
     before, after = outlooks(solved.table)
     response = ResponsePolicy("best-response", rules, after, _DETAIL)
     return response, np.array([side.fresh[opening(rules)] for side in (before, after)])
