@@ -22,8 +22,8 @@ _SWITCH_SECONDS, _SECONDS_BETWEEN_LOOKS = 1e-4, 0.1
 _abandoned = ContextVar[Event | None]("abandoned", default=None)
 """In any thread but the caller's: whether that has stopped waiting."""
 _is_helper = ContextVar("is_helper", default=False)
-_one_done = ContextVar[Event | None]("one_done", default=None)
-"""On both sides of `together`: whether one has finished, and left its core to the other."""
+_has_company = ContextVar("has_company", default=False)
+"""On both sides of `together`."""
 
 
 class _HandBack(BaseException):
@@ -37,18 +37,14 @@ def in_order(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     if len(items) < 2 or _is_helper.get() or (count := cores()) < 2:
         yield from map(task, items)
         return
-    abandoned, one_done = Event(), _one_done.get()
+    helpers, abandoned = _helpers(count - 1), Event()
 
     def help_with(item: T) -> R:
         _abandoned.set(abandoned)
         _is_helper.set(True)
         return task(item)
 
-    def offer(item: T) -> Future[R]:
-        free = count - 1 - bool(one_done and not one_done.is_set())
-        return _helpers(free).submit(copy_context().run, help_with, item) if free else Future()
-
-    offered = ((item, offer(item)) for item in items[1:])
+    offered = ((item, helpers.submit(copy_context().run, help_with, item)) for item in items[1:])
     waiting = deque(islice(offered, _AHEAD_PER_CORE * count))
     try:
         yield task(items[0])
@@ -67,7 +63,7 @@ def together(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
 
     `other` gets a thread of its own, and both may use `in_order`.
     """
-    if _abandoned.get() or _one_done.get() or cores() < 2:
+    if _abandoned.get() or _has_company.get() or (count := cores()) < 2:
         return own(), other()
     abandoned, one_done, result = Event(), Event(), Future[R]()
 
@@ -80,8 +76,9 @@ def together(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
         finally:
             one_done.set()
 
-    token = _one_done.set(one_done)
+    token = _has_company.set(True)
     try:
+        _helpers(count - 1).submit(one_done.wait)  # one helper's core is taken until then
         with _quick_switching():
             # As a daemon, it does not hold up the exit after Ctrl-C.
             Thread(target=copy_context().run, args=[run], daemon=True).start()
@@ -94,7 +91,8 @@ def together(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
         return first, other()
     finally:
         abandoned.set()
-        _one_done.reset(token)
+        one_done.set()
+        _has_company.reset(token)
 
 
 @contextmanager

@@ -3,7 +3,6 @@ import threading
 
 import pytest
 
-from sim.base import threads
 from sim.base.limits import using_cores
 from sim.base.threads import in_order, require_caller, stop_if_abandoned, together
 
@@ -69,7 +68,6 @@ def test_two_jobs_run_together_and_the_longer_one_then_has_all_cores():
 
     def other():
         both.wait()
-        threads._one_done.get().wait(30)
         return sorted(in_order(lambda _: three.wait(30), range(3)))
 
     assert together(lambda: both.wait() < 2, other) == (True, [0, 1, 2])
