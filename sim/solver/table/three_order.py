@@ -1,5 +1,6 @@
 """Going through the tables of a game of three, each after those that a bank leads to."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Bools, Ints
+from sim.base.limits import cores
 from sim.base.progress import progress
 from sim.base.threads import in_order
 from sim.best_turn.cutoffs import highest_score
@@ -16,7 +18,8 @@ from sim.rulebook.ruleset import Rules
 Task = Callable[[Ints], float]
 """Works on some tables, given by their scores. It returns how far they are from settled."""
 
-_TABLES_PER_TASK = 512
+_FEW_TABLES, _MOST_TABLES = 64, 512
+"""For one task."""
 _WORK_PER_TURN = 10
 """Setting a turn up takes about as long as so many of its totals."""
 _USUAL_SWEEPS_WITH_WIPES = 7
@@ -28,6 +31,7 @@ class Sweeps(NamedTuple):
     rules: Rules
     advance: Callable[[int], object]
     passes: int
+    cores: int
 
     def over_last_turns(self, task: Task) -> None:
         for group in _last_turns(self.rules):
@@ -42,7 +46,9 @@ class Sweeps(NamedTuple):
         return largest
 
     def _through(self, group: Ints, task: Task, passes: int) -> float:
-        parts = [group[n : n + _TABLES_PER_TASK] for n in range(0, len(group), _TABLES_PER_TASK)]
+        # As many for each core, since the next group waits for the last of them.
+        count = self.cores * math.ceil(len(group) / (self.cores * _MOST_TABLES))
+        parts = np.array_split(group, min(count, math.ceil(len(group) / _FEW_TABLES)))
         largest = 0.0
         for part, result in zip(parts, in_order(task, parts), strict=True):
             largest = max(largest, result)
@@ -58,7 +64,7 @@ def sweeping(rules: Rules, task: str, passes: int) -> Iterator[Sweeps]:
     last = sum(_work(rules, len(group), group.mean()) for group in _last_turns(rules))
     sweeps = _USUAL_SWEEPS_WITH_WIPES if terms.scores_fall else 1
     with progress(task, last + sweeps * once, "totals") as advance:
-        yield Sweeps(rules, advance, passes)
+        yield Sweeps(rules, advance, passes, cores())
 
 
 def _work(rules: Rules, tables: int, mean_score: float) -> int:
