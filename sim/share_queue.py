@@ -5,7 +5,7 @@ for the GIL. Work that meets more often than that has to stay inside its kernels
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ _PATIENCE, _SECONDS_ASLEEP = 2_000_000, 1e-4
 """So many looks take a millisecond or two. After that, whoever is awaited may need this core."""
 
 
-def work_through(shares: int, first_open: int, workers: list[Callable[[Ints], int]]) -> None:
+def work_through(shares: int, first_open: int, workers: Sequence[Callable[[Ints], int]]) -> None:
     """Each worker gets the queue, and works until `take` has no share. It returns that answer."""
     queue = np.array([0, 0, first_open, shares], np.int64)
 

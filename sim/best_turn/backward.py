@@ -125,7 +125,7 @@ def _solved(tree: ThrowTree, payoffs: Payoffs, totals: int, *, may_go_on: bool) 
     if not (has_channels := bank.ndim > 3):
         bank, endings = bank[..., np.newaxis], endings[..., np.newaxis]
     # Writable, like those that a kernel fills in itself, or numba would compile the pass twice.
-    columns = map(np.require, (bank, top, endings), (float, np.int64, float), ["CW"] * 3)
+    columns = (np.require(each, None, ["C", "W"]) for each in (bank, top.astype("i8"), endings))
     found = np.empty((len(top), totals, len(tree.endings), bank.shape[3]))
     space = space_for(tree, int(top.max()), bank.shape[3])
     solve_turns(tree, Payoffs._make(columns), space, np.arange(len(top)), may_go_on, found)

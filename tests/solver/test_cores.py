@@ -37,6 +37,23 @@ def test_an_audit_is_the_same_to_the_last_bit(bot, keys):
     assert one.losses.equals(three.losses)
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"final_round": True},
+        {"exact_target": True},
+        {"target": 1000, "farkle_penalty": 100, "four_twos_wipe": True, "min_bank": 200},
+    ],
+)
+def test_a_solution_is_the_same_however_its_sweeps_are_cut_up(monkeypatch, keys):
+    rules, tables = sim.Rules(**{"target": 2500, "dice": 4} | keys), []
+    for jobs, longest in (1, 10**12), (3, 10**12), (2, 30_000):
+        monkeypatch.setattr("sim.solver.duel.stages._LONGEST_STAGE", longest)
+        with using_cores(jobs), cache.bypassed():
+            tables.append(optimal_policy(rules).after.fresh.tobytes())
+    assert len(set(tables)) == 1
+
+
 @pytest.mark.parametrize("keys", [{}, {"piggyback": True}, {"final_round": True}])
 def test_a_playbook_that_is_written_in_shares_is_the_same(monkeypatch, keys):
     monkeypatch.setattr("sim.policy.value_policy._TOTALS_PER_BATCH", 2000)
@@ -52,14 +69,14 @@ def test_a_playbook_that_is_written_in_shares_is_the_same(monkeypatch, keys):
 
 
 def test_the_game_of_three_is_the_same_to_the_last_bit(monkeypatch):
-    monkeypatch.setattr("sim.solver.table.three_order._TABLES_PER_TASK", 20)
+    monkeypatch.setattr("sim.solver.table.three_order._FEW_TABLES", 5)
     rules = sim.Rules(target=600, dice=4)
     one, three = (sim.solve(rules, players=3, jobs=jobs, no_cache=True) for jobs in (1, 3))
     assert one.to_dict() == three.to_dict()
 
 
 def test_a_bot_is_asked_only_in_the_calling_thread(monkeypatch):
-    monkeypatch.setattr("sim.solver.table.three_order._TABLES_PER_TASK", 20)
+    monkeypatch.setattr("sim.solver.table.three_order._FEW_TABLES", 5)
     threads = set()
 
     def first_legal(observations, masks):
