@@ -37,9 +37,13 @@ def using_cores(jobs: int | None) -> Iterator[None]:
 
 
 def cores() -> int:
+    return _jobs.get() or cores_present()
+
+
+def cores_present() -> int:
     import joblib
 
-    return _jobs.get() or int(joblib.cpu_count())
+    return int(joblib.cpu_count())
 
 
 def require_memory(needed: float, purpose: str) -> None:

@@ -18,6 +18,7 @@ from tests.examples import chaser
 def small_shares(monkeypatch):
     """So that even these small games are shared out."""
     monkeypatch.setattr(chooser, "_LEAST_SHARE", 1)
+    monkeypatch.setattr("sim.solver.duel.stages.cores_present", lambda: 3)
     monkeypatch.setattr(forward, "BATCH", 100)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Ints, frozen
-from sim.base.limits import cores, using_cores
+from sim.base.limits import cores, cores_present, using_cores
 from sim.solver.duel.chooser import Chooser
 from sim.vectors import WIDTH
 
@@ -34,7 +34,7 @@ def stages_of(choosers: Sequence[Chooser], *, joined: bool) -> list[Stage]:
     chooser = choosers[0]
     passes = len(choosers) * (_USUAL_STEPS if chooser.board.has_partners else 1)
     longest = joined * _LONGEST_STAGE // (passes * chooser.tree.nodes)
-    with using_cores(cores()):  # counting them takes as long as solving a group
+    with using_cores(min(cores(), cores_present())):  # a thread without a core holds up the rest
         return [_stage(chooser, groups, passes) for groups in _runs(chooser, longest)]
 
 
