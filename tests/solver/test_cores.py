@@ -9,7 +9,7 @@ import sim
 from sim.base import cache
 from sim.base.limits import using_cores
 from sim.solver import forward
-from sim.solver.duel import chooser
+from sim.solver.duel import stages
 from sim.solver.duel.optimal import optimal_policy
 from tests.examples import chaser
 
@@ -17,8 +17,8 @@ from tests.examples import chaser
 @pytest.fixture(autouse=True)
 def small_shares(monkeypatch):
     """So that even these small games are shared out."""
-    monkeypatch.setattr(chooser, "_LEAST_SHARE", 1)
-    monkeypatch.setattr("sim.solver.duel.stages.cores_present", lambda: 3)
+    monkeypatch.setattr(stages, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(stages, "cores_present", lambda: 3)
     monkeypatch.setattr(forward, "BATCH", 100)
 
 
@@ -43,13 +43,14 @@ def test_an_audit_is_the_same_to_the_last_bit(bot, keys):
     [
         {"final_round": True},
         {"exact_target": True},
+        {"target": 1500, "piggyback": True},
         {"target": 1000, "farkle_penalty": 100, "four_twos_wipe": True, "min_bank": 200},
     ],
 )
 def test_a_solution_is_the_same_however_its_sweeps_are_cut_up(monkeypatch, keys):
     rules, tables = sim.Rules(**{"target": 2500, "dice": 4} | keys), []
     for jobs, longest in (1, 10**12), (3, 10**12), (2, 30_000):
-        monkeypatch.setattr("sim.solver.duel.stages._LONGEST_STAGE", longest)
+        monkeypatch.setattr(stages, "_LONGEST_STAGE", longest)
         with using_cores(jobs), cache.bypassed():
             tables.append(optimal_policy(rules).after.fresh.tobytes())
     assert len(set(tables)) == 1

@@ -4,19 +4,14 @@ Everything here works from the outlook `after`: the chooser's win chance in each
 the other side is to move.
 """
 
-import math
-
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.base.errors import InputError
-from sim.base.limits import cores
-from sim.base.threads import in_order
 from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail, finest_needed
 from sim.model.course import Terms, is_last_turn, least_bank, terms_of, useful_bank, winning_bank
-from sim.model.hands import FRESH
 from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy, top_total
@@ -24,13 +19,10 @@ from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.duel.board import board_of
 from sim.solver.duel.endings import Outlook, payoffs_of, useful_totals
-from sim.solver.duel.offers import Offers, write
-from sim.vectors import WIDTH
+from sim.solver.duel.offers import Offers, write_choices
 
 _HOPELESS = 1e-7
 _TURNS_PER_BATCH = 192
-_LEAST_SHARE = 150_000
-"""In nodes of the tree times totals times rows of turns. Less does not repay waking a thread."""
 
 
 def require_a_game(*sides: Rules) -> None:
@@ -78,39 +70,23 @@ class Chooser:
         require_a_game(rules, rivals_rules(rules))
         self.least, self.top = useful_totals(rules, self.board.situations)
 
-    def payoffs(self, after: Outlook, turns: Ints) -> Payoffs:
-        return payoffs_of(self.rules, after, self.board.situations.take(turns))
+    def last_turns(self, after: Outlook, offers: Offers, *, for_rival: bool) -> Floats:
+        """The win chance in each last turn, which depends only on the points needed.
 
-    def work(self, turns: Ints) -> int:
-        """The totals that a pass over these turns goes through, each for a row of them."""
-        return int(self.top[turns[::WIDTH]].sum())
-
-    def shares(self, turns: Ints, passes: int = 1) -> int:
-        """Among how many cores these turns are worth sharing."""
-        worthwhile = passes * self.work(turns) * self.tree.nodes // _LEAST_SHARE
-        return max(1, min(cores(), worthwhile, len(turns) // WIDTH))
-
-    def last_turns(self, after: Outlook) -> Floats:
-        """The win chance in each last turn, which depends only on the points needed."""
-        situations = self.board.situations.take(self.board.last_turns)
-        if not len(situations.score):
+        The chances with each offer are written down too: the chooser's, or its rival's.
+        """
+        turns, every = self.board.last_turns, self.board.situations
+        if not len(turns):
             return np.empty(0)
-        first, which = chooser_kinds(self.board.terms, situations)
-        return start_values(self.tree, self.payoffs(after, self.board.last_turns[first]))[which]
-
-    def write_offers(self, after: Outlook, turns: Ints, offers: Offers, *, for_rival: bool) -> None:
-        """Write down the chooser's chance with each offer in these solved turns, or its rival's."""
-        if not self.board.terms.has_offers or not len(numbers := offers.one_of_each(turns)):
-            return
-
-        def solve(batch: Ints) -> None:
-            batch = frozen(batch[np.argsort(self.board.situations.score[batch], kind="stable")])
-            roll = roll_values(self.tree, self.payoffs(after, batch))
-            best = np.maximum(roll, roll[:, :1, FRESH, np.newaxis])
-            write(offers, batch, 1 - best if for_rival else best)
-
-        batches = max(self.shares(numbers), math.ceil(len(numbers) / _TURNS_PER_BATCH))
-        list(in_order(solve, np.array_split(numbers, batches)))
+        if self.board.terms.has_offers:
+            offered = offers.one_of_each(turns)
+            for start in range(0, len(offered), _TURNS_PER_BATCH):
+                batch = offered[start : start + _TURNS_PER_BATCH]
+                rolls = roll_values(self.tree, payoffs_of(self.rules, after, every.take(batch)))
+                write_choices(offers, frozen(batch), frozen(rolls[..., np.newaxis]), for_rival)
+        first, which = chooser_kinds(self.board.terms, every.take(turns))
+        payoffs = payoffs_of(self.rules, after, every.take(turns[first]))
+        return start_values(self.tree, payoffs)[which]
 
 
 class ChooserPolicy(ValuePolicy):

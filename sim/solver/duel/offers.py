@@ -8,7 +8,7 @@ from sim.base.arrays import Floats, Ints, frozen
 from sim.base.limits import require_memory
 from sim.jit import inline, lean_kernel
 from sim.model.course import may_take, terms_of
-from sim.model.hands import hands_of
+from sim.model.hands import FRESH, hands_of
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.board import board_of
 
@@ -81,6 +81,24 @@ def write(offers: Offers, numbers: Ints, values: Floats) -> None:
                 row, given = row_of(offers, number, total), min(total, values.shape[1] - 1)
                 for hand in range(values.shape[2]):
                     offers.table[row, hand] = values[turn, given, hand]
+
+
+@lean_kernel
+def write_choices(offers: Offers, numbers: Ints, rolls: Floats, for_rival: bool) -> None:
+    """For a mover who takes the better of an offer and a fresh turn, from its `roll_values`."""
+    for turn in range(len(numbers)):
+        write_choice(offers, numbers[turn], rolls[turn], for_rival)
+
+
+@inline
+def write_choice(offers: Offers, number: Any, roll: Floats, for_rival: bool) -> None:
+    """`roll` is by [total, hand, channel]."""
+    kind = offers.kind[number]
+    for total in range(offers.least[kind], offers.most[kind] + 1):
+        row = row_of(offers, number, total)
+        for hand in range(roll.shape[1]):
+            best = max(roll[min(total, len(roll) - 1), hand, 0], roll[0, FRESH, 0])
+            offers.table[row, hand] = 1 - best if for_rival else best
 
 
 def sums(offers: Offers, situations: int) -> Floats:

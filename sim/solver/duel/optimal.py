@@ -91,23 +91,18 @@ def _solve(rules: Rules) -> dict[str, Any]:
     with waiting("setting the solver up"):
         choosers = [Chooser(side, _detail(rules)) for side in _sides(rules)]
         board, offers = choosers[0].board, choosers_offers(rules)
-        stages = stages_of(choosers, joined=not board.terms.has_offers)
-        settler = Settler(choosers, stages)
+        stages = stages_of(choosers, joined=True)
+        settler = Settler(choosers, stages, offers)
 
     def afters_in(table: Floats) -> list[Outlook]:
         return [Outlook(row, offers) for row in table.reshape(len(choosers), -1)]
 
     def solve_stage(table: Floats, stage: Stage, tolerance: float) -> float:
-        afters = afters_in(table)
-        _, residual = settler.settle(afters, stage, tolerance)
-        for chooser, after in zip(choosers, afters, strict=True):
-            chooser.write_offers(after, stage.turns, offers, for_rival=True)
-        return residual
+        return settler.settle(afters_in(table), stage, tolerance)[1]
 
     afters = afters_in(table := np.full(len(choosers) * grid_of(rules).size, 0.5))
     with waiting("solving last turns"):
         for chooser, after, rivals in zip(choosers, afters, afters[::-1], strict=True):
-            rivals.fresh[board.last_turns] = 1 - chooser.last_turns(after)
-            chooser.write_offers(after, board.last_turns, offers, for_rival=True)
+            rivals.fresh[board.last_turns] = 1 - chooser.last_turns(after, offers, for_rival=True)
     solved = converge(board.terms, stages, solve_stage, table, "solving")
     return solved._asdict() | {"offers": offers.table}

@@ -74,7 +74,7 @@ def best_response(policy: Policy, kinds: Kinds = ()) -> tuple[ResponsePolicy, Fl
     victim = (_OfferedVictim if policy.terms.has_offers else _Victim)(policy, rules)
     chooser, offers = Chooser(rules, _DETAIL), choosers_offers(rules)
     board, stages = chooser.board, stages_of([chooser], joined=False)
-    settler = Settler([chooser], stages, has_victim=True)
+    settler = Settler([chooser], stages, offers, has_victim=True)
 
     def outlooks(table: Floats) -> tuple[Outlook, Outlook]:
         """The response's chances before its own turns, and before the victim's."""
@@ -86,13 +86,11 @@ def best_response(policy: Policy, kinds: Kinds = ()) -> tuple[ResponsePolicy, Fl
         replies = victim.lines(board.partner[group], before) if board.has_partners else None
         before.fresh[group], residual = settler.settle([after], stage, tolerance, replies)
         victim.write(board.partners_of(group), before, after)
-        chooser.write_offers(after, group, offers, for_rival=False)
         return residual
 
     before, after = outlooks(table := np.full(2 * len(board.partner), 0.5))
     with waiting(f"answering the last turns of {policy.name}"):
-        before.fresh[board.last_turns] = chooser.last_turns(after)
-        chooser.write_offers(after, board.last_turns, offers, for_rival=False)
+        before.fresh[board.last_turns] = chooser.last_turns(after, offers, for_rival=False)
         victim.write_last_turns(after)
     solved = converge(board.terms, stages, solve_stage, table, f"answering {policy.name}")
     before, after = outlooks(solved.table)

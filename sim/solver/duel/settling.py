@@ -18,13 +18,15 @@ from sim.solver.duel.board import Board, situation_at, staying
 from sim.solver.duel.chooser import Chooser
 from sim.solver.duel.endings import TO_WIN, Outlook, fill_turn
 from sim.solver.duel.farkle_cycle import SEARCH, Line, guess, step
+from sim.solver.duel.offers import NONE, Offers, write_choice
 from sim.solver.duel.stages import Stage
+from sim.vectors import WIDTH
 
 _MOST_STEPS = 200
 
 
 class _Desk(NamedTuple):
-    """What one core needs for one side. The last four have room for any share."""
+    """What one core needs for one side. From `payoffs` on, it is that core's own."""
 
     tree: ThrowTree
     hands: Hands
@@ -34,14 +36,17 @@ class _Desk(NamedTuple):
     """These three are by situation, and all cores share them."""
     payoffs: Payoffs
     space: Space
-    moved: Ints
+    chosen: Ints
     found: Floats
+    rolls: Floats
+    """As `found`, but on every total, and for one row of turns."""
 
 
 class _Job(NamedTuple):
     board: Board
     stays: Bools
     """By [situation, each of `THROWN_ENDINGS`]. Empty where there are no partners."""
+    offers: Offers
     has_victim: bool
     stage: Stage
     searches: Any
@@ -52,11 +57,19 @@ class _Job(NamedTuple):
 
 class Settler:
     def __init__(
-        self, choosers: Sequence[Chooser], stages: list[Stage], *, has_victim: bool = False
+        self,
+        choosers: Sequence[Chooser],
+        stages: list[Stage],
+        offers: Offers,
+        *,
+        has_victim: bool = False,
     ) -> None:
-        """A victim plays the other side, and the same whatever the chooser does."""
+        """A victim plays the other side, and the same whatever the chooser does.
+
+        `offers` get the chooser's chance with each offer if there is one, and else its rival's.
+        """
         self._board = board = choosers[0].board
-        self._has_victim = has_victim
+        self._offers, self._has_victim = offers, has_victim
         paired = np.arange(len(board.partner) * board.has_partners)
         self._stays = np.ascontiguousarray(staying(board, paired))
         slopes = np.full((len(choosers), len(paired)), np.nan)
@@ -76,7 +89,8 @@ class Settler:
         """
         searches = np.zeros((len(afters), len(stage.turns)), SEARCH)
         lines = np.empty((2, 0)) if replies is None else np.array(replies)
-        job = _Job(self._board, self._stays, self._has_victim, stage, searches, lines, tolerance)
+        fixed = self._board, self._stays, self._offers, self._has_victim
+        job = _Job(*fixed, stage, searches, lines, tolerance)
         # Always two sides, so that the kernel is compiled once.
         workers = [
             partial(_settle, job, (afters[0], afters[-1]), (desks[0], desks[-1]))
@@ -98,10 +112,10 @@ def _desk(chooser: Chooser, slopes: Floats, turns: int) -> _Desk:
         np.zeros(turns, np.int64),
         np.zeros((turns, len(THROWN_ENDINGS), 1)),
     )
-    room = np.empty(turns, np.int64), np.empty((turns, 1, len(hands.dice), 1))
-    return _Desk(
-        tree, hands, chooser.least, chooser.top, slopes, payoffs, space_for(tree, top), *room
-    )
+    found = np.empty((turns, 1, len(hands.dice), 1))
+    rolls = np.empty((WIDTH * terms.has_offers, top + 1, len(hands.dice), 1))
+    own = payoffs, space_for(tree, top), np.empty(turns, np.int64), found, rolls
+    return _Desk(tree, hands, chooser.least, chooser.top, slopes, *own)
 
 
 @lean_kernel
@@ -124,6 +138,8 @@ def _settle(
                 break
             if step(job.searches, start, end, job.replies, job.tolerance) <= job.tolerance:
                 break
+        if job.board.terms.has_offers:  # which never go with different dice
+            _write_offers(job, desks[0], job.searches[0], start, end)
         if finish(queue):
             while stage.groups[group + 1] <= share:
                 group += 1
@@ -155,16 +171,38 @@ def _solve_moved(job: _Job, desk: _Desk, searches: Any, start: int, end: int) ->
     """A pass over the turns whose worth after a farkle has moved, or that have no partner."""
     count = 0
     for lane in range(end - start):
-        search = searches[start + lane]
-        for kind in range(len(THROWN_ENDINGS) * (len(job.stays) > 0)):
-            if job.stays[job.stage.turns[start + lane], kind]:
-                desk.payoffs.endings[lane, kind, 0] = search.farkle
-        if search.gap > job.tolerance or not len(job.stays):
-            desk.moved[count], count = lane, count + 1
-    may_go_on = count >= 0  # a literal would compile the pass twice
-    solve_turns(desk.tree, desk.payoffs, desk.space, desk.moved[:count], may_go_on, desk.found)
+        if searches[start + lane].gap > job.tolerance or not len(job.stays):
+            desk.chosen[count], count = lane, count + 1
+    _pass_over(job, desk, searches, start, desk.chosen[:count], desk.found)
     for place in range(count):
-        searches[start + desk.moved[place]].found = desk.found[place, 0, FRESH, 0]
+        searches[start + desk.chosen[place]].found = desk.found[place, 0, FRESH, 0]
+
+
+@inline
+def _write_offers(job: _Job, desk: _Desk, searches: Any, start: int, end: int) -> None:
+    """One more pass over a settled share, for the worth of starting on each total."""
+    turns, count = job.stage.turns, 0
+    for lane in range(end - start):
+        if job.offers.kind[turns[start + lane]] != NONE:
+            desk.chosen[count], count = lane, count + 1
+    for first in range(0, count, WIDTH):
+        lanes = desk.chosen[first : min(first + WIDTH, count)]
+        _pass_over(job, desk, searches, start, lanes, desk.rolls)
+        for place, lane in enumerate(lanes):
+            write_choice(job.offers, turns[start + lane], desk.rolls[place], not job.has_victim)
+
+
+@inline
+def _pass_over(
+    job: _Job, desk: _Desk, searches: Any, start: int, lanes: Ints, found: Floats
+) -> None:
+    """Solve these turns of a share, each with its latest worth after a farkle."""
+    for lane in lanes:
+        for kind in range(len(THROWN_ENDINGS)):
+            if len(job.stays) and job.stays[job.stage.turns[start + lane], kind]:
+                desk.payoffs.endings[lane, kind, 0] = searches[start + lane].farkle
+    may_go_on = start >= 0  # a literal would compile the pass twice
+    solve_turns(desk.tree, desk.payoffs, desk.space, lanes, may_go_on, found)
 
 
 @inline

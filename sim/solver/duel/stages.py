@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Ints, frozen
-from sim.base.limits import cores, cores_present, using_cores
+from sim.base.limits import cores, cores_present
 from sim.solver.duel.chooser import Chooser
 from sim.vectors import WIDTH
 
 _USUAL_STEPS = 3
 """To settle a pair of partners."""
 _LONGEST_STAGE = 10**8
-"""In nodes of the tree times `work`. It is a fraction of a second, for Ctrl-C's sake."""
+"""In nodes of the tree times `_work`. It is a fraction of a second, for Ctrl-C's sake."""
+_LEAST_SHARE = 150_000
+"""In the same unit. A stage with less for each core does not repay waking a thread."""
 _WORK_PER_GROUP = 20
 """Setting a group up takes about as long as so many totals."""
 
@@ -34,31 +36,37 @@ def stages_of(choosers: Sequence[Chooser], *, joined: bool) -> list[Stage]:
     chooser = choosers[0]
     passes = len(choosers) * (_USUAL_STEPS if chooser.board.has_partners else 1)
     longest = joined * _LONGEST_STAGE // (passes * chooser.tree.nodes)
-    with using_cores(min(cores(), cores_present())):  # a thread without a core holds up the rest
-        return [_stage(chooser, groups, passes) for groups in _runs(chooser, longest)]
+    most = min(cores(), cores_present())  # a thread without a core would hold up the rest
+    return [_stage(chooser, groups, passes, most) for groups in _runs(chooser, longest)]
+
+
+def _work(chooser: Chooser, turns: Ints) -> int:
+    """The totals that a pass over these turns goes through, each for a row of them."""
+    return int(chooser.top[turns[::WIDTH]].sum())
 
 
 def _runs(chooser: Chooser, longest: int) -> Iterator[list[Ints]]:
     run, work = [], 0
     for group in chooser.board.groups():
         run.append(group)
-        if (work := work + chooser.work(group)) >= longest:
+        if (work := work + _work(chooser, group)) >= longest:
             yield run
             run, work = [], 0
     if run:
         yield run
 
 
-def _stage(chooser: Chooser, groups: list[Ints], passes: int) -> Stage:
+def _stage(chooser: Chooser, groups: list[Ints], passes: int, most_cores: int) -> Stage:
     every = np.concatenate(groups)
-    workers, cut = chooser.shares(every, passes), _pairs if chooser.board.has_partners else _rows
+    work, cut = _work(chooser, every), _pairs if chooser.board.has_partners else _rows
+    workers = max(1, min(most_cores, passes * work * chooser.tree.nodes // _LEAST_SHARE))
     shares = [cut(group, workers) for group in groups]
     return Stage(
         frozen(np.concatenate([turns for turns, _ in shares])),
         frozen(np.cumsum(np.concatenate([[0], *(sizes for _, sizes in shares)]))),
         frozen(np.cumsum([0, *(len(sizes) for _, sizes in shares)])),
         workers,
-        chooser.work(every) + _WORK_PER_GROUP * len(groups),
+        work + _WORK_PER_GROUP * len(groups),
     )
 
 
