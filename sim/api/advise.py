@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -83,8 +82,6 @@ def advise(  # type: ignore[misc]
     """
     cores, rules = options.jobs(jobs), Rules.load(rules)
     is_frame = _is_of_pandas(dice, "DataFrame")
-    if _is_of_pandas(dice, "Series"):
-        _require_one_throw(dice)
     if goal is None and not (is_frame and bot is not None):
         raise InputError("goal=None is for asking only a bot about a DataFrame of positions")
     aim = None if goal is None else Goal.read(goal)
@@ -100,20 +97,21 @@ def advise(  # type: ignore[misc]
         try:
             return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
         except BadRow as error:
-            raise InputError(_about_row(dice, error) if is_frame else str(error)) from None
+            raise InputError((_about_row if is_frame else _about_throw)(dice, error)) from None
 
 
 def _is_of_pandas(given: object, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(given, getattr(sys.modules["pandas"], kind))
 
 
-def _require_one_throw(series: Any) -> None:
+def _about_throw(dice: object, error: BadRow) -> str:
     """A Series is not taken for many throws, as one of single dice could then mean either."""
-    if any(np.ndim(cell) or len(re.findall("[1-6xj]", str(cell))) > 1 for cell in series):
-        raise InputError(
-            "a Series stands for one throw, with a die in each cell; for many throws give a "
-            "DataFrame, such as series.to_frame('dice')"
-        )
+    if not (_is_of_pandas(dice, "Series") and error.problem.startswith("a die ")):
+        return str(error)
+    return (
+        f"{error}. A Series stands for one throw, with a die in each cell; for many throws give a "
+        "DataFrame, such as series.to_frame('dice')"
+    )
 
 
 class _Seat(NamedTuple):

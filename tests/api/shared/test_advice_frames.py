@@ -154,6 +154,12 @@ def test_a_series_of_throws_is_told_to_be_a_frame(throws):
     assert len(sim.advise(series.to_frame("dice"), rules=SHORT)) == 2
 
 
+@pytest.mark.parametrize(("faces", "named"), [([1.5, 1], "1.5"), ([[1, [5]], [2]], r"\[1, ")])
+def test_a_bad_die_in_a_series_is_named(faces, named):
+    with pytest.raises(sim.InputError, match=f"^a die .* not {named}"):
+        sim.advise(pd.Series(faces), rules=SHORT)
+
+
 @pytest.mark.parametrize("faces", [[1, 1, 5], [1.0, 1.0, 5.0], ["1", "1", "5"]])
 def test_a_series_of_faces_is_one_throw(faces):
     advice = sim.advise(pd.Series(faces), rules=SHORT)
