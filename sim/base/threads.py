@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from threading import Event, Thread
 from typing import TypeVar
@@ -39,12 +39,18 @@ def in_order(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return
     helpers, abandoned = _helpers(count - 1), Event()
 
-    def help_with(item: T) -> R:
+    # A cancelled task stays in a busy pool's queue, so it must not keep its data alive.
+    work = dict(enumerate(partial(task, item) for item in items))
+
+    def help_with(place: int) -> R:
         _abandoned.set(abandoned)
         _is_helper.set(True)
-        return task(item)
+        return work[place]()
 
-    offered = ((item, helpers.submit(copy_context().run, help_with, item)) for item in items[1:])
+    offered = (
+        (item, helpers.submit(copy_context().run, help_with, place))
+        for place, item in enumerate(items[1:], 1)
+    )
     waiting = deque(islice(offered, _AHEAD_PER_CORE * count))
     try:
         yield task(items[0])
@@ -54,6 +60,7 @@ def in_order(task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield _first_result(task, waiting)
     finally:
         abandoned.set()
+        work.clear()
         for _, future in waiting:
             future.cancel()
 

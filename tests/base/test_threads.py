@@ -1,5 +1,6 @@
 import sys
 import threading
+import weakref
 
 import pytest
 
@@ -84,6 +85,21 @@ def test_two_jobs_on_two_cores_take_no_third_thread():
 
     with using_cores(2):
         assert together(own, lambda: done.wait(30)) == ({threading.current_thread()}, True)
+
+
+def test_tasks_that_no_helper_was_free_for_keep_nothing_alive():
+    done = threading.Event()
+
+    def own():
+        data = threading.Event()
+        list(in_order(data.__eq__, [data] * 3))
+        alive, data = weakref.ref(data), None
+        is_freed = alive() is None
+        done.set()
+        return is_freed
+
+    with using_cores(2):
+        assert together(own, lambda: done.wait(30)) == (True, True)
 
 
 def test_a_job_that_needs_the_caller_is_handed_back():
