@@ -1,6 +1,7 @@
 """No result depends on how many cores there are."""
 
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ import pytest
 import sim
 from sim.base import cache
 from sim.base.limits import using_cores
+from sim.base.threads import together
 from sim.solver import forward
-from sim.solver.duel import stages
+from sim.solver.duel import optimal, stages
 from sim.solver.duel.optimal import optimal_policy
 from tests.examples import chaser
 
@@ -94,3 +96,26 @@ def test_a_bot_is_asked_only_in_the_calling_thread(monkeypatch):
     sim.evaluate(sim.value_bot(even), "casual", rules=rules, jobs=3)
     sim.evaluate(sim.action_bot(first_legal, players=3), "casual", "casual", rules=rules, jobs=3)
     assert threads == {threading.current_thread()}
+
+
+def test_a_bot_that_asks_for_the_solution_waits_for_the_one_under_way(monkeypatch):
+    rules, solve, solves = sim.Rules(target=450, dice=3, single_five=150), optimal._solve, []
+    is_solving, has_asked = threading.Event(), threading.Event()
+
+    def slowly(rules):
+        solves.append(rules)
+        is_solving.set()
+        has_asked.wait(30)
+        time.sleep(0.2)
+        return solve(rules)
+
+    def ask():
+        is_solving.wait(30)
+        has_asked.set()
+        return optimal_policy(rules)
+
+    monkeypatch.setattr(optimal, "_solve", slowly)
+    with using_cores(2):
+        one, other = together(ask, lambda: optimal_policy(rules))
+    assert one is other
+    assert solves == [rules]

@@ -115,6 +115,15 @@ def test_solving_a_walks_turns_once_changes_no_answer(monkeypatch):
     assert used
 
 
+def test_an_audit_is_the_same_if_a_walk_keeps_forgetting_its_branches(monkeypatch):
+    def audit():
+        return sim.audit(examples.chaser, rules=sim.Rules(target=1000), no_cache=True).to_dict()
+
+    usual = audit()
+    monkeypatch.setattr("sim.solver.branches._SLOTS", 8)
+    assert audit() == usual
+
+
 def test_not_converging_is_an_error(monkeypatch):
     monkeypatch.setattr("sim.solver.duel.iteration._MOST_SWEEPS", 2)
     with pytest.raises(sim.RunError, match="did not converge"):

@@ -1,7 +1,9 @@
 """Perfect two-player play."""
 
+import threading
 from functools import cached_property, lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -26,6 +28,8 @@ _QUICK_STATE_PASSES = 1.5e9
 """About half a minute of solving and tabulating on one core."""
 _NODES_PER_HAND = 80
 _LARGEST_ENTRY = 2**30
+_locks = WeakValueDictionary[Rules, threading.RLock]()
+"""A user's bot may ask for a solution that another thread is working on."""
 
 
 class OptimalPolicy(ChooserPolicy):
@@ -53,7 +57,8 @@ class OptimalPolicy(ChooserPolicy):
 def optimal_policy(rules: Rules) -> OptimalPolicy:
     """Solved once for both sides of a match, and then found in memory or on disk."""
     first = _sides(rules)[0]
-    policy = _load(first) if cache.is_bypassed() else _remembered(first, cache.folder())
+    with _locks.setdefault(first, threading.RLock()):
+        policy = _load(first) if cache.is_bypassed() else _remembered(first, cache.folder())
     return policy if first == rules else policy.rival
 
 
