@@ -1,4 +1,5 @@
 import os
+import platform
 import subprocess
 import sys
 
@@ -51,3 +52,21 @@ print(len(play_ticks.stats.cache_hits), len(play_ticks.stats.cache_misses))
 """
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", program], env=env, text=True) == "1 0\n"
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="it compiles for Intel")
+def test_a_pass_over_the_lanes_fills_the_widest_vectors_of_an_intel_processor():
+    program = """
+import numba
+from sim.simulator.engine.masks import in_use
+from sim.simulator.engine.memory import LANE_RECORD
+
+@numba.njit((numba.from_dtype(LANE_RECORD),))
+def bank(lanes):
+    for lane in in_use(lanes):
+        lanes.gain[lane] += lanes.total[lane]
+
+print(*bank.inspect_asm().values())
+"""
+    env = os.environ | {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": ""}
+    assert "%zmm" in subprocess.check_output([sys.executable, "-c", program], env=env, text=True)

@@ -1,4 +1,4 @@
-"""Three instructions that numba has no word for, each with its meaning in plain Python."""
+"""Instructions that numba has no word for, each with its meaning in plain Python."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numba import int64, types, uint64
 from numba.extending import intrinsic
 
 from sim.base.arrays import Ints
-from sim.jit import compile_as, write_as
+from sim.jit import F, compile_as, write_as, write_in_place
 
 _INT = ir.IntType(32)
 
@@ -25,6 +25,22 @@ def lowest_bit(bits: Any) -> int:
 
 def prefetch(table: Ints, index: Any) -> None:
     """Start to bring an entry into the processor's cache, without waiting for it."""
+
+
+def widest_vectors(indices: F) -> F:
+    """For a function that gives an unsigned `range`: its callers' loops may use 512 bits.
+
+    On Intel's processors, LLVM would otherwise stop at 256.
+    """
+    gives = types.unsigned_range_state64_type
+
+    def write(context: Any, code: Any, kinds: Any, *values: Any) -> Any:
+        # llvmlite's own `add` takes no attribute that has a value.
+        set.add(code.function.attributes, '"prefer-vector-width"="512"')
+        return context.compile_internal(code, indices, gives(*kinds), values)
+
+    write_in_place(indices, write, gives)
+    return indices
 
 
 def _address(context: Any, code: Any, signature: Any, values: Any, of: Any) -> Any:

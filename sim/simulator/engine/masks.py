@@ -5,11 +5,11 @@ from typing import Any
 from numba import int32, uint32, uint64
 
 from sim.jit import inline
-from sim.simulator.engine.instructions import lowest_bit, sign_bits
+from sim.simulator.engine.instructions import lowest_bit, sign_bits, widest_vectors
 from sim.simulator.engine.memory import LANES, STRIDE, Record
 
 
-@inline
+@widest_vectors
 def in_use(lanes: Record) -> Any:
     # The bound shows the compiler that no field runs into the next.
     return range(min(uint64((lanes.used + STRIDE - 1) & -STRIDE), uint64(LANES)))
