@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from itertools import combinations
 from threading import Event
 
@@ -8,6 +9,7 @@ from sim.model.course import terms_of
 from sim.rulebook.dice import FAIR
 from sim.rulebook.loadouts import read_loadout
 from sim.solver.alone import alone_policy
+from sim.solver.loadouts import search
 from sim.solver.loadouts.bounds import bounds_hold, least_turns
 from sim.solver.loadouts.fewest_turns import fewest_turns
 from sim.solver.loadouts.lanes import Lanes
@@ -88,6 +90,20 @@ def test_bounds_skip_no_set_that_has_a_place(keys):
     sets = [s for s in Owned(read_loadout(text), 3).every_set() if is_allowed(rules, s)]
     best = sorted((turns_alone(rules, dice), dice) for dice in sets)[:3]
     assert ranked(rules, text, 3, True).leaders == [(pytest.approx(t), dice) for t, dice in best]
+
+
+def test_the_estimate_for_all_sets_leaves_out_the_slow_first_ones(monkeypatch):
+    counts = {}
+
+    def progress(task, total, unit):
+        return nullcontext(counts.setdefault(total, []).append)
+
+    monkeypatch.setattr(search, "progress", progress)
+    rules, text = kingdom_come(dice=3, target=600), "3xodd+3xpie+3xeven+3xstrip+3xlucky+3xgrimy"
+    ranked(rules, text, 3, True)
+    others = Owned(read_loadout(text), 3).sets - sum(counts.pop(None))
+    assert others > 0
+    assert {total: sum(steps) for total, steps in counts.items()} == {others: others}
 
 
 def test_the_search_finds_the_best_set_though_other_dice_are_better_alone():

@@ -19,7 +19,7 @@ _MOST_TURNS = 100.0
 
 def rank(ranking: Ranking, owned: Owned, *, exhaustive: bool) -> None:
     """Good sets come first either way: they rule out the most, and Ctrl-C finds them there."""
-    with progress("trying sets", owned.sets if exhaustive else None, "sets") as ranking.advance:
+    with progress("trying sets", None, "sets") as ranking.advance:
         ranking.screen([owned.ordinary], _MOST_TURNS)
         most = 1.1 * ranking.bounds[owned.ordinary]
         # Sets of one kind have small tables, so there is soon something to show.
@@ -57,7 +57,9 @@ def _surround_leaders(ranking: Ranking, owned: Owned, most: float) -> None:
 
 
 def _try_all(ranking: Ranking, owned: Owned, most: float) -> None:
-    sets = owned.every_set()
-    while some := list(islice(sets, _SETS_AT_ONCE)):
-        ranking.screen(some, min(most, ranking.cutoff))
-        ranking.settle(most)
+    """These have their own estimate: with a cutoff and full lanes, they go far faster."""
+    sets, others = owned.every_set(), owned.sets - len(ranking.bounds)
+    with progress("trying all other sets", others, "sets") as ranking.advance:
+        while some := list(islice(sets, _SETS_AT_ONCE)):
+            ranking.screen(some, min(most, ranking.cutoff))
+            ranking.settle(most)
