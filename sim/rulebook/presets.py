@@ -37,7 +37,14 @@ PRESETS = {
     ),
     "zilch": Preset(
         "Zilch, as players describe it",
-        {**_DOUBLED, "straight": 1500, "four_and_pair": 1500, "no_score": 500, **_THREE_FARKLES},
+        {
+            **_DOUBLED,
+            "straight": 1500,
+            "four_and_pair": 1500,
+            "no_score": 500,
+            **_THREE_FARKLES,
+            "final_round": True,  # its maker's "Drawing is losing in Zilch", on blog.playr.co.uk
+        },
     ),
     "facebook": Preset(
         "Farkle on Facebook, as players describe it",

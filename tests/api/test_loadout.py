@@ -42,10 +42,10 @@ def test_win_chances_start_from_no_score(keys):
 
 
 def test_equal_dice_count_once_and_keep_their_names(write):
-    file = write("mine.csv", "name,1,2,3,4,5,6\nRed one,6,6,6,6,6,16\n")
-    result = sim.loadout(["fer", file, "hugos", [3, 3, 3, 3, 3, 8]], rules=kingdom_come(), top=0)
+    file = write("mine.csv", "name,1,2,3,4,5,6\nRed one,6,6,6,6,6,12\n")
+    result = sim.loadout(["fer", file, "hugos", [1, 1, 1, 1, 1, 2]], rules=kingdom_come(), top=0)
     assert result.sets == 4
-    assert "fer+mine.csv:Red one+3/3/3/3/3/8" in list(result.rows["loadout"])
+    assert "fer+mine.csv:Red one+1/1/1/1/1/2" in list(result.rows["loadout"])
     assert len({read_loadout(text).filled(6).kinds for text in result.rows["loadout"]}) == 4
 
 
