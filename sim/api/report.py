@@ -4,6 +4,7 @@ from sim.base.files import PathLike, as_path
 from sim.base.locking import InUse, locked
 from sim.base.progress import notice
 from sim.results.tournament import TournamentResult
+from sim.storage import claiming
 from sim.storage.layout import MANIFEST
 from sim.storage.saved_tournament import open_tournament
 
@@ -14,7 +15,7 @@ def report(folder: PathLike) -> TournamentResult:
     try:
         with locked(path):
             result = TournamentResult(*open_tournament(path))
-            result._write_report(path)
+            claiming.replace_pages(path, result._report_files())
     except (InUse, OSError) as error:
         if isinstance(error, InUse) and not (path / MANIFEST).exists():
             raise

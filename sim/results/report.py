@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import re
 import shlex
 import sys
 import warnings
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 Plot = Callable[["Axes"], "Axes"]
 Pictures = dict[str, tuple[str, bytes]]
 """By name: the title and the PNG."""
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "'")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DOTS_PER_INCH = 130
 
 
@@ -43,9 +45,11 @@ class Report(Result):
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
         """Write what `--out` writes."""
-        with claiming.holding(out), waiting("writing the report"):
-            claiming.claim(as_path(out), self._layout(), force=force)
-            self._write(as_path(out))
+        with (
+            claiming.staging(as_path(out), self._layout(), force=force) as stage,
+            waiting("writing the report"),
+        ):
+            self._write(stage)
 
     @abstractmethod
     def _layout(self) -> Layout: ...
@@ -54,7 +58,13 @@ class Report(Result):
     def _tables(self) -> dict[str, pd.DataFrame]: ...
 
     def _plots(self) -> dict[str, Plot]:
-        return {name: getattr(self, f"plot_{name}") for name in self._layout().pictures}
+        """Those pictures of the layout for which this result has a method `plot_NAME`."""
+        methods = {name: getattr(self, f"plot_{name}", None) for name in self._layout().pictures}
+        return {name: plot for name, plot in methods.items() if plot}
+
+    def _documents(self) -> dict[str, bytes]:
+        """The content of the layout's `documents` that this result has, by file name."""
+        return {}
 
     @abstractmethod
     def _page(self, *, full: bool = False) -> list[Block]:
@@ -84,21 +94,24 @@ class Report(Result):
                 write_text(out / name, _csv(frame))
             own = self._manifest(out)
         files = [*tables, *own.pop("files", [])]
-        self._write_report(out, pictures)
+        pages = self._report_files(pictures) | self._documents()
+        for name, content in pages.items():
+            with replacing(out / name) as file:
+                file.write(content)
         about = {
             "kind": self._layout().kind,
             "command": self.command,
             "rules": self.rules.to_dict(),
         }
-        manifest.seal(out, about | own, files)
+        manifest.seal(out, about | own, files, pages)
 
-    def _write_report(self, out: Path, drawn: Pictures | None = None) -> None:
+    def _report_files(self, drawn: Pictures | None = None) -> dict[str, bytes]:
+        """The content of the report and of its plots, by file name."""
         import jinja2
 
-        pictures = []
+        files, pictures = {}, []
         for name, (title, png) in (drawn or self._pictures()).items():
-            with replacing(out / f"{name}.png") as file:
-                file.write(png)
+            files[f"{name}.png"] = png
             pictures.append((title, base64.b64encode(png).decode()))
         finding, *rest = self._page(full=True)
         template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
@@ -112,7 +125,7 @@ class Report(Result):
             command=prose.printable(self.command),
             version=__version__,
         )
-        write_text(out / REPORT, page)
+        return files | {REPORT: page.encode(errors="backslashreplace")}
 
 
 def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
@@ -141,11 +154,15 @@ def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) ->
 
 def _csv(frame: pd.DataFrame) -> str:
     def as_text(cell: Any) -> Any:
-        """The cell, after an apostrophe if a spreadsheet would read a formula or a number."""
-        risky = isinstance(cell, str) and (
-            cell.lstrip(" ").startswith(_FORMULA_STARTS) or parse.number(cell) is not None
-        )
-        return f"'{cell}" if risky else cell
+        """The cell with control characters spelled out, and marked if it would not stay text.
+
+        An apostrophe keeps a spreadsheet from reading a formula or a number.
+        """
+        if not isinstance(cell, str):
+            return cell
+        text = _CONTROLS.sub(lambda found: prose.printable(found[0]), cell)
+        risky = text.lstrip(" ").startswith(_FORMULA_STARTS) or parse.number(text) is not None
+        return f"'{text}" if risky else text
 
     safe = frame.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text))
     text = safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")

@@ -41,12 +41,9 @@ class TournamentResult(TournamentFigures, Report):
         if self._game_rows is None:
             return super().save(out, force=force)
         extras.require("parquet", "saving the kept games")
-        path = as_path(out)
-        with claiming.holding(path):
-            games = self.game_rows  # read first, as they may lie in the folder that is replaced
-            claiming.claim(path, self._layout(), force=force)
-            write_games(path, 0, games)
-            return self._write(path)
+        with claiming.staging(as_path(out), self._layout(), force=force) as stage:
+            write_games(stage, 0, self.game_rows)
+            return self._write(stage)
 
     def plot_standings(self, ax: Axes | None = None) -> Axes:
         from sim.plots import tournament as plots

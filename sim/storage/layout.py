@@ -12,19 +12,26 @@ REPORT = "report.html"
 PROGRESS = "progress.npz"
 COUNTS = "counts.npz"
 GAMES = "games"
+STAGE = ".dice10000.new"
+"""With a number after it, a folder in which a run is made before it replaces the one outside."""
 
 
 class Layout(NamedTuple):
+    """The files of one kind of run. A result need not have every picture and document."""
+
     kind: str
     tables: tuple[str, ...] = ()
     pictures: tuple[str, ...] = ()
     arrays: tuple[str, ...] = ()
     games: bool = False
+    documents: tuple[str, ...] = ()
+    """Files of other kinds, each named with its suffix."""
 
     def names(self) -> list[str]:
         """The names of all files but the games', which depend on how the run is cut up."""
         tables = [f"{name}.csv" for name in self.tables]
-        return [MANIFEST, *self.arrays, REPORT, *tables, *(f"{n}.png" for n in self.pictures)]
+        pictures = [f"{name}.png" for name in self.pictures]
+        return [MANIFEST, *self.arrays, REPORT, *tables, *pictures, *self.documents]
 
     def found_in(self, out: Path) -> list[Path]:
         """The existing files that such a run would replace, whoever put them there."""
@@ -49,16 +56,15 @@ COMPARISON = Layout(
     ("comparison", "differences", "game_lengths"),
     ("turns", "spread", "first_seat", "skill", "comeback", "farkle_rate", "wait", "game_lengths"),
 )
-SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), ("thresholds",))
-LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), ("thresholds",))
-TABLE_SOLUTION = Layout("solution", ("card",), ("thresholds",))
+_MAPS = "thresholds", "throw_on", "win_chances"
+SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), _MAPS, documents=("card.pdf",))
+LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), _MAPS)
+TABLE_SOLUTION = Layout("solution", ("card",), _MAPS, documents=("card.pdf",))
 LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit", ("mistakes",))
 LOADOUT_ODDS = Layout("dice", ("dice", "odds"), ("faces", "farkles"))
 DICE_LIST = Layout("dice", ("dice",), ("faces",))
-_BARE_AUDIT = Layout("audit")
-"""A simulated audit as the first release saved it."""
 
 ALL = (
     TOURNAMENT,
@@ -71,11 +77,11 @@ ALL = (
     LONE_SOLUTION,
     AUDIT,
     SIMULATED_AUDIT,
-    _BARE_AUDIT,
     LOADOUT_ODDS,
     DICE_LIST,
 )
-"""Of two layouts of one kind, the fuller comes first."""
+NAMES = {PROGRESS}.union(*(each.names() for each in ALL))
+"""Of all files that any run writes, but for the games'."""
 
 
 def part_name(start: int) -> str:
@@ -91,9 +97,19 @@ def game_parts(out: Path) -> list[Path]:
     return sorted(file for file in out.glob(f"{GAMES}/*") if is_part(f"{GAMES}/{file.name}"))
 
 
+def stages_in(out: Path) -> dict[int, Path]:
+    """The folders of runs that were begun to replace the one in `out`, by rising number."""
+    numbered = {place.name.removeprefix(STAGE): place for place in out.glob(f"{STAGE}*")}
+    return dict(sorted((int(n), place) for n, place in numbered.items() if n.isdecimal()))
+
+
+def home_of(folder: Path) -> Path:
+    """Where the run in this folder will be once it is finished."""
+    return folder.parent if folder.name.startswith(STAGE) else folder
+
+
 def drafts_in(out: Path) -> list[Path]:
     """The temporary files that killed runs left half written."""
-    names = {PROGRESS}.union(*(each.names() for each in ALL))
-    return [file for file in out.glob(".*.tmp") if drafted(file) in names] + [
+    return [file for file in out.glob(".*.tmp") if drafted(file) in NAMES] + [
         file for file in out.glob(f"{GAMES}/.*.tmp") if is_part(f"{GAMES}/{drafted(file)}")
     ]

@@ -16,15 +16,22 @@ FORMAT = 2
 _LARGEST_MANIFEST = 2**27
 
 
-def seal(out: Path, about: dict[str, Any], files: Iterable[str]) -> None:
-    """Write the manifest, which comes last, so that its presence means a whole run."""
+def seal(out: Path, about: dict[str, Any], files: Iterable[str], pages: Iterable[str]) -> None:
+    """Write the manifest, which comes last, so that its presence means a whole run.
+
+    The run needs its `files` unchanged. The checksums of its `pages`, which are only for people to
+    look at, show whether one may be replaced without loss.
+    """
     with waiting("taking the files' checksums"):
-        checksums = {name: file_checksum(out / name) for name in files}
-    manifest = {"format": FORMAT, "version": __version__, **about, "files": checksums}
-    manifest = json.loads(json.dumps(manifest))
-    write_text(out / MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1))
+        sums = {"files": checksums(out, files), "pages": checksums(out, pages)}
+    write_manifest(out, {"format": FORMAT, "version": __version__, **about, **sums})
     for draft in drafts_in(out):
         draft.unlink(missing_ok=True)
+
+
+def write_manifest(out: Path, fields: dict[str, Any]) -> None:
+    manifest = json.loads(json.dumps(fields))
+    write_text(out / MANIFEST, json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1))
 
 
 def unseal(place: PathLike, kind: str) -> dict[str, Any]:
@@ -70,6 +77,10 @@ def require_format(found: int, path: Path) -> None:
 
 def _checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def checksums(out: Path, names: Iterable[str]) -> dict[str, str]:
+    return {name: file_checksum(out / name) for name in names}
 
 
 def file_checksum(path: Path) -> str:

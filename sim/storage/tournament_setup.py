@@ -12,6 +12,7 @@ from sim.game.dice import STREAM_VERSION
 from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
 from sim.simulator.field import Conditions
 from sim.simulator.rounds import Round
+from sim.storage.layout import home_of
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -55,6 +56,7 @@ class Setup:
 
     def to_dict(self, out: Path) -> dict[str, Any]:
         """The setup as JSON. Bots' paths are relative to `out`, so that both can move together."""
+        out = home_of(out)
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         if file := file_of(self.rules):
             fields["rules_file"] = file.as_saved()
@@ -72,7 +74,7 @@ class Setup:
         fields["rules"] = with_file(from_saved(saved["rules"]), file)
         fields["left_out"] = [Failure(**failure) for failure in saved["left_out"]]
         fields["bots"] = [
-            Entry(bot["bot"], bot["fingerprint"], bot["file"] and out / bot["file"])
+            Entry(bot["bot"], bot["fingerprint"], bot["file"] and home_of(out) / bot["file"])
             for bot in saved["bots"]
         ]
         return cls(**fields)

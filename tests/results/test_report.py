@@ -37,6 +37,9 @@ def test_names_stay_text_everywhere(tmp_path):
     assert "[bold]_x\\x1b[31m" in str(result)
     with (tmp_path / "standings.csv").open(encoding="utf-8-sig") as file:
         assert {"'=1+1", "'007", "Zoë"} < {row["bot"] for row in csv.DictReader(file)}
+    for table in tmp_path.glob("*.csv"):
+        assert b"\x1b" not in table.read_bytes()
+    assert "[bold]_x\\x1b[31m" in (tmp_path / "seats.csv").read_text("utf-8")
     ticks = result.plot_standings(Figure().subplots()).get_yticklabels()
     assert "\\$\\frac\\$" in [tick.get_text() for tick in ticks]
     assert set(sim.report(tmp_path).standings["bot"]) == set(NAMES)

@@ -5,6 +5,7 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -61,13 +62,15 @@ def break_off(out, monkeypatch, at):
 
 @pytest.mark.parametrize("kind", RUNS)
 def test_a_run_writes_and_removes_its_own_files_and_no_others(tmp_path, kind):
-    written = {*RUNS[kind]()._layout().names(), *[PART] * (kind == "tournament")}
+    RUNS[kind](out=tmp_path / "alone")
+    written, possible = files(tmp_path / "alone"), RUNS[kind]()._layout().names()
+    assert written <= {*possible, PART}
+    shutil.rmtree(tmp_path / "alone")
     every = {name for each in layout.ALL for name in each.names()}
     others = every | {PART, "progress.npz"} if kind != "tournament" else every
     lookalikes = ".notes.old.tmp", f".notes.{HEX}.tmp", ".report.html.1.tmp", "games/.part-a.tmp"
-    own = plant(
-        tmp_path, *others - written - SIMULATED, *lookalikes, "games/part-mine.parquet", "card.png"
-    )
+    others -= {*written, *possible, *SIMULATED}
+    own = plant(tmp_path, *others, *lookalikes, "games/part-mine.parquet", "card.png")
     plant(tmp_path, f".report.html.{HEX}.tmp", f"games/.part-{0:013}.parquet.{HEX}.tmp")
     RUNS[kind](out=tmp_path)
     assert files(tmp_path) == own | written
@@ -130,6 +133,97 @@ def test_a_file_put_beside_an_unfinished_run_is_kept(tmp_path, monkeypatch, how)
     plant(tmp_path, "standings.csv", "games/part-mine.parquet")
     RUNS["tournament"](out=tmp_path, **{how: True})
     assert mine(tmp_path) == {"standings.csv.bak", "games/part-mine.parquet"}
+
+
+def contents(out):
+    return {name: (out / name).read_bytes() for name in files(out)}
+
+
+def raises(turn):
+    raise ValueError("a slip")
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_bot_that_raises_does_not_cost_the_old_run(tmp_path, monkeypatch, finished):
+    class Raises:
+        def move(self, game, rng):
+            raise ValueError("a slip")
+
+    if finished:
+        RUNS["tournament"](out=tmp_path)
+    else:
+        break_off(tmp_path, monkeypatch, "sim.storage.kept_games.write_games")
+    before = contents(tmp_path)
+    for bot in raises, Raises:
+        with pytest.raises(sim.BotError, match="a slip"):
+            sim.tournament([bot, "threshold"], out=tmp_path, force=True, **PLAYED)
+    assert contents(tmp_path) == before
+    assert len(RUNS["tournament"](out=tmp_path, resume=True).game_rows) == 20
+
+
+@pytest.mark.parametrize("kind", RUNS)
+@pytest.mark.parametrize("failing", ["writing", "moving"])
+def test_a_run_that_cannot_be_saved_does_not_cost_the_old_one(tmp_path, monkeypatch, kind, failing):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "in use by a spreadsheet")
+
+    def move(source, target, move=shutil.move):
+        is_the_last = target == tmp_path / "manifest.json" and source.parent.parent == tmp_path
+        return (refuse if is_the_last else move)(source, target)
+
+    sim.tournament(["casual", "catch-up"], keep_games=True, out=tmp_path, **PLAYED)
+    plant(tmp_path, "report.html")
+    before = contents(tmp_path)
+    if failing == "writing":
+        monkeypatch.setattr("sim.storage.manifest.seal", refuse)
+    else:
+        monkeypatch.setattr("shutil.move", move)
+    with pytest.raises((OSError, sim.RunError), match="spreadsheet"):
+        RUNS[kind](out=tmp_path, force=True)
+    assert {name: c for name, c in contents(tmp_path).items() if name[0] != "."} == before
+
+
+def test_a_forced_run_that_is_cut_short_resumes_while_the_old_one_stays(write, monkeypatch):
+    bots = [
+        write("mine.py", "import sim\nmine = sim.strategy(lambda turn: turn.dice < 3)"),
+        "casual",
+    ]
+    options, out = {"keep_games": True, "out": "run", **PLAYED}, Path("run")
+    RUNS["tournament"](out=out)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("pandas.DataFrame.to_parquet", Mock(side_effect=KeyboardInterrupt))
+        sim.tournament(bots, force=True, **options)
+    assert set(sim.report(out).standings["bot"]) == set(BOTS)
+    with pytest.raises(sim.InputError, match=r"begun with --force; delete .*new1"):
+        RUNS["tournament"](out=out, resume=True)
+    resumed = sim.tournament(bots, resume=True, **options)
+    assert resumed.game_rows.equals(sim.tournament(bots, keep_games=True, **PLAYED).game_rows)
+    assert files(out) == {*layout.TOURNAMENT.names(), PART}
+    monkeypatch.chdir(out)
+    assert sim.replay(".").winner == resumed.game_rows["winner"][0]
+
+
+@pytest.mark.parametrize("again", [sim.report, lambda out: RUNS["exact"](out=out, force=True)])
+def test_an_edited_report_or_plot_is_kept_and_no_other(tmp_path, monkeypatch, again):
+    RUNS["exact"](out=tmp_path)
+    edited = plant(tmp_path, "report.html", "standings.png")
+    for version in b"newer", b"newest":
+        monkeypatch.setattr(report, "_drawn", lambda plot, png=version: ("title", png))
+        again(tmp_path)
+        assert (tmp_path / "standings.png").read_bytes() == version
+    assert mine(tmp_path) == {f"{name}.bak" for name in edited}
+    assert mine(tmp_path) == {name for name in files(tmp_path) if ".bak" in name}
+
+
+def test_a_document_is_saved_replaced_and_kept_like_the_rest(tmp_path, monkeypatch):
+    solution = sim.solve(SHORT)
+    for documents in {}, {"card.pdf": b"one"}, {"card.pdf": b"two"}:
+        monkeypatch.setattr(solution, "_documents", documents.copy)
+        solution.save(tmp_path, force=True)
+        assert {n: c for n, c in contents(tmp_path).items() if ".pdf" in n} == documents
+    plant(tmp_path, "card.pdf")
+    solution.save(tmp_path, force=True)
+    assert mine(tmp_path) == {"card.pdf.bak"}
 
 
 def test_a_failed_write_in_a_run_names_its_file(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Playing a tournament: from the start or from its saved progress, into memory or a folder."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -34,6 +35,8 @@ class Run:
     ) -> None:
         """Read the run to resume, if there is one. Nothing is changed yet."""
         self._out, self._force = None if out is None else as_path(out), force
+        self._folder = self._out
+        """Where the run is made: `out`, or a stage while it is to replace what `out` holds."""
         self._finished: TournamentResult | None = None
         self._progress: tuple[Tally, int] | None = None
         self.saved: Setup | None = None
@@ -62,11 +65,14 @@ class Run:
 
     def _read(self) -> None:
         self.saved, self._progress = None, None
-        if self._out and (self._out / layout.MANIFEST).exists():
-            self._finished = TournamentResult(*open_tournament(self._out))
+        if self._out is None:
+            return
+        folder = self._folder = claiming.run_to_resume(self._out)
+        if folder == self._out and (folder / layout.MANIFEST).exists():
+            self._finished = TournamentResult(*open_tournament(folder))
             self.saved = self._finished._setup
-        elif self._out and (self._out / layout.PROGRESS).exists():
-            self.saved, tally, done = Checkpoint.load(self._out)
+        elif (folder / layout.PROGRESS).exists():
+            self.saved, tally, done = Checkpoint.load(folder)
             self._progress = tally, done
 
     def start_over(self) -> None:
@@ -77,7 +83,7 @@ class Run:
         self, setup: Setup, bots: list[Bot], jobs: int | None, time_limit: int | None
     ) -> TournamentResult:
         if self.saved and (difference := setup.difference_from(self.saved)):
-            raise InputError(f"cannot resume the run in {self._out}: {difference}")
+            raise self._refusal(difference)
         if self._finished:
             self._progress = self._finished._tally, self._finished.games or 0
         if self.saved:
@@ -94,16 +100,37 @@ class Run:
             return self._finished
         if self._out is None:
             return _in_memory(games, field, jobs)
-        if not self._progress:
-            claiming.claim(self._out, self._layout, force=self._force)
-            self._progress = games.tally, games.done
         try:
-            return _into_folder(self._out, games, field, jobs)
+            return self._into_folder(self._out, games, field, jobs)
         except OSError as error:
             raise RunError(
                 f"cannot write to {error.filename or self._out}: {error.strerror or error}; once "
                 "that is mended, repeat the command with --resume"
             ) from error
+
+    def _into_folder(
+        self, out: Path, games: "_Games", field: Field, jobs: int | None
+    ) -> TournamentResult:
+        if not self._progress:
+            claiming.check_free(out, self._layout, force=self._force)
+            self._folder = out if claiming.is_free(out, self._layout) else claiming.new_stage(out)
+            self._progress = games.tally, games.done
+        folder = self._folder or out
+        try:
+            _play_and_save(folder, games, field, jobs)
+        except BotError:
+            if folder != out and not games.done:  # nothing to resume, so --resume is the old run's
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
+        parts = [out / part.relative_to(folder) for part in layout.game_parts(folder)]
+        rows = kept_games.saved_games(parts, games.setup, games.tally)
+        result = TournamentResult(games.setup, games.tally, rows)
+        result._write(folder)
+        if folder == out:
+            (out / layout.PROGRESS).unlink()
+        else:
+            claiming.move_in(folder, self._layout)
+        return result
 
     def _check_bots(self, saved: Setup, field: Field, games: "_Games", jobs: int | None) -> None:
         try:
@@ -112,7 +139,12 @@ class Run:
                 doubted = [b.label for entry, b in pairs if same_games.is_in_doubt(saved, entry, b)]
             same_games.check_run(field, games.tally, games.done, doubted, jobs, saved.earlier_games)
         except BotError as error:  # as such, --keep-going would start again without the bot
-            raise InputError(f"cannot resume the run in {self._out}: the bot {error}") from None
+            raise self._refusal(f"the bot {error}") from None
+
+    def _refusal(self, why: str) -> InputError:
+        if self._folder != self._out:
+            why += f". That run was begun with --force; delete {self._folder} for the one before it"
+        return InputError(f"cannot resume the run in {self._out}: {why}")
 
 
 def tables_of(setup: Setup) -> Ints:
@@ -166,7 +198,7 @@ def _in_memory(games: _Games, field: Field, jobs: int | None) -> TournamentResul
     return TournamentResult(games.setup, games.tally, lambda: rows)
 
 
-def _into_folder(out: Path, games: _Games, field: Field, jobs: int | None) -> TournamentResult:
+def _play_and_save(out: Path, games: _Games, field: Field, jobs: int | None) -> None:
     saver = Checkpoint(out, games.setup, games.tally)
     saver.save(games.done)
     if games.setup.keep_games:
@@ -179,8 +211,3 @@ def _into_folder(out: Path, games: _Games, field: Field, jobs: int | None) -> To
         if saver.setup is not games.setup:
             saver = Checkpoint(out, games.setup, games.tally)
         saver.save(games.done, now=games.are_over)
-    rows = kept_games.saved_games(layout.game_parts(out), games.setup, games.tally)
-    result = TournamentResult(games.setup, games.tally, rows)
-    result._write(out)
-    (out / layout.PROGRESS).unlink()
-    return result
