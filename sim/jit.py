@@ -1,4 +1,8 @@
-"""The decorators for compiled code, and the model's functions made ready for it."""
+"""The decorators for compiled code, and the model's functions made ready for it.
+
+The disk cache uses private names of numba, which is why `pyproject.toml` bounds its version. Each
+is read outside any `try`, so that a numba without it fails at once and never just runs uncached.
+"""
 
 import gc
 import pickle
@@ -58,7 +62,9 @@ def _cached(function: F, **options: Any) -> F:
     function.__qualname__ += f"_{own_code.digest(function.__module__)[:8]}"
     compiled = numba.njit(nogil=True, **_ALWAYS, **options)(function)
     with suppress(RuntimeError):  # numba found no folder that it can write to
-        compiled._cache = _Cache(function)
+        cache = _Cache(function)
+        del compiled._cache  # which fails if numba now keeps its cache under another name
+        compiled._cache = cache
     return cast(F, compiled)
 
 
@@ -67,18 +73,22 @@ def awaits_compiling(function: Any) -> bool:
     if DISABLED or function.signatures or not isinstance(function._cache, _Cache):
         return False
     with suppress(Exception):  # a damaged file is mended when the kernel is called
-        return not function._cache._cache_file._load_index()
+        return not function._cache.read_index()
     return False
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's own fails for good on a file that was cut short, and on a full disk."""
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self.read_index, self._read_kernel = self._cache_file._load_index, self._load_overload
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import all that it needs to compile, which takes longer than NumPy.
         rtsys.initialize(context)
         try:
-            return self._load_overload(signature, context)
+            return self._read_kernel(signature, context)
         except Exception:  # unpickling can raise anything
             with suppress(OSError):
                 self.flush()

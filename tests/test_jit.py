@@ -70,3 +70,30 @@ print(*bank.inspect_asm().values())
 """
     env = os.environ | {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": ""}
     assert "%zmm" in subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+
+
+@pytest.mark.parametrize(
+    ("loss", "name"),
+    [
+        ("del caching.Cache._load_overload", "_load_overload"),
+        ("del caching.IndexDataCacheFile._load_index", "_load_index"),
+        ("dispatcher.Dispatcher._cache = property(None, lambda *_: None)", "_cache"),
+    ],
+)
+def test_a_numba_without_a_private_name_that_we_use_fails_at_once(loss, name):
+    program = f"from numba.core import caching, dispatcher; {loss}; {SCORE}"
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    error = run.stderr.splitlines()[-1]
+    assert error.startswith("AttributeError")
+    assert name in error or "no deleter" in error
+
+
+def test_warnings_are_still_shown_after_compiling_in_two_threads(tmp_path):
+    program = """
+import warnings, sim
+sim.audit("catch-up", rules=sim.Rules(target=1000), jobs=2, no_cache=True)
+warnings.warn("still heard")
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    run = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
+    assert "UserWarning: still heard" in run.stderr

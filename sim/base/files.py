@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import time
 import uuid
 import zipfile
 import zlib
@@ -15,6 +16,8 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_SAVED_BYTES
 
 PathLike = str | os.PathLike[str]
+_PAUSES = (0.01, 0.05, 0.1, 0.2, 0.5, 1, 1, 2, 2, 3)
+"""The seconds between tries to move a file: about ten in all."""
 
 
 def as_path(given: PathLike) -> Path:
@@ -33,12 +36,26 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     except OSError as error:  # it names the draft, or no file at all
         raise OSError(error.errno or errno.EIO, error.strerror or str(error), str(path)) from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def move(file: Path, to: Path) -> None:
+    """Give a file another name, in place of any file that has it.
+
+    Windows refuses while a virus scanner or a sync client has either open, so this waits for those.
+    """
+    for pause in _PAUSES:
+        try:
+            file.replace(to)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    file.replace(to)
 
 
 def drafted(file: Path) -> str | None:

@@ -44,13 +44,14 @@ def _acquire(file: Path, folder: Path, undo: ExitStack) -> None:
     import filelock
 
     try:
-        undo.enter_context(filelock.FileLock(file, timeout=0))
+        # A soft lock is only a file, which a killed run would leave in every later one's way.
+        undo.enter_context(filelock.FileLock(file, timeout=0, fallback_to_soft=False))
     except filelock.Timeout:
         raise InUse(
             f"{folder} is in use by another run; wait for it to end, or choose another folder"
         ) from None
     except OSError as error:
-        if error.errno not in (errno.ENOLCK, errno.ENOTSUP):
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP):
             raise
         notice(f"{folder} cannot be locked ({error.strerror}), so keep other runs out of it")
     # The file goes while it is still held: filelock turns down a lock on a removed file, so

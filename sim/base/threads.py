@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -70,8 +71,15 @@ def together(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
 
     `other` gets a thread of its own, and both may use `in_order`.
     """
-    if _abandoned.get() or _has_company.get() or (count := cores()) < 2:
+    if _abandoned.get() or _has_company.get() or cores() < 2:
         return own(), other()
+    # numba, pandas and matplotlib all use `catch_warnings`. Where two threads do, the last to leave
+    # puts back what the other had set, which would silence the process's warnings for good.
+    with warnings.catch_warnings():
+        return _in_two_threads(own, other)
+
+
+def _in_two_threads(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
     abandoned, one_done, result = Event(), Event(), Future[R]()
 
     def run() -> None:
@@ -85,7 +93,7 @@ def together(own: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
 
     token = _has_company.set(True)
     try:
-        _helpers(count - 1).submit(one_done.wait)  # one helper's core is taken until then
+        _helpers(cores() - 1).submit(one_done.wait)  # one helper's core is taken until then
         with _quick_switching():
             # As a daemon, it does not hold up the exit after Ctrl-C.
             Thread(target=copy_context().run, args=[run], daemon=True).start()

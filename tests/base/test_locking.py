@@ -34,10 +34,16 @@ def test_a_folder_is_held_under_any_name_until_the_outermost_block_ends(tmp_path
             pool.submit(locked(tmp_path / "link").__enter__).result()
 
 
-def test_a_file_system_without_locks_is_still_written_to(tmp_path, monkeypatch, caplog):
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("after_a_killed_run", [False, True])
+def test_a_file_system_without_locks_is_still_written_to(
+    tmp_path, monkeypatch, caplog, number, after_a_killed_run
+):
     def refuse(*_):
-        raise OSError(errno.ENOLCK, "No locks available")
+        raise OSError(number, "No locks available")
 
+    if after_a_killed_run:
+        (tmp_path / ".dice10000.lock").write_text("1\nanother-host\n")
     monkeypatch.setattr("fcntl.flock", refuse)
     with locked(tmp_path):
         assert "cannot be locked" in caplog.text

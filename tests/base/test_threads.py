@@ -1,5 +1,6 @@
 import sys
 import threading
+import warnings
 import weakref
 
 import pytest
@@ -137,3 +138,23 @@ def test_the_other_job_stops_once_the_caller_is_interrupted():
     interrupted.set()
     assert ended.wait(30)
     assert not went_on
+
+
+def test_jobs_that_both_catch_warnings_leave_them_as_they_were():
+    first_in, second_in, first_out = (threading.Event() for _ in range(3))
+
+    def first():
+        with warnings.catch_warnings(action="ignore"):
+            first_in.set()
+            assert second_in.wait(60)
+        first_out.set()
+
+    def second():
+        assert first_in.wait(60)
+        with warnings.catch_warnings():
+            second_in.set()
+            assert first_out.wait(60)
+
+    before = list(warnings.filters)
+    together(first, second)
+    assert warnings.filters == before

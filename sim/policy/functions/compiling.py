@@ -1,7 +1,6 @@
 """Compiling a user's function with numba, helpers and all."""
 
 import re
-import threading
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -10,6 +9,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 from sim.base.arrays import Floats
 from sim.game.turn import FIELDS
@@ -22,7 +22,6 @@ from sim.usercode.references import nested, references
 
 _FIELD_TYPES = {"farkle_chance": "f8", "thrown": "7i8", "kept": "7i8", "can_bank": "?"}
 _FIELD_TYPES["last_turn"] = "?"
-_lock = threading.Lock()
 
 
 class Compiled:
@@ -34,7 +33,8 @@ class Compiled:
         if numba.config.DISABLE_JIT:
             raise CannotCompile("NUMBA_DISABLE_JIT is set")
         self._values = tuple(map(faithful.constant, values.values()))
-        with _lock:
+        # numba's own lock, as it and `_verdict` must not catch warnings in two threads at once.
+        with global_compiler_lock:
             digest = cache_key(function)
             self._code = _code_for(function, digest) if digest else _Code(function)
             self._code.compile(self._values, is_choice)
