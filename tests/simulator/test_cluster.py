@@ -9,12 +9,14 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
 import cloudpickle
 import pytest
 from distributed import LocalCluster, SchedulerPlugin
+from distributed.core import Status
 
 import sim
 from sim.simulator.dispatch import runner
@@ -195,6 +197,33 @@ def test_a_run_whose_workers_never_come_ends_and_resumes(cluster, monkeypatch, t
     assert "waiting up to 0 seconds" in caplog.text
     cluster.scale(1)
     assert play(cluster, out=tmp_path / "run", resume=True) == play()
+
+
+@pytest.fixture
+def set_status(cluster):
+    """Pause or resume the only worker, whose own watch on memory would undo that."""
+    cluster.scale(1)
+    until(lambda: cluster.scheduler.running)
+    worker = cluster.workers[0]
+    worker.memory_manager.memory_pause_fraction = False
+    return lambda status: worker.loop.add_callback(setattr, worker, "status", status)
+
+
+def test_workers_that_stay_paused_end_the_run(cluster, watcher, set_status, monkeypatch):
+    monkeypatch.setattr("sim.simulator.dispatch.cluster._SECONDS_FOR_A_NEW_WORKER", 0)
+    watcher.midway = lambda: set_status(Status.paused)
+    with pytest.raises(sim.RunError, match=r"(?s)only paused workers.*memory.*--resume"):
+        play(cluster)
+
+
+def test_a_run_waits_for_paused_workers_and_says_so(cluster, set_status, caplog):
+    set_status(Status.paused)
+    until(lambda: not cluster.scheduler.running)
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(play, cluster)
+        until(lambda: "only paused workers; waiting" in caplog.text)
+        set_status(Status.running)
+        assert run.result() == play()
 
 
 def test_a_worker_without_the_package_is_named(cluster, worker):

@@ -1,3 +1,4 @@
+import os
 import sys
 import threading
 import types
@@ -102,3 +103,33 @@ def test_jobs_come_from_the_call_then_from_joblibs_config_then_from_the_cores(
     with joblib.parallel_config(**config):
         sim.tournament(["threshold:300", "threshold:500"], games=2, rules=SHORT, seed=1, jobs=jobs)
     assert started == [workers]
+
+
+@pytest.mark.parametrize(
+    ("config", "is_here"),
+    [
+        ({"require": "sharedmem"}, True),
+        ({"require": "sharedmem", "backend": "loky"}, True),
+        ({"prefer": "threads"}, True),
+        ({"prefer": "processes"}, False),
+    ],
+)
+def test_what_joblibs_config_requires_or_prefers_decides_where_games_are_played(config, is_here):
+    home = os.getpid(), threading.get_ident()
+
+    class Placed:
+        def move(self, game, rng):
+            assert (os.getpid(), threading.get_ident()) != home
+            assert (os.getpid() == home[0]) == is_here
+            return game.legal_moves()[-1]
+
+    with joblib.parallel_config(**config):
+        result = sim.tournament([Placed, "threshold"], games=20, rules=SHORT, seed=1, jobs=2)
+    assert list(result.standings["games"]) == [20, 20]
+
+
+@pytest.mark.filterwarnings("error")
+def test_dropping_the_rest_of_a_run_gives_no_warning():
+    results = Cores(2).play(Echo(), iter([(range(1), np.zeros(1))] * 300), keep_games=False)
+    assert next(results) == range(1)
+    results.close()

@@ -5,8 +5,8 @@ import itertools
 import logging
 import math
 import pickle
+import sys
 import time
-import warnings
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import CancelledError, Future, wait
@@ -64,7 +64,7 @@ class Cluster:
     def __init__(self, address: str, jobs: int | None) -> None:
         self._address, self._jobs = address, jobs
         with connect(address) as client:
-            self._threads = self._count_threads(client)
+            self._threads, _ = self._capacity(client)
         self.workers = max(1, min(self._threads, jobs or self._threads))
         self._looked, self._empty_since = -math.inf, math.inf
         self._patience = _SECONDS_FOR_A_NEW_WORKER if self._threads else _SECONDS_FOR_A_FIRST_WORKER
@@ -82,8 +82,11 @@ class Cluster:
     def _results(
         self, client: Any, field: Field, spans: Iterator[Span], keep_games: bool
     ) -> Iterator[Any]:
-        # The scheduler makes a task's result again if its worker dies, but not scattered data.
-        with warnings.catch_warnings(action="ignore"):  # that advise scattering what is large
+        import dask
+
+        # The scheduler makes a task's result again if its worker dies, but not scattered data. So
+        # Dask is kept from warning that what is large should be scattered.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
             parcel = client.submit(bytes, cloudpickle.dumps(field), pure=False)
         play, flying = remote.task(), deque[Future[Any]]()
         while True:
@@ -96,6 +99,7 @@ class Cluster:
             if not flying:
                 return
             if wait([flying[0]], _SECONDS_BETWEEN_LOOKS).done:
+                self._empty_since = math.inf  # a paused worker still finishes what it has begun
                 yield flying.popleft().result()
             self._watch(client)
 
@@ -104,19 +108,26 @@ class Cluster:
         now = time.monotonic()
         if now < self._looked + _SECONDS_BETWEEN_LOOKS:
             return
-        self._looked, self._threads = now, self._count_threads(client)
+        self._looked, (self._threads, paused) = now, self._capacity(client)
+        lack = "only paused workers" if paused else "no workers"
         if self._threads:
             self._empty_since, self._patience = math.inf, _SECONDS_FOR_A_NEW_WORKER
         elif self._empty_since == math.inf:
             self._empty_since = now
-            notice(f"the cluster has no workers; waiting up to {self._patience} seconds for one")
+            notice(f"the cluster has {lack}; waiting up to {self._patience} seconds for one to run")
         elif now > self._empty_since + self._patience:
-            raise self._failure(f"it has had no workers for {self._patience} seconds")
+            why = "; Dask pauses workers that are short of memory" if paused else ""
+            raise self._failure(f"it has had {lack} for {self._patience} seconds{why}")
 
-    def _count_threads(self, client: Any) -> int:
+    def _capacity(self, client: Any) -> tuple[int, int]:
+        """The threads that can take a task, and those of paused workers, which cannot."""
         if client.status == "running":
             with suppress(OSError):
-                return sum(client.nthreads(callback_timeout=_ANSWER_SECONDS).values())
+                running, every = (
+                    sum(client.sync(count, callback_timeout=_ANSWER_SECONDS).values())
+                    for count in (client.scheduler.ncores_running, client.scheduler.ncores)
+                )
+                return running, every - running
         raise self._failure(_GONE)
 
     def _failure(self, cause: str) -> RunError:

@@ -1,10 +1,10 @@
-"""Playing spans through joblib: in threads, unless `parallel_config` names another backend."""
+"""Playing spans through joblib: in threads, unless `parallel_config` asks for something else."""
 
 from __future__ import annotations
 
 import itertools
-import warnings
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -31,8 +31,22 @@ def configured_jobs() -> int | None:
 
 def is_configured() -> bool:
     """Whether joblib's backend is settled, by a `parallel_config` or as this is its worker."""
+    if _preference():
+        return True
     threads, processes = (get_active_backend(prefer=kind)[0] for kind in ("threads", "processes"))
     return type(threads) is type(processes)
+
+
+def _preference() -> str | None:
+    """The kind of backend that a surrounding `parallel_config` requires or prefers, if any."""
+    with joblib.parallel_config() as config:
+        if config["require"] == "sharedmem":
+            return "threads"
+        return config["prefer"] if config["prefer"] in ("threads", "processes") else None
+
+
+class _Dropped(Exception):
+    """Ends joblib's results early. Closing them would warn of the tasks that are dropped."""
 
 
 class Cores:
@@ -40,7 +54,8 @@ class Cores:
     """The most in one span."""
 
     def __init__(self, jobs: int | None) -> None:
-        backend, _ = get_active_backend(prefer="threads")
+        self._prefer = _preference() or "threads"
+        backend, _ = get_active_backend(prefer=self._prefer)
         self._jobs, self._streams = jobs or -1, backend.supports_return_generator
         self._in_threads = getattr(backend, "uses_threads", False)
         self.workers: int = max(1, backend.effective_n_jobs(self._jobs))
@@ -54,7 +69,8 @@ class Cores:
         play = field.play if self._in_threads else partial(remote.play, field)
         # As arguments, large tables would be scattered by Dask, and be lost with their worker.
         calls = (joblib.delayed(partial(play, *span, keep_games))() for span in spans)
-        with joblib.Parallel(self._jobs, prefer="threads", return_as=return_as, batch_size=1) as go:
+        go = joblib.Parallel(self._jobs, prefer=self._prefer, return_as=return_as, batch_size=1)
+        with go:
             while wave := list(itertools.islice(calls, size)):
                 results = go(wave)
                 try:
@@ -64,6 +80,6 @@ class Cores:
                 except BaseException:
                     field.stop.set()
                     if self._streams:
-                        with warnings.catch_warnings(action="ignore"):  # about the dropped tasks
-                            results.close()
+                        with suppress(_Dropped):
+                            results.throw(_Dropped())
                     raise
