@@ -3,13 +3,8 @@
 from sim.base.files import PathLike, as_path
 from sim.results.dice_list import DiceList
 from sim.results.loadout_odds import LoadoutOdds
-from sim.rulebook.loadouts import (
-    LoadoutLike,
-    is_dice_file,
-    known_dice,
-    read_dice_file,
-    read_loadout,
-)
+from sim.rulebook.dice_file import read_dice_file
+from sim.rulebook.loadouts import LoadoutLike, is_dice_file, known_dice, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 
 

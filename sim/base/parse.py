@@ -3,8 +3,10 @@
 import difflib
 import operator
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from itertools import groupby
 
 from sim.base.errors import InputError
 
@@ -16,13 +18,26 @@ _NUMBER = re.compile(
 _UNITS = {"k": 3, "m": 6}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LONGEST_NUMBER = 40
+_STRAIGHT_QUOTES = {0x201C: '"', 0x201D: '"'}
+_ALIKE = 0.75
+"""How alike, from 0 to 1, a word must be to another to count as a slip for it."""
+
+
+def plain(text: str) -> str:
+    """Text without the no-break spaces, curly quotes and wide letters that pasting brings.
+
+    Symbols stay. As plain digits, a raised 4 or a half would be another number.
+    """
+    runs = groupby(text, lambda character: unicodedata.category(character) in ("No", "So"))
+    forms = (unicodedata.normalize("NFC" if stays else "NFKC", "".join(run)) for stays, run in runs)
+    return "".join(forms).translate(_STRAIGHT_QUOTES)
 
 
 def number(text: str) -> Decimal | None:
     """Read 1000000, 1_000_000, 1,000,000, 1e6, 1M or 0.5; None if it is no number."""
-    plain = " ".join(text.replace("\N{MINUS SIGN}", "-").split())
-    match = _NUMBER.fullmatch(re.sub(r"^([+-]?)\.", r"\g<1>0.", plain))
-    if not match or len(plain) > _LONGEST_NUMBER:
+    bare = " ".join(text.replace("\N{MINUS SIGN}", "-").split())
+    match = _NUMBER.fullmatch(re.sub(r"^([+-]?)\.", r"\g<1>0.", bare))
+    if not match or len(bare) > _LONGEST_NUMBER:
         return None
     power = match["exponent"] or _UNITS.get((match["unit"] or "").lower(), 0)
     return Decimal(f"{re.sub('[_, ]', '', match['digits'])}{match['fraction'] or ''}e{power}")
@@ -68,23 +83,58 @@ def fold(name: str) -> str:
     return name.strip().casefold().replace("-", "_")
 
 
-def choose(name: object, valid: Iterable[str], kind: str) -> str:
-    """The valid name that was meant, or an error that suggests the nearest one."""
+def choose(
+    name: object, valid: Iterable[str], kind: str, synonyms: Mapping[str, str] | None = None
+) -> str:
+    """The valid name that was typed, or an error that suggests the one that was meant."""
     names = list(valid)
     if isinstance(name, str) and name in names:
         return name
     folded = {fold(known): known for known in names}
     if fold(str(name)) in folded:
         return folded[fold(str(name))]
-    raise InputError(f"unknown {kind} {name!r}; {suggestion(str(name), names)}")
+    raise InputError(f"unknown {kind} {name!r}; {suggestion(str(name), names, synonyms)}")
 
 
-def suggestion(name: str, valid: Iterable[str]) -> str:
-    """What to offer in place of an unknown name."""
-    folded = {fold(known): known for known in valid}
-    if close := difflib.get_close_matches(fold(name), folded, n=1, cutoff=0.5):
-        return f"did you mean {folded[close[0]]!r}?"
-    return f"choose from {', '.join(folded.values())}" if folded else "there are none"
+def suggestion(name: str, valid: Iterable[str], synonyms: Mapping[str, str] | None = None) -> str:
+    """What to offer in place of an unknown name: the one that was meant, or else all."""
+    names = list(dict.fromkeys(valid))
+    if meant := nearest(name, names, synonyms):
+        return f"did you mean {meant!r}?"
+    return f"choose from {', '.join(names)}" if names else "there are none"
+
+
+def nearest(
+    name: str, valid: Iterable[str], synonyms: Mapping[str, str] | None = None
+) -> str | None:
+    """The valid name of which this is a synonym, a slip or a part. None if there is any doubt.
+
+    `synonyms` has, for some valid names, the other words for them, with spaces between. Names are
+    compared word by word, as three_ones is spelled much like three_pairs and is no slip for it.
+    """
+    typed, names = _words(name), list(valid)
+    others = {word: each for each in names for word in (synonyms or {}).get(each, "").split()}
+    meanings = others | {each: each for each in names}
+    likeness = {known: _likeness(typed, _words(known)) for known in meanings}
+    best = max([_ALIKE, *likeness.values()])
+    meant = {meanings[known] for known in meanings if likeness[known] == best}
+    if not meant and typed:
+        meant = {each for each in names if set(typed) <= set(_words(each))}
+    return meant.pop() if len(meant) == 1 else None
+
+
+def _words(name: str) -> list[str]:
+    return fold(name).replace("_", " ").split()
+
+
+def _likeness(typed: list[str], known: list[str]) -> float:
+    """How alike two names are, from 0 to 1: as much as their most different words."""
+    if "".join(typed) == "".join(known):
+        return 1
+    if len(typed) != len(known):
+        return 0
+    pairs = zip(typed, known, strict=True)
+    return min(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
 
 
 def faces(dice: str | Iterable[object]) -> tuple[int, ...]:

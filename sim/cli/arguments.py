@@ -1,6 +1,7 @@
 """From the words of a command line to a command and its keywords."""
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
 from itertools import takewhile
@@ -9,7 +10,8 @@ from typing import Any, NoReturn
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.version import __version__
-from sim.cli.commands import COMMANDS, FLAGS, OWN_FLAGS
+from sim.cli.commands import COMMANDS, FLAGS, OWN_FLAGS, SYNONYMS
+from sim.rulebook import keys
 
 _PROGRAM = "dice10000"
 _REPEATABLE: dict[str, Any] = {"set": "append", "vary": "extend"}
@@ -50,13 +52,33 @@ def read(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
         raise SystemExit(0 if words else 2)
     if words[0].startswith("-"):
         raise InputError(f"the command comes first, before {words[0]}; see {_PROGRAM} --help")
-    name = parse.choose(words[0], COMMANDS, "command")
+    name = parse.choose(words[0], COMMANDS, "command", SYNONYMS)
     flags = [*COMMANDS[name].flags.split(), "json"]
-    spelled = [_spelled(word, flags, name) for word in words[1:]]
+    spelled = _each_set_apart([_spelled(word, flags, name) for word in words[1:]])
     found = vars(_parser(name, flags).parse_intermixed_args(_sizes_joined(spelled, name)))
     if name == "sweep" and "players" in found:
         found["players"] = "\n".join(found["players"]).split("\n")
+    if "people" in found:
+        found["people"] = [name for word in found["people"] for name in _names_in(word)]
     return name, found
+
+
+def _names_in(word: str) -> list[str]:
+    """The names in Mum,Dad. A number such as 1,000 stays whole."""
+    if parse.number(word) is not None:
+        return [word]
+    return [name.strip() for name in word.split(",") if name.strip()]
+
+
+def _each_set_apart(words: list[str]) -> list[str]:
+    """`--set a=1 b=2` with a flag for each setting, so that bots and dice may still follow."""
+    apart: list[str] = []
+    for word in words:
+        follows_one = apart[-2:-1] == ["--set"] or (apart and apart[-1].startswith("--set="))
+        if follows_one and re.match(r"\w[\w-]*=", word) and not os.path.exists(word):  # noqa: PTH110
+            apart.append("--set")
+        apart.append(word)
+    return apart
 
 
 def _sizes_joined(words: list[str], command: str) -> list[str]:
@@ -75,10 +97,22 @@ def _spelled(word: str, flags: list[str], command: str) -> str:
     if not word.startswith("--") or word == "--":
         return word
     flag, equals, value = word[2:].partition("=")
-    if flag in FLAGS and flag not in flags and f"{flag}s" not in flags:
-        raise InputError(f"{command} takes no --{flag}; see {_PROGRAM} {command} --help")
     known = [f"--{each}" for each in (*flags, "help")]
-    return parse.choose(f"--{flag}", known, f"option of {command}") + equals + value
+    if parse.fold(f"--{flag}") not in map(parse.fold, known):
+        _refuse_misplaced(flag, known, command)
+    return parse.choose(f"--{flag}", known, f"option of {command}", SYNONYMS) + equals + value
+
+
+def _refuse_misplaced(flag: str, known: list[str], command: str) -> None:
+    """Refuse a rule key or another command's flag as such, with no guess at a slip."""
+    refusal = f"{command} takes no --{flag}"
+    is_synonym = any(f"--{flag}" in SYNONYMS.get(each, "").split() for each in known)
+    if flag in FLAGS and f"--{flag}s" not in known and not is_synonym:
+        raise InputError(f"{refusal}; see {_PROGRAM} {command} --help")
+    key = parse.nearest(flag, keys.CLASSIC, keys.SYNONYMS)
+    is_slip = parse.fold(flag) != key and parse.nearest(flag, known, SYNONYMS)
+    if key and "--set" in known and not is_slip:
+        raise InputError(f"{refusal}; for that rule, write --set {key}=VALUE")
 
 
 def _parser(name: str, flags: list[str]) -> argparse.ArgumentParser:

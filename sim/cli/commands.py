@@ -18,7 +18,7 @@ class Command(NamedTuple):
 
 FLAGS = {
     "rules": Option("a preset, a TOML file or a .py file (default: classic)", "PRESET|FILE"),
-    "set": Option("change one rule key; repeatable", "KEY=VALUE"),
+    "set": Option("change rule keys, as in --set target=5000 entry=500", "KEY=VALUE"),
     "json": Option("print one JSON object and nothing else"),
     "seed": Option("the seed (default: one is drawn and printed)", "N"),
     "jobs": Option("the most cores to use (default: all)", "N"),
@@ -78,7 +78,9 @@ FLAGS = {
     "top": Option("leaders that get a win chance, which takes a solve each (default: 3)", "N"),
     "rows": Option("sets to list (default: 10, or --top if that is more)", "N"),
     "exhaustive": Option("try every set, however many there are"),
-    "people": Option("how many people play, or their names (default: 1)", "N|NAME", "+"),
+    "people": Option(
+        "how many people play, or their names, as in Mum,Dad (default: 1)", "N|NAME", "+"
+    ),
     "real-dice": Option("keep score for people who throw their own dice and type them in"),
     "starts": Option("who starts (default: a roll-off; with real dice, the first named)", "NAME"),
     "save": Option("keep the game in this new file, after every step", "FILE"),
@@ -93,7 +95,7 @@ _STARTS = Option(
 OWN_FLAGS = {
     ("play", "resume"): Option("go on with a saved game (default: the last one)", "FILE", "?"),
     ("compare", "bot"): Option("how everyone at the table plays (default: casual)", "BOT"),
-    ("compare", "set"): Option("change one key in every rule set; repeatable", "KEY=VALUE"),
+    ("compare", "set"): Option("change these keys in every rule set", "KEY=VALUE"),
     ("compare", "games"): Option(
         "games for each figure (default: a million, and fewer where they are slow)", "N"
     ),
@@ -195,3 +197,21 @@ COMMANDS = {
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
     "report": Command("show a saved tournament, and rewrite its report", _RUN, ""),
 }
+
+SYNONYMS = {
+    "tournament": "simulate run match",
+    "rules": "presets odds",
+    "bots": "strategies",
+    "solve": "card cheat-sheet strategy optimal",
+    "tune": "optimise optimize",
+    "advise": "advice hint move",
+    "play": "game",
+    "--rules": "--preset --variant --config",
+    "--jobs": "--cores --workers --threads",
+    "--out": "--output --folder --dir",
+    "--force": "--overwrite",
+    "--against": "--opponent --rival --vs",
+    "--people": "--players --names --humans",
+    "--starts": "--first",
+}
+"""Other words that people try for commands and flags, with spaces between. We suggest ours."""

@@ -9,11 +9,14 @@ from sim.results.dice_faces import DiceFaces
 from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding, listed
 from sim.results.report import Report, command_line
-from sim.rulebook.loadouts import Listed
+from sim.rulebook.dice_file import Listed
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
 
-_CREDIT = "Players derived these whole weights from the percentages in the game's fan wiki."
+_CREDIT = (
+    "The weights are those of the game's own item files, as extracted in "
+    "github.com/treyburn/farkle. Those of mother-of-pearl come from the game's fan wiki."
+)
 _DOUBTS = {
     "saint-antiochus": "Some say that Saint Antiochus' die always shows a 3: type 0/0/1/0/0/0.",
     "balatros": "Some say that every face of Balatro's die is a joker: type 0/0/0/0/0/0/1.",

@@ -42,18 +42,23 @@ class Spec(NamedTuple):
         bot = ":".join(filter(None, [self.file, self.name, ",".join(map(str, arguments))]))
         return bot if self.loadout is None else f"{bot}@{self.loadout}"
 
+    def size(self) -> int:
+        """The number of its settings."""
+        return math.prod(_size(each.span, self.text) for each in self.arguments)
+
     def settings(self) -> Iterator[tuple[Argument, ...]]:
         """The arguments with their ranges spelled out, in every combination."""
-        sizes = [_size(a.span, self.text) if a.span else 1 for a in self.arguments]
-        if math.prod(sizes) > MAX_BOTS:
+        if self.size() > MAX_BOTS:
             raise InputError(
-                f"{self.text} stands for {math.prod(sizes):,} bots, and the limit is {MAX_BOTS:,}"
+                f"{self.text} stands for {self.size():,} bots, and the limit is {MAX_BOTS:,}"
             )
+        sizes = [_size(each.span, self.text) for each in self.arguments]
         return itertools.product(*map(_values, self.arguments, sizes))
 
 
 def parse(text: str, *, with_loadout: bool = True) -> Spec:
-    bare = re.sub(r"#\d+$", "", text.strip())
+    # A last #2 numbers a repeated bot. In "@dice.csv:red #2" it is part of a die's name.
+    bare = re.sub(r"(?<![\s:])#\d+$", "", text.strip())
     bare, loadout = _without_loadout(bare) if with_loadout else (bare, None)
     in_file = _FILE.fullmatch(bare)
     file, rest = (in_file[1], in_file[2] or "") if in_file else (None, bare)
@@ -64,6 +69,11 @@ def parse(text: str, *, with_loadout: bool = True) -> Spec:
         raise _separator_hint(text)
     parts = [part.strip() for part in arguments.split(",")] if colon else []
     return Spec(text, file, name.strip(), tuple(_argument(part, text) for part in parts), loadout)
+
+
+def of_range(text: str) -> Spec:
+    """A range by itself, as the one argument of no bot."""
+    return Spec(text, None, "", (_argument(text, text),))
 
 
 def _without_loadout(text: str) -> tuple[str, str | None]:
@@ -110,7 +120,9 @@ def _argument(part: str, whole: str) -> Argument:
     return Argument(name or None, text, Range(low, high, step))
 
 
-def _size(span: Range, whole: str) -> int:
+def _size(span: Range | None, whole: str) -> int:
+    if span is None:
+        return 1
     if span.step is None:
         raise InputError(f"the range in {whole} needs a step: FIRST..LAST..STEP")
     steps = (span.high - span.low) / span.step

@@ -10,7 +10,7 @@ from sim.rulebook.throws import Dice
 _FEWEST_FOR_JOKERS = 3
 
 
-def alike_points(rules: Keys, size: int, face: int) -> int:
+def _alike_points(rules: Keys, size: int, face: int) -> int:
     """What three to six dice of one face score as a single combination."""
     value: Alike = getattr(rules, ALIKE_KEYS[size])
     if isinstance(value, str):
@@ -19,23 +19,38 @@ def alike_points(rules: Keys, size: int, face: int) -> int:
     return value if isinstance(value, int) else value[face - 1]
 
 
-def combinations(rules: Keys) -> list[tuple[Dice, int]]:
-    """Every set of dice that scores as one, with its points."""
+def by_key(rules: Keys) -> dict[str, dict[Dice, int]]:
+    """For each key that scores, the sorted dice that it scores in this game, with their points."""
     faces = range(1, 7)
     pairs = [(a, b) for a in faces for b in faces if a != b]
-    found: list[tuple[Dice, int]] = [
-        ((1,), rules.single_one),
-        ((5,), rules.single_five),
-        ((1, 2, 3, 4, 5, 6), rules.straight),
-        ((1, 2, 3, 4, 5), rules.low_straight),
-        ((2, 3, 4, 5, 6), rules.high_straight),
-        *(((f,) * size, alike_points(rules, size, f)) for size in ALIKE_KEYS for f in faces),
-        *(((a, b, c) * 2, rules.three_pairs) for a, b in pairs for c in faces if a < b < c),
-        *(((a,) * 4 + (b,) * 2, rules.four_and_pair) for a, b in pairs),
-        *(((a,) * 3 + (b,) * 2, rules.full_house) for a, b in pairs),
-        *(((a, b) * 3, rules.two_triples) for a, b in pairs if a < b),
-    ]
-    return [(tuple(sorted(dice)), pts) for dice, pts in found if pts and len(dice) <= rules.dice]
+    sets: dict[str, list[Dice]] = {
+        "single_one": [(1,)],
+        "single_five": [(5,)],
+        "straight": [(1, 2, 3, 4, 5, 6)],
+        "low_straight": [(1, 2, 3, 4, 5)],
+        "high_straight": [(2, 3, 4, 5, 6)],
+        **{key: [(face,) * size for face in faces] for size, key in ALIKE_KEYS.items()},
+        "three_pairs": [three * 2 for three in subsets(faces, 3)],
+        "four_and_pair": [(a,) * 4 + (b,) * 2 for a, b in pairs],
+        "full_house": [(a,) * 3 + (b,) * 2 for a, b in pairs],
+        "two_triples": [two * 3 for two in subsets(faces, 2)],
+    }
+
+    def points(key: str, dice: Dice) -> int:
+        if len(dice) > rules.dice:
+            return 0
+        is_alike = key in ALIKE_KEYS.values()
+        return _alike_points(rules, len(dice), dice[0]) if is_alike else getattr(rules, key)
+
+    return {
+        key: {tuple(sorted(dice)): worth for dice in each if (worth := points(key, dice))}
+        for key, each in sets.items()
+    }
+
+
+def combinations(rules: Keys) -> list[tuple[Dice, int]]:
+    """Every set of dice that scores as one, with its points."""
+    return [each for scored in by_key(rules).values() for each in scored.items()]
 
 
 def _with_jokers(dice: Dice) -> set[Dice]:

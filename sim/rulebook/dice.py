@@ -1,6 +1,9 @@
 """Dice with weights, and the loadout of them that a player brings."""
 
-from collections.abc import Iterable, Mapping
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -14,6 +17,7 @@ Kind = tuple[int, ...]
 """A die's weights by face, from the joker up, in lowest terms. Dice of one kind are alike."""
 Kinds = tuple[Kind, ...]
 FAIR: Kind = (0, 1, 1, 1, 1, 1, 1)
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
 class Die(NamedTuple):
@@ -42,7 +46,9 @@ class Loadout(tuple[Die, ...]):
     @property
     def kinds(self) -> Kinds:
         """All that matters to the game: sorted, and none at all if every die is fair."""
-        return tuple(sorted(die.kind for die in self)) * any(die.kind != FAIR for die in self)
+        if all(die.kind == FAIR for die in self):
+            return ()
+        return tuple(sorted(die.kind for die in self))
 
     def __str__(self) -> str:
         named = list(self)
@@ -96,6 +102,57 @@ class Placed(tuple[int, ...]):
 def faces_of(kind: Kind) -> list[int]:
     """Those that a die of this kind can show."""
     return [face for face, weight in enumerate(kind) if weight]
+
+
+def read_weights(typed: Sequence[str], die: str) -> Kind:
+    """The kind of a die from the weights of its faces 1 to 6, and perhaps of a joker."""
+    if len(typed) not in (6, 7):
+        has = prose.count(len(typed), "weight")
+        raise InputError(f"the die {die} has {has}; give 6, or 7 with the joker's last")
+    texts = [text.strip() for text in [*typed, "0"][:7]]
+    weights = {text: _weight(text, die) for text in texts}
+    if not any(weights.values()):
+        raise InputError(f"the weights of the die {die} are all 0")
+    _require_one_scale({text: weight for text, weight in weights.items() if weight}, die)
+    scale = math.lcm(*(weight.denominator for weight in weights.values()))
+    *faces, joker = [int(weights[text] * scale) for text in texts]
+    return tuple(weight // math.gcd(joker, *faces) for weight in (joker, *faces))
+
+
+def _weight(text: str, die: str) -> Fraction:
+    """A whole number, a decimal with a dot or a comma, a percentage, or a fraction such as 1/6."""
+    if fraction := re.fullmatch(r"([0-9]{1,9}) */ *([1-9][0-9]{0,8})", text):
+        return Fraction(int(fraction[1]), int(fraction[2]))
+    number = parse.number(re.sub(r"^(\d+),(\d+)$", r"\1.\2", text.removesuffix("%").strip()))
+    if number is None or number < 0:
+        problem = "is no number" if number is None else "is negative"
+        raise InputError(f"the weight {text!r} of the die {die} {problem}")
+    return Fraction(number)
+
+
+def _require_one_scale(weights: dict[str, Fraction], die: str) -> None:
+    """Refuse a mix of notations that could be misread. One alone cannot, as only ratios count."""
+    if len({text.endswith("%") for text in weights}) > 1:
+        raise InputError(f"only some weights of the die {die} have a %; give it to all or none")
+    for text in weights:
+        if _could_be_thousands(text, weights):
+            raise InputError(
+                f"the weight {text} of the die {die} is ambiguous, as its mark could be for "
+                "decimals or thousands; write it as in 1.5, 1.1250 or 1500"
+            )
+
+
+def _could_be_thousands(text: str, weights: dict[str, Fraction]) -> bool:
+    """Whether a weight such as 1.125 could mean 1125, going by the other weights of its die."""
+    if not (doubtful := _MAYBE_THOUSANDS.fullmatch(text)):
+        return False
+    mark = doubtful[1]
+    others = [each for each in weights if not (_MAYBE_THOUSANDS.fullmatch(each) and mark in each)]
+    if not others or any(each.count(mark) == 1 for each in others):
+        return False  # all are on one scale, or another shows that the mark is for decimals
+    # Beside 1 and 2, nobody means 1125. Beside 900, they may.
+    is_small = any("," in each or weights[each] > 10 * weights[text] for each in others)
+    return mark == "," or text.endswith("0") or is_small
 
 
 def is_joker(mark: object) -> bool:

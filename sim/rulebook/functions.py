@@ -4,10 +4,12 @@ Rule sets are equal if their tables are. So caches, saved runs and workers need 
 """
 
 import hashlib
+import inspect
 import json
 import numbers
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 from sim.base import parse, prose
@@ -26,6 +28,7 @@ class RuleFunction:
     """A function with its `table` of answers, and the `basis`: what they were asked for."""
 
     key: ClassVar[str]
+    arguments: ClassVar[tuple[str, str]]
 
     def __init__(
         self, name: str, basis: Any, table: Any, function: Callable[..., Any] | None = None
@@ -68,7 +71,10 @@ class RuleFunction:
         cls, function: Any, cases: Sequence[Any], ask: Callable[[Any], Hashable], describe: Any
     ) -> list[Any]:
         """Every case is asked twice, the second time backwards, to catch memory and chance."""
-        title = f"the rule {cls.key}" + f" ({_name_of(function)})" * (_name_of(function) != cls.key)
+        name = _name_of(function)
+        title = f"the rule {name}" if name == cls.key else f"the rule {cls.key} ({name})"
+        if not _takes(function, cls.arguments):
+            raise InputError(f"{title} must take two arguments: {', '.join(cls.arguments)}")
 
         def answer(case: Any) -> Hashable:
             try:
@@ -95,6 +101,7 @@ class EditedKeeps(RuleFunction):
     """The table has the throws whose keeps were changed: "155" -> {"5": 100, ...}."""
 
     key = "edit_keeps"
+    arguments = "thrown", "keeps"
 
     @classmethod
     def of(cls, given: Any, rules: Keys) -> Self:
@@ -133,6 +140,7 @@ class BankRule(RuleFunction):
     """
 
     key = "may_bank"
+    arguments = "total", "dice"
 
     @classmethod
     def of(cls, given: Any, rules: Keys, step: int, best_keep: int) -> Self:
@@ -143,15 +151,13 @@ class BankRule(RuleFunction):
         function = cls.code(given)
 
         def ask(case: tuple[int, int]) -> Hashable:
-            try:
-                return _checked_flag(function(case[1] * step, case[0]))
-            except Exception:
-                if case[1] <= in_play:
-                    raise
-                return True  # no game asks about such a bank, as it reaches the target
+            return _checked_flag(function(case[1] * step, case[0]))
 
         def describe(case: tuple[int, int]) -> str:
-            return f"for a total of {case[1] * step:,} with {prose.count(case[0], 'die', 'dice')}"
+            words = f"for a total of {case[1] * step:,} with {prose.count(case[0], 'die', 'dice')}"
+            if case[1] > in_play:
+                words += " (points per turn have no target in sight, so it must answer there too)"
+            return words
 
         cases = [(dice + 1, total + 1) for dice in range(rules.dice) for total in range(last)]
         flags = "".join("01"[flag] for flag in cls._answers(function, cases, ask, describe))
@@ -172,6 +178,16 @@ KINDS: dict[str, type[RuleFunction]] = {kind.key: kind for kind in (EditedKeeps,
 
 def _name_of(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def _takes(function: Any, arguments: Sequence[str]) -> bool:
+    """Whether it can be called with these. Some built-in functions do not say, and may be tried."""
+    try:
+        with suppress(ValueError):
+            inspect.signature(function).bind(*arguments)
+    except TypeError:
+        return False
+    return True
 
 
 def _digits(dice: Dice) -> str:

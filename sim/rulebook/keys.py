@@ -16,6 +16,35 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 ALIKE_KEYS = {3: "three_of_a_kind", 4: "four_of_a_kind", 5: "five_of_a_kind", 6: "six_of_a_kind"}
 FUNCTION_KEYS = "edit_keeps", "may_bank"
+COMBINATION_KEYS = (
+    *("single_one", "single_five", *ALIKE_KEYS.values(), "full_house", "low_straight"),
+    *("high_straight", "straight", "three_pairs", "four_and_pair", "two_triples"),
+)
+SYNONYMS = {
+    "target": "winning_score win_score score_to_win points_to_win target_score goal win max_score",
+    "dice": "number_of_dice num_dice dice_count",
+    "entry": "opening_score opening open on_the_board get_on_board get_in entry_score buy_in",
+    "min_bank": "minimum_bank minimum_turn min_turn",
+    "final_round": "last_round last_turn final_turn last_licks last_chance",
+    "farkle_penalty": "three_farkles triple_farkle three_zilches zilch_penalty",
+    "single_one": "one ones",
+    "single_five": "five fives",
+    "three_of_a_kind": (
+        "three_ones three_twos three_threes three_fours three_fives three_sixes three_1s "
+        "triple_ones triple triplet three_alike 3_of_a_kind"
+    ),
+    "four_of_a_kind": "four_ones four_alike quad 4_of_a_kind",
+    "five_of_a_kind": "five_ones five_alike 5_of_a_kind",
+    "six_of_a_kind": "six_ones six_alike 6_of_a_kind",
+    "straight": "run full_straight",
+    "four_and_pair": "four_of_a_kind_and_a_pair four_of_a_kind_with_a_pair four_plus_pair",
+    "two_triples": "two_triplets",
+    "no_score": "nothing no_scoring_dice",
+    "must_keep": "keep_all",
+    "exact_target": "exact_score exact_finish",
+    "piggyback": "high_stakes amish",
+}
+"""What rule sheets call some of the keys, with spaces between. They are only for suggestions."""
 FARKLES_FOR_PENALTY = 3
 _BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POINTS, 0)}
 
@@ -99,14 +128,26 @@ def validated(key: str, value: object) -> object:
         return parse.choose(value, ["optional", "forced"], "value of hot_dice")
     if key in ALIKE_KEYS.values():
         return _validated_alike(key, value)
+    if key in (*COMBINATION_KEYS, "no_score"):
+        return _points(value, key)
     return parse.whole(value, key, *_BOUNDS.get(key, (0, MAX_POINTS)))
+
+
+def _points(value: object, name: str) -> int:
+    """What a combination scores. On a rule sheet a plus means a bonus, which no key is."""
+    if isinstance(value, str) and value.strip().startswith("+"):
+        raise InputError(
+            f"{name} is a whole score, and {value.strip()} reads as a bonus on top of another; "
+            "write the sum with no +, which for dice alike may be a list by face"
+        )
+    return parse.whole(value, name, 0, MAX_POINTS)
 
 
 def _validated_alike(key: str, value: object) -> object:
     if isinstance(value, Mapping | set | frozenset):
         raise InputError(f"{key} must be a list in the order of the faces, not {value!r}")
     if isinstance(value, Iterable) and not isinstance(value, str):
-        scores = tuple(parse.whole(each, f"each score of {key}", 0, MAX_POINTS) for each in value)
+        scores = tuple(_points(each, f"each score of {key}") for each in value)
         if len(scores) != 6:
             raise InputError(f"{key} needs 6 scores, one for each face, not {len(scores)}")
         return scores
@@ -116,4 +157,4 @@ def _validated_alike(key: str, value: object) -> object:
         return (0,) * 6
     if isinstance(value, str) and value.strip().isalpha():
         return parse.choose(value, ["double", "add"], f"value of {key}")
-    return parse.whole(value, key, 0, MAX_POINTS)
+    return _points(value, key)

@@ -1,30 +1,50 @@
 """Rules from TOML files, from Python files and from KEY=VALUE settings."""
 
-import codecs
+import math
 import re
 import tomllib
 import traceback
-import unicodedata
 from pathlib import Path
+from typing import NamedTuple
 
+from sim.base import parse
 from sim.base.errors import BotError, InputError, users_line
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_RULES_BYTES
 
-_STRAIGHT_QUOTES = {0x201C: '"', 0x201D: '"'}
+_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 latin_1"
+"""Our files have too few letters to choose among all that there are. The last reads any bytes."""
+_WITH_PLUS = re.compile(r"""([=\[,]\s*)(\+\d[\w.]*+)(?!["'])""")
 
 
-def read_text(path: Path) -> str:
-    text = re.sub(r"\r\n?", "\n", _decode(read_bytes(path, MAX_RULES_BYTES), path))
-    # Text pasted from a page or a word processor brings no-break spaces and curly quotes.
-    text = unicodedata.normalize("NFKC", text).translate(_STRAIGHT_QUOTES)
+class Text(NamedTuple):
+    """What a file says. Unless it `is_unicode`, its accented letters are a guess."""
+
+    text: str
+    is_unicode: bool
+
+
+def read_text(path: Path, holding: str) -> Text:
+    """A file of rules or dice as text, with plain spaces, quotes and line ends.
+
+    A short file can be read in several ways. The one taken has `holding` in it, if any has.
+    """
+    from charset_normalizer import CharsetMatch, from_bytes
+
+    def fit(match: CharsetMatch) -> tuple[bool, ...]:
+        text = str(match).casefold()
+        return "\0" not in text, match.encoding == "utf_8", holding.casefold() in text
+
+    content = read_bytes(path, MAX_RULES_BYTES)
+    best = max(from_bytes(content, cp_isolation=_ENCODINGS.split(), threshold=math.inf), key=fit)
+    text = parse.plain(re.sub(r"\r\n?", "\n", str(best)))
     if not text.strip():
         raise InputError(f"{path} is empty")
-    return text
+    return Text(text, best.encoding.startswith("utf"))
 
 
 def read_file(path: Path) -> dict[str, object]:
-    text = read_text(path)
+    text = read_text(path, holding="=").text
     try:
         return _toml(text)
     except RecursionError:
@@ -52,7 +72,7 @@ def read_code(path: Path) -> object:
         if not isinstance(cause, InputError):
             raise InputError(str(error)) from cause
         # Our own refusal is clear as it is, and has a line already if a function raised.
-        line = users_line(traceback.extract_tb(cause.__traceback__)) * ("\n" not in str(cause))
+        line = "" if "\n" in str(cause) else users_line(traceback.extract_tb(cause.__traceback__))
         raise InputError(f"{path}: {str(cause).removeprefix(f'{path}: ')}{line}") from cause
     if "rules" not in names:
         raise InputError(f"{path} defines no rules; it needs a line rules = sim.Rules(...)")
@@ -71,23 +91,5 @@ def read_setting(setting: str) -> tuple[str, object]:
 
 
 def _toml(text: str) -> dict[str, object]:
-    # Decimals stay text, so that 10.000 is questioned rather than read as ten.
-    return tomllib.loads(text, parse_float=str)
-
-
-def _decode(content: bytes, path: Path) -> str:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings = ["utf-32"]
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in content:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    else:
-        # Keys and values are ASCII, so a wrong guess of code page can only garble a comment.
-        encodings = ["utf-8-sig", "cp1252", "latin-1"]
-    for encoding in encodings:
-        try:
-            return content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not UTF-8 or UTF-16 text")
+    # Decimals and numbers with a plus stay text, so that 10.000 and +1000 can be questioned.
+    return tomllib.loads(_WITH_PLUS.sub(r'\1"\2"', text), parse_float=str)

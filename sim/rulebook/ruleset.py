@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,15 +13,16 @@ from typing import Any, NamedTuple, Self
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
+from sim.base.progress import notice
 from sim.rulebook import rules_file
 from sim.rulebook.dice import Kinds
 from sim.rulebook.functions import KINDS, BankRule, EditedKeeps
-from sim.rulebook.keys import CLASSIC, Keys, validated
+from sim.rulebook.keys import CLASSIC, SYNONYMS, Keys, validated
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.playable import require_playable
 from sim.rulebook.presets import PRESETS
 from sim.rulebook.scoring import scores_in, step_of
-from sim.rulebook.words import in_words
+from sim.rulebook.words import in_words, why_idle
 
 
 class RulesFile(NamedTuple):
@@ -43,9 +44,14 @@ class Rules(Keys):
     """The rules of one game. The defaults are classic; a score of 0 turns a combination off."""
 
     def __new__(cls, *_: object, **keys: object) -> Self:
-        for key in keys.keys() - CLASSIC.keys():
-            raise InputError(f"unknown rule key {key!r}; {parse.suggestion(key, CLASSIC)}")
-        return super().__new__(cls)
+        if unknown := [key for key in keys if key not in CLASSIC]:
+            hint = parse.suggestion(unknown[0], CLASSIC, SYNONYMS)
+            raise InputError(f"unknown rule key {unknown[0]!r}; {hint}")
+        rules = super().__new__(cls)
+        # Whoever gives every key is copying a rule set, and has chosen none of them.
+        is_copy = keys.keys() >= CLASSIC.keys() - KINDS.keys()
+        object.__setattr__(rules, "_chosen", () if is_copy else tuple(keys))
+        return rules
 
     def __post_init__(self) -> None:
         for key in CLASSIC:
@@ -56,17 +62,15 @@ class Rules(Keys):
             table = BankRule.of(self.may_bank, self, step_of(self), max(scores_in(self)))
             object.__setattr__(self, "may_bank", table)
         require_playable(self)
+        note_idle_keys([self], vars(self).pop("_chosen", ()))
 
     @classmethod
     def load(cls, source: Rules | PathLike | None = "classic", /, **keys: object) -> Rules:
         """The rules of a preset, a TOML file or a Python file, with some keys changed."""
         if isinstance(source, Rules) and not keys:
             return source
-        given, file = _read(source)
-        changed = named_keys(keys.items())
-        if file and _is_code(file.name) and changed.keys() & KINDS.keys():
-            file = None  # or it would be credited with a function that is not its own
-        rules = with_file(Rules(**given | changed), file)
+        rules, chosen = read_rules(source, named_keys(keys.items()))
+        note_idle_keys([rules], chosen)
         if isinstance(source, SeatRules):
             return rules.with_dice(source.kinds, source.rival_kinds)
         return rules
@@ -131,6 +135,22 @@ def _with_dice(rules: Rules, kinds: Kinds, rival_kinds: Kinds, file: int) -> Rul
 RulesLike = Rules | PathLike | None
 
 
+def read_rules(source: RulesLike, changed: Mapping[str, Any]) -> tuple[Rules, list[str]]:
+    """A rule set with some keys changed, and those of its keys that the user chose."""
+    given, file, chosen = _read(source)
+    if file and _is_code(file.name) and changed.keys() & KINDS.keys():
+        file = None  # or it would be credited with a function that is not its own
+    return with_file(Rules(**{**CLASSIC, **given, **changed}), file), [*chosen, *changed]
+
+
+def note_idle_keys(rule_sets: Sequence[Rules], keys: Iterable[str]) -> None:
+    """Tell the user of each of these keys that makes no difference to any of the rule sets."""
+    for key in dict.fromkeys(keys):
+        reasons = [why_idle(rules, key) for rules in rule_sets if getattr(rules, key)]
+        if reasons and all(reasons):
+            notice(f"{key} has no effect: {reasons[0]}")
+
+
 def rivals_rules(rules: Rules) -> Rules:
     """The same match from the other side."""
     return rules.with_dice(rules.rival_kinds, rules.kinds)
@@ -142,7 +162,8 @@ def as_saved(rules: Rules) -> dict[str, Any]:
 
 
 def from_saved(keys: Mapping[str, Any]) -> Rules:
-    return Rules(**{**keys, **{key: KINDS[key](**keys[key]) for key in KINDS if key in keys}})
+    functions = {key: KINDS[key](**keys[key]) for key in KINDS if key in keys}
+    return Rules(**{**CLASSIC, **keys, **functions})
 
 
 def file_of(rules: Rules) -> RulesFile | None:
@@ -177,28 +198,32 @@ def named_keys(items: Iterable[tuple[str, object]], also: Iterable[str] = ()) ->
     """Keys in their proper spelling, each given once."""
     keys: dict[str, Any] = {}
     for name, value in items:
-        key = parse.choose(name, [*CLASSIC, *also], "rule key")
+        key = parse.choose(name, [*CLASSIC, *also], "rule key", SYNONYMS)
         if key in keys:
             raise InputError(f"{key} is given twice")
         keys[key] = value
     return keys
 
 
-def _read(source: object) -> tuple[dict[str, Any], RulesFile | None]:
-    if source is None or isinstance(source, Rules):
-        return ({k: getattr(source, k) for k in CLASSIC}, file_of(source)) if source else ({}, None)
+def _read(source: object) -> tuple[dict[str, Any], RulesFile | None, list[str]]:
+    """The keys of a source, its file if it has one, and the keys that a TOML file itself sets."""
+    if source is None:
+        return {}, None, []
+    if isinstance(source, Rules):
+        return {key: getattr(source, key) for key in CLASSIC}, file_of(source), []
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"rules must be a Rules, a preset's name or a file, not {source!r}")
     path = as_path(source)
     is_preset = isinstance(source, str) and parse.fold(source) in map(parse.fold, PRESETS)
     if is_preset or not (path.suffix or len(path.parts) > 1 or path.is_file()):
-        return dict(PRESETS[parse.choose(str(source), PRESETS, "preset")].keys), None
+        return dict(PRESETS[parse.choose(str(source), PRESETS, "preset")].keys), None, []
     if _is_code(path.name):
         rules = _defined_in(path)
         file = RulesFile(path.name, changes(rules) | function_names(rules), str(path))
-        return _read(rules)[0], file
-    keys = _keys_in(path)
-    return keys, RulesFile(path.name, keys)
+        return _read(rules)[0], file, []
+    base, own = _keys_in(path)
+    keys = PRESETS[base].keys | own
+    return keys, RulesFile(path.name, keys), list(own)
 
 
 def _is_code(name: str) -> bool:
@@ -213,13 +238,14 @@ def _defined_in(path: Path) -> Rules:
     return rules
 
 
-def _keys_in(path: Path) -> dict[str, Any]:
+def _keys_in(path: Path) -> tuple[str, dict[str, Any]]:
+    """The preset that a TOML file starts from, and the keys that it sets."""
     written = rules_file.read_file(path)
     try:
-        for name in (name for name, value in written.items() if isinstance(value, Mapping)):
-            raise InputError(f"[{name}] is a section; rule keys stand at the top level")
+        if sections := [name for name, value in written.items() if isinstance(value, Mapping)]:
+            raise InputError(f"[{sections[0]}] is a section; rule keys stand at the top level")
         keys = named_keys(written.items(), also=["base"])
         base = parse.choose(keys.pop("base", "classic"), PRESETS, "base preset")
-        return PRESETS[base].keys | {key: validated(key, value) for key, value in keys.items()}
+        return base, {key: validated(key, value) for key, value in keys.items()}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

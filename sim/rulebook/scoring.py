@@ -45,7 +45,7 @@ class Scorer:
 
     def __init__(self, rules: Keys) -> None:
         self.rules, self.fresh = rules, Hand(rules.dice, (), rules.kinds)
-        self._combinations = Combinations(rules)
+        self.combinations = Combinations(rules)
         scoring = tuple(getattr(rules, key) for key in CLASSIC if key not in _COURSE_KEYS)
         self._throws = _throws_met(scoring, any(kind[JOKER] for kind in rules.kinds))
         self._last_placed: tuple[Throw, Dice] = Throw((), (), None), ()
@@ -164,11 +164,8 @@ class Scorer:
         return Throw(dice, tuple(keeps[order] for order in sorted(keeps)), plain.ending)
 
     def _resolve(self, dice: Dice, open_set: Dice) -> Throw:
-        rules = self.rules
-        if rules.six_of_a_kind_wins and dice == dice[:1] * 6 and dice[0] != JOKER:
-            return Throw(dice, (), Ending.SIX_ALIKE)
-        if rules.four_twos_wipe and dice.count(2) >= 4:
-            return Throw(dice, (), Ending.WIPE)
+        if ending := sudden_ending(self.rules, dice):
+            return Throw(dice, (), ending)
         keeps = self._keeps(dice, open_set)
         return Throw(dice, keeps, None if keeps else Ending.FARKLE)
 
@@ -176,7 +173,7 @@ class Scorer:
         rules = self.rules
         points = rules.edit_keeps and rules.edit_keeps.keeps(dice)
         if points is None:
-            points = self._combinations.keeps(dice)
+            points = self.combinations.keeps(dice)
         if open_set:
             points = self._grown(points, dice, open_set)
         if rules.must_keep and points:
@@ -197,8 +194,17 @@ class Scorer:
         }
 
     def _growth(self, open_set: Dice, more: Dice) -> int:
-        best = self._combinations.best_split
+        best = self.combinations.best_split
         return max(0, best.get(open_set + more, 0) - best.get(open_set, 0))
+
+
+def sudden_ending(rules: Keys, dice: Dice) -> Ending | None:
+    """The win or the wipe that these dice bring before any of them can score."""
+    if rules.six_of_a_kind_wins and dice == dice[:1] * 6 and dice[0] != JOKER:
+        return Ending.SIX_ALIKE
+    if rules.four_twos_wipe and dice.count(2) >= 4:
+        return Ending.WIPE
+    return None
 
 
 @lru_cache(maxsize=32)

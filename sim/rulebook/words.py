@@ -1,13 +1,33 @@
-"""A rule set in words, written from its keys."""
+"""A rule set in words, and what to say of a key that makes no difference to it."""
 
 import re
+from collections import Counter
 
 from sim.base import prose
-from sim.rulebook.combinations import alike_points
+from sim.rulebook.combinations import by_key
 from sim.rulebook.functions import RuleFunction
-from sim.rulebook.keys import ALIKE_KEYS, Keys
+from sim.rulebook.keys import ALIKE_KEYS, COMBINATION_KEYS, Keys
+from sim.rulebook.scoring import scorer, scores_in, sudden_ending
+from sim.rulebook.throws import Dice, chances
 
 _EXAMPLES = 3
+_TITLES = {
+    "single_one": "A single 1",
+    "single_five": "A single 5",
+    "full_house": "A full house",
+    "low_straight": "1-2-3-4-5",
+    "high_straight": "2-3-4-5-6",
+    "straight": "1-2-3-4-5-6",
+    "four_and_pair": "Four of a kind and a pair",
+}
+"""Of the combinations whose key does not spell their name."""
+_DICE_NEEDED = {
+    **{key: size for size, key in ALIKE_KEYS.items()},
+    **dict.fromkeys(["four_twos_wipe", "grow_sets"], 4),
+    **dict.fromkeys(["full_house", "low_straight", "high_straight"], 5),
+    **dict.fromkeys(["straight", "three_pairs", "four_and_pair", "two_triples"], 6),
+    "six_of_a_kind_wins": 6,
+}
 
 
 def in_words(rules: Keys) -> list[str]:
@@ -17,34 +37,80 @@ def in_words(rules: Keys) -> list[str]:
 
 
 def score_sheet(rules: Keys) -> list[tuple[str, str]]:
-    """Each combination that can occur, with its points."""
-    sheet = [
-        ("A single 1", 1, [rules.single_one]),
-        ("A single 5", 1, [rules.single_five]),
-        *(
-            (
-                key.replace("_", " ").capitalize(),
-                n,
-                [alike_points(rules, n, f) for f in range(1, 7)],
-            )
-            for n, key in ALIKE_KEYS.items()
-        ),
-        ("A full house", 5, [rules.full_house]),
-        ("1-2-3-4-5", 5, [rules.low_straight]),
-        ("2-3-4-5-6", 5, [rules.high_straight]),
-        ("1-2-3-4-5-6", 6, [rules.straight]),
-        ("Three pairs", 6, [rules.three_pairs]),
-        ("Four of a kind and a pair", 6, [rules.four_and_pair]),
-        ("Two triples", 6, [rules.two_triples]),
-        (f"All {rules.dice} dice with nothing else scoring", rules.dice, [rules.no_score]),
+    """Each combination that can be kept, with the points that the scorer gives its dice.
+
+    Those are more than its key says wherever the dice are worth more as smaller combinations.
+    """
+    best, sheet = scorer(rules).combinations.best_split, []
+    for key in COMBINATION_KEYS:
+        scored = _can_be_kept(rules, key)
+        title = _TITLES.get(key) or key.replace("_", " ").capitalize()
+        worths = {best[dice] for dice in scored}
+        if scored and key in ALIKE_KEYS.values():
+            sheet.append((title, _by_face({dice[0]: best[dice] for dice in scored})))
+        elif len(worths) == 1:
+            sheet.append((title, f"{min(worths):,}"))
+        elif getattr(rules, key) in worths:
+            sheet.append((title, f"{min(worths):,}, or its parts if more"))
+    if rules.no_score and not why_idle(rules, "no_score"):
+        sheet.append((f"All {rules.dice} dice with nothing else scoring", f"{rules.no_score:,}"))
+    return sheet
+
+
+def _can_be_kept(rules: Keys, key: str) -> dict[Dice, int]:
+    """A key's combinations, less those that win or wipe first. A set can still grow to those."""
+    can_grow = rules.grow_sets and key in ALIKE_KEYS.values()
+    scored = by_key(rules)[key].items()
+    return {dice: points for dice, points in scored if can_grow or not sudden_ending(rules, dice)}
+
+
+def _by_face(points: dict[int, int]) -> str:
+    """The points of dice alike: one figure with its exceptions, or else one for each face."""
+    usual, times = Counter(points.values()).most_common(1)[0]
+    if times < 4:
+        return "; ".join(f"{face}s {worth:,}" for face, worth in points.items())
+    exceptions = [
+        f"{face}s {points[face]:,}" if face in points else f"not {face}s"
+        for face in range(1, 7)
+        if points.get(face) != usual
     ]
-    return [(name, _by_face(pts)) for name, dice, pts in sheet if dice <= rules.dice and any(pts)]
+    return f"{usual:,}, but {' and '.join(exceptions)}" if exceptions else f"{usual:,}"
 
 
-def _by_face(points: list[int]) -> str:
-    if len(set(points)) == 1:
-        return f"{points[0]:,}"
-    return "; ".join(f"{face}s {worth:,}" for face, worth in enumerate(points, 1) if worth)
+def why_idle(rules: Keys, key: str) -> str | None:
+    """Why a key that is turned on can make no difference to the game, or None if it can."""
+    value = getattr(rules, key)
+    if not value or (isinstance(value, tuple) and not any(value)):
+        return None
+    if _DICE_NEEDED.get(key, 0) > rules.dice:
+        return f"it needs {_DICE_NEEDED[key]} dice, and the game has {rules.dice}"
+    if key in COMBINATION_KEYS:
+        return _why_never_scored(rules, key)
+    if key == "no_score":
+        scoring = scorer(rules).combinations
+        throws = (dice for dice in chances(rules.dice) if not sudden_ending(rules, dice))
+        if all(scoring.keeps(dice).keys() <= scoring.best_split.keys() for dice in throws):
+            return f"every throw of {rules.dice} dice scores without it"
+    if key == "lowest_score" and not rules.farkle_penalty:
+        return "only farkle_penalty can take a score below 0"
+    # Under piggyback, any entry keeps a player on 0 from taking an offer.
+    if key == "min_bank" or (key == "entry" and not rules.piggyback):
+        if key == "entry" and value <= rules.min_bank:
+            return f"min_bank already asks for {rules.min_bank:,}"
+        if value <= min(scores_in(rules) - {0}) and not rules.grow_sets:
+            return "every keep is worth as much"
+    return None
+
+
+def _why_never_scored(rules: Keys, key: str) -> str | None:
+    if not by_key(rules)[key]:
+        return "it multiplies three_of_a_kind, which is 0"
+    if not (scored := _can_be_kept(rules, key)):
+        return "those dice win or wipe before they can score"
+    best = scorer(rules).combinations.best_split
+    if all(best[dice] > points for dice, points in scored.items()):
+        return "those dice always score more as smaller combinations"
+    return None
 
 
 def _turn(rules: Keys) -> list[str]:
@@ -112,16 +178,16 @@ def keeping(rules: Keys) -> list[str]:
     lines = []
     if rules.edit_keeps:
         lines.append(_edited_keeps(rules))
-    if rules.grow_sets:
+    if rules.grow_sets and not why_idle(rules, "grow_sets"):
         lines.append(
             "Once you keep three or more alike, later dice of that face add to the set until hot "
             "dice, and earn what they add to its score."
         )
     if rules.must_keep:
-        lines.append(
-            "You must keep the most points that a throw offers, and of such keeps the most dice."
-            + " If that goes past the target, the throw is a farkle." * rules.exact_target
-        )
+        line = "You must keep the most points that a throw offers, and of such keeps the most dice."
+        if rules.exact_target:
+            line += " If that goes past the target, the throw is a farkle."
+        lines.append(line)
     return lines
 
 

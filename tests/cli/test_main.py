@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import sim
+from sim.cli import arguments
 from sim.cli.commands import COMMANDS
 
 SHORT = "--set", "target=1500"
@@ -69,6 +70,18 @@ def test_each_command_prints_a_report_or_one_json_object(cli, words, fields):
         ("rules --set entri=5", "did you mean 'entry'"),
         ("rules --set entry=5 --set ENTRY=6", "entry is given twice"),
         ("rules --set entry", "KEY=VALUE"),
+        ("rules --set four_of_a_kind=+1000", "reads as a bonus"),
+        ("rules --set entry=5 entry=6", "entry is given twice"),
+        ("play --target 5000", "write --set target=VALUE"),
+        ("solve --winning-score=5000", "write --set target=VALUE"),
+        ("play --dice 5", "write --set dice=VALUE"),
+        ("play --players 3", "did you mean '--people'"),
+        ("solve --output x", "did you mean '--out'"),
+        ("play --stakes 5", "choose from"),
+        ("card", "did you mean 'solve'"),
+        ("compute", "choose from"),
+        ("compare --vary target=1..1000000..1", "1,000,000 rule sets, and the limit is 100"),
+        ("compare --vary four_of_a_kind=+500..+1000..500", "reads as a bonus"),
         ("rules extra", "unrecognized"),
         ("solve --out=", "a path is empty"),
         ("solve --set target=500 --set entry=50k", "no game to solve"),
@@ -83,6 +96,34 @@ def test_bad_input_gets_one_line_and_exit_code_2(cli, words, message):
     run = cli(*words.split())
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     assert message in run.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--set target=500 entry=300 threshold:bank_at=300 casual",
+        "threshold:bank_at=300 --set=target=500 entry=300 casual",
+    ],
+)
+def test_one_set_takes_several_keys_and_bots_may_follow(words):
+    found = arguments.read(["evaluate", *words.split()])[1]
+    assert found == {
+        "set": ["target=500", "entry=300"],
+        "first": ["threshold:bank_at=300", "casual"],
+    }
+
+
+@pytest.mark.parametrize("words", [["Mum,Big Al"], ["Mum,", "Big Al"], ["Mum", "Big Al"]])
+def test_people_are_parted_by_commas_or_spaces(words):
+    assert arguments.read(["play", "--people", *words])[1]["people"] == ["Mum", "Big Al"]
+
+
+def test_a_comparison_notes_only_a_key_that_does_nothing_in_any_rule_set(cli, caplog):
+    words = "compare", "--set", "target=500", "straight=900", "--games", 100, "--no-skill"
+    assert cli(*words, "--vary", "dice=5,6").returncode == 0
+    assert "no effect" not in caplog.text
+    assert cli(*words, "--vary", "dice=4,5").returncode == 0
+    assert caplog.text.count("straight has no effect") == 1
 
 
 def test_an_error_in_a_bot_shows_its_line_and_no_traceback(cli, write):

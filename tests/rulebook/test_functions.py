@@ -76,11 +76,18 @@ def test_a_bad_bank_rule_is_named_with_its_case(answer, why):
     assert "a total of 350 with 2 dice" in str(refusal.value)
 
 
-def test_may_bank_need_not_know_totals_that_reach_the_target():
-    allowed = dict.fromkeys(range(50, 500, 50), True)
-    Rules(target=500, may_bank=lambda total, dice: allowed[total])
-    with pytest.raises(InputError, match="KeyError for a total of 500"):
-        Rules(target=550, may_bank=lambda total, dice: allowed[total])
+def test_an_error_in_may_bank_past_the_target_is_no_answer():
+    allowed = dict.fromkeys(range(50, 500, 50), False)
+    with pytest.raises(InputError, match=r"KeyError for a total of 500 .*must answer there too"):
+        Rules(target=500, may_bank=lambda total, dice: allowed[total])
+    assert Rules(target=500, may_bank=lambda total, dice: allowed.get(total, True))
+
+
+@pytest.mark.parametrize("function", [lambda a: True, lambda a, b, c: True])
+@pytest.mark.parametrize(("key", "names"), [("may_bank", "total"), ("edit_keeps", "thrown")])
+def test_a_function_with_other_arguments_is_told_which_to_take(key, names, function):
+    with pytest.raises(InputError, match=f"{key} .* must take two arguments: {names}"):
+        Rules(**{key: function})
 
 
 def test_rules_that_leave_a_turn_no_way_to_end_are_refused():

@@ -1,9 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from sim import InputError
-from sim.rulebook.loadouts import known_dice, read_dice_file, read_loadout
+from sim.rulebook.loadouts import known_dice, read_loadout
 
 HEADER = "name,1,2,3,4,5,6"
 
@@ -50,6 +48,7 @@ def test_counts(typed):
         "0.375/.125/0.125/0.125/0.125/0.125",
         "1,5/0,5/0,5/0,5/0,5/0,5",
         "3,000/1,000/1,000/1,000/1,000/1,000",
+        "3.375/1.125/1.125/1.125/1.125/1.125",
         [[0.3, 0.1, 0.1, 0.1, 0.1, 0.1]],
     ],
 )
@@ -68,6 +67,11 @@ def test_only_the_ratios_of_weights_count(typed):
         ("50%/0.1/0.1/0.1/0.1/0.1", "only some weights"),
         ("1,500/900/900/900/900/900", "1,500 .* is ambiguous"),
         ("1.500/900/900/900/900/900", "1.500 .* is ambiguous"),
+        ("1.125/900/900/900/900/900", "1.125 .* is ambiguous"),
+        ("1,125/900.5/1/1/1/1", "1,125 .* is ambiguous"),
+        ("1.125/2,500/2,500/2,500/2,500/2,500", "1.125 .* is ambiguous"),
+        ("1,125/1,125,000/1,125/1,125/1,125/1,125", "1,125 .* is ambiguous"),
+        ("mine.xlsx:red", "save its sheet of dice as CSV"),
         ("wieghted", "did you mean 'weighted'"),
         ("odd+", "a part with no die"),
         ("0xodd", "the count in 0xodd"),
@@ -80,37 +84,9 @@ def test_refusals(typed, message):
         read_loadout(typed).filled(6)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"{HEADER}\nred,3,1,1,1,1,1\n",
-        f"\ufeff{HEADER},\r\nred,3,1,1,1,1,1,\r\n,,,,,,,\r\n",
-        "sep=;\nName;1;2;3;4;5;6\nred;1,5;0,5;0,5;0,5;0,5;0,5\n",
-        f"My dice\n\n,{HEADER}\n,red,3,1,1,1,1,1\n",
-        "name\t1.0\t2.0\t3.0\t4.0\t5.0\t6.0\tjoker\nred\t3\t1\t1\t1\t1\t1\n",
-        '6, 5, 4, 3, 2, 1, "name"\n1, 1, 1, 1, 1, 3, "red"\n',
-    ],
-)
-def test_files_are_read_as_spreadsheets_save_them(text, write):
-    assert weights(write("mine.csv", text) + ":Red") == [(3, 1, 1, 1, 1, 1, 0)]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (HEADER, "it has no dice"),
-        ("name,1,2,3,4,5\nred,1,1,1,1,1", "lacks the column 6"),
-        (f"{HEADER},jokr\nred,1,1,1,1,1,1,1", "did you mean 'joker'"),
-        (f"{HEADER}\nred,1,1,,1,1,1", "'' of the die red is no number"),
-        (f"{HEADER}\nred,1,5,1,1,1,1,1", "has 8 cells, not 7"),
-        ("name,title,1,2,3,4,5,6,joker\nred,3,1,1,1,1,1,0", "has 8 cells, not 9"),
-        (f"{HEADER}\nred,1,1,1,1,1,1\nRed,2,1,1,1,1,1", "given twice"),
-        (f"{HEADER}\nred,1,1,1,1,1,1\nTotal,1,1,1,1,1,1", "is a sum"),
-    ],
-)
-def test_a_bad_file_is_named_with_its_fault(text, message, write):
-    with pytest.raises(InputError, match=rf"mine\.csv: .*{message}"):
-        read_dice_file(Path(write("mine.csv", text)))
+def test_three_decimals_are_read_where_nobody_means_thousands():
+    assert weights("1.125/1/1/1/1/1") == [(9, 8, 8, 8, 8, 8, 0)]
+    assert weights("1.125/0.5/90/0/0/0") == [(9, 4, 720, 0, 0, 0, 0)]
 
 
 def test_a_loadout_is_read_back_as_it_is_shown(write):

@@ -23,6 +23,11 @@ def test_a_file_as_any_editor_saves_it(tmp_path, text, line_end, encoding):
         ("min_bank = 1\nMin-Bank = 2", "min_bank is given twice"),
         ("target = 10.000", "target is ambiguous"),
         ("target = 10,000", "line 1.*target.*not valid TOML"),
+        ("target = 10\N{SUPERSCRIPT FOUR}", "line 1.*not valid TOML"),
+        ('target = "5\N{CIRCLED DIGIT ZERO}"', "must be a whole number"),
+        ("four_of_a_kind = +1000", r"\+1000 reads as a bonus"),
+        ('full_house = "+250"', r"\+250 reads as a bonus"),
+        ("five_of_a_kind = [1, +2, 3, 4, 5, 6]", r"\+2 reads as a bonus"),
         ("entri = 500", "'entri'.*'entry'"),
         ("[rules]\ntarget = 500", r"\[rules\] is a section"),
         ('base = "zlich"', "'zlich'.*'zilch'"),
@@ -35,6 +40,25 @@ def test_a_file_as_any_editor_saves_it(tmp_path, text, line_end, encoding):
 def test_a_bad_file_is_refused_by_file_key_and_cause(write, text, message):
     with pytest.raises(InputError, match=f"house.toml.*{message}"):
         Rules.load(write("house.toml", text))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"dice=5",
+        b"dice = +5",
+        b"# \xe9\ndice=5",
+        b"# \x81\ndice=5",
+        b"dice=5 # \xbd \xd7 \xa3",
+        "dice=5".encode("utf-16-le"),
+        "dice=5".encode("utf-32"),
+        "dice=\N{FULLWIDTH DIGIT FIVE}".encode(),
+        "# ─── ♥♥ !$%^&*<>\ndice=5".encode(),
+    ],
+)
+def test_a_file_too_short_to_show_its_encoding(tmp_path, content):
+    (tmp_path / "house.toml").write_bytes(content)
+    assert Rules.load(tmp_path / "house.toml") == Rules(dice=5)
 
 
 def test_a_missing_file_is_not_taken_for_a_preset():

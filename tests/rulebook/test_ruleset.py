@@ -32,6 +32,14 @@ NOTHING = {"single_one": 0, "single_five": 0, "three_of_a_kind": 0}
     ("keys", "message"),
     [
         ({"targit": 1}, "did you mean 'target'"),
+        ({"three_ones": 300}, "did you mean 'three_of_a_kind'"),
+        ({"opening_score": 500}, "did you mean 'entry'"),
+        ({"winning_score": 500}, "did you mean 'target'"),
+        ({"four_of_kind": 500}, "did you mean 'four_of_a_kind'"),
+        ({"two_pairs": 500}, "choose from"),
+        ({"two_of_a_kind": 500}, "choose from"),
+        ({"single_two": 20}, "choose from"),
+        ({"max_bank": 500}, "choose from"),
         ({"target": 0}, "target must be from 1"),
         ({"target": 10**7}, "to 1,000,000"),
         ({"target": True}, "whole number"),
@@ -57,6 +65,7 @@ def test_bad_rules_name_their_cause(keys, message):
 def test_every_key_shows_in_the_words():
     base = Rules(farkle_penalty=100)
     others = {"hot_dice": "forced", "dice": 5, "lowest_score": -50, "three_of_a_kind": [50] * 6}
+    others["two_triples"] = 2500
     for key, value in base.to_dict().items():
         changed = others.get(key) or (True if value is False else value + 50)
         assert in_words(Rules.load(base, **{key: changed})) != in_words(base), key

@@ -14,7 +14,7 @@ from sim.results.formatting import rules_name
 from sim.roster import naming, specs
 from sim.rulebook.keys import CLASSIC, validated
 from sim.rulebook.rules_file import read_setting
-from sim.rulebook.ruleset import Rules, RulesLike, named_keys
+from sim.rulebook.ruleset import Rules, RulesLike, named_keys, note_idle_keys, read_rules
 
 MOST_RULE_SETS = 100
 _GROUPED = re.compile(r"(\d,0\d\d|(^|,)\s*-?[1-9],\d{3})(?!\d)")
@@ -42,11 +42,10 @@ def rule_sets(sources: Sources, vary: Settings, fixed: Settings) -> RuleSets:
         raise InputError(
             "name rules or vary a key: compare classic quick, or compare --vary entry=0,500"
         )
-    for key in varied.keys() & changed.keys():
-        raise InputError(f"{key} is given to both --set and --vary")
+    if both := varied.keys() & changed.keys():
+        raise InputError(f"{min(both)} is given to both --set and --vary")
     bases = bases or [("classic", "classic")]
-    if (size := len(bases) * math.prod(map(len, varied.values()))) > MOST_RULE_SETS:
-        raise InputError(f"that makes {size:,} rule sets, and the limit is {MOST_RULE_SETS}")
+    _require_few(len(bases) * math.prod(map(len, varied.values())), "that")
     shared = [f"with {' '.join(itertools.starmap(_setting, changed.items()))}"] * bool(changed)
     if len(bases) == 1 and varied:
         shared.insert(0, bases[0][0])
@@ -55,19 +54,25 @@ def rule_sets(sources: Sources, vary: Settings, fixed: Settings) -> RuleSets:
     )
 
 
+def _require_few(size: int, cause: str) -> None:
+    if size > MOST_RULE_SETS:
+        raise InputError(f"{cause} makes {size:,} rule sets, and the limit is {MOST_RULE_SETS}")
+
+
 def _combined(
     bases: list[tuple[str, RulesLike]], varied: dict[str, list[Any]], changed: dict[str, Any]
 ) -> tuple[dict[str, Rules], dict[str, str]]:
     by_name: dict[str, Rules] = {}
     left_out, seen = {}, Counter[str]()
     used: set[object] = set()
+    chosen: list[str] = []
     refusals: dict[object, str] = {}
     for (place, (base, source)), *values in itertools.product(enumerate(bases), *varied.values()):
         keys = dict(zip(varied, values, strict=True))
         settings = list(itertools.starmap(_setting, keys.items()))
         name = " ".join([base] * (len(bases) > 1 or not varied) + settings)
         try:
-            rules = Rules.load(source, **changed | keys).with_dice()
+            rules, own_keys = read_rules(source, changed | keys)
         except InputError as error:
             left_out[name] = str(error)
             what = " ".join([base, *itertools.starmap(_setting, (changed | keys).items())])
@@ -75,14 +80,16 @@ def _combined(
             refusals = dict.fromkeys([place, *settings], refusal) | refusals
             continue
         used |= {place, *settings}
+        chosen += own_keys
         unique = name
         while unique in by_name:
             seen[name] += 1
             unique = f"{name}#{seen[name] + 1}"
         by_name[unique] = rules
     # A cross product may hold clashes, but whatever was asked for has to play in some rule set.
-    for refusal in (text for part, text in refusals.items() if part not in used):
-        raise InputError(refusal)
+    if unused := [text for part, text in refusals.items() if part not in used]:
+        raise InputError(unused[0])
+    note_idle_keys(list(by_name.values()), chosen)
     return by_name, left_out
 
 
@@ -107,6 +114,8 @@ def _keys(given: Settings, read: Any) -> dict[str, Any]:
 def _varied(vary: Settings) -> dict[str, list[Any]]:
     varied = {}
     for key, given in _keys(vary, _key_and_values).items():
+        if isinstance(given, range):
+            _require_few(len(given), f"varying {key}")
         values = _values(key, given) if isinstance(given, str) else naming.as_list(given)
         varied[key] = [validated(key, value) for value in values]
         if not values:
@@ -140,7 +149,10 @@ def _values(key: str, text: str) -> list[object]:
         if not piece.strip() or "\n" in piece:
             raise InputError(f"--vary {key}={text} has an empty value")
         if ".." in piece:
-            values += [each.text for each, *_ in specs.parse(f"{key}:{piece}").settings()]
+            span = specs.of_range(f"{key}={piece}")
+            _require_few(span.size(), f"--vary {key}={piece}")
+            sign = "+" if piece.strip().startswith("+") else ""  # for `validated` to question
+            values += [sign + each.text for (each,) in span.settings()]
         else:
             values.append(read_setting(f"{key}={piece}")[1])
     return values

@@ -14,7 +14,7 @@ from sim.game.game import Game
 from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
 from sim.rulebook.dice import JOKER, Placed, spell
-from sim.rulebook.loadouts import read_throw
+from sim.rulebook.loadouts import read_throw, without_file
 from sim.rulebook.throws import Dice
 
 HELP = """\
@@ -67,7 +67,7 @@ def drawn(dice: Dice) -> str:
     names = [""] * len(dice)
     if isinstance(dice, Placed):
         faces = [dice.by_place().get(place) for place in range(len(dice.loadout))]
-        names = [die.name.rpartition(".csv:")[2] for die in dice.loadout]
+        names = [without_file(die.name) for die in dice.loadout]
     if len(faces) * _DIE_WIDTH + 2 > shutil.get_terminal_size().columns:
         marks = zip(spell(dice).split(), names, strict=True)
         return "  " + " ".join(f"[{mark}] {name}".rstrip() for mark, name in marks)
