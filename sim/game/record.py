@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sim.base import prose
-from sim.rulebook.dice import read_faces, spell, spell_kept
+from sim.rulebook.dice import places_of, read_faces, spell, spell_kept
 from sim.rulebook.throws import Dice
 
 
@@ -23,6 +23,13 @@ class Move:
         is_plain = isinstance(keep, tuple) and {*map(type, keep)} <= {int}
         if not (is_plain and keep == tuple(sorted(keep))):
             object.__setattr__(self, "keep", read_faces(keep))
+
+    def __eq__(self, other: object) -> bool:
+        """With a loadout, the same faces on other dice are another move."""
+        if not isinstance(other, Move):
+            return NotImplemented
+        is_alike = (self.keep, self.bank) == (other.keep, other.bank)
+        return is_alike and places_of(self.keep) == places_of(other.keep)
 
     @property
     def action(self) -> str:

@@ -99,6 +99,11 @@ class Placed(tuple[int, ...]):
     __hash__ = tuple.__hash__
 
 
+def places_of(dice: object) -> tuple[int, ...]:
+    """Which of a loadout's dice show these faces. Plain faces name none."""
+    return dice.places if isinstance(dice, Placed) else ()
+
+
 def faces_of(kind: Kind) -> list[int]:
     """Those that a die of this kind can show."""
     return [face for face, weight in enumerate(kind) if weight]

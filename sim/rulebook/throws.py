@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from sim.rulebook.dice import Kinds, faces_of
+from sim.rulebook.dice import Kinds, faces_of, places_of
 
 Dice = tuple[int, ...]
 
@@ -29,6 +29,18 @@ class Keep(NamedTuple):
     dice: Dice
     points: int
     left: int = 0
+
+    def __eq__(self, other: object) -> bool:
+        """With a loadout, the same faces on other dice are another keep."""
+        places = places_of(other.dice) if isinstance(other, Keep) else ()
+        is_alike = isinstance(other, tuple) and tuple(self) == tuple(other)
+        return is_alike and places_of(self.dice) == places
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
 
 class Throw(NamedTuple):

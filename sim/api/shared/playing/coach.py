@@ -13,6 +13,7 @@ from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.results.advice import RatedMove
+from sim.rulebook.dice import places_of
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 from sim.simulator.stepwise import Entrant
@@ -64,7 +65,8 @@ class Coach:
 
     def rated(self, choice: Choice, measure: str) -> list[RatedMove]:
         """The moves, best first. Each choice is rated once, for its hint and for the review."""
-        key = measure, *choice.scores, *choice.farkles, *choice.options
+        places = (places_of(option.keep) for option in choice.options)
+        key = measure, *choice.scores, *choice.farkles, *choice.options, *places
         if key not in self._rated:
             rate: dict[str, Callable[[Choice], list[RatedMove]]] = {
                 "win chance": self._adviser.by_win_chance,
