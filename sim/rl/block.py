@@ -1,6 +1,6 @@
 """The vector environment's games on one set of lanes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from sim.model.hands import throws_of
 from sim.policy.policy import Policy
 from sim.rl.frame import learners_frame
 from sim.rl.scene import Scene
-from sim.rl.table import LOSS, MOST_DEALS, WIN, Table, no_decisions
+from sim.rl.table import COLLECT, LOSS, WIN, Table
 from sim.rulebook.scoring import scorer
 from sim.simulator.counts import NOBODY, no_counts
-from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.shelf import Shelf
 
 Dealer = Callable[[Ints], tuple[Array, Ints]]
@@ -36,13 +36,22 @@ class Block:
         self._steps = np.zeros(self._size, np.int64)
         self.playing = np.zeros(self._size, np.bool_)
 
-    def reset(self, dealer: Dealer) -> None:
-        everywhere = np.ones(self._size, np.bool_)
+    @property
+    def deciding(self) -> Bools:
+        """The games whose next action counts."""
+        return self.playing & ~self._ended_early
+
+    def reset(self, dealer: Dealer, scores: Sequence[int]) -> None:
+        """Start every game from these scores. Those that follow by themselves start from 0."""
+        everywhere, usual = np.ones(self._size, np.bool_), Starts.from_nothing(len(scores))
+        steps = np.array([scores]) // self._table.observer.terms.step
+        self._lanes.start_from(usual._replace(scores=steps))
         self._play_on(everywhere, dealer)
+        self._lanes.start_from(usual)
         self._settle(~everywhere)
 
     def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
-        moving, waiting = self.playing & ~illegal, self._waiting
+        moving, waiting = self.deciding & ~illegal, self._waiting
         moves = self._table.actions.moves(self._questions, (actions * moving)[waiting])
         self._lanes.answer(waiting[moving[waiting]], moves[moving[waiting]])
         self._steps += 1
@@ -55,7 +64,7 @@ class Block:
         for game, score, rival, scene in zip(
             self._waiting, scores * step, rivals * step, self._scenes(), strict=True
         ):
-            if self.playing[game]:
+            if self.deciding[game]:
                 lines[game] = f"The learner has {score:,} against {rival:,}, {scene}."
         return lines
 
@@ -82,25 +91,21 @@ class Block:
         """Deal the games that start `anew`, and play every game to the learner's next move."""
         lanes, opponents = self._lanes, range(1, self._table.players)
         self._steps[anew] = 0
-        for _ in range(MOST_DEALS):
-            empty = np.flatnonzero(anew)
-            lanes.deal(empty, *dealer(empty + self.part.start))
-            while lanes.advance() or lanes.ask(opponents):
-                pass
-            turns, self._over, self._winner = lanes.outcomes()
-            self._cut_short = self._table.passes_limit(turns, self._over)
-            anew = anew & (self._over | self._cut_short)
-            if not anew.any():
-                self._waiting, self._questions = lanes.questions(_LEARNER)
-                return
-        raise no_decisions()
+        empty = np.flatnonzero(anew)
+        lanes.deal(empty, *dealer(empty + self.part.start))
+        while lanes.advance() or lanes.ask(opponents):
+            pass
+        turns, self._over, self._winner = lanes.outcomes()
+        self._cut_short = self._table.passes_limit(turns, self._over)
+        self._ended_early: Bools = anew & (self._over | self._cut_short)
+        self._waiting, self._questions = lanes.questions(_LEARNER)
 
     def _settle(self, illegal: Bools) -> None:
         """Work out what the step returns."""
-        table, observer = self._table, self._table.observer
-        self.terminated = illegal | (self._over & ~self._cut_short)
+        table, observer, early = self._table, self._table.observer, self._ended_early
+        self.terminated = illegal | (self._over & ~self._cut_short & ~early)
         # Like Gymnasium's TimeLimit, the last step truncates even a game that it also ends.
-        self.truncated = self._cut_short | (self._steps >= self._most_steps)
+        self.truncated = (self._cut_short & ~early) | (self._steps >= self._most_steps)
         self.playing = ~(self.terminated | self.truncated)
         won = (self._winner == _LEARNER) & ~illegal
         self.rewards = self.terminated * np.where(won, WIN, LOSS) + 0.0
@@ -108,7 +113,8 @@ class Block:
         self.masks = np.zeros((self._size, len(table.actions)), np.bool_)
         self.observations[self._waiting] = observer.observe(self._questions)
         self.masks[self._waiting] = table.actions.masks(self._questions)
-        self.observations[illegal], self.masks[illegal] = 0, False
-        for game in np.flatnonzero(self._over & self._cut_short).tolist():
+        self.observations[illegal], self.masks[illegal | early] = 0, False
+        self.masks[early, COLLECT] = True
+        for game in np.flatnonzero(early | (self._over & self._cut_short)).tolist():
             scores = self._lanes.scores(game, _LEARNER)
             self.observations[game] = table.see_scores([*scores.values()])[0]

@@ -1,5 +1,6 @@
 """Agents against each other, for PettingZoo."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,7 @@ from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import frame
 from sim.rl.scene import Scene, in_words
 from sim.rl.seeding import Seeded
-from sim.rl.table import (
-    LOSS,
-    MOST_DEALS,
-    RENDER_MODES,
-    WIN,
-    Table,
-    is_waiting,
-    no_decisions,
-    scores_from,
-)
+from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, Table, is_waiting, scores_from
 from sim.rulebook.ruleset import RulesLike
 
 
@@ -86,21 +78,23 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """`options={"scores": [...]}` starts from these scores, `player_0`'s first."""
+        given = dict(options or {})
+        scores = self._table.starts({"scores": given.pop("scores", None)})
+        if given:  # PettingZoo's own `api_test` passes an option that nobody knows
+            warnings.warn(f"reset ignores {[*given]}; its only option is 'scores'", stacklevel=2)
         self._take_seed(seed)
         self.agents = self.possible_agents.copy()
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
         self.infos = {agent: {"illegal_action": False} for agent in self.agents}
-        for _ in range(MOST_DEALS):
-            dice_seed, number = self._next_game()
-            dice = DiceStream(dice_seed, 0, number)
-            self._game = Game(self._table.rules, self._table.players, dice=dice)
-            self._throw_to_decision()
-            if self._has_move():
-                if self.render_mode == "human":
-                    self.render()
-                return
-        raise no_decisions()
+        dice_seed, number = self._next_game()
+        dice = DiceStream(dice_seed, 0, number)
+        self._game = Game(self._table.rules, self._table.players, dice=dice, scores=scores)
+        self._throw_to_decision()
+        self._ended_early = not self._has_move()
+        if self.render_mode == "human":
+            self.render()
 
     def observe(self, agent: str) -> dict[str, Any]:
         """An agent that is not to move sees the scores from its own seat, and no legal action."""
@@ -109,6 +103,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
             observation, mask = self._table.see(game)
         else:
             observation, mask = self._table.see_scores(scores_from(game, seat))
+            mask[COLLECT] = self._ended_early and seat == game.player
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
@@ -116,8 +111,8 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        is_legal = self._table.act(game, action, self._table.see(game)[1])
-        self._cumulative_rewards[agent] = 0.0
+        is_legal = self._ended_early or self._table.act(game, action, self._table.see(game)[1])
+        self._cumulative_rewards[agent], self._ended_early = 0.0, False
         if is_legal:
             self._throw_to_decision()
         else:

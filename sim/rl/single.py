@@ -16,17 +16,7 @@ from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import learners_frame
 from sim.rl.scene import Scene, in_words
 from sim.rl.seeding import Seeded
-from sim.rl.table import (
-    LOSS,
-    MOST_DEALS,
-    RENDER_MODES,
-    WIN,
-    Table,
-    is_waiting,
-    no_decisions,
-    scores_from,
-    seated,
-)
+from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, Table, is_waiting, scores_from, seated
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
@@ -60,28 +50,32 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         self._movers: dict[int, stepwise.Mover] = {}
         self._game: Game | None = None
         self._mask = self._table.see(None)[1]
+        self._ended_early = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """`options={"scores": [...]}` starts from the learner's score and each opponent's."""
+        scores = self._table.starts(options)
         super().reset(seed=seed)
         self._take_seed(seed)
-        for _ in range(MOST_DEALS):
-            game = self._game = self._deal()
-            self._play_to_decision(game, self._table.max_turns)
-            if self._has_move(game) and not self._table.is_cut_short(game):
-                return self._observed(game, illegal=False)
-        raise no_decisions()
+        game = self._game = self._deal(scores)
+        self._play_to_decision(game)
+        self._ended_early = game.over or self._table.is_cut_short(game)
+        return self._observed(game, illegal=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         game = self._game
-        if game is None or not self._mask.any() or self._table.is_cut_short(game):
+        if game is None:
             raise IllegalMove("no game is in progress; call reset")
-        if not self._table.act(game, action, self._mask):
+        if self._ended_early:
+            self._ended_early = False
+        elif not self._mask.any() or self._table.is_cut_short(game):
+            raise IllegalMove("no game is in progress; call reset")
+        elif not self._table.act(game, action, self._mask):
             observation, info = self._observed(None, illegal=True)
             return observation, LOSS, True, False, info
-        # Past max_turns too, since a value can only be bootstrapped from a real decision.
-        self._play_to_decision(game, self._table.last_turn_played)
+        self._play_to_decision(game)
         truncated = self._table.is_cut_short(game)
         terminated = game.over and not truncated
         reward = (WIN if game.winner == self._seat else LOSS) if terminated else 0.0
@@ -108,7 +102,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         share([self._table, *self._opponents], memo)
         copy_game(self._game, memo)
 
-    def _deal(self) -> Game:
+    def _deal(self, scores: tuple[int, ...]) -> Game:
         seed, number = self._next_game()
         places = seating(seed, 0, number, self._table.players)
         self._seat = places.index(0)
@@ -118,21 +112,26 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
             for seat in [places.index(place)]
         }
         dice = DiceStream(seed, 0, number)
-        return Game(self._table.rules, self._table.players, first=0, dice=dice)
+        by_seat = [scores[place] for place in places]
+        return Game(self._table.rules, self._table.players, first=0, dice=dice, scores=by_seat)
 
     def _has_move(self, game: Game) -> bool:
         in_time = game.turns < self._table.last_turn_played
         return game.player == self._seat and is_waiting(game) and in_time
 
-    def _play_to_decision(self, game: Game, most_turns: int) -> None:
-        while not (game.over or self._has_move(game) or game.turns >= most_turns):
+    def _play_to_decision(self, game: Game) -> None:
+        """Play on past `max_turns` too, as only a real decision's value can be bootstrapped."""
+        while not (game.over or self._has_move(game) or game.turns >= self._table.last_turn_played):
             if game.player == self._seat:
                 game.throw()
             else:
                 stepwise.take_step(game, self._movers[game.player])
 
     def _observed(self, game: Game | None, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
-        if game and not self._has_move(game) and self._table.is_cut_short(game):
+        if game and self._ended_early:
+            observation, self._mask = self._table.see_scores(scores_from(game, self._seat))
+            self._mask[COLLECT] = True
+        elif game and not self._has_move(game) and self._table.is_cut_short(game):
             observation, self._mask = self._table.see_scores(scores_from(game, self._seat))
         else:
             observation, self._mask = self._table.see(game)

@@ -1,7 +1,7 @@
 """What the three environments share: their options, spaces, rewards and illegal actions."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
 from sim.bot.seating import kinds_of
 from sim.game.game import Game
+from sim.game.starts import starting_scores
 from sim.policy.networks.observation import Observer
 from sim.policy.policy import question_of
 from sim.roster import naming
@@ -23,8 +24,11 @@ from sim.simulator import stepwise
 
 WIN, LOSS = 1.0, -1.0
 RENDER_MODES = ["ansi", "human", "rgb_array"]
-MOST_DEALS = 10_000
-"""A game that ends before the learner has a move is skipped, up to this many in a row."""
+COLLECT = 0
+"""The one action in the mask of a game that has ended before its first decision.
+
+`reset` cannot give a reward, so such a game is an episode of one step, whose action is ignored.
+"""
 _OVERTIME = 1000
 """The most turns that are played past `max_turns`, to find the learner's next decision."""
 _BOUND = 1e9
@@ -55,6 +59,15 @@ class Table:
 
     def action_space(self) -> Any:
         return spaces.Discrete(len(self.actions))
+
+    def starts(self, options: Mapping[str, Any] | None) -> tuple[int, ...]:
+        """The scores that the options of a `reset` start from, in points."""
+        if not isinstance(options, Mapping | None):
+            raise InputError(f"options is a dict, such as {{'scores': [0, 500]}}, not {options!r}")
+        for name in options or {}:
+            if name != "scores":
+                raise InputError(f"reset has no option {name!r}; its only one is 'scores'")
+        return starting_scores((options or {}).get("scores"), [self.rules] * self.players, "player")
 
     def see(self, game: Game | None) -> tuple[Array, Bools]:
         """The mover's observation and mask; all zeros where there is no move to make."""
@@ -124,7 +137,3 @@ def is_waiting(game: Game) -> bool:
 
 def scores_from(game: Game, seat: int) -> tuple[int, ...]:
     return game.scores[seat:] + game.scores[:seat]
-
-
-def no_decisions() -> InputError:
-    return InputError("game after game ends before the learner has a move; raise max_turns")

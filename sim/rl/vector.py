@@ -85,15 +85,18 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
-        if options and "reset_mask" in options:
+        """`options={"scores": [...]}` starts these games from the learner's score and each
+        opponent's. The games that follow them start from 0."""
+        if isinstance(options, dict) and "reset_mask" in options:
             raise InputError("games start anew by themselves, so reset takes no reset_mask")
+        scores = self._table.starts(options)
         if isinstance(seed, Iterable):
             self._take_seeds(seed)
         else:
             self._take_seed(seed)
         self._started = True
         for block in self._blocks:
-            block.reset(self._next_games)
+            block.reset(self._next_games, scores)
         return self._observed(np.zeros(self.num_envs, np.bool_))
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -103,8 +106,7 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise IllegalMove(f"step takes {self.num_envs} whole-number actions")
         actions, masks = actions.astype(np.int64), self.action_masks()
-        was_playing = self._joined("playing")
-        illegal = was_playing & ~allowed(masks, actions)
+        illegal = self._joined("deciding") & ~allowed(masks, actions)
         for game in np.flatnonzero(illegal)[:1]:
             self._table.object_to(actions[game], masks[game])
         for block in self._blocks:

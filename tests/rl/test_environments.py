@@ -12,7 +12,7 @@ import sim.rl
 from sim.simulator.engine.memory import LANES
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT, chaser, rule_sets
-from tests.rl.playing import ID, some_action
+from tests.rl.playing import ID, make, some_action
 
 EVERYTHING = sim.Rules.load("facebook", target=1500, final_round=True, entry=400, hot_dice="forced")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -38,12 +38,13 @@ def test_both_libraries_checks_under_house_rules(rules):
     seed_test(lambda: sim.rl.aec_env(2, rules), num_cycles=20)
 
 
-def check_vector_against_single(size, watched, steps, **options):
+def check_vector_against_single(size, watched, steps, start=None, **options):
     vector = gymnasium.make_vec(ID, size, **options)
     assert isinstance(vector, sim.rl.GameVectorEnv)
     singles = gymnasium.make_vec(ID, len(watched), vectorization_mode="sync", **options)
-    seen, info = vector.reset(seed=5)
-    np.testing.assert_array_equal(seen[watched], singles.reset(seed=[5 + n for n in watched])[0])
+    seen, info = vector.reset(seed=5, options=start)
+    first, _ = singles.reset(seed=[5 + n for n in watched], options=start)
+    np.testing.assert_array_equal(seen[watched], first)
     ended = 0
     for step in range(steps):
         actions = some_action(seen, info["action_mask"]) if step % 17 else np.full(size, 11)
@@ -70,7 +71,7 @@ def test_the_environments_agree_under_house_rules(rules):
 
 
 @pytest.mark.parametrize("max_turns", [1, 2, 3])
-def test_an_offer_past_the_limit_starts_no_episode(max_turns):
+def test_an_offer_past_the_limit_is_no_decision(max_turns):
     options = {"rules": HOUSE_RULES["piggyback"], "max_turns": max_turns}
     check_vector_against_single(4, [0, 1, 2, 3], 40, **options)
     env = sim.rl.aec_env(**options)
@@ -132,3 +133,82 @@ def test_one_agent_wins_and_the_others_lose():
         env.step(None if over else some_action(seen["observation"], seen["action_mask"])[0])
     assert sorted(rewards.values()) == [-1, -1, 1]
     assert f"Player {max(rewards, key=rewards.get)[-1]} has won" in env.render()
+
+
+def reward_of(env, **reset):
+    (seen, info), over = env.reset(**reset), False
+    while not over:
+        seen, reward, over, _, info = env.step(some_action(seen, info["action_mask"])[0])
+    return reward
+
+
+@pytest.mark.parametrize("scores", [None, [100, 0, 250]])
+def test_games_that_end_before_the_first_move_count_as_in_a_tournament(scores):
+    rules, opponents = sim.Rules(target=300), ["threshold", "threshold:100"]
+    env = gymnasium.make(ID, rules=rules, opponents=opponents, illegal="raise")
+    played = [reward_of(env, seed=None if n else 4, options={"scores": scores}) for n in range(60)]
+    bots = [sim.action_bot(some_action, players=3), *opponents]
+    run = {"games": 60, "players": 3, "rules": rules, "seed": 4, "scores": scores}
+    winners = sim.tournament(bots, keep_games=True, **run).game_rows["winner"]
+    assert played == [1 if each == "actions" else -1 for each in winners]
+    start = {"scores": scores}
+    check_vector_against_single(8, list(range(8)), 40, start, rules=rules, opponents=opponents)
+
+
+@pytest.mark.parametrize("scores", [[0, 0], [0, 300]])
+def test_the_mean_reward_is_what_evaluate_gives(scores):
+    rules, size = sim.Rules(target=500), 20_000
+    games = gymnasium.make_vec(ID, size, rules=rules, opponents="threshold", illegal="raise")
+    rewards = np.zeros(size)
+    for seed in (1, None):  # the learner starts a seed's first game, and not its second
+        games.reset(seed=1)
+        seen, info = games.reset(seed=seed, options={"scores": scores})
+        going = np.ones(size, bool)
+        while going.any():
+            seen, reward, over, _, info = games.step(some_action(seen, info["action_mask"]))
+            rewards += reward * going / 2
+            going &= ~over
+    exact = sim.evaluate([sim.action_bot(some_action), "threshold"], rules=rules, scores=scores)
+    assert (rewards.mean() + 1) / 2 == pytest.approx(exact.results["win_rate"][0], abs=0.008)
+
+
+def test_a_game_that_is_lost_before_the_first_move_is_one_step_whatever_the_action():
+    env = gymnasium.make(ID, rules=SHORT, illegal="raise")
+    start = {"scores": [100, SHORT.target - 50]}
+    resets = (env.reset(seed=seed, options=start) for seed in range(20))
+    seen, info = next(each for each in resets if each[0][1] >= 1)
+    assert seen[0] == pytest.approx(100 / SHORT.target) and not seen[2:].any()
+    assert list(np.flatnonzero(info["action_mask"])) == [0]
+    assert env.step(7)[1:4] == (-1, True, False)
+    with pytest.raises(sim.IllegalMove, match="call reset"):
+        env.step(0)
+
+
+def test_agents_start_from_given_scores_and_a_game_without_a_decision_is_not_skipped():
+    env, steps = sim.rl.aec_env(rules=sim.Rules(target=1000, dice=2), max_turns=1), set()
+    for seed in range(10):
+        env.reset(seed=seed, options={"scores": [100, 500]})
+        assert env.observe("player_0")["observation"][:2] == pytest.approx([0.1, 0.5])
+        seen = env.last()[0]
+        env.step(np.flatnonzero(seen["action_mask"])[-1])
+        assert all(env.truncations.values())
+        steps.add(int(seen["action_mask"].sum()))
+    assert 1 in steps and len(steps) > 1
+    with pytest.warns(UserWarning, match="ignores.*'score'"):
+        env.reset(options={"score": 500})
+
+
+@pytest.mark.parametrize("kind", ["single", "vector"])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"score": [0, 0]}, "no option 'score'"),
+        ({"scores": [0]}, "2 scores, not 1"),
+        ({"scores": [0, 30]}, "steps of 50"),
+        ({"scores": [0, SHORT.target]}, "a starting score"),
+        ([0, 500], "options is a dict"),
+    ],
+)
+def test_bad_options_of_reset_are_refused(kind, options, message):
+    with pytest.raises(sim.InputError, match=message):
+        make(kind).reset(options=options)

@@ -14,7 +14,7 @@ def run(env, seed):
 
 
 @pytest.mark.parametrize(
-    ("kind", "checksum"), [("single", 4248121693), ("vector", 709527961), ("aec", 1096291478)]
+    ("kind", "checksum"), [("single", 2282643138), ("vector", 3330548400), ("aec", 1096291478)]
 )
 def test_a_seed_keeps_its_episodes(kind, checksum):
     played = [run(make(kind), seed) for seed in (0, 7, 2**64 - 3)]

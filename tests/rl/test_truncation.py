@@ -11,7 +11,7 @@ def test_truncation_shows_what_would_have_come_next():
     for seed in range(60):
         (seen, info), terminated, truncated = limited.reset(seed=seed), False, False
         if (free.reset(seed=seed)[0] != seen).any():
-            continue  # the limit came before the learner's first move
+            continue  # the limit came before the learner's first decision
         while not (terminated or truncated):
             action = some_action(seen, info["action_mask"])[0]
             seen, reward, terminated, truncated, info = limited.step(action)

@@ -75,7 +75,7 @@ class Lanes:
         for name in ("playing", "waiting", "answer", "hand", "lead", "rival_farkles", "live"):
             fields[name] = 0
         fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
-        self._start_from(starts or Starts.from_nothing(len(policies)))
+        self.start_from(starts or Starts.from_nothing(len(policies)))
         distinct = list(dict.fromkeys(policies))
         shares_plans, numberings = self._shelf.numberings(distinct)
         fields["shares_plans"], fields["numbering"][: len(distinct)] = shares_plans, numberings
@@ -92,7 +92,8 @@ class Lanes:
             fields["first_roll"][offered], fields["rolls"][offered] = first[-1] + hands, 1
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
 
-    def _start_from(self, starts: Starts) -> None:
+    def start_from(self, starts: Starts) -> None:
+        """Set where the games start that are dealt from now on."""
         fields, (count, players) = self._fields, starts.scores.shape
         fields["start_score"][:count, :players] = starts.scores
         fields["start_farkles"][:count, :players] = starts.farkles
