@@ -1,23 +1,27 @@
 """Plots of sweeps: curves for one parameter, and heat maps for more."""
 
 import math
+import textwrap
 from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
 
 from sim.base.prose import percent
 from sim.plots import style
 
-_TITLE = "Win rate by setting"
 _STAR: dict[str, Any] = {"marker": "*", "ms": 15, "ls": "", "mec": "w", "zorder": 3}
 _RING: dict[str, Any] = {"marker": "o", "ms": 8, "ls": "", "mfc": "none", "mew": 1.2}
-_LONGEST_NAME = 60
+_LONGEST_NAME, _TITLE_WIDTH, _LONGEST_TITLE_PART = 60, 62, 180
+_LABELS_UP, _LETTERS_ACROSS = 16, 64
+"""What the two axes of a map that fills its figure have room for."""
 
 
 class Swept(NamedTuple):
@@ -48,7 +52,7 @@ class _Curve(Line2D):
 
 def curves(tables: Sequence[Swept], ax: Axes | None) -> Axes:
     """Add a curve for each table, in colours that the axes' earlier sweeps have not taken."""
-    ax = style.styled(ax, _TITLE, "", "win rate")
+    ax = style.styled(ax, "", "", "win rate")
     drawn = [line for line in ax.lines if isinstance(line, _Curve)]
     for table, look in zip(tables, islice(style.line_styles(), len(drawn), None), strict=False):
         if table.players not in {curve.swept.players for curve in drawn}:
@@ -58,11 +62,44 @@ def curves(tables: Sequence[Swept], ax: Axes | None) -> Axes:
     for curve, name in zip(drawn, _names(shown), strict=True):
         best = _best_in_words(curve.swept)
         curve.set_label(f"{name}: {best}" if name else best)
-    ax.set_xlabel(", ".join(dict.fromkeys(style.label(table.varied[0]) for table in shown)))
+    style.styled(ax, _title(shown), _parameters(shown), "win rate")
+    tried = sorted({value for table in shown for value in table.rows[table.varied[0]]})
+    ax.xaxis.set_major_locator(FixedLocator(_spaced(tried)))
     ax.yaxis.set_major_formatter(style.percent())
     entries = {str(curve.get_label()): curve for curve in drawn} | _rings(shown, style.GREY)
     _legend(ax, entries, **_legend_place(ax, entries))
     return ax
+
+
+def _parameters(tables: Sequence[Swept]) -> str:
+    return ", ".join(dict.fromkeys(style.label(table.varied[0]) for table in tables))
+
+
+def _title(tables: Sequence[Swept]) -> str:
+    """Say what these sweeps have in common. The legend or the panels have the rest."""
+    bot, against, players, rules = (
+        words[0] if len(set(words)) == 1 else "" for words in _aspects(tables)
+    )
+    subject = f"Win rate of {bot}" if bot else "Win rate"
+    lines = [f"{subject} {against}", ", ".join(filter(None, [players, rules]))]
+    if rest := tables[0].varied[2:]:
+        lines.append(f"each cell at its best value of {', '.join(rest)}")
+    short = (style.label(line, _LONGEST_TITLE_PART) for line in lines)
+    return "\n".join(part for line in short for part in textwrap.wrap(line, _TITLE_WIDTH))
+
+
+def _letters(values: Sequence[float]) -> int:
+    """The room that a label for any of these values needs, with a gap."""
+    return max(len(f"{value:.10g}") for value in values) + 2
+
+
+def _spaced(values: Sequence[float]) -> list[float]:
+    """Those of some rising values that lie far enough apart to label a curve's axis."""
+    gap, kept = (values[-1] - values[0]) * _letters(values) / _LETTERS_ACROSS, [values[0]]
+    for value in values[1:]:
+        if value - kept[-1] >= gap:
+            kept.append(value)
+    return kept
 
 
 def _curve(ax: Axes, table: Swept, look: dict[str, Any]) -> _Curve:
@@ -72,14 +109,15 @@ def _curve(ax: Axes, table: Swept, look: dict[str, Any]) -> _Curve:
     curve.swept = table
     ax.add_line(curve)
     ax.fill_between(rows[x], rows["ci_low"], rows["ci_high"], color=colour, alpha=0.2, lw=0)
-    _mark(ax, table, x, "win_rate", colour)
+    _mark(ax, table, rows[x], rows["win_rate"], colour)
     return curve
 
 
-def _mark(ax: Axes, table: Swept, x: str, y: str, colour: str) -> None:
-    if len(table.close):
-        ax.plot(table.close[x], table.close[y], color=colour, **_RING)
-    ax.plot(table.best[x], table.best[y], color=colour, **_STAR)
+def _mark(ax: Axes, table: Swept, x: "pd.Series[Any]", y: "pd.Series[Any]", colour: str) -> None:
+    """Draw the star and the rings. `x` and `y` say where each of the table's rows is."""
+    if len(close := table.close.index):
+        ax.plot(x[close], y[close], color=colour, **_RING)
+    ax.plot(x[table.best.name], y[table.best.name], color=colour, **_STAR)
 
 
 def _even_share(ax: Axes, players: int) -> None:
@@ -104,14 +142,19 @@ def _legend_place(ax: Axes, entries: Collection[str]) -> dict[str, Any]:
     }
 
 
-def _names(tables: Sequence[Swept]) -> list[str]:
-    """What tells each of these sweeps from the others."""
-    aspects = [
+def _aspects(tables: Sequence[Swept]) -> list[list[str]]:
+    """The bot, the opponents, the size of table and the rules, each in words for every sweep."""
+    return [
         [table.bot for table in tables],
         [f"against {table.against}" for table in tables],
         [f"{table.players} players" for table in tables],
         [table.rules for table in tables],
     ]
+
+
+def _names(tables: Sequence[Swept]) -> list[str]:
+    """What tells each of these sweeps from the others."""
+    aspects = _aspects(tables)
     last_resorts = [[table.how for table in tables], [f"#{n + 1}" for n in range(len(tables))]]
     names: list[list[str]] = [[] for _ in tables]
     for words in aspects + last_resorts:
@@ -144,10 +187,10 @@ def _legend(ax: Axes, entries: dict[str, Line2D], **place: Any) -> None:
 def maps(tables: Sequence[Swept], ax: Axes | None) -> Axes:
     """A map of the first two parameters, with the rest at their best, for each table."""
     x, y = map(style.label, tables[0].varied[:2])
-    ax, star = style.styled(ax, _TITLE, x, y, grid=None), Line2D([], [], c=style.ORANGE, **_STAR)
-    rings = _rings(tables, style.ORANGE)
+    ax = style.styled(ax, _title(tables), x, y, grid=None)
+    star, rings = Line2D([], [], c=style.ORANGE, **_STAR), _rings(tables, style.ORANGE)
     if len(tables) == 1:
-        style.colour_bar(ax, _map(ax, tables[0], 1), "win rate", style.percent())
+        style.colour_bar(ax, _map(ax, tables[0], 1, None, 1), "win rate", style.percent())
         entries = {_best_in_words(tables[0]): star} | rings
         _legend(ax, entries, **_legend_place(ax, entries))
         return ax
@@ -155,26 +198,45 @@ def maps(tables: Sequence[Swept], ax: Axes | None) -> Axes:
     highest = [table.rows["win_rate"].max() or 1 for table in tables]
     scale = Normalize()
     images = [
-        _map(panel, table, top, scale)
+        _map(panel, table, top, scale, len(tables))
         for panel, table, top in zip(_panels(ax, tables), tables, highest, strict=True)
     ]
     scale.vmin, scale.vmax = min(image.get_array().min() for image in images), 1
     style.colour_bar(ax, images[0], "share of the table's highest win rate", style.percent())
-    _legend(ax, {"best": star} | rings, loc="lower right", bbox_to_anchor=(1, 0.97), ncols=2)
+    entries = {"best": star} | rings
+    place = _legend_place(ax, entries) or {"loc": "upper left", "bbox_to_anchor": (0, -0.04)}
+    _legend(ax, entries, **place)
     return ax
 
 
-def _map(ax: Axes, table: Swept, unit: float, scale: Normalize | None = None) -> Any:
+def _map(ax: Axes, table: Swept, unit: float, scale: Normalize | None, panels: int) -> Any:
+    """Draw one cell, all of one size, for each pair of values that were tried."""
     x, y = table.varied[:2]
     rates = table.rows.pivot_table("win_rate", y, x, aggfunc="max") / unit
-    _mark(ax, table, x, y, style.ORANGE)
-    return ax.pcolormesh(rates.columns, rates.index, rates, cmap=style.SEQUENTIAL, norm=scale)
+    across, up = sorted(set(table.rows[x])), sorted(set(table.rows[y]))
+    _mark(ax, table, table.rows[x].map(across.index), table.rows[y].map(up.index), style.ORANGE)
+    rows, columns = _grid(panels)
+    _name_cells(ax.xaxis, across, _LETTERS_ACROSS / columns // _letters(across))
+    _name_cells(ax.yaxis, up, _LABELS_UP // rows)
+    cells = range(len(across)), range(len(up))
+    return ax.pcolormesh(*cells, rates, cmap=style.SEQUENTIAL, norm=scale)
+
+
+def _name_cells(axis: Axis, values: Sequence[float], most: float) -> None:
+    """Label the cells along an axis with their values: every one, or as many as fit."""
+    every = math.ceil(len(values) / max(most, 2))
+    axis.set_ticks(range(0, len(values), every), [f"{value:.10g}" for value in values[::every]])
+
+
+def _grid(panels: int) -> tuple[int, int]:
+    """How many rows and columns so many panels stand in."""
+    down = min(math.ceil(panels / 3), 3)
+    return down, math.ceil(panels / down)
 
 
 def _panels(ax: Axes, tables: Sequence[Swept]) -> list[Axes]:
     """Small axes inside these, one for each table. The outer ones keep their labels alone."""
-    down = min(math.ceil(len(tables) / 3), 3)
-    across = math.ceil(len(tables) / down)
+    down, across = _grid(len(tables))
     ax.set(xticks=[], yticks=[], frame_on=False)
     panels = []
     for number, table in enumerate(tables):

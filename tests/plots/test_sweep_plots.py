@@ -67,3 +67,34 @@ def test_two_parameters_get_a_map_for_each_table(ax):
         shown = panel.collections[0].get_array() * sweep.best["win_rate"][players]
         assert shown.filled() == pytest.approx(rates.to_numpy())
         assert panel.get_title().startswith(f"{players} players")
+
+
+def test_a_map_labels_only_the_values_that_were_tried(ax):
+    sweep = swept([f"dice-threshold:{a},{b}" for a in (100, 150, 900) for b in (200, 1000)])
+    sweep.plot(ax)
+    across, up = (
+        {tick.get_text(): tick.get_position()[n] for tick in axis.get_ticklabels()}
+        for n, axis in enumerate([ax.xaxis, ax.yaxis])
+    )
+    assert (list(across), list(up)) == (["100", "150", "900"], ["200", "1000"])
+    best = [across[str(sweep.best["one"])], up[str(sweep.best["two"])]]
+    assert ax.lines[-1].get_xydata().tolist() == [best]
+    assert ax.collections[0].get_array()[best[1], best[0]] == sweep.best["win_rate"]
+
+
+def test_a_curve_labels_only_the_values_that_were_tried(ax):
+    assert list(swept().plot(ax).get_xticks()) == [200, 300, 400]
+
+
+def test_the_title_names_what_all_that_is_drawn_has_in_common(ax):
+    rules = f"classic rules with target={SHORT.target}"
+    title = swept().plot(ax).get_title("left")
+    assert title == f"Win rate of threshold against casual\n2 players, {rules}"
+    title = swept(against="threshold").plot(ax).get_title("left")
+    assert title == f"Win rate of threshold\n2 players, {rules}"
+    ax.clear()
+    title = swept("dice-threshold:200..300..100,200..300..100,200..300..100").plot(ax)
+    assert title.get_title("left").splitlines()[1:] == [
+        f"2 players, {rules}",
+        "each cell at its best value of three",
+    ]
