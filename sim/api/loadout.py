@@ -71,7 +71,9 @@ def loadout(
         if not (_is_ctrl_c(error) and ranking.leaders):
             raise
     if not ranking.leaders:
-        raise InputError("under these rules, every set of these dice all but never finishes")
+        raise InputError(
+            "under these rules, every set of these dice is refused or all but never finishes"
+        )
     return LoadoutRanking(
         rules=rules,
         rival=rival,

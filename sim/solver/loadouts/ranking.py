@@ -21,7 +21,7 @@ from sim.solver.alone import alone_policy
 from sim.solver.loadouts.bounds import bounds_hold, least_turns
 from sim.solver.loadouts.fewest_turns import fewest_turns
 from sim.solver.loadouts.lanes import VECTOR, Lanes
-from sim.solver.loadouts.seats import is_allowed, seat_of
+from sim.solver.loadouts.seats import is_allowed, seat_of, weights_are_allowed
 from sim.solver.loadouts.shapes import Shape, shape_of
 
 T = TypeVar("T")
@@ -103,9 +103,12 @@ class Ranking:
 
     def _enter(self, dice: Kinds, turns: float, is_exact: bool) -> None:
         self._settled.add(dice)
+        if turns > self.cutoff:
+            return
+        if not weights_are_allowed(self.rules, dice):
+            self.bounds[dice] = math.inf
+            return
         if not is_exact:
-            if turns > self.cutoff:
-                return
             try:
                 table = alone_policy(seat_of(self.rules, dice)).turns
             except InputError:  # it all but never finishes

@@ -1,7 +1,8 @@
 """What the rules make of a set of dice.
 
-Whether they allow it, and whether it can fail, depends only on the faces that its dice can show. So
-both are asked of dice that show those faces evenly, and one answer serves many sets.
+Whether it can fail depends only on the faces that its dice can show, and so does nearly every
+reason to refuse it. So both are asked of dice that show those faces evenly, and one answer serves
+many sets. Only a set that is about to get a place is checked with its own weights.
 """
 
 from functools import lru_cache
@@ -19,7 +20,13 @@ def seat_of(rules: Rules, dice: Kinds, rival: Kinds = ()) -> Rules:
 
 
 def is_allowed(rules: Rules, dice: Kinds) -> bool:
+    """Whether the rules allow the faces of a set, whatever their weights."""
     return _is_allowed(rules, _evened(dice))
+
+
+def weights_are_allowed(rules: Rules, dice: Kinds) -> bool:
+    """Whether the rules allow a set whose faces they allow. Forced hot dice may hardly ever end."""
+    return rules.hot_dice != "forced" or _is_allowed(rules, dice)
 
 
 def cannot_fail(rules: Rules, dice: Kinds) -> bool:
