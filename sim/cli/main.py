@@ -1,6 +1,7 @@
 """Running a command: its output, its errors and its exit code."""
 
 import contextlib
+import errno
 import gc
 import io
 import json
@@ -57,15 +58,16 @@ def _run(name: str, keywords: dict[str, Any]) -> int:
     from sim.results.page import show
 
     as_json = keywords.pop("json", False)
-    busy = contextlib.nullcontext() if name == "play" else waiting(f"running {name}")
+    busy = _printing() if name == "play" else waiting(f"running {name}")
     with _bots_kept_apart(interactive=name == "play", as_json=as_json), busy:
         result = _call(name, keywords)
         text = json.dumps(result.to_dict(), allow_nan=False) if as_json else None
-    if text:
-        print(text)
-    else:
-        show(result, sys.stdout)
-    sys.stdout.flush()
+    with _printing():
+        if text:
+            print(text)
+        else:
+            show(result, sys.stdout)
+        sys.stdout.flush()
     if "out" in keywords:
         print(prose.printable(f"saved in {keywords['out']}: open report.html"), file=sys.stderr)
     if name == "loadout" and result.partial:
@@ -92,6 +94,17 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
 
         return ScoredThrow(typed_dice.throw(first[0], keywords["rules"], keywords.get("loadout")))
     return getattr(sim, name)(*first, **keywords)
+
+
+@contextlib.contextmanager
+def _printing() -> Iterator[None]:
+    """Raise `BrokenPipeError` for a closed pipe, which Windows reports as an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EINVAL and error.filename is None:
+            raise BrokenPipeError from None
+        raise
 
 
 @contextlib.contextmanager
