@@ -15,10 +15,11 @@ from sim.api.shared.advice.choice import Choice, Options
 from sim.api.shared.advice.columns import BadRow, Column
 from sim.api.shared.options import Count
 from sim.base.errors import InputError
-from sim.base.progress import waiting
+from sim.base.progress import notice, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of
-from sim.model.course import terms_of
+from sim.model.course import may_bank, terms_of
+from sim.model.hands import hands_of
 from sim.policy.described import Faces
 from sim.results.advice import Advice, BotsMove, Position
 from sim.roster import naming
@@ -65,8 +66,8 @@ def advise(  # type: ignore[misc]
 
     `goal` is "win", "points", "turns" or "reach:N". `scores` and `farkles` (in a row) are in
     playing order, from the mover; only winning needs the rivals'. `total` is the turn's total so
-    far. All three are 0 by default. Where no exact win chances are at hand, they are estimates with
-    intervals.
+    far, so a throw of fewer than all the dice needs one. All three are 0 by default. Where no exact
+    win chances are at hand, they are estimates with intervals.
 
     Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
     `open_set` is the kept set that the dice can add to, such as "444".
@@ -173,10 +174,25 @@ def _is_to_win(goal: Goal | None) -> bool:
     return goal is not None and goal.name == "win"
 
 
+def _note_hidden_bank(rules: Rules, legal: Options) -> None:
+    """Say so if a bank is missing only because the score was left at its default of 0."""
+    terms, hands = terms_of(rules), hands_of(rules)
+    on_nothing, on_the_board = (
+        may_bank(terms, hands, score, legal.total, legal.hand) for score in (0, 1)
+    )
+    if (on_the_board & ~on_nothing & (legal.total < terms.entry)).any():
+        notice(
+            f"your score is taken to be 0, where entry bars a bank of less than {rules.entry:,}; "
+            "if you are on the board, give --scores"
+        )
+
+
 def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
     assert seat.goal
     (asked,) = seat.read(Words._make(Column.filled(given[word], 1) for word in Words._fields))
     legal, said = Options.of(seat.rules, asked), None
+    if given["scores"] is None:
+        _note_hidden_bank(seat.rules, legal)
     choice = Choice(asked.scores[0], asked.farkles[0], legal.listed())
     if bot := seat.bot_moves():
         made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
@@ -194,12 +210,15 @@ def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
     from sim.api.shared.advice import advice_frames
 
     with waiting("reading the positions"):
-        groups = seat.read(advice_frames.words_in(frame, given)) or [Asked.nothing()]
+        words = advice_frames.words_in(frame, given)
+        groups = seat.read(words) or [Asked.nothing()]
     answers = advice_frames.Answers(frame.index, seat.rules, with_loadout=bool(seat.own))
     adviser, bot = seat.adviser(), seat.bot_moves()
     for asked in groups:
         with waiting("listing the moves"):
             legal = Options.of(seat.rules, asked)
+        if words.scores.values == [None]:
+            _note_hidden_bank(seat.rules, legal)
         if seat.goal:
             worth, best = adviser.in_bulk(seat.goal, asked, legal)
             worth = np.append(worth, np.nan)  # for positions with no move

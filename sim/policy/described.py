@@ -58,8 +58,11 @@ def require_within_target(rules: Rules, score: int, total: int) -> None:
         )
 
 
-def require_offer(rules: Rules, score: int, total: int, dice: int) -> None:
-    """That a player on this score could be offered this total. Both are in steps."""
+def require_offer(rules: Rules, score: int, total: int, dice: int, banker: int | None) -> None:
+    """That a player on this score could be offered this total. All points are in steps.
+
+    `banker` is the score of the player who has just banked it, if that is known.
+    """
     terms = terms_of(rules)
     if not total:
         raise InputError("--offered needs the --total that was banked")
@@ -68,7 +71,19 @@ def require_offer(rules: Rules, score: int, total: int, dice: int) -> None:
             f"nothing is offered on a score of {score * terms.step:,}: under entry, only a player "
             "whose score is above 0 may take (yours is the first of --scores)"
         )
-    # The banker's score is not known for sure, so it is taken to be the one that bars least.
-    banker = rules.target if rules.final_round else 1
-    if bar := bar_to_banking(rules, banker, total * terms.step, dice):
-        raise InputError(f"nobody could have banked this offer: {bar}")
+    points = total * terms.step
+    # A score that is not known is taken to be the one that bars least.
+    if bar := bar_to_banking(rules, rules.target if rules.final_round else 1, points, dice):
+        raise InputError(f"nobody could have banked this offer: {bar} (see --total)")
+    if banker is None:
+        return
+    before = (banker - total) * terms.step
+    if terms.lowest <= banker - total < terms.goal:
+        bar = bar_to_banking(rules, before, points, dice)
+    else:
+        bar = f"they would have begun that turn on {before:,}"
+    if bar:
+        raise InputError(
+            f"a rival on {banker * terms.step:,} cannot just have banked this offer of {points:,}: "
+            f"{bar}. The last of --scores is the banker's, and includes the offer"
+        )

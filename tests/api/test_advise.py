@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import sim
@@ -72,7 +73,7 @@ def test_advice_for_three_is_exact_where_that_is_quick():
 
 
 def test_advice_for_a_larger_table_is_a_repeatable_estimate_and_says_so():
-    advice, again = (sim.advise("12346", scores=[0] * 6, rules=SHORT) for _ in "ab")
+    advice, again = (sim.advise("12346", total=50, scores=[0] * 6, rules=SHORT) for _ in "ab")
     assert advice.to_dict() == again.to_dict()
     assert not advice.exact and "an estimate" in str(advice)
     for move in advice.to_dict()["moves"]:
@@ -83,7 +84,7 @@ def test_advice_for_a_larger_table_is_a_repeatable_estimate_and_says_so():
 @pytest.mark.parametrize("rivals", [1, 2, 3])
 def test_only_what_is_certain_is_shown_as_certain(rivals):
     rules = sim.Rules(target=1000, entry=4000)
-    lines = str(sim.advise("1", total=100, scores=[900] + [0] * rivals, rules=rules)).splitlines()
+    lines = str(sim.advise("1", total=250, scores=[900] + [0] * rivals, rules=rules)).splitlines()
     assert all("bank" in line for line in lines if "100.00%" in line)
     assert "you then win 100.00%" in lines[0]
 
@@ -177,3 +178,76 @@ def test_what_the_rules_cannot_bring_about_is_refused(keys, options, message):
         sim.advise(
             rules=sim.Rules.load(EVERY_KEY, **keys), **{"throwing": 2, "total": 400} | options
         )
+
+
+OFFERS = {
+    "offered": True,
+    "throwing": 3,
+    "total": 600,
+    "rules": sim.Rules.load(SHORT, piggyback=True),
+}
+ENTRY = sim.Rules.load(SHORT, entry=500)
+
+
+@pytest.mark.parametrize(
+    ("position", "message"),
+    [
+        ({"dice": "153"}, "3 dice has at least 150 so far, not 0; .* --total"),
+        ({"throwing": 1, "total": 200}, "1 die has at least 250 so far, not 200"),
+        ({"throwing": "xxxooo", "loadout": "3x1/0/0/0/0/0", "total": 250}, "at least 300"),
+        ({"throwing": 3, "total": 120}, "steps of 50 .see --total"),
+        ({"throwing": 6, "scores": [0, SHORT.target]}, "see --scores"),
+        ({"throwing": 6, "farkles": [0, 1]}, "see --farkles"),
+        (OFFERS, "a rival on 0 cannot just have banked this offer of 600.*--scores"),
+        (OFFERS | {"scores": [0, 900, 550]}, "a rival on 550 .* on -50"),
+        (OFFERS | {"scores": [0, 900], "total": 100}, "at least 150"),
+        (OFFERS | {"scores": [0, 900], "total": 100, "throwing": 6}, "at least 300"),
+    ],
+)
+def test_a_position_that_cannot_be_is_refused_with_its_flag(position, message):
+    with pytest.raises(sim.InputError, match=message):
+        sim.advise(**{"rules": SHORT, "goal": "points"} | {"scores": [0, 0]} | position)
+
+
+@pytest.mark.parametrize(
+    ("keys", "position", "message"),
+    [
+        ({"entry": 700}, {"scores": [50, 600]}, "700 to get on the board"),
+        ({"final_round": True}, {"scores": [0, SHORT.target + 600]}, "begun that turn on 1,500"),
+        ({"farkle_penalty": 100}, {"scores": [0, 600], "farkles": [0, 1]}, "--farkles must be 0"),
+    ],
+)
+def test_an_offer_must_fit_its_banker(keys, position, message):
+    rules = sim.Rules.load(OFFERS["rules"], **keys)
+    with pytest.raises(sim.InputError, match=message):
+        sim.advise(**OFFERS | position | {"rules": rules, "goal": "points"})
+
+
+def test_a_row_that_cannot_be_is_refused_with_its_column():
+    with pytest.raises(sim.InputError, match=r"row 1: .* not 100; .* as total"):
+        sim.advise(pd.DataFrame({"throwing": 3, "total": [150, 100]}), rules=SHORT)
+    with pytest.raises(sim.InputError, match=r"row 1: a rival on 550 .* last of scores"):
+        sim.advise(pd.DataFrame({"score": 0, "rival": [600, 550]}), **OFFERS)
+
+
+def test_a_total_that_no_keeps_come_to_gets_a_note(caplog):
+    sim.advise("1346", total=200, goal="points")
+    assert not caplog.text
+    sim.advise("1346", total=300, goal="points")
+    assert "no keeps come to a total of 300 with 4 dice" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("position", "is_noted"),
+    [
+        ({"dice": "153", "total": 200}, True),
+        ({"dice": pd.DataFrame({"throwing": [3], "total": 300})}, True),
+        ({"dice": "153", "total": 200, "scores": [0, 0]}, False),
+        ({"dice": pd.DataFrame({"throwing": [3], "total": 300, "score": 0})}, False),
+        ({"dice": "153", "total": 450}, False),
+        ({"throwing": 6}, False),
+    ],
+)
+def test_a_bank_that_the_default_score_hides_gets_a_note(position, is_noted, caplog):
+    sim.advise(**position, goal="points", rules=ENTRY)
+    assert ("entry bars a bank of less than 500" in caplog.text) == is_noted

@@ -38,7 +38,7 @@ def test_fair_dice_have_no_more_fields(cli):
     found = json.loads(cli("score", "1", "--json").stdout)
     keeps = [{"dice": [1], "points": 100, "left": 6}]
     assert found == {"dice": [1], "points": 100, "ending": None, "keeps": keeps}
-    moves = sim.advise("15", goal="points").moves
+    moves = sim.advise("15", total=200, goal="points").moves
     assert list(moves) == ["keep", "action", "total", "dice", "value"]
 
 

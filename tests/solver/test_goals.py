@@ -126,13 +126,13 @@ def test_a_bank_that_is_illegal_is_not_listed(keys, total):
 
 
 def test_a_bank_that_finishes_takes_one_turn_and_comes_first():
-    advice = sim.advise("15234", scores=[1400], goal="turns", rules=SHORT)
+    advice = sim.advise("152346", scores=[1400], goal="turns", rules=SHORT)
     assert list(advice.moves.iloc[0][["action", "value"]]) == ["bank", 1]
     assert advice.moves["value"].is_monotonic_increasing
 
 
 def test_a_hope_too_small_for_floats_is_still_played_for():
-    assert sim.advise("1", goal="reach:1M").moves["action"][0] == "roll"
+    assert sim.advise("1", total=250, goal="reach:1M").moves["action"][0] == "roll"
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,9 @@ def test_positions_from_play_come_back_from_a_csv_file(rules):
 
 def test_scores_as_text_are_read_only_as_a_list():
     def value(scores):
-        return sim.advise(pd.DataFrame({"dice": ["15"], "scores": [scores]}), rules=SHORT).value[0]
+        return sim.advise(
+            pd.DataFrame({"dice": ["152346"], "scores": [scores]}), rules=SHORT
+        ).value[0]
 
     assert value("[500, 900]") == value("[500 900]") == value([500, 900])
     for text in ("500 900", "[1,000, 900]"):
@@ -81,14 +83,14 @@ def test_scores_as_text_are_read_only_as_a_list():
 
 
 def test_asking_only_a_bot_solves_nothing():
-    positions = pd.DataFrame({"dice": ["15", "15"], "total": [100, 200]})
+    positions = pd.DataFrame({"dice": ["15", "15"], "total": [200, 300]})
     rules = sim.Rules(target=1_000_000)
-    answers = sim.advise(positions, bot="threshold:300", goal=None, scores=[0] * 12, rules=rules)
+    answers = sim.advise(positions, bot="threshold:400", goal=None, scores=[0] * 12, rules=rules)
     assert answers.to_dict("list") == {"bot_keep": [(1, 5)] * 2, "bot_action": ["roll", "bank"]}
 
 
 def test_a_frame_from_a_csv_file_keeps_its_index():
-    text = "name,dice,throwing,total,score,rival\na,115,,200,0,500\nb,,3,300.0,50,0\na,234,,50,0,0"
+    text = "name,dice,throwing,total,score,rival\na,115,,200,0,500\nb,,3,300.0,50,0\na,234,,150,0,0"
     positions = pd.read_csv(io.StringIO(text), index_col="name")
     answers = sim.advise(positions, bot="threshold", rules=SHORT)
     assert answers.index.equals(positions.index)
@@ -151,7 +153,7 @@ def test_a_series_of_throws_is_told_to_be_a_frame(throws):
     series = pd.Series(throws)
     with pytest.raises(sim.InputError, match=r"one throw.*series.to_frame\('dice'\)"):
         sim.advise(series, rules=SHORT)
-    assert len(sim.advise(series.to_frame("dice"), rules=SHORT)) == 2
+    assert len(sim.advise(series.to_frame("dice"), total=300, rules=SHORT)) == 2
 
 
 @pytest.mark.parametrize(("faces", "named"), [([1.5, 1], "1.5"), ([[1, [5]], [2]], r"\[1, ")])
@@ -162,8 +164,8 @@ def test_a_bad_die_in_a_series_is_named(faces, named):
 
 @pytest.mark.parametrize("faces", [[1, 1, 5], [1.0, 1.0, 5.0], ["1", "1", "5"]])
 def test_a_series_of_faces_is_one_throw(faces):
-    advice = sim.advise(pd.Series(faces), rules=SHORT)
-    assert advice.to_dict() == sim.advise("115", rules=SHORT).to_dict()
+    advice = sim.advise(pd.Series(faces), total=200, rules=SHORT)
+    assert advice.to_dict() == sim.advise("115", total=200, rules=SHORT).to_dict()
 
 
 def test_a_repeated_label_is_named_with_its_place():

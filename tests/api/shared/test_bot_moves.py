@@ -93,7 +93,7 @@ def test_the_bots_move_is_one_of_the_moves_with_its_cost(cli):
 
 
 def test_a_farkle_leaves_a_bot_no_move():
-    advice = sim.advise("2346", bot="threshold", rules=SHORT)
+    advice = sim.advise("2346", total=100, bot="threshold", rules=SHORT)
     assert advice.bot_move is advice.bot_cost is advice.to_dict()["bot_move"] is None
 
 
@@ -118,7 +118,7 @@ def test_a_bot_sees_a_hopeless_lead_as_it_is():
         def move(self, game, rng):
             return sim.Move([1], bank=game.scores[1] == 900_000)
 
-    advice = sim.advise("1", total=100, scores=[0, 900_000], bot=Counts, rules=FINAL)
+    advice = sim.advise("1", total=250, scores=[0, 900_000], bot=Counts, rules=FINAL)
     assert advice.bot_move["action"] == "bank"
 
 

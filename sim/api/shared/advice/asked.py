@@ -1,6 +1,7 @@
 """The positions that advice is asked about, read from a user's words and checked."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,17 +9,22 @@ import numpy as np
 
 from sim.api.shared import options, typed_dice
 from sim.api.shared.advice.columns import Column, each
-from sim.base import parse
+from sim.base import parse, prose
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
-from sim.base.limits import MAX_PLAYERS
+from sim.base.limits import MAX_PLAYERS, MAX_POINTS
+from sim.base.progress import notice
 from sim.model.course import terms_of
 from sim.policy.described import checked_hand, require_offer, require_within_target, with_dice_left
 from sim.policy.situations import checked_situation, checked_total
 from sim.rulebook.dice import Loadout, Placed
+from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.scoring import Hand
+from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice
+
+Table = tuple[tuple[int, ...], ...]
+"""The scores in steps and the farkle counts, each in playing order from the mover."""
 
 
 class InHand(NamedTuple):
@@ -68,14 +74,14 @@ def read(words: Words, rules: Rules, own: Loadout, *, needs_rival: bool) -> Iter
     """The positions for each size of table. `rules` hold the mover's dice, which are `own`."""
     each(partial(_require_one_kind, rules), *map(_is_given, words[:2]), words.offered)
     tables = each(_TableReader(rules, needs_rival), words.scores, words.farkles)
-    total = each(lambda given: checked_total(rules, 0 if given is None else given), words.total)
+    total = each(partial(_total, rules), words.total)
     in_hand = _in_hand(words, rules, own, total.array())
     if rules.exact_target or rules.piggyback:
-        score = each(lambda table: table[0][0], tables).merged()
         kind = each(
             lambda held: (held.is_offer * held.hand.dice, bool(held.dice)), in_hand
         ).merged()
-        each(partial(_require_possible, rules), score, total, kind)
+        each(partial(_require_possible, rules), tables.merged(), total, kind)
+    _check_totals(rules, total, in_hand)
     sizes = each(lambda table: len(table[0]), tables).array()
     for size in np.unique(sizes):
         rows = np.flatnonzero(sizes == size)
@@ -98,12 +104,59 @@ def _require_one_kind(rules: Rules, thrown: bool, throwing: bool, offered: bool)
         raise InputError("an offer comes before any throw: give --offered with --throwing N")
 
 
-def _require_possible(rules: Rules, score: int, total: int, kind: tuple[int, bool]) -> None:
-    dice_offered, is_thrown = kind
+@contextmanager
+def _naming(flag: str) -> Iterator[None]:
+    """Add the flag to an error that only describes its value."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} (see {flag})") from None
+
+
+def _total(rules: Rules, given: object) -> int:
+    with _naming("--total"):
+        return checked_total(rules, 0 if given is None else given)
+
+
+def _require_possible(rules: Rules, table: Table, total: int, kind: tuple[int, bool]) -> None:
+    (scores, farkles), (dice_offered, is_thrown) = table, kind
     if dice_offered:
-        require_offer(rules, score, total, dice_offered)
+        has_banker = len(scores) > 1
+        require_offer(rules, scores[0], total, dice_offered, scores[-1] if has_banker else None)
+        if has_banker and farkles[-1]:
+            raise InputError("the last of --farkles must be 0: that player has just banked")
     elif not (is_thrown and rules.piggyback):  # a taker has to throw, whatever the total
-        require_within_target(rules, score, total)
+        with _naming("--total"):
+            require_within_target(rules, scores[0], total)
+
+
+def _check_totals(rules: Rules, total: Column, in_hand: Column) -> None:
+    """Refuse a total that is less than the dice set aside must have scored.
+
+    A higher one that no keeps add up to only gets a note. Printed tables of strategy have such
+    cells, and their values are as well defined as those of their neighbours.
+    """
+    scoring, step = scorer(rules), terms_of(rules).step
+    made = totals_by_hand(scoring, step, MAX_POINTS // step)
+
+    def never_made(steps: int, held: tuple[Hand, bool]) -> str:
+        (hand, is_offer), totals = held, made.get(held[0], 0)
+        if hand == scoring.fresh and not is_offer:
+            totals |= 1  # the turn has only just begun
+        left = prose.count(hand.dice, "die", "dice")
+        if not totals:
+            raise InputError(f"under these rules no keeps leave a turn with the {left} given")
+        if steps < (least := (totals & -totals).bit_length() - 1):
+            raise InputError(
+                f"a turn that has come to {left} has at least {least * step:,} so far, not "
+                f"{steps * step:,}; give what the dice set aside have scored as --total"
+            )
+        return "" if totals >> steps & 1 else f"a total of {steps * step:,} with {left} to throw"
+
+    hands = each(lambda held: (held.hand, held.is_offer), in_hand).merged()
+    if odd := [words for words in each(never_made, total, hands).values if words]:
+        others = f" (or to {prose.count(len(odd) - 1, 'other')} that are given)" if odd[1:] else ""
+        notice(f"no keeps come to {odd[0]}{others}; --total is the turn's total before the throw")
 
 
 class _TableReader:
@@ -113,7 +166,7 @@ class _TableReader:
         self._rules, self._step, self._least = rules, terms_of(rules).step, 1 + needs_rival
         self._own, self._rival = _once(self._player), _once(partial(self._player, is_rival=True))
 
-    def __call__(self, scores: object, farkles: object) -> tuple[tuple[int, ...], ...]:
+    def __call__(self, scores: object, farkles: object) -> Table:
         points = [0] * self._least if scores is None else _listed(scores)
         counts = [0] * len(points) if farkles is None else _listed(farkles)
         if isinstance(scores, str) and (self._least > 1 or parse.number(scores) is None):
@@ -131,12 +184,12 @@ class _TableReader:
         return tuple(zip(*players, strict=True))
 
     def _player(self, score: object, farkles: object, is_rival: bool = False) -> tuple[int, int]:
-        if not is_rival:
-            situation = checked_situation(self._rules, score, 0, farkles)
-            return int(situation.score[0]), int(situation.farkles[0])
-        count = checked_situation(self._rules, 0, score, 0, farkles).rival_farkles[0]
-        # That situation has cut a hopeless lead short, but a bot is to see it as it is.
-        return parse.whole(score, "a rival's score", -(2**62), 2**62) // self._step, int(count)
+        with _naming("--scores"):
+            checked_situation(self._rules, *((0, score) if is_rival else (score, 0)))
+        with _naming("--farkles"):
+            count = checked_situation(self._rules, 0, 0, farkles).farkles[0]
+        # A situation cuts a hopeless lead short, but a bot is to see it as it is.
+        return parse.whole(score, "a score", -(2**62), 2**62) // self._step, int(count)
 
 
 def _listed(given: Any) -> Sequence[object]:
