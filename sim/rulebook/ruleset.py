@@ -215,7 +215,8 @@ def _read(source: object) -> tuple[dict[str, Any], RulesFile | None, list[str]]:
         raise InputError(f"rules must be a Rules, a preset's name or a file, not {source!r}")
     path = as_path(source)
     is_preset = isinstance(source, str) and parse.fold(source) in map(parse.fold, PRESETS)
-    if is_preset or not (path.suffix or len(path.parts) > 1 or path.is_file()):
+    is_file = os.path.isfile(path)  # noqa: PTH113 (Path's raises on a name that is too long)
+    if is_preset or not (path.suffix or len(path.parts) > 1 or is_file):
         return dict(PRESETS[parse.choose(str(source), PRESETS, "preset")].keys), None, []
     if _is_code(path.name):
         rules = _defined_in(path)

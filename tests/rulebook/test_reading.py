@@ -66,6 +66,11 @@ def test_a_missing_file_is_not_taken_for_a_preset():
         Rules.load("nowhere.toml")
 
 
+def test_a_name_too_long_for_a_file_is_an_unknown_preset():
+    with pytest.raises(InputError, match="unknown preset"):
+        Rules.load("a" * 300)
+
+
 def test_settings_take_toml_or_a_bare_word():
     assert read_setting("hot_dice=forced") == ("hot_dice", "forced")
     assert read_setting("three_of_a_kind=[1,2]") == ("three_of_a_kind", [1, 2])
