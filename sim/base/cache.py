@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -11,11 +13,15 @@ from typing import Any
 
 import platformdirs
 
-from sim.base import own_code
+from sim.base import own_code, parse
 from sim.base.errors import InputError
-from sim.base.files import read_arrays, write_arrays
+from sim.base.files import drafted, read_arrays, write_arrays
 from sim.base.progress import notice
 
+_DEFAULT_MEGABYTES = 4000
+_ENTRY = re.compile(r"[a-z]+-[0-9a-f]{32}\.npz")
+_LONGEST_WRITE = 3600
+"""In seconds. A draft that is older was left by a process that was killed."""
 _bypassed = ContextVar("cache_bypassed", default=False)
 
 
@@ -44,24 +50,58 @@ def cached(
     if is_bypassed():
         return compute()
     digest = _digest(key, compute.__module__)
-    path = _path(kind, digest)
+    path, limit = _path(kind, digest), _limit()
     with suppress(InputError):
         stored = read_arrays(path)
         if str(stored.pop("digest", "")) == digest:
+            with suppress(OSError):
+                os.utime(path)  # an entry's time is that of its last use
             return stored
     arrays = compute()
-    if sum(getattr(array, "nbytes", 0) for array in arrays.values()) <= largest:
+    size = sum(getattr(array, "nbytes", 0) for array in arrays.values())
+    if size <= min(largest, limit):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_arrays(path, {**arrays, "digest": digest})
         except OSError as error:
             _say_unwritable(path.parent, error.strerror)
+    _trim(limit)
     return arrays
 
 
 def holds(kind: str, key: object, module: str) -> bool:
     """Whether there is an entry that a function of this module has computed."""
     return not is_bypassed() and _path(kind, _digest(key, module)).is_file()
+
+
+def _limit() -> int:
+    """The most bytes that the entries may take together."""
+    megabytes = os.environ.get("DICE10000_CACHE_MB") or _DEFAULT_MEGABYTES
+    return parse.whole(megabytes, "DICE10000_CACHE_MB", 0, 10**9) * 10**6
+
+
+def _trim(limit: int) -> None:
+    """Delete the entries that were used longest ago, whichever version made them, until all fit.
+
+    This takes no lock. A process that loses an entry has it open already, or computes it again.
+    """
+    entries = []
+    for file in folder().glob("*"):
+        with suppress(OSError):
+            status = file.stat()
+            if _ENTRY.fullmatch(file.name):
+                entries.append((status.st_mtime_ns, status.st_size, file))
+            elif (
+                _ENTRY.fullmatch(drafted(file) or "")
+                and status.st_mtime < time.time() - _LONGEST_WRITE
+            ):
+                file.unlink()
+    total = 0
+    for _, size, file in sorted(entries, reverse=True):
+        total += size
+        if total > limit:
+            with suppress(OSError):
+                file.unlink()
 
 
 def _digest(key: object, module: str) -> str:
