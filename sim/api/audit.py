@@ -53,16 +53,17 @@ def audit(
     rules = sides.seated(rules)
     if players > 2 and games is None:
         raise InputError("an audit of three players is simulated; add --games, such as --games 10k")
+    name = naming.typed_name(bot)
     files = layout.AUDIT if games is None else layout.SIMULATED_AUDIT
     with claiming.reserved(out, files, force=force), options.working(jobs, no_cache):
         if players == 2:
             require_room(rules, "auditing under these rules")
         if games is None:
             options.refuse("on an exact audit; add --games to simulate", seed=seed)
-            result = _exact_audit(chosen, rules, sides)
+            result = _exact_audit(chosen, name, rules, sides)
         else:
             run = players, options.games(games), chosen_seed(seed)
-            result = _simulated_audit(chosen, rules, sides, *run)
+            result = _simulated_audit(chosen, name, rules, sides, *run)
         if out is not None:
             result.save(out, force=force)
     return result
@@ -75,7 +76,7 @@ def _perfect_play(rules: Rules) -> OptimalPolicy:
     return perfect
 
 
-def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
+def _exact_audit(bot: Bot, name: str, rules: Rules, sides: Sides) -> Audit:
     made = partial(exact_policy, bot, rules, 2, rules.rival_kinds * bot._minds_rivals_dice)
     solved = partial(_perfect_play, rules)
     # Another kind of bot may need the solution itself.
@@ -90,7 +91,7 @@ def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
     return Audit(
         bot.label,
         rules.with_dice(),
-        command_line("audit", [bot.label], rules, rival_loadout=sides.flags()["rival_loadout"]),
+        command_line("audit", [name], rules, rival_loadout=sides.flags()["rival_loadout"]),
         *(rate, rate, rate),
         mistakes=mistakes_frame(rules, sides.own, lost.mistakes, np.column_stack(worst[:2])),
         perfect_win_rate=grading.perfect_win_rate(perfect),
@@ -102,16 +103,14 @@ def _exact_audit(bot: Bot, rules: Rules, sides: Sides) -> Audit:
 
 
 def _simulated_audit(
-    bot: Bot, rules: Rules, sides: Sides, players: int, games: int, seed: int
+    bot: Bot, name: str, rules: Rules, sides: Sides, players: int, games: int, seed: int
 ) -> Audit:
     graded = grading.grade(bot, rules, players, games, seed)
     flags = {"games": games, "players": players if players > 2 else None, "seed": seed}
     return Audit(
         bot.label,
         rules.with_dice(),
-        command_line(
-            "audit", [bot.label], rules, rival_loadout=sides.flags()["rival_loadout"], **flags
-        ),
+        command_line("audit", [name], rules, rival_loadout=sides.flags()["rival_loadout"], **flags),
         *(graded.win_rate, graded.low, graded.high),
         mistakes=mistakes_frame(rules, sides.own, graded.mistakes, graded.mistakes["scores"]),
         perfect_win_rate=graded.perfect_win_rate,

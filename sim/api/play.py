@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from sim.api.shared import options
 from sim.api.shared.options import Count
@@ -22,7 +22,7 @@ from sim.game.dice import chosen_seed
 from sim.game.game import Game
 from sim.results.report import command_line
 from sim.results.review import Review
-from sim.roster import naming, specs
+from sim.roster import naming
 from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
@@ -103,7 +103,9 @@ def _seated(
         why = "here: bots bring theirs as BOT@LOADOUT, and --loadout takes one for each person"
         options.refuse(why, rival_loadout=rival_loadout)
         bots = naming.Resolver().bots(given)
-    seated = [Player(bot.label, dice_of(bot, rules), True, _built_in_name(bot)) for bot in bots]
+    seated = [
+        Player(bot.label, dice_of(bot, rules), True, naming.built_in_name(bot)) for bot in bots
+    ]
     return [*map(Player, names, loadouts), *seated], bots
 
 
@@ -114,41 +116,43 @@ def _first(starts: str | None, players: list[Player], real_dice: bool) -> int | 
     return names.index(parse.choose(starts, names, "player"))
 
 
-def _built_in_name(bot: Bot) -> str | None:
-    """With its arguments and without its dice, if that is enough to make this bot again."""
-    bare = bot.bound((), ()) @ None
-    with suppress(InputError):
-        if bot.built_in and _built_in(bare.label).fingerprint() == bare.fingerprint():
-            return bare.label
-    return None
-
-
-def _built_in(name: str) -> Bot:
-    spec = specs.parse(name, with_loadout=False)._replace(file=None)
-    return naming.with_arguments(naming.Resolver().base(spec), spec.arguments)
-
-
 def _bots_again(saved: SavedGame, given: list[naming.BotLike]) -> list[Bot]:
     """A saved game never runs a file by itself, so users name their own bots again."""
-    own, wanted = naming.Resolver().bots(given), _own_bots(saved)
-    if len(own) != len(wanted):
+    wanted = _own_bots(saved)
+    own = naming.Resolver({each.name: each.loadout for each in wanted}).bots(given)
+    if own and not wanted:
+        raise InputError("the saved game knows its bots, so name none")
+    if len(own) != len(wanted) or not all(map(_is_the_player, own, wanted)):
         raise InputError(
             "name the bots of this game that are not built in, as it holds no code: "
-            + " ".join(wanted)
-            if wanted
-            else "the saved game knows its bots, so name none"
+            + " ".join(each.name for each in wanted)
+            + (f" (not {' '.join(bot.label for bot in own)})" if own else "")
         )
-    return [
-        ((_built_in(each.built_in) if each.built_in else own.pop(0)) @ each.loadout).named(
-            each.name
-        )
-        for each in saved.players
-        if each.is_bot
-    ]
+    bots = []
+    for each in saved.players:
+        if each.is_bot:
+            bot = naming.built_in(each.built_in) if each.built_in else own.pop(0)
+            bots.append((bot @ each.loadout).named(each.name))
+    return bots
 
 
-def _own_bots(saved: SavedGame) -> list[str]:
-    return [each.name for each in saved.players if each.is_bot and not each.built_in]
+def _is_the_player(bot: Bot, player: Player) -> bool:
+    """Whether a bot has this player's name. Its file may have moved, and its dice go unsaid."""
+    now, then = naming.spec_of(bot.label), naming.spec_of(player.name)
+    files = {PureWindowsPath(each.file).name for each in (now, then) if each.file}  # / or \
+    names = {
+        parse.fold(each._replace(file=None, loadout=None).label(each.arguments))
+        for each in (now, then)
+    }
+    has_its_dice = (
+        now.loadout in (None, then.loadout)
+        or bot._loadout.filled(len(player.loadout)).kinds == player.loadout.kinds
+    )
+    return len(files) <= 1 and len(names) == 1 and has_its_dice
+
+
+def _own_bots(saved: SavedGame) -> list[Player]:
+    return [each for each in saved.players if each.is_bot and not each.built_in]
 
 
 def _say_how_to_go_on(log: GameLog, path: Path | None) -> None:
@@ -158,8 +162,15 @@ def _say_how_to_go_on(log: GameLog, path: Path | None) -> None:
         if path and log.game.over:
             say(f"\nThe game is saved in {path}\n")
         elif path:
-            command = command_line("play", _own_bots(log.saved()), Rules(), resume=path)
-            print(f"  {prose.printable(command)}\n", flush=True)
+            print(f"  {prose.printable(_resuming(log.saved(), path))}\n", flush=True)
+
+
+def _resuming(saved: SavedGame, path: Path) -> str:
+    """The command that goes on with a game, or the call if it has bots that are in no file."""
+    names = [each.name for each in _own_bots(saved)]
+    if all(naming.spec_of(name).file for name in names):
+        return command_line("play", names, Rules(), resume=path)
+    return f"sim.play(bots, resume={str(path)!r})  # with the same bots: {', '.join(names)}"
 
 
 def _people(people: Count | Sequence[str]) -> list[str]:

@@ -36,6 +36,7 @@ def replay(
         raise InputError(f"{folder} was played with dice stream {setup.dice_stream}, not this one")
     table = parse.whole(table, "table", 1, len(tables)) - 1
     game = parse.whole(game, "game", 1, setup.games) - 1
+    setup.mention_old_dice()
     at_hand = _BotsAtHand(setup, bots)
     found, doubted = at_hand.find(tables[table].tolist())
     # Without checks by block, only the counts of the whole run tell one bot from another.
@@ -64,8 +65,8 @@ class _BotsAtHand:
     """Finds the bots of a saved run again."""
 
     def __init__(self, setup: Setup, given: Iterable[naming.BotLike]) -> None:
-        self._setup, self._resolver = setup, naming.Resolver()
-        bots = self._resolver.bots(given)
+        self._setup, self._resolver = setup, naming.Resolver(setup.dice)
+        bots = [same_games.with_old_dice(setup, bot) for bot in self._resolver.bots(given)]
         self._by_fingerprint = {same_games.fingerprint_for(setup, bot): bot for bot in bots}
         self._by_core = {core(whole): bot for whole, bot in self._by_fingerprint.items()}
         self._by_name = {bot.label: bot for bot in bots}
@@ -73,9 +74,15 @@ class _BotsAtHand:
     def find(self, numbers: Iterable[int]) -> tuple[dict[int, Bot], list[str]]:
         """These bots of the run, and the names of those whose fingerprints leave a doubt."""
         entries = {number: self._setup.bots[number] for number in numbers}
-        found = {number: self._find(entry) for number, entry in entries.items()}
+        found = {number: self._with_its_dice(entry) for number, entry in entries.items()}
         pairs = zip(entries.values(), found.values(), strict=True)
         return found, [e.bot for e, bot in pairs if same_games.is_in_doubt(self._setup, e, bot)]
+
+    def _with_its_dice(self, entry: Entry) -> Bot:
+        bot = self._find(entry)
+        if entry.dice is None:
+            return same_games.with_old_dice(self._setup, bot)
+        return (bot @ entry.dice).named(bot.label)
 
     def _find(self, entry: Entry) -> Bot:
         """Look among the bots given, then in the file that the run recorded, then by name."""

@@ -7,6 +7,7 @@ from functools import partial
 from sim.api.shared import options
 from sim.api.shared.exact_chances import ExactPolicies, exact_chances
 from sim.api.shared.options import Count
+from sim.api.shared.tournaments import same_games
 from sim.api.shared.tournaments.forecast import announce_length
 from sim.api.shared.tournaments.precision import checked_precision
 from sim.api.shared.tournaments.tournament_run import Run, tables_of
@@ -76,6 +77,7 @@ def tournament(
     if keep_games and out is not None:
         extras.require("parquet", "--keep-games")
     run = Run(out, resume=resume, force=force, exact=exact, keep_games=keep_games)
+    rules = run.rules_for(rules)
     asked = Setup(
         rules,
         bots=[],
@@ -90,6 +92,7 @@ def tournament(
         left_out=[],
         command="",
         precision=None if precision is None else checked_precision(precision),
+        uncorrected=run.saved is not None and run.saved.uncorrected,
     )
     with run.holding(), options.working(jobs, no_cache), runner.cluster(scheduler):
         given = naming.as_list(() if bots is None else bots)
@@ -101,14 +104,17 @@ def tournament(
             seconds = screening.seconds(time_limit)
         else:
             options.refuse("without a folder of bots or --keep-going", time_limit=time_limit)
-        names, left_out = screening.vetted(
-            given, lambda: screening.Screen(rules, players, time_limit, jobs), every_file=keep_going
-        )
+        saved_dice = run.saved.dice if run.saved else {}
+        screen = partial(screening.Screen, rules, players, time_limit, jobs, saved_dice)
+        names, left_out = screening.vetted(given, screen, every_file=keep_going)
         if left_out and not keep_going:
             failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
             raise InputError(f"some bots cannot play; add --keep-going to leave them out{failures}")
         with waiting("loading the bots"):
-            field = naming.Resolver().bots(names)
+            field = naming.Resolver(saved_dice).bots(names)
+        if run.saved:
+            run.saved.mention_old_dice()
+            field = [same_games.with_old_dice(run.saved, bot) for bot in field]
         starts = _starts(scores, field, rules, left_out)
         if run.saved and keep_going:
             left_out += [each for each in run.saved.left_out if each.bot not in dict(left_out)]
@@ -119,7 +125,7 @@ def tournament(
                 if not (exact or run.saved or scheduler):
                     announce_length(field, setup, seconds)
                 command = _command(setup, given, starts, keep_going)
-                setup = replace(setup, bots=_entries(field), command=command)
+                setup = replace(setup, bots=_entries(field)).with_command(command)
                 if not exact:
                     return run.play(setup, field, jobs, seconds)
                 result = watchdog.watched(partial(_exact, setup, field), seconds)
@@ -168,7 +174,7 @@ def _entries(field: list[Bot]) -> list[Entry]:
     entries = []
     with progress("taking the bots' fingerprints", len(field), "bots") as advance:
         for bot in field:
-            entries.append(Entry(bot.label, bot.fingerprint(), bot.file))
+            entries.append(Entry(bot.label, bot.fingerprint(), bot.file, bot._loadout))
             advance(1)
     return entries
 

@@ -22,6 +22,7 @@ from sim.base.progress import waiting
 from sim.base.version import __version__
 from sim.results.formatting import settings_of
 from sim.results.page import Block, Result, as_html
+from sim.roster.naming import NameInPython
 from sim.rulebook.ruleset import Rules, RulesFile, file_of, function_names, nearest_preset
 from sim.rulebook.words import in_words
 from sim.storage import claiming, manifest
@@ -147,8 +148,14 @@ def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) ->
     for flag, value in flags.items():
         if value is not None and value is not False:
             values = [] if value is True else value if isinstance(value, list) else [value]
-            line += [f"--{flag.replace('_', '-')}", *map(str, values)]
-    quoted = mslex.join(line) if sys.platform == "win32" else shlex.join(line)
+            line += [f"--{flag.replace('_', '-')}", *values]
+    if bots := [word for word in line if isinstance(word, NameInPython)]:
+        return (
+            f"# No command repeats this run, as it was given {', '.join(dict.fromkeys(bots))} in "
+            "Python. Define each bot in a .py file, and name it as FILE.py:NAME."
+        )
+    join = mslex.join if sys.platform == "win32" else shlex.join
+    quoted = join(list(map(str, line)))
     return f"python -m sim {quoted}"
 
 

@@ -4,7 +4,8 @@ import numbers
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_BOTS
 from sim.bot.kinds import Bot, as_bot
 from sim.roster import loading, specs
+from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import looks_like_dice
 
 BotLike = Any
@@ -21,10 +23,15 @@ BotLike = Any
 
 
 class Resolver:
-    """Finds bots by their names. It runs each file once, however often it is named."""
+    """Finds bots by their names. It runs each file once, however often it is named.
 
-    def __init__(self) -> None:
+    `saved_dice` has the dice of the bots of a saved run or game, by bot. They stand in for a
+    loadout that can no longer be read, as when its file has moved.
+    """
+
+    def __init__(self, saved_dice: Mapping[str, Loadout] | None = None) -> None:
         self._files: dict[Path, loading.Catalogue] = {}
+        self._saved_dice = {spec_of(bot).loadout: dice for bot, dice in (saved_dice or {}).items()}
 
     def bots(self, given: BotLike | Iterable[BotLike]) -> list[Bot]:
         """The bots given, with ranges, files and folders expanded. A repeated name gets #2."""
@@ -51,7 +58,17 @@ class Resolver:
 
     def base(self, spec: specs.Spec) -> Bot:
         """The bot that a name refers to, before its arguments."""
-        return _with_dice(self._without_dice(spec), spec)
+        return self._with_dice(self._without_dice(spec), spec)
+
+    def _with_dice(self, bot: Bot, spec: specs.Spec) -> Bot:
+        if spec.loadout == "":
+            raise InputError(f"{spec.text} has no loadout after its @")
+        try:
+            return bot if spec.loadout is None else bot @ spec.loadout
+        except InputError:
+            if spec.loadout not in self._saved_dice:
+                raise
+            return bot @ self._saved_dice[spec.loadout]
 
     def _without_dice(self, spec: specs.Spec) -> Bot:
         if spec.file and is_learner(spec.file):
@@ -92,7 +109,7 @@ class Resolver:
             if spec.file and not spec.name and not is_learner(spec.file):
                 named = loading.distinct(self.catalogue(spec.file)).items()
                 for name, bot in named:
-                    yield _named(_with_dice(bot, spec), spec._replace(name=name), ())
+                    yield _named(self._with_dice(bot, spec), spec._replace(name=name), ())
             else:
                 spec = self._with_text(spec)
                 base, settings = self.base(spec), spec.settings()
@@ -116,10 +133,12 @@ def _named(bot: Bot, spec: specs.Spec, arguments: tuple[specs.Argument, ...]) ->
     return bot.named(spec.label(arguments) + bot._dice_label() * (spec.loadout is None))
 
 
-def _with_dice(bot: Bot, spec: specs.Spec) -> Bot:
-    if spec.loadout == "":
-        raise InputError(f"{spec.text} has no loadout after its @")
-    return bot if spec.loadout is None else bot @ spec.loadout
+def spec_of(label: str) -> specs.Spec:
+    """The parts of a bot's name in results. One that was chosen in Python may be all one part."""
+    try:
+        return specs.parse(label)
+    except InputError:
+        return specs.Spec(label, None, label, ())
 
 
 def with_arguments(bot: Bot, arguments: Iterable[specs.Argument]) -> Bot:
@@ -170,6 +189,32 @@ def files_of(given: PathLike) -> list[str]:
     return [f"{Path(folder) / file.name}{dice}" for file in loading.bot_files(as_path(folder))]
 
 
+def built_in(name: str) -> Bot:
+    """The built-in bot with this name and these arguments. No file is ever run."""
+    spec = specs.parse(name, with_loadout=False)._replace(file=None)
+    return with_arguments(Resolver().base(spec), spec.arguments)
+
+
+def built_in_name(bot: Bot) -> str | None:
+    """What `built_in` makes this bot from, but for its dice. None if nothing does."""
+    bare = bot.bound((), ()) @ None
+    with suppress(InputError):
+        if bot.built_in and built_in(bare.label).fingerprint() == bare.fingerprint():
+            return bare.label
+    return None
+
+
+class NameInPython(str):
+    """The name of a bot that was made in Python, by which no command can find it."""
+
+    __slots__ = ()
+
+
 def typed_name(given: BotLike) -> str:
-    """The name that a command line would give this bot."""
-    return os.fspath(given) if isinstance(given, str | os.PathLike) else as_bot(given).label
+    """The name that a command line would give this bot, or else a `NameInPython`."""
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given)
+    bot = as_bot(given)
+    name = built_in_name(bot)
+    is_found = name is not None and bot.label == name + bot._dice_label()
+    return bot.label if is_found else NameInPython(bot.label)

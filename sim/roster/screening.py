@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from sim.base.own_code import PACKAGE
 from sim.base.progress import progress
 from sim.roster import naming, specs, trial
 from sim.roster.listing import BotEntry
+from sim.rulebook.dice import Loadout
 from sim.rulebook.ruleset import Rules, as_saved
 
 DEFAULT_TIME_LIMIT = 30
@@ -36,11 +37,18 @@ def seconds(time_limit: object) -> int:
 
 
 class Screen:
-    def __init__(self, rules: Rules, players: int, time_limit: object, jobs: int | None) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        players: int,
+        time_limit: object,
+        jobs: int | None,
+        saved_dice: Mapping[str, Loadout] | None = None,
+    ) -> None:
         self._seconds = seconds(time_limit)
         self._jobs = jobs or joblib.cpu_count()
         self._setting = {"rules": as_saved(rules), "players": players}
-        self._setting |= {"no_cache": cache.is_bypassed()}
+        self._setting |= {"no_cache": cache.is_bypassed(), "saved_dice": saved_dice or {}}
         self._running: set[subprocess.Popen[bytes]] = set()
         # Compiling the engine is not to count against any bot's time.
         trial.play_some_games(naming.Resolver().one("threshold:300"), rules, players)

@@ -14,6 +14,7 @@ from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of, seat_rules
 from sim.roster import naming, specs
 from sim.roster.listing import entry_of
+from sim.rulebook.dice import Die, Loadout
 from sim.rulebook.ruleset import Rules, from_saved
 from sim.usercode import watchdog
 
@@ -30,8 +31,12 @@ def main() -> None:
             write_text(Path(task["notes"]), json.dumps(notes))
 
     watchdog.report_stalls(lambda where: note(where=where))
+    saved_dice = {
+        bot: Loadout(Die(name, tuple(kind)) for name, kind in dice)
+        for bot, dice in task["saved_dice"].items()
+    }
     try:
-        bots = naming.Resolver().bots(task["name"])
+        bots = naming.Resolver(saved_dice).bots(task["name"])
         # A range is tried by its first setting.
         bots = bots[:1] if specs.parse(task["name"]).name else bots
         bot = bots[task["place"]]

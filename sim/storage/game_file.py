@@ -47,13 +47,17 @@ class GameFile:
     def __init__(self) -> None:
         self.path: Path | None = None
         self._contents: dict[Path, bytes] = {}
+        self._game = b""
+        """The game in `path`, as this version would write it."""
         self._unnamed: Path | None = None
         self._has_warned = False
 
     def open(self, given: PathLike) -> SavedGame:
         self.path = _in_full(given)
         content = self._contents[self.path] = read_bytes(self.path, _LARGEST)
-        return SavedGame.from_bytes(content, self.path)
+        game = SavedGame.from_bytes(content, self.path)
+        self._game = game.to_bytes()
+        return game
 
     def save_as(self, given: PathLike, game: SavedGame) -> None:
         """From now on the game is kept here. If that fails, it stays where it was."""
@@ -93,13 +97,15 @@ class GameFile:
         if os.path.lexists(path) and not self._is_ours(path):
             raise InputError(f"cannot save as {path}: something else is already there")
         content = game.to_bytes()
+        if (path, content) == (self.path, self._game) and os.path.lexists(path):
+            return  # a game that is only looked at does not become the latest
         try:
-            if not os.path.lexists(path) or content != self._contents[path]:
-                with replacing(path) as file:
-                    file.write(content)
+            with replacing(path) as file:
+                file.write(content)
         except OSError as error:
             raise InputError(f"cannot save as {path}: {error.strerror}") from None
-        self.path, self._contents[path], self._has_warned = path, content, False
+        self.path, self._has_warned = path, False
+        self._game = self._contents[path] = content
         _note_latest(path)
 
     def _is_ours(self, path: Path) -> bool:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from sim.base.errors import InputError
 from sim.base.version import __version__
 from sim.game.dice import STREAM_VERSION
-from sim.rulebook.dice import Die, Loadout
+from sim.rulebook.dice import Loadout
 from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
+from sim.storage import saved_dice
 
 FORMAT = 1
 _KIND = "dice10000 game"
@@ -55,7 +56,9 @@ class SavedGame:
         saved = {"kind": _KIND, "format": FORMAT, "version": __version__, **vars(self)} | {
             "rules": as_saved(self.rules),
             "rules_file": file and file.as_saved(),
-            "players": [each._asdict() | {"loadout": _dice(each.loadout)} for each in self.players],
+            "players": [
+                p._asdict() | {"loadout": saved_dice.write(p.loadout)} for p in self.players
+            ],
             "estimates": {str(n): verdict._asdict() for n, verdict in self.estimates.items()},
             "dice_stream": STREAM_VERSION,
         }
@@ -68,7 +71,10 @@ class SavedGame:
             file = saved["rules_file"] and RulesFile(**saved["rules_file"] | {"path": None})
             return cls(
                 with_file(from_saved(saved["rules"]), file),
-                [Player(**p | {"loadout": _loadout(p["loadout"])}) for p in saved["players"]],
+                [
+                    Player(**p | {"loadout": saved_dice.read(p["loadout"])})
+                    for p in saved["players"]
+                ],
                 estimates={int(n): Verdict(**each) for n, each in saved["estimates"].items()},
                 **{key: saved[key] for key in ("seed", "real_dice", "first", "entries", "undone")},
             )
@@ -97,12 +103,3 @@ def _unsealed(content: bytes, path: Path) -> dict[str, Any]:
 
 def _checksum(saved: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(saved, sort_keys=True).encode()).hexdigest()
-
-
-def _dice(loadout: Loadout) -> list[dict[str, str]]:
-    return [{"name": die.name, "weights": "/".join(map(str, die.weights))} for die in loadout]
-
-
-def _loadout(dice: list[dict[str, str]]) -> Loadout:
-    weights = ((die["name"], map(int, die["weights"].split("/"))) for die in dice)
-    return Loadout(Die(name, (joker, *faces)) for name, (*faces, joker) in weights)

@@ -8,19 +8,41 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.base.errors import Failure
+from sim.base.progress import notice
 from sim.game.dice import STREAM_VERSION
+from sim.rulebook.dice import Loadout
 from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
 from sim.simulator.field import Conditions
 from sim.simulator.rounds import Round
+from sim.storage import corrections, saved_dice
 from sim.storage.layout import home_of
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+_IN_OLDER_RUNS = {
+    "python": None,
+    "scores": None,
+    "precision": None,
+    "earlier_games": 0,
+    "uncorrected": True,
+}
+"""What a field stands at in a run that was saved before there was such a field."""
 
 
 class Entry(NamedTuple):
     bot: str
     fingerprint: str
     file: Path | None
+    dice: Loadout | None
+    """None in a run that was saved without its dice."""
+
+    def to_dict(self, out: Path) -> dict[str, Any]:
+        dice = None if self.dice is None else saved_dice.write(self.dice)
+        return self._asdict() | {"file": _seen_from(out, self.file), "dice": dice}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any], out: Path) -> "Entry":
+        dice = None if saved.get("dice") is None else saved_dice.read(saved["dice"])
+        return cls(saved["bot"], saved["fingerprint"], saved["file"] and out / saved["file"], dice)
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,26 @@ class Setup:
     """With one, `games` grows round by round until the intervals are that narrow."""
     earlier_games: int = 0
     """Of `games`, those before the round that is under way."""
+    uncorrected: bool = False
+    """Whether the run was begun before the `corrections` to the known dice and to `zilch`."""
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.bot for entry in self.bots]
+
+    @property
+    def dice(self) -> dict[str, Loadout]:
+        """By bot, for those whose loadouts were saved."""
+        return {entry.bot: entry.dice for entry in self.bots if entry.dice}
+
+    def with_command(self, command: str) -> "Setup":
+        if self.uncorrected:
+            command = corrections.repeating(command, self.rules, self.names)
+        return dataclasses.replace(self, command=command)
+
+    def mention_old_dice(self) -> None:
+        if self.uncorrected and (weights := corrections.old_weights_in(self.names)):
+            notice(f"dice have been corrected since this run began, and it keeps {weights}")
 
     def round(self, tables: int) -> Round:
         return Round(tables, self.games or 1, self.earlier_games)
@@ -56,35 +98,31 @@ class Setup:
 
     def to_dict(self, out: Path) -> dict[str, Any]:
         """The setup as JSON. Bots' paths are relative to `out`, so that both can move together."""
-        out = home_of(out)
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         if file := file_of(self.rules):
             fields["rules_file"] = file.as_saved()
         return fields | {
             "rules": as_saved(self.rules),
-            "bots": [bot._asdict() | {"file": _seen_from(out, bot.file)} for bot in self.bots],
+            "bots": [entry.to_dict(home_of(out)) for entry in self.bots],
             "left_out": [failure._asdict() for failure in self.left_out],
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
-        saved = {"python": None, "scores": None, "precision": None, "earlier_games": 0} | saved
+        saved = _IN_OLDER_RUNS | saved
         fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
         file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
         fields["rules"] = with_file(from_saved(saved["rules"]), file)
         fields["left_out"] = [Failure(**failure) for failure in saved["left_out"]]
-        fields["bots"] = [
-            Entry(bot["bot"], bot["fingerprint"], bot["file"] and home_of(out) / bot["file"])
-            for bot in saved["bots"]
-        ]
-        return cls(**fields)
+        fields["bots"] = [Entry.from_dict(bot, home_of(out)) for bot in saved["bots"]]
+        return cls(**fields).with_command(saved["command"])
 
     def difference_from(self, saved: "Setup") -> str | None:
         """The first rule, name or option in which this run differs from the saved one."""
         then, now = saved.rules.to_dict(), self.rules.to_dict()
         for key in (k for k in then | now if getattr(saved.rules, k) != getattr(self.rules, k)):
             return f"the rule {key} has changed from {then.get(key)} to {now.get(key)}"
-        old, new = (dict.fromkeys(entry.bot for entry in each.bots) for each in (saved, self))
+        old, new = (dict.fromkeys(each.names) for each in (saved, self))
         for name in (name for name in old | new if (name in old) != (name in new)):
             return f"the bot {name} {'is new' if name in new else 'is missing'}"
         if list(old) != list(new):

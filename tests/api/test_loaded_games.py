@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -146,6 +148,25 @@ def test_a_run_resumes_on_workers_unless_its_dice_have_changed(write, monkeypatc
     write("my.csv", DICE_FILE.format(1))
     resumed = sim.tournament(BOTS, out="run", resume=True, jobs=2, **options)
     assert resumed.to_dict() == sim.tournament(BOTS, jobs=1, **options).to_dict()
+    game = sim.replay("run").to_dict()
     write("my.csv", DICE_FILE.format(2))
-    with pytest.raises(sim.InputError, match="has changed"):
-        sim.replay("run")
+    assert sim.replay("run").to_dict() == game
+
+
+@pytest.mark.usefixtures("unrendered")
+@pytest.mark.parametrize("first", ["threshold", "ours"])
+def test_a_run_outlasts_its_dice_file(write, monkeypatch, first):
+    write("ours/low.py", "import sim\nlow = sim.strategy(lambda turn: turn.dice < 3)")
+    dice = Path(write("my.csv", DICE_FILE.format(1)))
+    bots = [f"{first}@my.csv:mine", *["casual@2xmy.csv:mine+tengris"] * 2]
+    options = {"games": 30, "rules": RULES, "seed": 1, "keep_games": True}
+    whole = sim.tournament(bots, **options)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("pandas.DataFrame.to_parquet", Mock(side_effect=KeyboardInterrupt))
+        sim.tournament(bots, out="run", **options)
+    dice.unlink()
+    assert sim.tournament(bots, out="run", resume=True, **options).to_dict() == whole.to_dict()
+    for row in whole.game_rows.iloc[::29].itertuples():
+        replay = sim.replay("run", table=row.table, game=row.game)
+        assert (replay.winner, replay.game.scores) == (row.winner, (row.score_1, row.score_2))
+    assert "my.csv:mine" in str(replay.game.loadouts)

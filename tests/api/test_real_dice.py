@@ -206,6 +206,41 @@ def test_rule_functions_are_saved_as_tables_and_no_bot_is_run_unasked(play):
     assert (review.game.rules, review.game.history[1].score) == (rules, 200)
 
 
+def test_only_the_games_own_bot_is_seated_again(play, capsys):
+    Path("old").mkdir()
+    for file in "mine.py", "other.py", "old/mine.py":
+        Path(file).write_text(
+            "import sim\nlow = sim.strategy(lambda turn, dice=3: turn.dice < dice)"
+        )
+    Path("my.csv").write_text("name,1,2,3,4,5,6\nred,3,1,1,1,1,1\n")
+    whole = story(play([FARKLE], ["mine.py:low@my.csv:red"], people=1, seed=1))
+    assert "python -m sim play mine.py:low@my.csv:red --resume" in capsys.readouterr().out
+    Path("my.csv").unlink()
+    for bot in "threshold:5000", "other.py:low", "mine.py:low:5", "mine.py:low@odd", chaser:
+        with pytest.raises(sim.InputError, match=r"mine.py:low@my.csv:red \(not "):
+            play([], [bot], resume=True)
+    for bot in "mine.py:low@my.csv:red", "mine.py", "old/mine.py:LOW", "mine.py:low@3/1/1/1/1/1":
+        assert story(play([], [bot], resume=True)) == whole
+
+
+def test_a_game_with_a_bot_made_in_python_goes_on_in_python(play, capsys):
+    play([FARKLE], [chaser], people=1)
+    shown = capsys.readouterr().out
+    assert "sim.play(bots, resume=" in shown and "python -m sim" not in shown
+
+
+def test_a_game_becomes_the_latest_by_being_played_not_opened(play, monkeypatch):
+    play(GAME, save="finished.json")
+    play(GAME[:2], save="left.json")
+    monkeypatch.setattr("sim.storage.saved_game.__version__", "99")
+    tonight = play(GAME[:4]).saved
+    for old in "finished.json", "left.json":
+        play(["score", "hint"], resume=old)
+        assert play([], resume=True).saved == tonight
+    play(GAME[2:3], resume="left.json")
+    assert play([], resume=True).saved.name == "left.json"
+
+
 def test_estimates_are_saved_and_dropped_with_their_moves(play, monkeypatch):
     review = play(["115233", "b5", "undo", "b"], people=4)
     assert story(review) == story(play(["115233", "b"], people=4))
@@ -225,7 +260,7 @@ def test_format_1_opens(play):
     review = play([], resume=shutil.copy(FIXTURE, "."))
     assert review.players == ["Ann", "Bo", "threshold:300@odd"]
     assert (review.game.scores, review.game.rules.may_bank.name) == ((1000, 0, 300), "few_dice")
-    assert play(["redo"], resume=True).game.showing == (1, 2, 3, 3, 4, 6)
+    assert play(["redo"], resume=review.saved).game.showing == (1, 2, 3, 3, 4, 6)
 
 
 @pytest.mark.parametrize(

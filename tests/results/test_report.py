@@ -89,3 +89,22 @@ def test_a_command_is_quoted_for_the_shell_of_its_system(monkeypatch, platform, 
         patch.setattr("sys.platform", platform)
         command = command_line("tournament", ["my bots.py", r"old\bots.py", "a&b.py"], sim.Rules())
     assert command == f"python -m sim tournament {quoted}"
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda bot: sim.tournament([bot, "casual"], games=10, rules=SHORT),
+        lambda bot: sim.sweep("threshold:200..300..100", against=[bot], rules=SHORT),
+        lambda bot: sim.audit(bot, rules=SHORT),
+        lambda bot: sim.audit(bot, games=20, rules=SHORT),
+        lambda bot: sim.compare(vary={"target": [500, 1000]}, bot=bot, games=2000, no_skill=True),
+    ],
+)
+def test_no_command_is_given_for_a_bot_that_no_command_can_name(run):
+    namesake = sim.strategy(lambda turn: turn.dice < 3).named("threshold")
+    for bot in namesake, threshold(350).named("mine"):
+        assert run(bot).command.startswith(
+            f"# No command repeats this run, as it was given {bot.label}"
+        )
+    assert " threshold:350 " in run(threshold(350)).command + " "

@@ -13,12 +13,12 @@ import numpy as np
 
 from sim.base.errors import BotError
 from sim.base.progress import notice, progress
-from sim.bot.kinds import Bot
+from sim.bot.kinds import Bot, PolicyBot
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.rounds import Round
 from sim.simulator.tally import SpanCounts, Tally, block_shift
-from sim.storage import format_1_fingerprint
+from sim.storage import corrections, format_1_fingerprint
 from sim.storage.tournament_setup import PYTHON, Entry, Setup
 from sim.usercode.fingerprint import core
 
@@ -29,6 +29,15 @@ _QUICK_GAMES, _QUICK_GAMES_WITH_CLASSES = 4_000_000, 1_000
 def fingerprint_for(saved: Setup, bot: Bot) -> str:
     """The bot's fingerprint, in the format of the saved run."""
     return bot.fingerprint() if saved.python else format_1_fingerprint.of_bot(bot)
+
+
+def with_old_dice(saved: Setup, bot: Bot) -> Bot:
+    """The bot with the weights that its dice's names had when the run began."""
+    dice = corrections.old_dice(bot._loadout) if saved.uncorrected else bot._loadout
+    # A solved bot is made for certain weights, whatever names it then gives them.
+    if dice == bot._loadout or isinstance(bot, PolicyBot):
+        return bot
+    return (bot @ dice).named(bot.label)
 
 
 def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:

@@ -18,12 +18,13 @@ from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import notice, waiting
 from sim.bot.kinds import Bot
 from sim.results.tournament import TournamentResult
+from sim.rulebook.ruleset import Rules
 from sim.simulator import schedule, simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.rounds import Round
 from sim.simulator.tally import Tally
-from sim.storage import claiming, kept_games, layout
+from sim.storage import claiming, corrections, kept_games, layout
 from sim.storage.checkpoint import Checkpoint
 from sim.storage.saved_tournament import open_tournament
 from sim.storage.tournament_setup import Setup
@@ -74,6 +75,15 @@ class Run:
         elif (folder / layout.PROGRESS).exists():
             self.saved, tally, done = Checkpoint.load(folder)
             self._progress = tally, done
+
+    def rules_for(self, asked: Rules) -> Rules:
+        """The rules as asked for, or as the same words had them when the run to resume began."""
+        if not (self.saved and self.saved.uncorrected):
+            return asked
+        rules = corrections.old_rules(asked, self.saved.rules)
+        if rules != asked:
+            notice("zilch has gained a final round since this run began, and it goes on without")
+        return rules
 
     def start_over(self) -> None:
         """Drop this run's own progress, once its field has changed."""
