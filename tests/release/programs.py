@@ -157,10 +157,6 @@ def signatures():
     solution, game = sim.solve(RULES), sim.Game(seed=1)
     while not game.showing:
         game.throw()
-    things = {
-        **{f"sim.{name}": getattr(sim, name) for name in sim.__all__ if name != "__version__"},
-        **{f"sim.rl.{name}": getattr(sim.rl, name) for name in sim.rl.__all__},
-    }
     examples = {
         "rules": RULES,
         "game": game,
@@ -182,6 +178,14 @@ def signatures():
         "rule sheet": sim.rules(),
         "bots": sim.bots(),
         "training data": sim.training_data(1, rules=RULES, seed=1),
+    }
+    return signatures_of(examples)
+
+
+def signatures_of(examples):
+    things = {
+        **{f"sim.{name}": getattr(sim, name) for name in sim.__all__ if name != "__version__"},
+        **{f"sim.rl.{name}": getattr(sim.rl, name) for name in sim.rl.__all__},
     }
     for kind, example in examples.items():
         names = [name for name in dir(example) if not name.startswith("_")]

@@ -36,9 +36,8 @@ def as_json(result):
     return json.loads(json.dumps(result))
 
 
-def test_every_name_takes_the_arguments_that_it_took():
-    signatures = programs.signatures()
-    for name, then in RECORD["signatures"].items():
+def check_signatures(signatures, recorded):
+    for name, then in recorded.items():
         now = {parameter: rest for parameter, *rest in signatures[name]}
         for parameter, kind, default in then:
             assert now[parameter][0] == kind, (name, parameter)
@@ -49,10 +48,18 @@ def test_every_name_takes_the_arguments_that_it_took():
         assert all(default or kind == "COLUMN" for kind, default in added), name
 
 
-def test_every_command_takes_the_flags_that_it_took():
+def check_flags(recorded):
     now = programs.flags()
-    for command, flags in RECORD["flags"].items():
+    for command, flags in recorded.items():
         assert set(flags) <= set(now[command])
+
+
+def test_every_name_takes_the_arguments_that_it_took():
+    check_signatures(programs.signatures(), RECORD["signatures"])
+
+
+def test_every_command_takes_the_flags_that_it_took():
+    check_flags(RECORD["flags"])
 
 
 @pytest.mark.parametrize("command", RECORD["commands"], ids=lambda command: command[:40])
@@ -81,6 +88,10 @@ def test_a_stored_run_replays_with_every_kind_of_bot():
 
 def test_a_stored_run_replays_with_bots_made_in_python():
     assert len(check_replays("made-in-python", 12, programs.bots_made_in_python())) == 8
+
+
+def test_a_stored_run_gives_no_command_for_bots_made_in_python():
+    assert sim.report("made-in-python").command.startswith("# No command repeats this run")
 
 
 def test_a_finished_run_resumes_as_itself():
