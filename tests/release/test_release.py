@@ -65,7 +65,10 @@ def test_every_command_takes_the_flags_that_it_took():
 @pytest.mark.parametrize("command", RECORD["commands"], ids=lambda command: command[:40])
 def test_a_command_prints_what_it_printed(command):
     values = command in programs.COMMANDS
-    check_holds(programs.json_of(command), RECORD["commands"][command], values=values)
+    then = RECORD["commands"][command]
+    if "--rules zilch" in then.get("command", ""):  # which has gained a final round of its own
+        then = then | {"command": then["command"].replace(" --set final_round=true", "")}
+    check_holds(programs.json_of(command), then, values=values)
 
 
 @pytest.mark.parametrize("name", RECORD["programs"])
