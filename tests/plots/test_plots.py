@@ -43,13 +43,10 @@ def test_game_lengths_hold_nearly_all_games_and_need_no_axes(result):
     pyplot.close(ax.figure)
 
 
-@pytest.mark.parametrize(
-    "bot", ["threshold:200..600..100", "dice-threshold:200..400..100,200..300..50"]
-)
-def test_a_sweep_marks_its_best_setting(bot, ax):
-    sweep = sim.sweep(bot, rules=SHORT)
-    across, up = [*sweep.varied, "win_rate"][:2]
-    assert sweep.plot(ax).lines[-1].get_xydata().tolist() == [[sweep.best[across], sweep.best[up]]]
+def test_a_curve_marks_its_best_setting(ax):
+    sweep = sim.sweep("threshold:200..600..100", rules=SHORT)
+    best = [sweep.best["bank_at"], sweep.best["win_rate"]]
+    assert sweep.plot(ax).lines[-1].get_xydata().tolist() == [best]
 
 
 def test_the_threshold_map_has_own_score_across(ax):

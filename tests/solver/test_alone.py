@@ -113,8 +113,8 @@ def test_a_bot_that_all_but_never_finishes_gets_no_figure(keys):
 
 def test_thresholds_are_where_advice_starts_to_bank():
     rules = sim.Rules(target=3000, farkle_penalty=500)
-    lowest = sim.solve(rules, players=1).thresholds(farkles=2).loc[1000, 5]
-    position = {"throwing": 5, "scores": [1000], "farkles": [2], "goal": "turns", "rules": rules}
+    lowest = sim.solve(rules, players=1).thresholds(farkles=2).loc[1000, 4]
+    position = {"throwing": 4, "scores": [1000], "farkles": [2], "goal": "turns", "rules": rules}
     best = [sim.advise(total=t, **position).moves["action"][0] for t in (lowest - 50, lowest)]
     assert best == ["roll", "bank"]
 
