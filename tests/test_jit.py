@@ -88,12 +88,25 @@ def test_a_numba_without_a_private_name_that_we_use_fails_at_once(loss, name):
     assert name in error or "no deleter" in error
 
 
-def test_warnings_are_still_shown_after_compiling_in_two_threads(tmp_path):
+def test_warnings_are_still_shown_after_a_bot_has_waited_for_another_threads_compiling():
     program = """
-import warnings, sim
-sim.audit("catch-up", rules=sim.Rules(target=1000), jobs=2, no_cache=True)
+import threading, time, warnings
+from numba.core.compiler_lock import global_compiler_lock
+from sim.policy.functions.compiling import Compiled
+
+def like_numba():
+    with global_compiler_lock, warnings.catch_warnings(record=True):
+        begun.set()
+        time.sleep(1)
+
+Compiled(lambda turn: turn.total > 100, {}, is_choice=True)  # loads all that compiling needs
+begun = threading.Event()
+threading.Thread(target=like_numba).start()
+begun.wait()
+Compiled(lambda turn: turn.total > 300, {}, is_choice=True)
 warnings.warn("still heard")
 """
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    run = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
     assert "UserWarning: still heard" in run.stderr
