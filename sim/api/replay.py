@@ -66,7 +66,7 @@ class _BotsAtHand:
 
     def __init__(self, setup: Setup, given: Iterable[naming.BotLike]) -> None:
         self._setup, self._resolver = setup, naming.Resolver(setup.dice)
-        bots = [same_games.with_old_dice(setup, bot) for bot in self._resolver.bots(given)]
+        bots = [same_games.as_it_was(setup, bot) for bot in self._resolver.bots(given)]
         self._by_fingerprint = {same_games.fingerprint_for(setup, bot): bot for bot in bots}
         self._by_core = {core(whole): bot for whole, bot in self._by_fingerprint.items()}
         self._by_name = {bot.label: bot for bot in bots}
@@ -81,7 +81,7 @@ class _BotsAtHand:
     def _with_its_dice(self, entry: Entry) -> Bot:
         bot = self._find(entry)
         if entry.dice is None:
-            return same_games.with_old_dice(self._setup, bot)
+            return same_games.as_it_was(self._setup, bot)
         return (bot @ entry.dice).named(bot.label)
 
     def _find(self, entry: Entry) -> Bot:

@@ -114,7 +114,7 @@ def tournament(
             field = naming.Resolver(saved_dice).bots(names)
         if run.saved:
             run.saved.mention_old_dice()
-            field = [same_games.with_old_dice(run.saved, bot) for bot in field]
+            field = [same_games.as_it_was(run.saved, bot) for bot in field]
         starts = _starts(scores, field, rules, left_out)
         if run.saved and keep_going:
             left_out += [each for each in run.saved.left_out if each.bot not in dict(left_out)]

@@ -24,6 +24,8 @@ def as_path(given: PathLike) -> Path:
     """A path as a user typed it. An empty one, as from an unset variable, is not this folder."""
     if not os.fspath(given).strip():
         raise InputError("a path is empty; write . for the current folder")
+    if "\0" in os.fspath(given):
+        raise InputError(f"a path cannot hold a null character: {os.fspath(given)!r}")
     return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on ~unknown)
 
 

@@ -55,6 +55,9 @@ class Policy:
     sees_table = False
     """Whether they depend on the other scores too, beyond the highest."""
 
+    sees_losers = False
+    """Whether they depend even on the scores of those who have had their last turn and lost."""
+
     sees_past_top = True
     """Whether it can tell apart the totals from `top_total` on, if it gets no help."""
 

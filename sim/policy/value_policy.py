@@ -118,13 +118,23 @@ class ChoosingByValue(Policy, Generic[T]):
         return np.greater(*self.worth_of_offers(self.seen_in(offers), offers.total, hands))
 
     def _choose(self, questions: Questions) -> Ints:
-        classes = self.classes
-        keeps, owner, starts = questions.keeps(self.terms, classes)
-        points, left = classes.keeps.points[keeps], classes.keeps.hand[keeps]
-        total = questions.total[owner] + points
-        bank, roll = self.worth(self.seen_in(questions).take(owner), total, left)
-        best = first_highest(np.maximum(bank, roll), owner, starts)
-        return np.asarray(moves.pack(points[best], left[best], (bank >= roll)[best]))
+        seen = self.seen_in(questions)
+        return best_moves(self, questions, lambda n, *left: self.worth(seen.take(n), *left))
+
+
+def best_moves(
+    policy: Policy, questions: Questions, worth: Callable[[Ints, Ints, Ints], tuple[Floats, Floats]]
+) -> Ints:
+    """For each throw, the move that is worth most.
+
+    `worth(question, total, hand)` gives the values of banking and of rolling after some keeps.
+    """
+    classes = policy.classes
+    keeps, owner, starts = questions.keeps(policy.terms, classes)
+    points, left = classes.keeps.points[keeps], classes.keeps.hand[keeps]
+    bank, roll = worth(owner, questions.total[owner] + points, left)
+    best = first_highest(np.maximum(bank, roll), owner, starts)
+    return np.asarray(moves.pack(points[best], left[best], (bank >= roll)[best]))
 
 
 class ValuePolicy(ChoosingByValue[Situations]):

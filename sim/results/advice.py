@@ -14,7 +14,7 @@ from sim.game.record import Move, Offer
 from sim.results.formatting import ENDINGS, interval
 from sim.results.named_dice import dice_fields
 from sim.results.page import Block, Finding, Result, Table
-from sim.rulebook.dice import Loadout, spell
+from sim.rulebook.dice import Loadout, places_of, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice, Throw
@@ -170,7 +170,10 @@ class Advice(Result):
     @property
     def _made(self) -> RatedMove | None:
         made = self._asked and self._asked.move
-        return next((each for each in self._rated if each[:2] == made), None)
+        if not made:
+            return None
+        alike = (each for each in self._rated if each[:2] == made)
+        return next((each for each in alike if places_of(each.keep) == places_of(made[0])), None)
 
     def _cost(self, move: RatedMove) -> float:
         return abs(self._rated[0].worth - move.worth)

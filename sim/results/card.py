@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sim.base import cache
+from sim.base.arrays import Ints
 from sim.base.progress import waiting
 from sim.base.prose import percent
 from sim.bot.kinds import Bot, PolicyBot
@@ -16,11 +17,12 @@ from sim.results.statistics import wilson
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import bank_rule, keeping, score_sheet
 from sim.simulator.simulation import simulate
+from sim.solver.card.fitting import fitted
+from sim.solver.card.policy import CardPolicy, Figures
+from sim.solver.card.rows import Row, columns
 from sim.solver.duel import match
-from sim.solver.duel.card import CardPolicy, bands, columns, fitted, turns_of_two
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.typical_turns import typical_turns
 
 _GAMES = 1_000_000
 _GAMES_WITH_LAST_TURNS = 20_000
@@ -28,6 +30,8 @@ _GAMES_WITH_LAST_TURNS = 20_000
 
 
 class Card(Result):
+    """A way to play that fits on one page. Its tables have a column for the dice left to throw."""
+
     def __init__(
         self,
         perfect: OptimalPolicy,
@@ -36,127 +40,185 @@ class Card(Result):
         jobs: int | None = None,
     ) -> None:
         made = cache.cached("card", (perfect.rules, players), lambda: _made(perfect, players, jobs))
-        policy = CardPolicy(perfect.rules, players, made["lines"], made["take_lines"])
-        self._policy = policy
+        figures = Figures._make(made[name] for name in Figures._fields)
+        self._policy = CardPolicy(perfect.rules, players, figures)
         self.rules: Rules = rules or perfect.rules
         self.players = players
-        step, dice = policy.terms.step, columns(self.rules)
-        scores = pd.Index([band.words for band in bands(self.rules)], name="scores")
-        hands = [alike[0] for alike in dice.values()]
-        lines = np.where(policy.lines == NEVER, np.nan, policy.lines * step)[:, hands]
-        self.bank_at = pd.DataFrame(lines, scores, [f"dice_{n}" for n in dice]).astype("Int64")
-        """The total to bank from, by the scores and the dice to throw; missing for never."""
-        self.bonus = dict(zip(dice, policy.bonus[hands].astype(int).tolist(), strict=True))
-        """What dice in hand add to a keep's points, when choosing what to keep."""
-        takes = [None if line == NEVER else int(line) * step for line in policy.take_lines[hands]]
-        self.take_at = dict(zip(dice, takes, strict=True)) if self.rules.piggyback else None
+        rows, step = self._policy.rows, self._policy.terms.step
+        self.bank_at = self._frame(self._policy.bank_rows, figures.bank_at, step)
+        """The total to bank from, short of the target; missing for never."""
+        self.lead_at = self._frame(rows.finishing, figures.lead_at, step)
+        """Under a final round, the lead to bank from once at the target. Otherwise it is empty."""
+        self.bonus = self._frame(rows.keeping, figures.bonus, 1)
+        """What the dice left add to a keep's points, when choosing what to keep."""
+        self.take_at: dict[int | str, int | None] | None = None
         """Under `piggyback`, the total to take an offer from, by its dice; None for never."""
+        if self.rules.piggyback:
+            lines = {n: int(figures.take_at[0, h[0]]) for n, h in columns(self.rules).items()}
+            self.take_at = {n: None if line == NEVER else line * step for n, line in lines.items()}
         self.win_rate, self.ci_low, self.ci_high = map(float, made["win_rate"])
         """For someone who follows the card: exact for two, and otherwise with a 95% interval."""
 
     @property
     def bot(self) -> Bot:
+        """The bot that plays exactly what is printed."""
         return _bot_of(self._policy)
 
     def to_dict(self) -> dict[str, Any]:
-        lines = records(self.bank_at.reset_index())
-        names = "players", "win_rate", "ci_low", "ci_high", "bonus"
-        offers = {"take_at": self.take_at} if self.take_at else {}
-        return {name: getattr(self, name) for name in names} | {"bank_at": lines} | offers
+        found = {name: getattr(self, name) for name in ("players", "win_rate", "ci_low", "ci_high")}
+        for name in "bank_at", "lead_at", "bonus":
+            found[name] = records(getattr(self, name).reset_index())
+        if self.take_at:
+            found["take_at"] = self.take_at
+        return found
+
+    def _frame(self, rows: list[Row], figures: Ints, unit: int) -> pd.DataFrame:
+        dice = columns(self.rules)
+        numbers = np.where(figures == NEVER, np.nan, figures * unit)[
+            :, [h[0] for h in dice.values()]
+        ]
+        cases = pd.Index([row.words for row in rows], name="scores")
+        return pd.DataFrame(numbers, cases, [f"dice_{n}" for n in dice]).astype("Int64")
+
+    def _table(self) -> pd.DataFrame:
+        """All of the card's tables in one, for `card.csv`."""
+        frames = {"bank_at": self.bank_at, "lead_at": self.lead_at, "bonus": self.bonus}
+        if self.take_at:
+            offers = pd.Index(["Any offer"], name="scores")
+            lines = [list(self.take_at.values())]
+            frames["take_at"] = pd.DataFrame(lines, offers, self.bank_at.columns, "Int64")
+        named = [frame.assign(table=name) for name, frame in frames.items() if len(frame)]
+        return pd.concat(named).reset_index()
+
+    def _pdf(self) -> bytes:
+        from sim.results.printing import as_pdf  # slow to import
+
+        return as_pdf(self._page())
+
+    def _page(self) -> list[Block]:
+        scores = [f"{name}: {points}" for name, points in score_sheet(self.rules)]
+        return [
+            Finding("Farkle: when to stop, and what to keep"),
+            f"A card for {rules_name(self.rules)}: {self.players} players, playing to "
+            f"{self.rules.target:,}. {self._promise()}",
+            *self._banking(),
+            *self._finishing(),
+            *self._keeping(),
+            *self._taking(),
+            Listing("Good to know", self._notes()),
+            Listing("What scores", [*scores, *keeping(self.rules)]),
+        ]
 
     def _promise(self) -> str:
-        name, rate = rules_name(self.rules), percent(self.win_rate)
+        rate = percent(self.win_rate)
         if self.players == 2:
-            rival = "against a perfect player"
-            return f"A card for {name}. Follow it and you win {rate} of games {rival}."
+            return f"Follow it and you win {rate} of games against a perfect player."
         return (
-            f"A card for a table of {self.players} under {name}. Follow it among all-rivals bots "
-            f"and you win about {rate} of games (95% interval {interval(self.ci_low, self.ci_high)}"
-            f"; an even share is {percent(1 / self.players)})."
+            f"Follow it among our strongest bots and you win about {rate} of games (95% interval "
+            f"{interval(self.ci_low, self.ci_high)}; an even share is {percent(1 / self.players)})."
         )
 
-    def _line(self, total: Any, never: str = "go on") -> str:
-        return (
-            never if pd.isna(total) else "any" if total <= self._policy.terms.step else f"{total:,}"
-        )
+    def _shown(self, title: str, rows: dict[str, list[str]]) -> Table:
+        header = ["Dice left to throw:", *map(str, columns(self.rules))]
+        return Table(title, header, [[words, *cells] for words, cells in rows.items()])
 
-    def _notes(self) -> list[str]:
-        """The notes that apply to this card and these rules."""
-        terms, target = self._policy.terms, f"{self.rules.target:,}"
-        notes = [
-            "On your last turn, throw until you are ahead, and then bank."
-            if terms.final_round
-            else f"If a keep takes you to exactly {target}, bank it. No keep may take you past."
-            if terms.exact
-            else "If you can bank enough to win, do so."
-        ]
-        if self.players > 2:
-            notes.append("Your rival is whichever of the others has the most points.")
-            if terms.final_round:
-                notes.append("It pays to go further with others close behind and still to play.")
-        if self.bank_at.isna().to_numpy().any():
-            notes.append('Where the table says "go on", throw those dice whatever your total.')
-        notes.append(f"Hot dice count as {self.rules.dice} dice.")
-        if len(self.bonus) > self.rules.dice:
-            notes.append('Use a "+set" column if those dice could add to a set that is open.')
-        if terms.entry > 1 or not self._policy.hands.allows.all():
-            notes.append("Throw on wherever the rules do not let you bank.")
-        if self.rules.may_bank:
-            notes.append(bank_rule(self.rules))
-        return notes
+    def _lines(self, frame: pd.DataFrame) -> dict[str, list[str]]:
+        return {str(words): list(map(self._line, lines)) for words, lines in frame.iterrows()}
 
-    def _taking(self) -> list[Block]:
-        if self.take_at is None:
+    def _line(self, points: Any, never: str = "go on") -> str:
+        if pd.isna(points):
+            return never
+        return "any" if points <= self._policy.terms.step else f"{points:,}"
+
+    def _banking(self) -> list[Block]:
+        title = "When to stop: bank once this turn's total is at least"
+        if self.rules.final_round:
+            title = f"When to stop, short of {self.rules.target:,}: bank a turn's total of at least"
+        blocks: list[Block] = [self._shown(title, self._lines(self.bank_at))]
+        if self.rules.entry:
+            zero = "0 or below" if self._policy.terms.lowest else "0"
+            blocks.append(
+                f"Getting on the board: while your score is {zero}, you also need "
+                f"{self.rules.entry:,} in one turn before you may bank."
+            )
+        return blocks
+
+    def _finishing(self) -> list[Block]:
+        if not self.rules.final_round:
             return []
-        short = ", if it leaves you short of the target" * self.rules.exact_target
-        header = ["Dice left to throw:", *map(str, self.take_at)]
-        row = ["Take an offer from", *(self._line(n, "never") for n in self.take_at.values())]
-        return [Table(f"When to take an offer: from this total on{short}", header, [row])]
+        target = f"{self.rules.target:,}"
+        title = f"The finish: if you would reach {target}, bank only with a lead of at least"
+        if self.players == 2:
+            how = (
+                f"Your rival then gets one last turn. If they reach {target} first, throw until "
+                "you are ahead, and then bank."
+            )
+        else:
+            close = self._policy.rows.close * self._policy.terms.step
+            how = (
+                "Look only at those who would still get a turn after you. Count your lead over the "
+                f"best of them. That player is a chaser, and so is any other within {close:,} of "
+                "them. On your last turn you must also pass the leader; if nobody plays after you, "
+                "bank as soon as you do."
+            )
+        return [self._shown(title, self._lines(self.lead_at)), how]
 
     def _keeping(self) -> list[Block]:
         if self.rules.must_keep:  # the keeps that it leaves have the same points and dice
             return []
-        title = (
-            "What to keep: the keep with the most points, counting this bonus if you would throw "
-            "on after it"
-        )
-        row = ["Bonus", *(f"+{points:,}" for points in self.bonus.values())]
-        return [Table(title, ["Dice left to throw:", *map(str, self.bonus)], [row])]
-
-    def _page(self) -> list[Block]:
-        dice = list(map(str, self.bonus))
-        lines = [
-            [str(scores), *map(self._line, totals)] for scores, totals in self.bank_at.iterrows()
-        ]
-        scores = [f"{name}: {points}" for name, points in score_sheet(self.rules)]
+        rows = {str(words): [f"+{n:,}" for n in row] for words, row in self.bonus.iterrows()}
         return [
-            Finding(self._promise()),
-            Table(
-                "When to bank: from this total on, in the first row that fits",
-                ["Dice left to throw:", *dice],
-                lines,
-            ),
-            *self._taking(),
-            *self._keeping(),
-            Listing("When to go for the win", self._notes()),
-            Listing("What scores", [*scores, *keeping(self.rules)]),
+            self._shown("What to keep: the most points, with this bonus for the dice left", rows),
+            "A keep gets no bonus if you would bank after it. In a tie, keep the most points.",
         ]
+
+    def _taking(self) -> list[Block]:
+        if self.take_at is None:
+            return []
+        title = "When to take an offer: from this total on"
+        if self.rules.exact_target:
+            title += ", if it leaves you short of the target"
+        lines = [self._line(total, "never") for total in self.take_at.values()]
+        return [self._shown(title, {"Take an offer from": lines})]
+
+    def _notes(self) -> list[str]:
+        """The notes that apply to this card and these rules."""
+        rules = self.rules
+        notes = ["In each table, use the first row that fits. Scores are those before your turn."]
+        if self.players > 2:
+            notes.append("Your rival is whichever of the others has the most points.")
+        if rules.exact_target:
+            notes.append(
+                f"If a keep takes you to exactly {rules.target:,}, bank it. No keep may take you "
+                "past."
+            )
+        elif not rules.final_round:
+            notes.append("If you can bank enough to win, do so.")
+        if pd.concat([self.bank_at, self.lead_at]).isna().to_numpy().any():
+            notes.append('Where a table says "go on", throw those dice whatever your total.')
+        notes.append(f"With every die kept (hot dice), you have {rules.dice} dice left to throw.")
+        if len(columns(rules)) > rules.dice:
+            notes.append('Use a "+set" column if those dice could add to a set that is open.')
+        if self._policy.terms.entry > 1 or not self._policy.hands.allows.all():
+            notes.append("Throw on wherever the rules do not let you bank.")
+        if rules.may_bank:
+            notes.append(bank_rule(rules))
+        return notes
 
 
 def _made(perfect: OptimalPolicy, players: int, jobs: int | None) -> dict[str, Any]:
     with waiting("making the card"):
         perfect.prepare(np.inf)
-        turns = turns_of_two(perfect) if players == 2 else typical_turns(perfect, players)
-        policy = fitted(perfect, turns)
+        policy = CardPolicy(perfect.rules, players, fitted(perfect, players))
         policy.prepare(np.inf)
-        win_rate = np.array(_measured(policy, perfect, players, jobs))
-    return {"lines": policy.lines, "take_lines": policy.take_lines, "win_rate": win_rate}
+        return policy.figures._asdict() | {"win_rate": np.array(_measured(policy, perfect, jobs))}
 
 
 def _measured(
-    policy: CardPolicy, perfect: OptimalPolicy, players: int, jobs: int | None
+    policy: CardPolicy, perfect: OptimalPolicy, jobs: int | None
 ) -> tuple[float, float, float]:
-    if players == 2:
+    """The card's win rate, and the ends of its interval."""
+    if (players := policy.players) == 2:
         return (float(match.win_chances(policy, perfect)[0].mean()),) * 3
     rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
     bots, table = [_bot_of(policy), *[rival] * (players - 1)], np.arange(players)[np.newaxis]

@@ -72,10 +72,16 @@ class ForPoints:
     def _points_block(self) -> Block:
         if self.turn_points is None:
             return f"{self._points_words()}."
-        totals = ["never" if total is None else f"{total:,}" for total in self.bank_at.values()]
+        totals = list(map(self._line_words, self.bank_at.values()))
         columns = [["dice to throw", *map(str, self.bank_at)], ["bank from", *totals]]
         header, *rows = zip(*columns, strict=True) if self._left.are_mixed else columns
         return Table(self._points_words(), header, rows)
+
+    def _line_words(self, total: int | None) -> str:
+        """A total beyond the target means nothing in a game, so it is not spelt out."""
+        if total is None:
+            return "never"
+        return f"{total:,}" if total <= self.rules.target else f"past {self.rules.target:,}"
 
     def _points_table(self) -> pd.DataFrame:
         bank_at = pd.Series(self.bank_at, dtype="Int64", name="bank_at")

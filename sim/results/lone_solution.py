@@ -17,6 +17,7 @@ from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding, Table
 from sim.results.report import Report, command_line
 from sim.results.sides import Sides
+from sim.results.thresholds import MARKS, BankTotals, total_words
 from sim.rulebook.dice import Loadout
 from sim.solver.alone import AlonePolicy
 from sim.solver.goals import finishing_total
@@ -55,19 +56,25 @@ class LoneSolution(ForPoints, Report):
 
         NaN where nothing short of the target is banked. Dice that differ go by their names.
         """
+        return self._bank_totals(farkles)[0]
+
+    def _bank_totals(self, farkles: int) -> list[pd.DataFrame]:
+        """Each of the two `BankTotals`, by score and dice to throw."""
         most = self._terms.farkle_counts - 1
         farkles = parse.whole(farkles, "farkles in a row towards a penalty", 0, most)
-        policy, dice, lowest = self._policy, self._left.hands, []
+        policy, dice, parts = self._policy, self._left.hands, []
         hands = [self._left.number(hand) for hand in dice.values()]
         for batch in policy.batches(len(self._scores)):
             score = self._scores[batch]
             here = Situations(score, 0 * score, 0 * score + farkles, 0 * score)
-            bank, roll = policy.values(here)
-            short = np.arange(bank.shape[1]) < finishing_total(policy.rules, here)[:, np.newaxis]
-            banks = (bank >= roll)[:, :, hands] & short[..., np.newaxis]
-            lowest.append(np.where(banks.any(axis=1), banks.argmax(axis=1), np.nan))
-        totals = np.concatenate(lowest) * self._terms.step
-        return pd.DataFrame(totals, self._index(), pd.Index(list(dice), name="dice"))
+            values, finishing = policy.values(here), finishing_total(policy.rules, here)
+            is_short = np.arange(values.bank.shape[1]) < finishing[:, np.newaxis]
+            parts.append(BankTotals.of(values, is_short, self._terms.step))
+        names = pd.Index(list(dice), name="dice")
+        return [
+            pd.DataFrame(np.concatenate(totals)[:, hands], self._index(), names)
+            for totals in zip(*parts, strict=True)
+        ]
 
     def plot_thresholds(self, ax: Axes | None = None, *, farkles: int = 0) -> Axes:
         """A line of `thresholds` for each number of dice: those likeliest to farkle."""
@@ -92,15 +99,16 @@ class LoneSolution(ForPoints, Report):
         return pd.Index(self._scores * self._terms.step, name="score")
 
     def _page(self, *, full: bool = False) -> list[Block]:
-        terms, lowest = self._terms, self.thresholds()
+        terms = self._terms
         shown = np.arange(0, terms.goal, -(terms.goal // -_SCORES_SHOWN)) * terms.step
+        totals = [frame.loc[shown].to_numpy() for frame in self._bank_totals(0)]
         rows = [
             [
                 f"{score:,}",
                 f"{self.turns_left[0][score]:,.2f}",
-                *("-" if np.isnan(total) else f"{total:,.0f}" for total in totals),
+                *map(total_words, banked, thrown),
             ]
-            for score, totals in zip(shown, lowest.loc[shown].to_numpy(), strict=True)
+            for score, banked, thrown in zip(shown, *totals, strict=True)
         ]
         counted = ", with no farkle counted" * (terms.farkle_counts > 1)
         dice = [n if isinstance(n, str) else count(n, "die", "dice") for n in self._left.hands]
@@ -113,7 +121,7 @@ class LoneSolution(ForPoints, Report):
                 f"{self.rules.target:,} in {self.turns:,.4f} turns on average."
             ),
             Table(
-                f"The lowest total to bank, by dice to throw{counted} (-: only to finish)",
+                f"The lowest total to bank, by dice to throw{counted} ({MARKS})",
                 header,
                 body,
             ),

@@ -18,10 +18,17 @@ from sim.results.card import Card
 from sim.results.dice_left import Left
 from sim.results.for_points import ForPoints
 from sim.results.formatting import rules_name
-from sim.results.page import Block, Finding
-from sim.results.report import Pictures, Report, command_line
+from sim.results.page import Block, Finding, Table
+from sim.results.report import Pictures, Plot, Report, command_line
 from sim.results.sides import Sides, dice_name
-from sim.results.thresholds import by_scores, lowest_banks
+from sim.results.thresholds import (
+    MARKS,
+    BankMaps,
+    BankTotals,
+    by_scores,
+    short_of_a_win,
+    total_words,
+)
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.match import opening
 from sim.solver.duel.optimal import OptimalPolicy
@@ -32,6 +39,8 @@ if TYPE_CHECKING:
 
 
 _NO_CARD = "the printed card is for fair dice on both sides, so there is none for this match"
+_NEARLY_EVEN = 0.02
+"""A head start is called fair only if it brings the win chance this near to a half."""
 
 
 class Solution(ForPoints, Report):
@@ -118,17 +127,47 @@ class Solution(ForPoints, Report):
         """The lowest total banked with so many dice to throw, by own score and the rival's.
 
         NaN where nothing short of a win is banked. At most 250 scores are listed on each side.
+        Not every higher total is banked too: see `throw_on`.
         """
-        hand = self._left.number(self._left.read(dice))
-        return lowest_banks(self._perfect, hand, lambda s, r: Situations(s, r, 0 * s, 0 * s))
+        return self._maps.lowest(self._left.number(self._left.read(dice)))
+
+    def throw_on(self, dice: Left = 3) -> pd.DataFrame:
+        """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
+        return self._maps.thrown_on(self._left.number(self._left.read(dice)))
 
     def plot_thresholds(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
         """A map of `thresholds`, by default with the riskiest half of the dice to throw."""
         from sim.plots import analysis
 
-        dice = self._left.riskiest(self.rules.dice // 2) if dice is None else dice
-        name = self._left.name(self._left.read(dice))
-        return analysis.thresholds(self.thresholds(dice), name, ax)
+        dice = self._dice_named(dice)
+        return analysis.thresholds(self.thresholds(dice), self.throw_on(dice), dice, ax)
+
+    def plot_throw_on(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
+        """A map of `throw_on`, by default for the same dice as `plot_thresholds`."""
+        from sim.plots import analysis
+
+        dice = self._dice_named(dice)
+        return analysis.throw_on(self.throw_on(dice), dice, ax)
+
+    def plot_win_chances(self, ax: Axes | None = None) -> Axes:
+        """A map of `win_chances`."""
+        from sim.plots import analysis
+
+        return analysis.win_chances(self.win_chances, ax)
+
+    @cached_property
+    def _maps(self) -> BankMaps:
+        return BankMaps(self._perfect, lambda own, rival: Situations(own, rival, 0 * own, 0 * own))
+
+    @cached_property
+    def _mapped_dice(self) -> Left:
+        """The riskiest half of the dice, or fewer where those are hardly ever banked."""
+        hands = [self._left.riskiest(dice) for dice in range(self.rules.dice // 2, 0, -1)]
+        banked = [self.thresholds(hand).notna().to_numpy().mean() for hand in hands]
+        return hands[int(np.argmax(np.minimum(banked, 0.25)))]
+
+    def _dice_named(self, dice: Left | None) -> Left:
+        return self._mapped_dice if dice is None else self._left.name(self._left.read(dice))
 
     def to_dict(self) -> dict[str, Any]:
         names = "first_player_win", "fair_head_start", "turn_points", "bank_at", "residual"
@@ -140,40 +179,70 @@ class Solution(ForPoints, Report):
         return self._perfect.rules
 
     def _page(self, *, full: bool = False) -> list[Block]:
-        if not self._sides.are_fair:
-            return self._loaded_page(full)
-        start = self.fair_head_start
-        return [
-            Finding(
-                f"With perfect play under {rules_name(self.rules)}, the first of two players wins "
-                f"{percent(self.first_player_win, 4)} of games."
-            ),
-            f"The fairest head start for the second player is {start:,} points, which leaves the "
-            f"first {percent(self.win_chance(0, start))}. The solver's residual is "
-            f"{self.residual:.0e}.",
-            self._points_block(),
+        blocks: list[Block] = [
+            Finding(f"With perfect play under {rules_name(self.rules)}, {self._who_wins()}."),
+            f"{self._head_start()} The solver's residual is {self.residual:.0e}.",
         ]
+        if self._sides.are_fair:
+            return [*blocks, self._points_block()]
+        blocks += [self._to_win_block(), self._points_block()]
+        return [*blocks, f"{_NO_CARD.capitalize()}."] if full else blocks
 
-    def _loaded_page(self, full: bool) -> list[Block]:
-        (own, rival), start = map(dice_name, self._sides), self.fair_head_start
-        head_start = (
-            f"The fairest head start for a rival who moves second is {start:,} points, which "
-            f"leaves the first player {percent(self.win_chance(0, start))}. "
+    def _who_wins(self) -> str:
+        first = percent(self.first_player_win, 4)
+        if self._sides.are_fair:
+            return f"the first of two players wins {first} of games"
+        own, rival = map(dice_name, self._sides)
+        return (
+            f"a player with {own} wins {percent(self.win_rate, 4)} of games against {rival}: "
+            f"{first} moving first, and {percent(self.second_player_win, 4)} moving second"
         )
-        return [
-            Finding(
-                f"With perfect play under {rules_name(self.rules)}, a player with {own} wins "
-                f"{percent(self.win_rate, 4)} of games against {rival}: "
-                f"{percent(self.first_player_win, 4)} moving first, and "
-                f"{percent(self.second_player_win, 4)} moving second."
-            ),
-            head_start * bool(start) + f"The solver's residual is {self.residual:.0e}.",
-            self._points_block(),
-            *[f"{_NO_CARD.capitalize()}."] * full,
-        ]
+
+    def _head_start(self) -> str:
+        """What a head start for the weaker side can do, when the stronger moves first."""
+        stronger = self if self.win_rate >= 0.5 - 1e-9 else self.rival
+        start = stronger.fair_head_start
+        chance, who = stronger.win_chance(0, start), "the second player"
+        if self._sides.own.kinds != self._sides.rival.kinds:
+            who = f"{dice_name(stronger._sides.rival)}, moving second,"
+        leaves = f"{start:,} points, which leaves the first {percent(chance)}"
+        if abs(chance - 0.5) > _NEARLY_EVEN:
+            return f"No head start for {who} makes the game even. The nearest is {leaves}."
+        return f"The fairest head start for {who} is {leaves}."
+
+    def _to_win_block(self) -> Block:
+        """Where to bank at a few pairs of scores, for dice that have no card."""
+        step, half = self._terms.step, self._terms.goal // 2
+        own, rival = np.array([(0, 0), (half, 0), (half, half), (0, half)]).T
+        values = self._perfect.values(Situations(own, rival, 0 * own, 0 * own))
+        lowest, thrown_on = BankTotals.of(values, short_of_a_win(self._terms, own, values), step)
+        rows = []
+        for name, hand in self._left.hands.items():
+            at = np.s_[:, self._left.number(hand)]
+            rows.append([str(name), *map(total_words, lowest[at], thrown_on[at])])
+        return Table(
+            f"To win, the lowest total to bank, by own score and the rival's ({MARKS})",
+            [
+                "dice to throw",
+                *(f"{a * step:,} v {b * step:,}" for a, b in zip(own, rival, strict=True)),
+            ],
+            rows,
+        )
 
     def _sheet(self) -> list[Block]:
         return self.card._page() if self._sides.are_fair else []
+
+    def _documents(self) -> dict[str, bytes]:
+        return {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
+
+    def _plots(self) -> dict[str, Plot]:
+        """Those maps that have something to show."""
+        plots = super()._plots()
+        if self.thresholds(self._mapped_dice).isna().to_numpy().all():
+            del plots["thresholds"]
+        if self.throw_on(self._mapped_dice).isna().to_numpy().all():
+            del plots["throw_on"]
+        return plots
 
     def _layout(self) -> layout.Layout:
         return layout.SOLUTION if self._sides.are_fair else layout.LOADED_SOLUTION
@@ -185,5 +254,5 @@ class Solution(ForPoints, Report):
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")
-        card = {"card": self.card.bank_at.reset_index()} if self._sides.are_fair else {}
+        card = {"card": self.card._table()} if self._sides.are_fair else {}
         return {"bank_at": self._points_table(), "win_chances": chances.reset_index()} | card

@@ -15,8 +15,8 @@ from sim.policy.table_policy import TablePolicy, Tables
 from sim.results.card import Card
 from sim.results.formatting import rules_name
 from sim.results.page import Block, Finding
-from sim.results.report import Report, command_line
-from sim.results.thresholds import lowest_banks
+from sim.results.report import Plot, Report, command_line
+from sim.results.thresholds import BankMaps
 from sim.rulebook.ruleset import Rules
 from sim.solver.duel.optimal import optimal_policy
 from sim.solver.table.three import ThreePolicy
@@ -32,6 +32,7 @@ class TableSolution(Report):
     def __init__(self, policy: TablePolicy, rules: Rules, players: int, jobs: int | None) -> None:
         self._policy, self._jobs, self.rules, self.players = policy, jobs, rules, players
         self.command = command_line("solve", [], rules, players=players)
+        self._maps: dict[int | None, BankMaps] = {}
         self.by_seat: list[float] | None = None
         """Each seat's win chance, if the game is solved."""
         self.residual: float | None = None
@@ -48,8 +49,37 @@ class TableSolution(Report):
         """The lowest total banked with so many dice to throw, by own score and the next player's.
 
         The rest of the table has `others` points each, or else as many as the next player. NaN is
-        where nothing short of a win is banked.
+        where nothing short of a win is banked. Not every higher total is: see `throw_on`.
         """
+        return self._maps_for(others).lowest(self._hand(dice))
+
+    def throw_on(self, dice: int = 3, others: int | None = None) -> pd.DataFrame:
+        """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
+        return self._maps_for(others).thrown_on(self._hand(dice))
+
+    def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+        """A map of `thresholds` against level rivals, by default with half the dice to throw."""
+        from sim.plots import analysis
+
+        dice = self.rules.dice // 2 if dice is None else dice
+        ax = analysis.thresholds(self.thresholds(dice), self.throw_on(dice), dice, ax)
+        return self._with_rivals_named(ax)
+
+    def plot_throw_on(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+        """A map of `throw_on`, laid out like `plot_thresholds`."""
+        from sim.plots import analysis
+
+        dice = self.rules.dice // 2 if dice is None else dice
+        return self._with_rivals_named(analysis.throw_on(self.throw_on(dice), dice, ax))
+
+    def _with_rivals_named(self, ax: Axes) -> Axes:
+        ax.set_ylabel(f"score of each of {self.players - 1} rivals")
+        return ax
+
+    def _hand(self, dice: int) -> int:
+        return int(self._policy.hands.with_dice(parse.whole(dice, "dice", 1, self.rules.dice)))
+
+    def _maps_for(self, others: int | None) -> BankMaps:
         if others is not None:
             others = parse.whole(others, "others", self.rules.lowest_score, self.rules.target - 1)
         fixed = None if others is None else checked_situation(self.rules, 0, others).rival
@@ -58,17 +88,9 @@ class TableSolution(Report):
             rest = following if fixed is None else 0 * following + fixed
             return Tables(np.column_stack([own, following, *[rest] * (self.players - 2)]))
 
-        hand = self._policy.hands.with_dice(parse.whole(dice, "dice", 1, self.rules.dice))
-        return lowest_banks(self._policy, int(hand), tables)
-
-    def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
-        """A map of `thresholds` against level rivals, by default with half the dice to throw."""
-        from sim.plots import analysis
-
-        dice = self.rules.dice // 2 if dice is None else dice
-        ax = analysis.thresholds(self.thresholds(dice), dice, ax)
-        ax.set_ylabel(f"score of each of {self.players - 1} rivals")
-        return ax
+        if others not in self._maps:
+            self._maps[others] = BankMaps(self._policy, tables)
+        return self._maps[others]
 
     def to_dict(self) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in ("players", "by_seat", "residual")}
@@ -93,8 +115,17 @@ class TableSolution(Report):
     def _sheet(self) -> list[Block]:
         return self.card._page()
 
+    def _documents(self) -> dict[str, bytes]:
+        return {"card.pdf": self.card._pdf()}
+
+    def _plots(self) -> dict[str, Plot]:
+        plots = super()._plots()
+        if self.throw_on(self.rules.dice // 2).isna().to_numpy().all():
+            del plots["throw_on"]
+        return plots
+
     def _layout(self) -> layout.Layout:
         return layout.TABLE_SOLUTION
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        return {"card": self.card.bank_at.reset_index()}
+        return {"card": self.card._table()}

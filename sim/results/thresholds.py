@@ -1,39 +1,82 @@
-"""Where a policy starts to bank, over a map of two scores."""
+"""Where a policy banks, over a map of two scores."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Floats, Ints
+from sim.base.arrays import Bools, Floats, Ints
 from sim.base.progress import waiting
 from sim.base.threads import in_order
-from sim.model.course import winning_bank
-from sim.policy.value_policy import ChoosingByValue
+from sim.model.course import Terms, winning_bank
+from sim.policy.value_policy import ChoosingByValue, TurnValues
 
+MARKS = "-: only to finish; *: some higher totals are thrown on"
 _MOST_SCORES_MAPPED = 250
+_CLEARLY = 1e-7
+"""A throw that gains less than this over a bank is not worth a mention."""
 
 
-def lowest_banks(
-    policy: ChoosingByValue[Any], hand: int, turns: Callable[[Ints, Ints], Any]
-) -> pd.DataFrame:
-    """For one hand. `turns` makes what the policy sees of own and rival scores, in steps."""
-    terms = policy.terms
-    stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
-    scores = np.arange(terms.lowest, terms.goal, stride)
+class BankTotals(NamedTuple):
+    """Two totals that sum up where to bank, in points. Both have the hand as their last axis."""
 
-    def lowest_on(score: int) -> Floats:
-        bank, roll = policy.values(turns(np.full_like(scores, score), scores))
-        banks = (bank >= roll)[:, :, hand]
-        banks[:, winning_bank(terms, score, 0, 0) :] = False
-        return np.where(banks.any(axis=1), banks.argmax(axis=1) * terms.step, np.nan)
+    lowest: Floats
+    """The lowest that is banked; NaN where nothing short of a win is."""
+    thrown_on: Floats
+    """The highest above that which is thrown on all the same; NaN where all are banked."""
 
-    with waiting("mapping the totals to bank"):
-        lowest = np.array(list(in_order(lowest_on, scores.tolist())))
-    return by_scores(lowest, scores * terms.step)
+    @classmethod
+    def of(cls, values: TurnValues, is_short: Bools, step: int) -> "BankTotals":
+        """From the values of some turns. `is_short` says by [turn, total] which do not win."""
+        is_short = is_short[..., np.newaxis]
+        banks = (values.bank >= values.roll) & is_short
+        throws_on = np.logical_or.accumulate(banks, axis=1) & is_short
+        throws_on &= values.roll > values.bank + _CLEARLY
+        last = throws_on.shape[1] - 1 - throws_on[:, ::-1].argmax(axis=1)
+        return cls(
+            np.where(banks.any(axis=1), banks.argmax(axis=1) * step, np.nan),
+            np.where(throws_on.any(axis=1), last * step, np.nan),
+        )
+
+
+class BankMaps:
+    """A policy's `BankTotals` for every hand, by its own score and a rival's."""
+
+    def __init__(self, policy: ChoosingByValue[Any], turns: Callable[[Ints, Ints], Any]) -> None:
+        """`turns` makes what the policy sees of own and rival scores, in steps."""
+        terms = policy.terms
+        stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
+        scores = np.arange(terms.lowest, terms.goal, stride)
+
+        def on_score(score: int) -> BankTotals:
+            values = policy.values(turns(np.full_like(scores, score), scores))
+            return BankTotals.of(values, short_of_a_win(terms, score, values), terms.step)
+
+        with waiting("mapping the totals to bank"):
+            found = np.array(list(in_order(on_score, scores.tolist())))
+        self._totals, self._points = BankTotals(found[:, 0], found[:, 1]), scores * terms.step
+
+    def lowest(self, hand: int) -> pd.DataFrame:
+        return by_scores(self._totals.lowest[..., hand].copy(), self._points)
+
+    def thrown_on(self, hand: int) -> pd.DataFrame:
+        return by_scores(self._totals.thrown_on[..., hand].copy(), self._points)
+
+
+def short_of_a_win(terms: Terms, score: Any, values: TurnValues) -> Bools:
+    """By [turn, total]: whether banking it would leave the game open."""
+    winning = np.reshape(winning_bank(terms, score, 0, 0), (-1, 1))
+    return np.asarray(np.arange(values.bank.shape[1]) < winning)
 
 
 def by_scores(values: Any, points: Ints) -> pd.DataFrame:
     index = pd.Index(points, name="score")
     return pd.DataFrame(values, index, index.rename("rival"))
+
+
+def total_words(lowest: float, thrown_on: float) -> str:
+    """A pair of `BankTotals` as a table shows it. `MARKS` explains its signs."""
+    if np.isnan(lowest):
+        return "-"
+    return f"{lowest:,.0f}" if np.isnan(thrown_on) else f"*{lowest:,.0f}"

@@ -76,7 +76,8 @@ class Resolver:
                 raise InputError(f"{spec.file} is one bot, with no name or arguments to follow it")
             return loading.load_learner(as_path(spec.file))
         catalogue = self.catalogue(spec.file) if spec.file else loading.built_in_bots()
-        if not spec.file and Path(f"{spec.name}.py").is_file() and not is_built_in(spec.name):
+        is_file = os.path.isfile(f"{spec.name}.py")  # noqa: PTH113 (Path's raises on a long name)
+        if not spec.file and is_file and not is_built_in(spec.name):
             raise InputError(f"unknown bot {spec.name!r}; did you mean {spec.name + '.py'!r}?")
         if not spec.file and spec.name != Path(spec.name).name and not spec.arguments:
             raise InputError(f"there is no folder {spec.text}, and a file of bots ends in .py")

@@ -64,7 +64,7 @@ class Loadout(tuple[Die, ...]):
 class Placed(tuple[int, ...]):
     """Sorted faces that know which of a loadout's dice show them.
 
-    They equal plain faces, but of two that both know their dice, those must be the same too.
+    They are equal if their faces are. Where it matters which dice, compare `places_of` too.
     """
 
     loadout = Loadout()
@@ -88,15 +88,6 @@ class Placed(tuple[int, ...]):
     def by_kind(self) -> list[tuple[Kind, int, int]]:
         """The kind, face and place of each die, sorted."""
         return sorted((self.loadout[p].kind, face, p) for p, face in self.by_place().items())
-
-    def __eq__(self, other: object) -> bool:
-        same_dice = not isinstance(other, Placed) or self.places == other.places
-        return isinstance(other, tuple) and tuple(self) == tuple(other) and same_dice
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    __hash__ = tuple.__hash__
 
 
 def places_of(dice: object) -> tuple[int, ...]:

@@ -69,7 +69,7 @@ class Setup:
     earlier_games: int = 0
     """Of `games`, those before the round that is under way."""
     uncorrected: bool = False
-    """Whether the run was begun before the `corrections` to the known dice and to `zilch`."""
+    """Whether the run was begun before the `corrections` to dice, `zilch` and the card."""
 
     @property
     def names(self) -> list[str]:

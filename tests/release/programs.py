@@ -148,7 +148,6 @@ PROGRAMS = {
     "training data from play": lambda: _training_data("play"),
     "training data drawn evenly": lambda: _training_data("evenly"),
     "learning": _learned,
-    "the card": lambda: sim.solve(sim.Rules(target=2000)).card.to_dict(),
 }
 
 

@@ -71,7 +71,7 @@ def test_a_command_prints_what_it_printed(command):
     check_holds(programs.json_of(command), then, values=values)
 
 
-@pytest.mark.parametrize("name", RECORD["programs"])
+@pytest.mark.parametrize("name", programs.PROGRAMS)
 def test_a_seeded_program_gives_what_it_gave(name):
     check_holds(as_json(programs.PROGRAMS[name]()), RECORD["programs"][name])
 

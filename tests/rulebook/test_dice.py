@@ -23,3 +23,9 @@ def test_the_same_faces_on_other_dice_are_another_keep_and_another_move(game):
     assert keeps[1] != keeps[2]
     assert is_transitive([*keeps, sim.Keep((1,), 100, 5), ((1,), 100, 5), tuple(keeps[1])])
     assert is_transitive([*moves, sim.Move([1], bank=True)])
+
+
+def test_dice_are_equal_when_their_faces_are(game):
+    _, one, other = (keep.dice for keep in game.keeps())
+    assert one == (1,) == other == one
+    assert one.places != other.places

@@ -77,7 +77,7 @@ class ActionPolicy(Policy):
         super().__init__("actions", rules, agents_detail(rules))
         self._call = _Caller(function, "iu", "one whole-number action for each")
         self._observer, self._players = Observer(rules, trained_for), players
-        self.sees_table = trained_for > 2
+        self.sees_table = self.sees_losers = trained_for > 2
 
     def prepare(self, decisions: float) -> None:
         if self._observer.players not in (2, self._players):

@@ -34,9 +34,7 @@ def obstacle(policies: Sequence[Policy]) -> str | None:
         return "the game of three is for fair dice only"
     if terms.has_offers:
         return "piggyback would need a table for every offer"
-    asked = [
-        each.name for each in policies if each.sees_table and not isinstance(each, TablePolicy)
-    ]
+    asked = [each.name for each in policies if each.sees_losers]
     if asked and terms.final_round:
         return f"{asked[0]} tells too many last turns apart"
     return None

@@ -28,7 +28,7 @@ from sim.model.hands import throws_of
 from sim.policy.functions.function_policy import FunctionPolicy
 from sim.policy.policy import Policy, Questions
 from sim.policy.value_policy import ChoosingByValue
-from sim.rulebook.dice import Loadout, Placed, spell
+from sim.rulebook.dice import Loadout, Placed, places_of, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.rulebook.throws import Dice, Keep
@@ -75,8 +75,10 @@ class BotMoves:
         with progress(f"asking {self.name}", int(one_by_one.sum()), "positions") as advance:
             for n in np.flatnonzero(one_by_one).tolist():
                 own = slice(first[n], first[n] + count[n])
-                listed = list(zip(legal.keep[own], legal.action[own], strict=True))
-                made[n] = first[n] + listed.index(self._in_a_game(entrant, asked, n))
+                moves_here = zip(legal.keep[own], legal.action[own], strict=True)
+                listed = [(keep, places_of(keep), action) for keep, action in moves_here]
+                keep, action = self._in_a_game(entrant, asked, n)
+                made[n] = first[n] + listed.index((keep, places_of(keep), action))
                 advance(1)
         return made
 

@@ -31,8 +31,14 @@ def fingerprint_for(saved: Setup, bot: Bot) -> str:
     return bot.fingerprint() if saved.python else format_1_fingerprint.of_bot(bot)
 
 
-def with_old_dice(saved: Setup, bot: Bot) -> Bot:
-    """The bot with the weights that its dice's names had when the run began."""
+def as_it_was(saved: Setup, bot: Bot) -> Bot:
+    """The bot as it was when the run began, if its dice or the card have been corrected since."""
+    if saved.uncorrected and isinstance(bot, PolicyBot):
+        from sim.solver.card.first_edition import FirstCardPolicy
+        from sim.solver.card.policy import CardPolicy
+
+        if type(card := bot._identity()) is CardPolicy:
+            return PolicyBot.of("card", "", FirstCardPolicy(card)).named(bot.label)
     dice = corrections.old_dice(bot._loadout) if saved.uncorrected else bot._loadout
     # A solved bot is made for certain weights, whatever names it then gives them.
     if dice == bot._loadout or isinstance(bot, PolicyBot):

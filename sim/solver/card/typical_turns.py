@@ -1,5 +1,8 @@
 """A sample of the turns that come up at a table, for fitting a card."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from sim.base.arrays import Floats, Ints
@@ -7,21 +10,55 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.best_turn.cutoffs import highest_total
 from sim.model.course import after_turn, may_take
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS, unpack
+from sim.policy.situations import Situations
 from sim.policy.table_policy import Tables
-from sim.solver.duel.card import TypicalTurns
+from sim.solver.duel import match, offers
+from sim.solver.duel.board import board_of
 from sim.solver.duel.optimal import OptimalPolicy
 from sim.solver.forward import BATCH, Walk
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.solver.walking import Decisions
 
 
+class TypicalTurns(NamedTuple):
+    """The turns that a card is fitted to."""
+
+    seen: Situations
+    """Against the leading rival, as the card's reader sees them."""
+    played: Situations
+    """The situations of two players whose perfect play is to be copied."""
+    often: Floats
+    offered: Callable[[Ints], Floats] | None = None
+    """For some of the turns, the chance of starting with each offer, by [turn, total, hand]."""
+
+
 def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
+    """The turns of good players at a table of this size."""
+    return _turns_of_two(perfect) if players == 2 else _turns_at_table(perfect, players)
+
+
+def _turns_of_two(perfect: OptimalPolicy) -> TypicalTurns:
+    board = board_of(perfect.rules)
+    situations = board.situations.take(board.order)
+    visits = match.visits(perfect, perfect)
+    often = visits.in_all()[board.order]
+
+    def offered(turns: Ints) -> Floats:
+        times = offers.read(visits.offers, board.order[turns], int(visits.offers.most.max()) + 1)
+        return np.asarray(times / often[turns].reshape(-1, 1, 1))
+
+    return TypicalTurns(
+        situations, situations, often, offered if visits.offers.table.size else None
+    )
+
+
+def _turns_at_table(perfect: OptimalPolicy, players: int) -> TypicalTurns:
     """From games of `all-rivals` against itself, until someone is on the target."""
     policy, terms, rng = AllRivalsPolicy(perfect), perfect.terms, np.random.default_rng(0)
     scores, farkles = np.zeros((2, BATCH, players), np.int64)
     endings = np.array([*THROWN_ENDINGS, BANK])
     met: list[Ints] = []
-    offers = [np.zeros((BATCH, 2), np.int64)]
+    offers_met = [np.zeros((BATCH, 2), np.int64)]
     most, hands = highest_total(perfect.rules), len(perfect.hands.dice)
 
     def as_chances(offer: Ints) -> Floats:
@@ -33,7 +70,7 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
     while len(scores) and len(met) < DEFAULT_MAX_TURNS:
         met.append(scores.copy())
         imagined = policy.imagined(Tables(scores))._replace(farkles=farkles[:, 0])
-        offered = as_chances(offers[-1]) if terms.has_offers else None
+        offered = as_chances(offers_met[-1]) if terms.has_offers else None
         walk = Walk(perfect, imagined, perfect.classes, most, offered=offered)
         by_hand = np.zeros((len(scores), most + 1, hands) if terms.has_offers else 0)
         for decisions in walk.decisions(None if terms.has_offers else perfect):
@@ -50,10 +87,10 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
             shares = by_hand[np.arange(len(gain)), gain].cumsum(axis=1)
             hand = (shares < shares[:, -1:] * rng.random((len(gain), 1))).sum(axis=1)
             offer = np.column_stack([gain, hand])[goes_on]
-            offers.append(offer * may_take(terms, scores[:, :1]))
+            offers_met.append(offer * may_take(terms, scores[:, :1]))
     tables = Tables(np.concatenate(met))
-    often, every = np.ones(len(tables.scores)), np.concatenate(offers)
-    turns = TypicalTurns(tables.situations(), policy.imagined(tables), often, players)
+    often, every = np.ones(len(tables.scores)), np.concatenate(offers_met)
+    turns = TypicalTurns(tables.situations(), policy.imagined(tables), often)
     return (
         turns._replace(offered=lambda some: as_chances(every[some])) if terms.has_offers else turns
     )

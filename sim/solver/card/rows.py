@@ -1,0 +1,169 @@
+"""The rows and columns of a card's tables.
+
+A row has the words that are printed and the test that they stand for, side by side so that the two
+cannot drift apart. In each table the reader takes the first row that fits. Tests are in steps.
+"""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Array, Bools, Ints
+from sim.model.course import Terms, terms_of
+from sim.policy.points import PointsPolicy
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
+
+_MOST_CHASERS = 3
+"""More than so many share a row."""
+
+
+class View(NamedTuple):
+    """All that the reader of a card has to know of the scores."""
+
+    score: Ints
+    rival: Ints
+    chaser: Ints
+    """The highest score among those who would still get a turn if this bank reached the target."""
+    chasers: Ints
+    """How many of them are close to that score, its owner included."""
+
+    def take(self, which: Any) -> "View":
+        return View._make(column[which] for column in self)
+
+
+class Row(NamedTuple):
+    words: str
+    fits: Callable[[View, Any], Any]
+    """Of a view, and the turn's total after a keep."""
+
+
+def first_fitting(rows: list[Row], view: View, total: Any = 0) -> Ints:
+    """The number of the row to use."""
+    return np.asarray(fitting(rows, view, total).argmax(axis=0))
+
+
+def fitting(rows: list[Row], view: View, total: Any) -> Bools:
+    """Whether each row fits, along a new first axis."""
+    tests = np.broadcast_arrays(*(row.fits(view, total) for row in rows), view.score, total)
+    return np.array(tests[: len(rows)])
+
+
+def columns(rules: Rules) -> dict[int | str, list[int]]:
+    """The hands in each column of the card: those of so many dice, and then those with a set."""
+    found: dict[int | str, list[int]] = {}
+    numbered = enumerate(scorer(rules).hands)
+    for number, hand in sorted(numbered, key=lambda n: (bool(n[1].open_set), n[1].dice)):
+        found.setdefault(f"{hand.dice}+set" if hand.open_set else hand.dice, []).append(number)
+    return found
+
+
+class Rows:
+    """The rows of the card for some rules and size of table."""
+
+    def __init__(self, rules: Rules, players: int) -> None:
+        self._terms: Terms = terms_of(rules)
+        self._players = players
+        self.turn = _round_turn(rules)
+        """About what a turn gains, as a round number. The rows are spaced in such turns."""
+        self.close = 2 * self.turn
+        """A chaser is close if no further than this behind the best of them."""
+        self.banking = self._banking()
+        self.finishing = self._finishing() if rules.final_round else []
+        self.keeping = self._keeping()
+
+    def view(self, scores: Array) -> View:
+        """The view of tables that are given by [table, player], in playing order from the mover."""
+        score, others = scores[:, 0], scores[:, 1:]
+        rival = others.max(axis=1)
+        if self._players == 2:  # at a larger table, this card knows only the leader
+            others = rival[:, np.newaxis]
+        to_come = np.maximum.accumulate(others, axis=1) < self._terms.goal
+        chaser = np.where(to_come, others, self._terms.lowest).max(axis=1)
+        chasers = (to_come & (others >= chaser[:, np.newaxis] - self.close)).sum(axis=1)
+        return View(score, rival, chaser, chasers)
+
+    def _points(self, steps: int) -> str:
+        return f"{steps * self._terms.step:,}"
+
+    def _banking(self) -> list[Row]:
+        """The rows that a card chooses from, for a bank that stays short of the target."""
+        goal, lowest = self._terms.goal, self._terms.lowest
+
+        def late(rivals: int, own: int = lowest) -> Row:
+            words = f"Your rival has {self._points(rivals)}+"
+            if own > lowest:
+                words += f", and banking gives you {self._points(own)}+"
+            return Row(words, lambda view, t: (view.rival >= rivals) & (view.score + t >= own))
+
+        def trails_by(gap: int) -> Row:
+            words = f"You trail by {self._points(gap)}+"
+            return Row(words, lambda view, _: view.rival - view.score >= gap)
+
+        def leads_by(gap: int) -> Row:
+            words = f"You lead by {self._points(gap)}+"
+            return Row(words, lambda view, _: view.score - view.rival >= gap)
+
+        def in_steps(*turns: float) -> list[int]:
+            steps = dict.fromkeys(round(each * self.turn) for each in turns)
+            return [each for each in steps if 0 < each < goal]
+
+        rows = []
+        for rival_needs in in_steps(0.6, 1, 2, 3, 4):
+            rows += [late(goal - rival_needs, goal - left) for left in in_steps(0.2, 0.6, 1, 2, 4)]
+            rows.append(late(goal - rival_needs))
+        gaps = in_steps(6, 4, 2, 1)
+        rows += [*map(trails_by, gaps), *map(leads_by, gaps)]
+        return [*rows, Row("Otherwise", lambda view, _: True)]
+
+    def _finishing(self) -> list[Row]:
+        """The rows for a bank that reaches the target, while others will still get a turn."""
+
+        def by_chasers(words: str, fits: Callable[[View], Any], most: int) -> list[Row]:
+            if self._players == 2:
+                return [Row(words, lambda view, _: fits(view))] if most else []
+            counts = range(1, min(most, _MOST_CHASERS) + 1)
+            return [with_chasers(words, fits, count, most) for count in counts]
+
+        def with_chasers(words: str, fits: Callable[[View], Any], count: int, most: int) -> Row:
+            more = "+" if count == _MOST_CHASERS < most else ""
+            return Row(
+                f"{words}, with {count}{more} {'chaser' if count == 1 else 'chasers'}",
+                lambda view, _: fits(view) & (np.minimum(view.chasers, _MOST_CHASERS) == count),
+            )
+
+        goal, rivals, gap = self._terms.goal, self._players - 1, self.turn
+        far_behind = f"You began {self._points(gap)}+ behind"
+        return [
+            *by_chasers("Your last turn", lambda view: view.rival >= goal, rivals - 1),
+            Row("You began this turn ahead", lambda view, _: view.score > view.rival),
+            *by_chasers(far_behind, lambda view: view.rival - view.score >= gap, rivals),
+            *by_chasers("Otherwise", lambda view: True, rivals),
+        ]
+
+    def _keeping(self) -> list[Row]:
+        """The rows of bonuses. Dice are worth less as the total that they put at risk grows."""
+
+        def below(limit: int) -> Row:
+            words = f"Your total would be under {self._points(limit)}"
+            return Row(words, lambda _, total: total < limit)
+
+        late = max(1, self._terms.goal - self.turn)
+        return [
+            Row(f"Your rival has {self._points(late)}+", lambda view, _: view.rival >= late),
+            *(below(turns * self.turn) for turns in (1, 2, 4)),
+            Row("Otherwise", lambda view, _: True),
+        ]
+
+
+@lru_cache(maxsize=8)
+def _round_turn(rules: Rules) -> int:
+    """The round number of points that is nearest to a turn's mean, in steps."""
+    terms = terms_of(rules)
+    mean = min(max(PointsPolicy(rules).mean_points(), terms.step), rules.target / 2)
+    round_numbers = (digit * 10**power for power in range(7) for digit in (1, 2, 5))
+    nearest = min(round_numbers, key=lambda points: abs(math.log(points / mean)))
+    return max(1, round(nearest / terms.step))
