@@ -68,12 +68,14 @@ class Result(ABC):
 
 def show(result: Result, stream: IO[str]) -> None:
     """Print a result: fitted to a terminal, and elsewhere as plain text of a fixed width."""
-    from rich.console import Console
+    from rich.console import Console, detect_legacy_windows
 
     options: dict[str, Any] = dict.fromkeys(
         ("markup", "emoji", "highlight", "force_jupyter"), False
     )
-    styles: Any = "auto" if stream.isatty() and not os.environ.get("NO_COLOR") else None
+    # An old Windows console would show the escape codes of styles as they are.
+    is_plain = not stream.isatty() or os.environ.get("NO_COLOR") or detect_legacy_windows()
+    styles: Any = None if is_plain else "auto"
     console = Console(file=stream, color_system=styles, **options)
     console.width = min(console.width, _PAGE_WIDTH) if stream.isatty() else _PAGE_WIDTH
     with console.capture() as capture:

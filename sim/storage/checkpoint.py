@@ -10,6 +10,7 @@ import numpy as np
 
 from sim.base.errors import InputError
 from sim.base.files import read_arrays, write_arrays
+from sim.base.progress import notice
 from sim.simulator.tally import Tally
 from sim.storage import layout, manifest
 from sim.storage.tournament_setup import Setup
@@ -31,7 +32,12 @@ class Checkpoint:
         if now or started >= self._due:
             about = np.frombuffer(self._about.encode(), np.uint8)
             arrays = {"setup": about, "done": done, **self._tally._asdict()}
-            write_arrays(self._out / layout.PROGRESS, arrays | {"checksum": _checksum(arrays)})
+            try:
+                write_arrays(self._out / layout.PROGRESS, arrays | {"checksum": _checksum(arrays)})
+            except PermissionError as error:  # Windows, while another program holds the file
+                if now:
+                    raise
+                notice(f"progress was not saved this time: {error}")
             took = time.monotonic() - started
             self._due = started + max(_SECONDS_BETWEEN, took / _MOST_TIME_SHARE)
 

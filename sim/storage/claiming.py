@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from sim.base.errors import InputError
-from sim.base.files import PathLike, as_path, replacing
+from sim.base.files import PathLike, as_path, move, replacing
 from sim.base.locking import locked
 from sim.base.progress import notice
 from sim.storage import layout, manifest
@@ -133,7 +133,9 @@ def replace_pages(out: Path, pages: dict[str, bytes]) -> None:
 
 def set_aside(files: Iterable[Path]) -> None:
     for file in files:
-        _say_kept(file, file.rename(_spare_name(file)))
+        spare = _spare_name(file)
+        move(file, spare)
+        _say_kept(file, spare)
 
 
 def _say_kept(file: Path, spare: Path) -> None:

@@ -34,7 +34,7 @@ SHORT = "--set", "target=1500"
         ("sweep --against casual --players 2 3 threshold:200..400..100", "exact rows best"),
         ("tune threshold --trials 4", "bot win_rate"),
         ("advise 1 1 5 --scores 1,000 500 --total 300", "moves"),
-        ("advise 234", "moves"),
+        ("advise 234 --total 150", "moves"),
         ("advise --throwing 3 --total 400 --scores 500 --goal turns", "moves goal"),
         ("solve --players 1", "turns turn_points bank_at"),
         ("evaluate threshold", "turns"),

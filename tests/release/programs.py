@@ -122,12 +122,16 @@ def _episodes():
 
 def _vector_steps():
     envs = sim.rl.GameVectorEnv(3, rules=RULES, opponents=["catch-up"] * 2)
-    (observations, infos), seen = envs.reset(seed=13), []
-    for _ in range(9):
+    (observations, infos), steps = envs.reset(seed=13), [[], [], []]
+    is_early = np.zeros(3, bool)
+    while min(map(len, steps)) < 9:
         actions = first_keep(observations, infos["action_mask"])
         observations, rewards, _, _, infos = envs.step(actions)
-        seen.append([observations.tolist(), rewards.tolist()])
-    return seen
+        # The first release skipped the games that end before the agent's first decision.
+        was_early, is_early = is_early, infos["action_mask"].any(axis=1) & (observations[:, 3] == 0)
+        for game in np.flatnonzero(~(was_early | is_early)):
+            steps[game].append((observations[game].tolist(), float(rewards[game])))
+    return [[*zip(*(game[step] for game in steps), strict=True)] for step in range(9)]
 
 
 def _training_data(drawn):
@@ -173,7 +177,7 @@ def signatures():
         "audit": sim.audit("threshold", rules=RULES),
         "sweep": sim.sweep("threshold:200..300..100", rules=RULES),
         "tune": sim.tune("threshold", trials=1, rules=RULES, seed=1),
-        "advise": sim.advise("15", rules=RULES),
+        "advise": sim.advise("15", total=200, rules=RULES),
         "rule sheet": sim.rules(),
         "bots": sim.bots(),
         "training data": sim.training_data(1, rules=RULES, seed=1),

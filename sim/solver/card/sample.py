@@ -1,6 +1,6 @@
 """The choices that come up in a sample of turns, with what each is worth to a perfect player."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,9 @@ class Sample:
         self._offered = turns.offered(drawn) if turns.offered else None
         walk = Walk(perfect, played, perfect.classes, 0, offered=self._offered)
         # A walk writes each batch over the one before.
-        batches = [(*map(np.copy, batch[:4]), batch.chance.copy()) for batch in walk.decisions()]
+        batches: list[tuple[Any, ...]] = [
+            (*map(np.copy, batch[:4]), batch.chance.copy()) for batch in walk.decisions()
+        ]
         self._turn, self._total, self._class, self._move, self._chance = (
             np.concatenate(column) for column in zip(*batches, strict=True)
         )
