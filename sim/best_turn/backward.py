@@ -17,12 +17,8 @@ from numba import uint64
 
 from sim.base.arrays import Bools, Floats, Ints
 from sim.best_turn.throw_tree import ThrowTree
-from sim.jit import inline, lean_kernel, part
-from sim.model.course import Terms, may_bank, terms_of
-from sim.model.hands import FRESH, Hands, hands_of
-from sim.model.moves import FARKLE, THROWN_ENDINGS
-from sim.rulebook.ruleset import Rules
-from sim.vectors import (
+from sim.kernels.jit import inline, lean_kernel, part
+from sim.kernels.vectors import (
     WIDTH,
     all_of,
     gathered,
@@ -34,6 +30,10 @@ from sim.vectors import (
     times,
     where_greater,
 )
+from sim.model.course import Terms, may_bank, terms_of
+from sim.model.hands import FRESH, Hands, hands_of
+from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.rulebook.ruleset import Rules
 
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
 _WORST = -1e300

@@ -55,7 +55,7 @@ def _load_for_good(name: str) -> None:
 
 
 def _run(name: str, keywords: dict[str, Any]) -> int:
-    from sim.results.page import show
+    from sim.pages.page import show
 
     as_json = keywords.pop("json", False)
     busy = _printing() if name == "play" else waiting(f"running {name}")
@@ -89,8 +89,8 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
     if name in ("score", "advise"):
         first = [" ".join(first[0])] if first[0] else []
     if name == "score":  # the function gives only the points
-        from sim.api.shared import typed_dice
-        from sim.results.scored_throw import ScoredThrow
+        from sim.questions.score.result import ScoredThrow
+        from sim.rulebook import typed_dice
 
         return ScoredThrow(typed_dice.throw(first[0], keywords["rules"], keywords.get("loadout")))
     return getattr(sim, name)(*first, **keywords)

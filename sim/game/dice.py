@@ -2,7 +2,7 @@
 
 The generator is SplitMix64 (Steele, Lea and Flood). One 64-bit number makes one throw: the high
 word of its product with 6**dice, read in base 6. No throw is favoured by more than 3 parts in
-10**15. The kernels in `sim.rolling` are the same arithmetic.
+10**15. The kernels in `sim.kernels.rolling` are the same arithmetic.
 """
 
 import secrets

@@ -11,7 +11,7 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_score, highest_total
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
 from sim.model.course import Terms, terms_of, useful_bank
 from sim.model.hands import hands_of
 from sim.rulebook.ruleset import Rules

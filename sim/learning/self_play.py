@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from sim.base.arrays import Floats
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
+from sim.kernels.rolling import drawn_roll
 from sim.learning.estimate import Shape, estimate, nudge
 from sim.model.classes import Classes
 from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take, room, winning_bank
 from sim.model.hands import FRESH
 from sim.model.moves import BANK, FARKLE
-from sim.rolling import drawn_roll
 
 _THROWING_ON, _BANKING_EARLY = 0.1, 0.02
 _OTHER_ANSWER = 0.2

@@ -152,4 +152,4 @@ def hand_over(terms: Terms, situation: Any, ending: Any, gain: Any) -> tuple[Any
 
 SHARED: tuple[Any, ...] = is_last_turn, room, least_bank, may_bank_with, may_bank, may_take
 SHARED += useful_bank, winning_bank, after_turn, outcome, hand_over
-"""What `sim.jit` makes ready for kernels."""
+"""What `sim.kernels.jit` makes ready for kernels."""

@@ -10,7 +10,8 @@ import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Array, Floats, Ints, distinct_rows, frozen
-from sim.jit import inline, lean_kernel, part
+from sim.kernels.jit import inline, lean_kernel, part
+from sim.kernels.vectors import WIDTH, all_of, new_rows, row, row_from, set_row, where_greater
 from sim.model.classes import Classes
 from sim.model.course import Terms, may_bank_with, room
 from sim.model.hands import Hands
@@ -18,7 +19,6 @@ from sim.model.moves import ASK, DECLINE, FARKLE, FIRST_KEEP, POINTS_SHIFT, TAKE
 from sim.policy.playbook import Playbook
 from sim.policy.row_pool import RowPool, add_rows, place_of
 from sim.policy.situations import Grid
-from sim.vectors import WIDTH, all_of, new_rows, row, row_from, set_row, where_greater
 
 UNKNOWN = -1
 """In place of an answer on banking; NaN does the same for a rating."""

@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Ints
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
 
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _MOST_BUCKETS = 2**20

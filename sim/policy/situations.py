@@ -13,7 +13,7 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS
 from sim.best_turn.cutoffs import highest_score, reach
 from sim.game.game import Game
-from sim.jit import inline
+from sim.kernels.jit import inline
 from sim.model.course import Terms, higher, is_last_turn, pick, terms_of
 from sim.rulebook.ruleset import Rules
 

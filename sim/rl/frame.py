@@ -25,7 +25,7 @@ def frame(
     from matplotlib.figure import Figure
     from matplotlib.patches import Circle, Rectangle
 
-    from sim.plots.style import BLUE
+    from sim.pages.style import BLUE
 
     with style.context("default"):  # whatever the user's settings
         # At 72 dots to the inch, a point of type is a pixel.

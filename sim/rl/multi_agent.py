@@ -8,10 +8,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from sim.api.shared.options import Count
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream
 from sim.game.game import Game
+from sim.questions.options import Count
 from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import frame
 from sim.rl.scene import Scene, in_words

@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from sim.api.shared.options import Count
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
+from sim.questions.options import Count
 from sim.rl.copying import Copyable, copy_game, share
 from sim.rl.frame import learners_frame
 from sim.rl.scene import Scene, in_words

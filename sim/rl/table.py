@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sim.api.shared import options
-from sim.api.shared.options import Count
 from sim.base import parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
@@ -18,6 +16,8 @@ from sim.game.game import Game
 from sim.game.starts import starting_scores
 from sim.policy.networks.observation import Observer
 from sim.policy.policy import question_of
+from sim.questions import options
+from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise

@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sim.api.shared.options import Count
 from sim.base import parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
@@ -16,6 +15,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.model.classes import Detail
 from sim.policy.networks.actions import allowed
 from sim.policy.policy import Policy
+from sim.questions.options import Count
 from sim.rl.block import Block
 from sim.rl.copying import Copyable, share
 from sim.rl.seeding import Seeded

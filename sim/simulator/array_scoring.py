@@ -7,7 +7,7 @@ from numba import uint64
 
 from sim.base.arrays import Array, Ints, frozen
 from sim.base.errors import InputError
-from sim.jit import lean_kernel
+from sim.kernels.jit import lean_kernel
 from sim.model.hands import throws_of
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer

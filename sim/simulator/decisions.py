@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim import jit
 from sim.base.arrays import Bools, Ints
 from sim.base.errors import IllegalMove
 from sim.game.dice import DiceStream, seating, table_keys
 from sim.game.game import Game, rules_of
 from sim.game.record import Move
+from sim.kernels import jit
 from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import throws_of

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim import jit
 from sim.base import cache
 from sim.base.arrays import Bools, Ints
 from sim.base.progress import progress
 from sim.bot.kinds import Bot, PlayerClass
 from sim.bot.seating import dice_to_mind, kinds_of, strength
+from sim.kernels import jit
 from sim.model.course import terms_of
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds

@@ -12,7 +12,7 @@ import numpy as np
 from numba import int64, uint64
 
 from sim.base.arrays import Array, Ints, record
-from sim.jit import inline, part
+from sim.kernels.jit import inline, part
 from sim.model.classes import Classes
 from sim.model.moves import ASK, FARKLE, FIRST_KEEP, POINTS_SHIFT, SIX_ALIKE, STOP, unpack
 

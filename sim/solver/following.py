@@ -13,7 +13,7 @@ from numba import uint64
 from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import reach
-from sim.jit import inline, kernel
+from sim.kernels.jit import inline, kernel
 from sim.model.classes import Classes
 from sim.model.course import terms_of
 from sim.model.hands import FRESH

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
+from sim.kernels.vectors import WIDTH, new_rows
 from sim.model.classes import Classes
 from sim.model.course import NEVER, least_bank, room, useful_bank, winning_bank
 from sim.model.hands import FRESH
@@ -23,7 +24,6 @@ from sim.solver.walking import (
     follow,
     follow_answers,
 )
-from sim.vectors import WIDTH, new_rows
 
 BATCH = 512
 _DECISIONS_PER_TOTAL = 500_000

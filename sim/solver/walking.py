@@ -11,7 +11,8 @@ from llvmlite import ir
 from numba import int64, uint64
 
 from sim.base.arrays import Floats, Ints
-from sim.jit import inline, lean_kernel, part, write_as
+from sim.kernels.jit import inline, lean_kernel, part, write_as
+from sim.kernels.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
 from sim.model.classes import Classes
 from sim.model.moves import ASK
 from sim.solver.branches import (
@@ -24,7 +25,6 @@ from sim.solver.branches import (
     merge_throws,
     slot_for,
 )
-from sim.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
 
 NEGLIGIBLE = 1e-17
 """A position less likely than this within its turn is dropped, which ends an endless turn."""

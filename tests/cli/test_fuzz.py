@@ -9,11 +9,11 @@ import pytest
 
 import sim
 from sim import InputError
-from sim.api.shared import typed_dice
-from sim.api.shared.comparing.rule_sets import rule_sets
-from sim.api.shared.playing import keyboard
 from sim.cli import arguments
+from sim.questions.compare.rule_sets import rule_sets
+from sim.questions.play import keyboard
 from sim.roster.naming import Resolver
+from sim.rulebook import typed_dice
 from sim.rulebook.dice_file import read_dice_file
 from sim.rulebook.loadouts import is_dice_file, read_loadout
 

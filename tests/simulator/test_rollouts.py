@@ -1,7 +1,7 @@
 import numpy as np
 
 import sim
-from sim.results.statistics import wilson
+from sim.pages.statistics import wilson
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.rollouts import Rollouts
 from sim.solver.duel.optimal import optimal_policy

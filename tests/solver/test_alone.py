@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.api.shared.exact_chances import exact_policy
 from sim.game.dice import DiceStream
 from sim.roster.naming import Resolver
+from sim.solver.exact_chances import exact_policy
 from tests import examples
 from tests.examples import SHORT, rule_sets
 from tests.solver.test_reference import reference

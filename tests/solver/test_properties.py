@@ -6,11 +6,11 @@ from hypothesis import assume, currently_in_test_context, given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.api.shared.exact_chances import ExactPolicies, exact_policy
 from sim.policy.value_policy import ValuePolicy
 from sim.roster.naming import Resolver
 from sim.solver.duel import match
 from sim.solver.duel.response import best_response
+from sim.solver.exact_chances import ExactPolicies, exact_policy
 from sim.solver.table import race
 from tests import examples
 from tests.examples import close_to, rule_sets

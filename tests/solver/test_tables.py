@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import sim
-from sim.api.shared.exact_chances import exact_policy
 from sim.best_turn.backward import Payoffs, start_values
 from sim.best_turn.throw_tree import tree_of
 from sim.policy.table_policy import Tables
@@ -10,6 +9,7 @@ from sim.roster.naming import Resolver
 from sim.rulebook.loadouts import read_loadout
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.rollouts import Rollouts
+from sim.solver.exact_chances import exact_policy
 from sim.solver.table import all_rivals, race, three_match
 from sim.solver.table.final_round import LastTurnPolicy, bank_holds
 from tests.examples import close_to, round_totals

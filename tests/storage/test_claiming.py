@@ -12,7 +12,7 @@ import pytest
 
 import sim
 from sim.base.locking import locked
-from sim.results import report
+from sim.pages import report
 from sim.storage import layout
 from tests.examples import SHORT
 
@@ -114,7 +114,7 @@ def test_the_first_format_is_replaced_but_for_an_edited_table(tmp_path):
 
 def test_a_simulated_audit_without_tables_is_replaced(tmp_path, monkeypatch):
     with monkeypatch.context() as released:
-        released.setattr("sim.results.audit.Audit._tables", lambda _: {})
+        released.setattr("sim.questions.audit.result.Audit._tables", lambda _: {})
         RUNS["simulated audit"](out=tmp_path)
     plant(tmp_path, "mistakes.csv")
     RUNS["simulated audit"](out=tmp_path, force=True)

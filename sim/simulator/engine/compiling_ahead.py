@@ -9,9 +9,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sim import jit
 from sim.base.limits import cores
 from sim.base.progress import waiting
+from sim.kernels import jit
 from sim.model.classes import Detail
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules

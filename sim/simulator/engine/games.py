@@ -4,10 +4,10 @@ from typing import Any
 
 from numba import int64, uint64
 
-from sim.jit import inline
+from sim.kernels.jit import inline
+from sim.kernels.rolling import GAMMA, branch, draw_order, mix
 from sim.model.course import GOES_ON, WON
 from sim.model.moves import ASK
-from sim.rolling import GAMMA, branch, draw_order, mix
 from sim.simulator.counts import LENGTH_BINS, NOBODY, Counts
 from sim.simulator.engine.memory import Record
 

@@ -8,7 +8,7 @@ from numba import int64, types, uint64
 from numba.extending import intrinsic
 
 from sim.base.arrays import Ints
-from sim.jit import F, compile_as, write_as, write_in_place
+from sim.kernels.jit import F, compile_as, write_as, write_in_place
 
 _INT = ir.IntType(32)
 

@@ -13,12 +13,12 @@ from typing import Any
 from numba import int32, int64, uint32, uint64
 
 from sim.base.arrays import Ints
-from sim.jit import inline, lean_kernel, part
+from sim.kernels.jit import inline, lean_kernel, part
+from sim.kernels.rolling import GAMMA, mix, roll_of
 from sim.model import course
 from sim.model.course import GOES_ON, NEVER, Terms, pick
 from sim.model.hands import FRESH
 from sim.model.moves import ASK, BANK, FARKLE, FIRST_KEEP, HANDS, unpack
-from sim.rolling import GAMMA, mix, roll_of
 from sim.simulator.counts import Counts
 from sim.simulator.engine.games import deal_next, finish
 from sim.simulator.engine.instructions import prefetch

@@ -4,7 +4,7 @@ from typing import Any
 
 from numba import int32, uint32, uint64
 
-from sim.jit import inline
+from sim.kernels.jit import inline
 from sim.simulator.engine.instructions import lowest_bit, sign_bits, widest_vectors
 from sim.simulator.engine.memory import LANES, STRIDE, Record
 

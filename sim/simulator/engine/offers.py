@@ -2,12 +2,12 @@
 
 from numba import int32, int64, uint32, uint64
 
-from sim.jit import part
+from sim.kernels.jit import part
+from sim.kernels.rolling import GAMMA
 from sim.model import course
 from sim.model.course import Terms, pick
 from sim.model.hands import FRESH
 from sim.model.moves import BANK, DECLINE, HANDS, TAKE, unpack
-from sim.rolling import GAMMA
 from sim.simulator.engine.masks import in_use, where
 from sim.simulator.engine.memory import OFFERED, Record
 from sim.simulator.engine.shelf import Tables, row_at

@@ -5,7 +5,7 @@ from typing import Any
 from numba import int32, uint32, uint64
 
 from sim.base.arrays import Ints
-from sim.jit import inline, part
+from sim.kernels.jit import inline, part
 from sim.model.course import Terms, pick
 from sim.policy.situations import offset_on
 from sim.simulator.engine.masks import has_bit, in_use, where

@@ -7,7 +7,7 @@ import numpy as np
 from numba import uint32
 
 from sim.base.arrays import Array, Ints, frozen
-from sim.jit import inline
+from sim.kernels.jit import inline
 from sim.model.classes import Classes
 from sim.model.moves import POINTS_SHIFT
 from sim.model.rolls import ALWAYS

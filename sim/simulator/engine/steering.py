@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sim.base.arrays import Ints
-from sim.jit import kernel
+from sim.kernels.jit import kernel
 from sim.simulator.engine.games import deal
 from sim.simulator.engine.kernel import roll_in
 from sim.simulator.engine.shelf import Tables

@@ -8,7 +8,7 @@ import numpy as np
 from sim.base import limits
 from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_total
-from sim.jit import inline
+from sim.kernels.jit import inline
 from sim.model.course import GOES_ON, WON, Terms, hand_over, is_last_turn, pick, terms_of
 from sim.model.hands import hands_of
 from sim.model.moves import FARKLE, THROWN_ENDINGS

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_total
-from sim.jit import inline, kernel, lean_kernel
+from sim.kernels.jit import inline, kernel, lean_kernel
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules

@@ -7,7 +7,7 @@ from numba import uint64
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
 from sim.model.course import Terms, least_bank, terms_of, useful_bank
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.policy.situations import Situations, grid_of

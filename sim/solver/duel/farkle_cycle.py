@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sim.base.arrays import Floats, record
-from sim.jit import inline
+from sim.kernels.jit import inline
 from sim.solver.duel.board import Board
 
 Line = tuple[Floats, Floats]

@@ -12,7 +12,7 @@ from numba import uint64
 from sim.base.arrays import Array, Floats, Ints, record
 from sim.base.progress import progress
 from sim.base.threads import in_order
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
 from sim.model.classes import Classes, classes_of
 from sim.model.course import room
 from sim.model.hands import FRESH

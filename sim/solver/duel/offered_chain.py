@@ -9,7 +9,7 @@ from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
 from sim.base.threads import in_order
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_total
-from sim.jit import lean_kernel
+from sim.kernels.jit import lean_kernel
 from sim.model.course import is_last_turn, least_bank
 from sim.model.hands import FRESH
 from sim.model.moves import BANK, THROWN_ENDINGS

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.base.limits import require_memory
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
 from sim.model.course import may_take, terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.rulebook.ruleset import Rules

@@ -10,17 +10,17 @@ from sim.base.arrays import Bools, Floats, Ints
 from sim.base.errors import NotConverged
 from sim.best_turn.backward import Payoffs, Space, keeps_its_worth, solve_turns, space_for
 from sim.best_turn.throw_tree import ThrowTree
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
+from sim.kernels.share_queue import finish, open_up_to, take, work_through
+from sim.kernels.vectors import WIDTH
 from sim.model.hands import FRESH, Hands, hands_of
 from sim.model.moves import THROWN_ENDINGS
-from sim.share_queue import finish, open_up_to, take, work_through
 from sim.solver.duel.board import Board, situation_at, staying
 from sim.solver.duel.chooser import Chooser
 from sim.solver.duel.endings import TO_WIN, Outlook, fill_turn
 from sim.solver.duel.farkle_cycle import SEARCH, Line, guess, step
 from sim.solver.duel.offers import NONE, Offers, write_choice
 from sim.solver.duel.stages import Stage
-from sim.vectors import WIDTH
 
 _MOST_STEPS = 200
 

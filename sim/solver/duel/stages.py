@@ -7,8 +7,8 @@ import numpy as np
 
 from sim.base.arrays import Ints, frozen
 from sim.base.limits import cores, cores_present
+from sim.kernels.vectors import WIDTH
 from sim.solver.duel.chooser import Chooser
-from sim.vectors import WIDTH
 
 _USUAL_STEPS = 3
 """To settle a pair of partners."""

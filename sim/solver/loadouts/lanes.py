@@ -11,7 +11,7 @@ import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Bools, Floats, aligned, frozen
-from sim.jit import inline, lean_kernel
+from sim.kernels.jit import inline, lean_kernel
 from sim.model.hands import FRESH
 from sim.rulebook.dice import Kinds
 from sim.solver.loadouts.shapes import Choices, Shape

@@ -13,7 +13,7 @@ from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import InputError
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
-from sim.jit import inline, kernel
+from sim.kernels.jit import inline, kernel
 from sim.model.course import (
     GOES_ON,
     WON,

@@ -11,7 +11,7 @@ from sim.base.errors import NotConverged
 from sim.best_turn.backward import Payoffs, start_values
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.best_turn.throw_tree import tree_of
-from sim.jit import kernel
+from sim.kernels.jit import kernel
 from sim.model.course import terms_of
 from sim.policy.policy import Policy
 from sim.policy.table_policy import TablePolicy, Tables

@@ -1,1 +1,0 @@
-"""The public functions, with one module for each command."""

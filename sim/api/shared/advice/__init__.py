@@ -1,1 +1,0 @@
-"""What `advise` and `play` rate moves with."""

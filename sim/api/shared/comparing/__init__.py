@@ -1,1 +1,0 @@
-"""The rule sets of a comparison, and their figures."""

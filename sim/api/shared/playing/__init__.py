@@ -1,1 +1,0 @@
-"""A game at the keyboard, and its review."""

@@ -1,1 +1,0 @@
-"""Judging settings, for `sweep` and `tune`."""

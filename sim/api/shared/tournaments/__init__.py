@@ -1,1 +1,0 @@
-"""Planning a tournament, running it, and taking it up again."""

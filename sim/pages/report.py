@@ -1,0 +1,190 @@
+"""Results that can be written to a folder: CSV tables, plots and one HTML report."""
+
+from __future__ import annotations
+
+import base64
+import io
+import re
+import shlex
+import sys
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import mslex
+import pandas as pd
+
+from sim.base import parse, prose
+from sim.base.files import PathLike, as_path, replacing, write_text
+from sim.base.progress import waiting
+from sim.base.version import __version__
+from sim.pages.formatting import settings_of
+from sim.pages.page import Block, Result, as_html
+from sim.roster.naming import NameInPython
+from sim.rulebook.ruleset import Rules, RulesFile, file_of, function_names, nearest_preset
+from sim.rulebook.words import in_words
+from sim.storage import claiming, manifest
+from sim.storage.layout import REPORT, Layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Plot = Callable[["Axes"], "Axes"]
+Pictures = dict[str, tuple[str, bytes]]
+"""By name: the title and the PNG."""
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "'")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DOTS_PER_INCH = 130
+
+
+class Report(Result):
+    rules: Rules
+    command: str
+    """The command that repeats the run, or a comment that says why there is none."""
+
+    def save(self, out: PathLike, *, force: bool = False) -> None:
+        """Write what `--out` writes."""
+        with (
+            claiming.staging(as_path(out), self._layout(), force=force) as stage,
+            waiting("writing the report"),
+        ):
+            self._write(stage)
+
+    @abstractmethod
+    def _layout(self) -> Layout: ...
+
+    @abstractmethod
+    def _tables(self) -> dict[str, pd.DataFrame]: ...
+
+    def _plots(self) -> dict[str, Plot]:
+        """Those pictures of the layout for which this result has a method `plot_NAME`."""
+        methods = {name: getattr(self, f"plot_{name}", None) for name in self._layout().pictures}
+        return {name: plot for name, plot in methods.items() if plot}
+
+    def _documents(self) -> dict[str, bytes]:
+        """The content of the layout's `documents` that this result has, by file name."""
+        return {}
+
+    @abstractmethod
+    def _page(self, *, full: bool = False) -> list[Block]:
+        """The blocks to show. The `full` page, for the report, lists more than the terminal's."""
+
+    def _sheet(self) -> list[Block]:
+        """A page to print by itself."""
+        return []
+
+    def _manifest(self, out: Path) -> dict[str, Any]:
+        """What the manifest adds. Any further files are written here and named under "files"."""
+        return {"result": self.to_dict()}
+
+    def _pictures(self) -> Pictures:
+        with waiting("drawing the report's plots"):
+            return {name: _drawn(plot) for name, plot in self._plots().items()}
+
+    def _contents(self) -> tuple[dict[str, pd.DataFrame], Pictures | None]:
+        """The tables, and the pictures if it pays to draw them meanwhile."""
+        return self._tables(), None
+
+    def _write(self, out: Path) -> None:
+        with waiting("writing the tables"):
+            frames, pictures = self._contents()
+            tables = {f"{name}.csv": frame for name, frame in frames.items()}
+            for name, frame in tables.items():
+                write_text(out / name, _csv(frame))
+            own = self._manifest(out)
+        files = [*tables, *own.pop("files", [])]
+        pages = self._report_files(pictures) | self._documents()
+        for name, content in pages.items():
+            with replacing(out / name) as file:
+                file.write(content)
+        about = {
+            "kind": self._layout().kind,
+            "command": self.command,
+            "rules": self.rules.to_dict(),
+        }
+        manifest.seal(out, about | own, files, pages)
+
+    def _report_files(self, drawn: Pictures | None = None) -> dict[str, bytes]:
+        """The content of the report and of its plots, by file name."""
+        import jinja2
+
+        files, pictures = {}, []
+        for name, (title, png) in (drawn or self._pictures()).items():
+            files[f"{name}.png"] = png
+            pictures.append((title, base64.b64encode(png).decode()))
+        finding, *rest = self._page(full=True)
+        template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+        page = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
+            kind=self._layout().kind,
+            finding=as_html([finding]),
+            pictures=pictures,
+            details=as_html(rest),
+            sheet=as_html(self._sheet()),
+            rules=in_words(self.rules),
+            command=prose.printable(self.command),
+            version=__version__,
+        )
+        return files | {REPORT: page.encode(errors="backslashreplace")}
+
+
+def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
+    """A command as this system's shell takes it. Flags that are None or False are left out."""
+    # Rules from a file are spelt out too, as the file may move or change. Functions cannot be.
+    origin: str | RulesFile = nearest_preset(rules)
+    line, source = [name, *words], str(origin)
+    if functions := function_names(rules):
+        if not ((file := file_of(rules)) and file.path):
+            return (
+                f"# No command repeats this run, as its rules got {' and '.join(functions)} in "
+                "Python. Define them in a .py file, and give that as --rules."
+            )
+        origin, source = file, file.path
+    if source != "classic":
+        line += ["--rules", source]
+    for setting in settings_of(rules, origin):
+        line += ["--set", setting]
+    for flag, value in flags.items():
+        if value is not None and value is not False:
+            values = [] if value is True else value if isinstance(value, list) else [value]
+            line += [f"--{flag.replace('_', '-')}", *values]
+    if bots := [word for word in line if isinstance(word, NameInPython)]:
+        return (
+            f"# No command repeats this run, as it was given {', '.join(dict.fromkeys(bots))} in "
+            "Python. Define each bot in a .py file, and name it as FILE.py:NAME."
+        )
+    join = mslex.join if sys.platform == "win32" else shlex.join
+    quoted = join(list(map(str, line)))
+    return f"python -m sim {quoted}"
+
+
+def _csv(frame: pd.DataFrame) -> str:
+    def as_text(cell: Any) -> Any:
+        """The cell with control characters spelled out, and marked if it would not stay text.
+
+        An apostrophe keeps a spreadsheet from reading a formula or a number.
+        """
+        if not isinstance(cell, str):
+            return cell
+        text = _CONTROLS.sub(lambda found: prose.printable(found[0]), cell)
+        risky = text.lstrip(" ").startswith(_FORMULA_STARTS) or parse.number(text) is not None
+        return f"'{text}" if risky else text
+
+    safe = frame.apply(lambda c: c if pd.api.types.is_numeric_dtype(c) else c.map(as_text))
+    text = safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
+    # Spreadsheets take a file for UTF-8 only if it starts with a byte-order mark.
+    return text if text.isascii() else f"\ufeff{text}"
+
+
+def _drawn(plot: Plot) -> tuple[str, bytes]:
+    from matplotlib.figure import Figure
+
+    from sim.pages.style import SIZE
+
+    figure, png = Figure(SIZE, layout="constrained"), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        ax = plot(figure.subplots())
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+    return ax.get_title("left"), png.getvalue()

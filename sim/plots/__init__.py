@@ -1,1 +1,0 @@
-"""Plots of plain DataFrames, in one style that colour-blind readers can follow."""

@@ -1,0 +1,203 @@
+"""What each move of a choice is worth: exactly where that is quick, and else as an estimate."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.progress import progress, waiting
+from sim.model.classes import first_highest
+from sim.model.course import terms_of
+from sim.policy.points import PointsPolicy
+from sim.policy.situations import Situations, checked_situation
+from sim.policy.table_policy import Tables
+from sim.policy.value_policy import ChoosingByValue, TurnValues
+from sim.questions.advice.asked import Asked
+from sim.questions.advice.choice import BANK, Choice, Moves, Options, against_the_leader
+from sim.questions.advice.columns import BadRow
+from sim.questions.advice.result import RatedMove
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
+from sim.solver import goals
+from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
+
+if TYPE_CHECKING:  # what only some questions need is imported for those, as it takes long to load
+    from sim.questions.advice.estimated_chances import Estimator
+    from sim.solver.alone import AlonePolicy
+    from sim.solver.table.three import ThreePolicy
+
+_TURNS_AT_ONCE = 32
+
+
+class Adviser:
+    """Rates the legal moves, best first. Ties go to a bank, the default keep or a fresh turn."""
+
+    def __init__(self, rules: Rules, within: float, solved: OptimalPolicy | None = None) -> None:
+        """`within` is the sampling error that an estimate may have."""
+        self._rules, self._terms, self._within = rules, terms_of(rules), within
+        self._solved = solved
+
+    def by_goal(self, goal: goals.Goal, choice: Choice) -> list[RatedMove]:
+        if goal.name == "win":
+            return self.by_win_chance(choice)
+        moves = choice.moves()
+        worth = self._by_turn(goal, choice.alone().take(0 * moves.total), moves, 0 * moves.total)
+        return self._best_first(choice, worth, lowest=goal.name == "turns")
+
+    def by_win_chance(self, choice: Choice) -> list[RatedMove]:
+        moves, scores = choice.moves(), self._told_apart(choice.scores)
+        if not self._is_exact(scores[np.newaxis])[0]:
+            with waiting("playing games on from this turn"):
+                found = self._estimator.estimate(scores, choice.farkles, moves, self._within)
+            return self._best_first(choice, *found)
+        tables = (np.tile(each, (len(moves.total), 1)) for each in (scores, choice.farkles))
+        return self._best_first(choice, self._win_chances(*tables, moves=moves))
+
+    def by_points(self, choice: Choice) -> list[RatedMove]:
+        """In the long run: unlike the goal of points, this weighs what a farkle may cost later."""
+        moves = choice.moves()
+        turns = choice.against_the_leader().take(0 * moves.total)
+        worth = _worth(PointsPolicy(self._rules), turns, moves)
+        return self._best_first(choice, worth * self._terms.step)
+
+    def in_bulk(self, goal: goals.Goal, asked: Asked, legal: Options) -> tuple[Floats, Ints]:
+        """Each legal move's exact worth, and each position's best move, or -1 if it has none."""
+        best, moves = (
+            np.full(len(asked.rows), -1),
+            Moves(legal.total, legal.hand, legal.action == BANK),
+        )
+        if not len(legal.position):
+            return np.empty(0), best
+        rows, scores, farkles = (column[legal.position] for column in asked[:3])
+        if goal.name == "win":
+            scores = self._told_apart(scores)
+            for row in rows[~self._is_exact(scores)][:1]:
+                raise BadRow(row, _not_in_bulk(self._rules, scores.shape[1]))
+            with waiting(f"rating {len(rows):,} moves"):
+                worth = self._win_chances(scores, farkles, moves=moves)
+        else:
+            turns = Situations(scores[:, 0], 0 * rows, farkles[:, 0], 0 * rows)
+            worth = self._by_turn(goal, turns, moves, rows)
+        movers, starts, owner = np.unique(legal.position, return_index=True, return_inverse=True)
+        rating = -worth if goal.name == "turns" else worth
+        is_best = rating == np.maximum.reduceat(rating, starts)[owner]
+        best[movers] = first_highest(is_best * (2.0 - _yields(moves.bank, worth)), owner, starts)
+        return worth, best
+
+    def _told_apart(self, scores: Ints) -> Ints:
+        """With every hopeless lead as the least of them."""
+        if (lead := int(scores.max())) < self._terms.goal:
+            return scores
+        seen = checked_situation(self._rules, 0, lead * self._terms.step).rival
+        return np.asarray(np.minimum(scores, seen))
+
+    def _is_exact(self, scores: Ints) -> Any:
+        """By table: whether its win chances are at hand."""
+        players, is_last = scores.shape[1], scores.max(axis=1) >= self._terms.goal
+        return is_last | (
+            players == 2 or (players == 3 and not is_last.all() and bool(self._three))
+        )
+
+    def _win_chances(self, scores: Ints, farkles: Ints, *, moves: Moves) -> Floats:
+        """All three are by move."""
+        if scores.shape[1] == 2:
+            return _worth(self._perfect, against_the_leader(scores, farkles), moves)
+        from sim.solver.table.final_round import LastTurnPolicy
+
+        worth, is_last = np.empty(len(scores)), scores.max(axis=1) >= self._terms.goal
+        for which in (each for each in (is_last, ~is_last) if each.any()):
+            policy: Any = LastTurnPolicy(self._rules) if which is is_last else self._three
+            worth[which] = _worth(policy, Tables(scores[which]), moves.take(which))
+        return worth
+
+    def _by_turn(self, goal: goals.Goal, turns: Situations, moves: Moves, rows: Ints) -> Floats:
+        """For a goal that takes no notice of rivals. `turns` and `rows` are by move."""
+        if goal.name == "turns":
+            self._require_a_finish(turns, rows)
+        worth, (first, which) = np.empty(len(rows)), distinct_rows(turns.score, turns.farkles)
+        with progress("solving turns", len(first), "turns") as advance:
+            for start in range(0, len(first), _TURNS_AT_ONCE):
+                batch = turns.take(first[start : start + _TURNS_AT_ONCE])
+                here = (which >= start) & (which < start + _TURNS_AT_ONCE)
+                total, hand, banks = moves.take(here)
+                bank, roll = self._values(goal, batch, int(total.max()))
+                at = which[here] - start, np.minimum(total, bank.shape[1] - 1), hand
+                worth[here] = np.where(banks, bank[at], roll[at])
+                advance(len(batch.score))
+        return 1 - worth if goal.name == "turns" else worth.clip(0, 1) if goal.points else worth
+
+    def _values(self, goal: goals.Goal, turns: Situations, total: int) -> TurnValues:
+        if goal.name == "turns":
+            return self._alone.values(turns)
+        if goal.points is None:
+            return goals.for_points(self._rules, turns, total)
+        return goals.for_reaching(self._rules, turns, goal.points)
+
+    def _require_a_finish(self, turns: Situations, rows: Ints) -> None:
+        left = self._alone.turns[turns.score - self._terms.lowest, turns.farkles]
+        for n in np.flatnonzero(np.isinf(left))[:1]:
+            raise BadRow(
+                rows[n],
+                f"there are no turns to count: from {turns.score[n] * self._terms.step:,}, a "
+                f"player alone can never make exactly {self._rules.target:,}",
+            )
+
+    def _best_first(
+        self, choice: Choice, worth: Floats, *intervals: Floats, lowest: bool = False
+    ) -> list[RatedMove]:
+        step, hands = self._terms.step, scorer(self._rules).hands
+        figures = zip(choice.options, *(each.tolist() for each in (worth, *intervals)), strict=True)
+        rated = [
+            RatedMove(keep, action, total * step, hands[hand], *rest)
+            for (keep, action, total, hand), *rest in figures
+        ]
+        sign = 1 if lowest else -1
+        return sorted(rated, key=lambda each: (sign * each.worth, _yields(each.banks, each.worth)))
+
+    @cached_property
+    def _perfect(self) -> OptimalPolicy:
+        return self._solved or optimal_policy(self._rules)
+
+    @cached_property
+    def _alone(self) -> AlonePolicy:
+        from sim.solver.alone import alone_policy
+
+        return alone_policy(self._rules)
+
+    @cached_property
+    def _three(self) -> ThreePolicy | None:
+        from sim.solver.table import three
+
+        return three.optimal_three(self._rules) if three.is_at_hand(self._rules) else None
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        from sim.questions.advice.estimated_chances import Estimator
+
+        return Estimator(self._perfect)
+
+
+def _yields(banks: Any, worth: Any) -> Any:
+    """Whether a move gives way to others of the same worth.
+
+    A bank that is worth 0 gives up, while a throw may have a hope too small for floats.
+    """
+    return banks == (worth == 0)
+
+
+def _worth(policy: ChoosingByValue[Any], turns: Situations | Tables, moves: Moves) -> Floats:
+    bank, roll = policy.worth(turns, moves.total, moves.hand)
+    # A legal bank that is a certain loss is barred to a policy, and worth 0 here.
+    return np.where(moves.bank, np.maximum(bank, 0), roll)
+
+
+def _not_in_bulk(rules: Rules, players: int) -> str:
+    can_be_solved = players == 3 and not (rules.farkle_penalty or rules.piggyback)
+    return (
+        f"win chances for {players} players are estimates here, each of which takes seconds; "
+        + "run solve --players 3 first, " * can_be_solved
+        + "ask about one position at a time, choose another goal, or ask only a bot with goal=None"
+    )

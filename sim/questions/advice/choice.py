@@ -1,0 +1,127 @@
+"""Decisions that are to be rated: the table, and where each legal move leaves the turn."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Array, Ints
+from sim.game.game import Game, hand_of, rules_of
+from sim.model.course import may_bank, room, terms_of
+from sim.model.hands import FRESH, hands_of, throws_of
+from sim.policy.situations import Situations
+from sim.questions.advice.asked import Asked, InHand
+from sim.questions.advice.columns import Column, spread
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.throws import Dice
+
+ACTIONS = "roll", "bank", "fresh", "take"
+ROLL, BANK, DECLINE, TAKE = range(len(ACTIONS))
+
+
+class Option(NamedTuple):
+    """A legal move. Every action but "bank" throws `hand` on `total`."""
+
+    keep: Dice
+    action: str
+    total: int
+    hand: int
+
+
+class Moves(NamedTuple):
+    """Where each move leaves the turn."""
+
+    total: Ints
+    hand: Ints
+    bank: Array
+
+    def take(self, which: Any) -> "Moves":
+        return Moves._make(column[which] for column in self)
+
+
+class Choice(NamedTuple):
+    """In steps, and in playing order from the mover, who may be the only one."""
+
+    scores: Ints
+    farkles: Ints
+    options: list[Option]
+
+    @classmethod
+    def of_throw(
+        cls, rules: Rules, scores: Ints, farkles: Ints, total: int, held: Hand, dice: Dice
+    ) -> "Choice":
+        """`total` and `held` are as they were before the throw. With no dice, they are on offer."""
+        in_hand = Column.filled(InHand(held, dice, (), is_offer=not dice), 1)
+        asked = Asked(np.arange(1), scores[None], farkles[None], np.array([total]), in_hand)
+        return cls(scores, farkles, Options.of(rules, asked).listed())
+
+    @classmethod
+    def of_game(cls, game: Game) -> "Choice":
+        """For the offer or the throw that it waits on."""
+        step, offer = terms_of(game.rules).step, game.offer
+        scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
+        total, hand = (offer.total, Hand(*offer[1:])) if offer else (game.total, hand_of(game))
+        return cls.of_throw(
+            rules_of(game), scores // step, farkles, total // step, hand, game.showing
+        )
+
+    def moves(self) -> Moves:
+        return Moves(*np.array([(o.total, o.hand, o.action == "bank") for o in self.options]).T)
+
+    def alone(self) -> Situations:
+        return Situations.one(self.scores[0], 0, self.farkles[0])
+
+    def against_the_leader(self) -> Situations:
+        return against_the_leader(self.scores[np.newaxis], self.farkles[np.newaxis])
+
+
+class Options(NamedTuple):
+    """The legal moves of many positions, end to end. Each field is by move."""
+
+    position: Ints
+    keep: Array
+    action: Ints
+    """A place in `ACTIONS`."""
+    total: Ints
+    hand: Ints
+
+    @classmethod
+    def of(cls, rules: Rules, asked: Asked) -> "Options":
+        """The default keep comes first, a roll before its bank, and a fresh turn before a take."""
+        terms, (held, which) = terms_of(rules), asked.in_hand
+        moves = [_moves(rules, each) for each in held]
+        position, at = spread(np.array([len(each) for each in moves], np.int64), which)
+        keep = np.fromiter((move[0] for each in moves for move in each), object)[at]
+        numbers = np.array([move[1:] for each in moves for move in each], np.int64)
+        action, points, hand = numbers.reshape(-1, 3)[at].T
+        score, total = asked.scores[position, 0], asked.total[position] + points
+        total[action == DECLINE] = 0
+        legal = (points == 0) | (total <= room(terms, score))
+        legal &= (action != BANK) | may_bank(terms, hands_of(rules), score, total, hand)
+        return cls._make(column[legal] for column in (position, keep, action, total, hand))
+
+    def listed(self) -> list[Option]:
+        rows = zip(*(column.tolist() for column in self[1:]), strict=True)
+        return [Option(keep, ACTIONS[action], *rest) for keep, action, *rest in rows]
+
+
+def against_the_leader(scores: Ints, farkles: Ints) -> Situations:
+    """From both by [table, player]."""
+    leader = np.arange(len(scores)), 1 + scores[:, 1:].argmax(axis=1)
+    return Situations(scores[:, 0], scores[leader], farkles[:, 0], farkles[leader])
+
+
+def _moves(rules: Rules, held: InHand) -> list[tuple[Dice, int, int, int]]:
+    """The keep, action, points and next hand of all that some score and total would allow."""
+    scoring, step, numbers = scorer(rules), terms_of(rules).step, throws_of(rules).hand_number
+    if held.is_offer:
+        return [((), DECLINE, 0, FRESH), ((), TAKE, 0, numbers[held.hand])]
+    keeps: list[tuple[Dice, int, Hand]] = [((), 0, held.hand)]
+    if held.dice:
+        thrown = scoring.throw(held.dice, held.hand.open_set).keeps
+        keeps = [(keep.dice, keep.points, scoring.after(held.hand, keep)) for keep in thrown]
+    return [
+        (dice, action, points // step, numbers[hand])
+        for dice, points, hand in keeps
+        for action in (ROLL, BANK)
+    ]

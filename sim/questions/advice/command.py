@@ -1,0 +1,241 @@
+"""The `advise` command."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numpy as np
+
+from sim.base.errors import InputError
+from sim.base.progress import notice, waiting
+from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of
+from sim.model.course import may_bank, terms_of
+from sim.model.hands import hands_of
+from sim.policy.described import Faces
+from sim.questions import options
+from sim.questions.advice.adviser import Adviser
+from sim.questions.advice.asked import Asked, Words, read
+from sim.questions.advice.choice import Choice, Options
+from sim.questions.advice.columns import BadRow, Column
+from sim.questions.advice.result import Advice, BotsMove, Position
+from sim.questions.options import Count
+from sim.roster import naming
+from sim.rulebook import typed_dice
+from sim.rulebook.dice import Loadout
+from sim.rulebook.loadouts import LoadoutLike
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver.goals import Goal
+
+if TYPE_CHECKING:  # one position is answered without pandas, and without bots unless one is asked
+    import pandas as pd
+
+    from sim.questions.advice.bot_moves import BotMoves
+
+_OPENING = (0, 0)
+_WITHIN = 0.0036
+"""With its allowance, an estimate is then good to half a point."""
+
+Throw = str | Iterable[int | str | None] | None
+
+
+@overload
+def advise(dice: pd.DataFrame, **options: Any) -> pd.DataFrame: ...
+@overload
+def advise(dice: Throw = None, **options: Any) -> Advice: ...
+def advise(  # type: ignore[misc]
+    dice: Throw | pd.DataFrame = None,
+    *,
+    throwing: Count | None = None,
+    offered: bool = False,
+    open_set: Faces | None = None,
+    goal: str | None = "win",
+    scores: Sequence[Count] | Count = _OPENING,
+    total: Count = 0,
+    farkles: Sequence[Count] | Count | None = None,
+    loadout: LoadoutLike = None,
+    rival_loadout: LoadoutLike = None,
+    bot: naming.BotLike = None,
+    seed: Count | None = None,
+    rules: RulesLike = None,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> Advice | pd.DataFrame:
+    """Every legal move of a throw, or with `throwing` so many dice left, and what it is worth.
+
+    `goal` is "win", "points", "turns" or "reach:N". `scores` and `farkles` (in a row) are in
+    playing order, from the mover; only winning needs the rivals'. `total` is the turn's total so
+    far, so a throw of fewer than all the dice needs one. All three are 0 by default. Where no exact
+    win chances are at hand, they are estimates with intervals.
+
+    Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
+    `open_set` is the kept set that the dice can add to, such as "444".
+
+    With a `loadout`, the throw is in its order, as in "1 x 5 3 x j", and `throwing` says which dice
+    are left, as in "oxoxoo". Only winning needs the `rival_loadout`, and then two must play.
+
+    A `bot` is asked for its move too. `seed` is for the chance that a player class may use.
+
+    In place of the throw, a DataFrame gives many positions, with these keywords as its columns.
+    `score`, `rival` and `rival_farkles` are columns for a table of two. The answer is then a frame
+    on the same index, with the best move and the bot's. With `goal=None`, only the bot is asked.
+    """
+    cores, rules = options.jobs(jobs), Rules.load(rules)
+    is_frame = _is_of_pandas(dice, "DataFrame")
+    if goal is None and not (is_frame and bot is not None):
+        raise InputError("goal=None is for asking only a bot about a DataFrame of positions")
+    aim = None if goal is None else Goal.read(goal)
+    if bot is None:
+        options.refuse("without --bot", seed=seed)
+        if aim and aim.name == "reach":
+            options.refuse(f"with --goal {aim}", farkles=farkles)
+    seat = _Seat.of(rules, aim, bot, loadout, rival_loadout, seed)
+    given: dict[str, Any] = {"throwing": throwing, "offered": bool(offered) or None}
+    given |= {"open_set": open_set, "scores": None if scores is _OPENING else scores}
+    given |= {"total": None if type(total) is int and not total else total, "farkles": farkles}
+    with options.working(cores, no_cache):
+        try:
+            return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
+        except BadRow as error:
+            raise InputError((_about_row if is_frame else _about_throw)(dice, error)) from None
+
+
+def _is_of_pandas(given: object, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(given, getattr(sys.modules["pandas"], kind))
+
+
+def _about_throw(dice: object, error: BadRow) -> str:
+    """A Series is not taken for many throws, as one of single dice could then mean either."""
+    if not (_is_of_pandas(dice, "Series") and error.problem.startswith("a die ")):
+        return str(error)
+    return (
+        f"{error}. A Series stands for one throw, with a die in each cell; for many throws give a "
+        "DataFrame, such as series.to_frame('dice')"
+    )
+
+
+class _Seat(NamedTuple):
+    """All that the positions have in common. `rules` hold both sides' dice."""
+
+    rules: Rules
+    goal: Goal | None
+    own: Loadout
+    rivals: Loadout
+    bot: Bot | None
+    seed: Count | None
+
+    @classmethod
+    def of(
+        cls,
+        rules: Rules,
+        goal: Goal | None,
+        named: naming.BotLike,
+        loadout: LoadoutLike,
+        rival_loadout: LoadoutLike,
+        seed: Count | None,
+    ) -> _Seat:
+        bot = None if named is None else naming.Resolver().one(named)
+        if not (_is_to_win(goal) or (bot and (bot._minds_rivals_dice or bot.is_player))):
+            why = f"with --goal {goal}" if goal else "on this bot"
+            options.refuse(why, rival_loadout=rival_loadout)
+        own, rivals = (typed_dice.loadout(each, rules) for each in (loadout, rival_loadout))
+        if bot and bot._loadout:
+            if own and own.kinds != dice_of(bot, rules).kinds:
+                raise InputError(f"{bot.label} has other dice than --loadout {own}; give only one")
+            own = own or dice_of(bot, rules)
+        return cls(rules.with_dice(own.kinds, rivals.kinds), goal, own, rivals, bot, seed)
+
+    def read(self, words: Words) -> list[Asked]:
+        needs_rival = _is_to_win(self.goal) or bool(self.bot)
+        found = list(read(words, self.rules, self.own, needs_rival=needs_rival))
+        larger = [asked.rows[0] for asked in found if asked.scores.shape[1] > 2]
+        if _is_to_win(self.goal) and larger and (self.own.kinds or self.rivals.kinds):
+            raise BadRow(
+                min(larger),
+                "with loadouts, win chances are known only for two players; give your score and "
+                "one rival's, or use --goal points, turns or reach:N without --rival-loadout",
+            )
+        return found
+
+    def adviser(self) -> Adviser:
+        rules = self.rules if _is_to_win(self.goal) else self.rules.with_dice(self.own.kinds)
+        return Adviser(rules, _WITHIN)
+
+    def bot_moves(self) -> BotMoves | None:
+        if not self.bot:
+            return None
+        from sim.questions.advice.bot_moves import BotMoves
+
+        return BotMoves(self.bot, self.rules, self.own, self.rivals, self.seed)
+
+
+def _is_to_win(goal: Goal | None) -> bool:
+    return goal is not None and goal.name == "win"
+
+
+def _note_hidden_bank(rules: Rules, legal: Options) -> None:
+    """Say so if a bank is missing only because the score was left at its default of 0."""
+    terms, hands = terms_of(rules), hands_of(rules)
+    on_nothing, on_the_board = (
+        may_bank(terms, hands, score, legal.total, legal.hand) for score in (0, 1)
+    )
+    if (on_the_board & ~on_nothing & (legal.total < terms.entry)).any():
+        notice(
+            f"your score is taken to be 0, where entry bars a bank of less than {rules.entry:,}; "
+            "if you are on the board, give --scores"
+        )
+
+
+def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
+    assert seat.goal
+    (asked,) = seat.read(Words._make(Column.filled(given[word], 1) for word in Words._fields))
+    legal, said = Options.of(seat.rules, asked), None
+    if given["scores"] is None:
+        _note_hidden_bank(seat.rules, legal)
+    choice = Choice(asked.scores[0], asked.farkles[0], legal.listed())
+    if bot := seat.bot_moves():
+        made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
+        said = BotsMove(bot.name, made, bot.seed)
+    rated = seat.adviser().by_goal(seat.goal, choice) if choice.options else []
+    (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(seat.rules).step
+    score, total = int(asked.scores[0, 0]) * step, int(asked.total[0]) * step
+    position = Position(
+        seat.rules, score, total, hand, dice, is_offer, seat.own, seat.rivals, places
+    )
+    return Advice(position, rated, seat.goal, said)
+
+
+def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
+    from sim.questions.advice import advice_frames
+
+    with waiting("reading the positions"):
+        words = advice_frames.words_in(frame, given)
+        groups = seat.read(words) or [Asked.nothing()]
+    answers = advice_frames.Answers(frame.index, seat.rules, with_loadout=bool(seat.own))
+    adviser, bot = seat.adviser(), seat.bot_moves()
+    for asked in groups:
+        with waiting("listing the moves"):
+            legal = Options.of(seat.rules, asked)
+        if words.scores.values == [None]:
+            _note_hidden_bank(seat.rules, legal)
+        if seat.goal:
+            worth, best = adviser.in_bulk(seat.goal, asked, legal)
+            worth = np.append(worth, np.nan)  # for positions with no move
+            answers.add_moves("", asked, legal, best)
+            answers.add("value", asked, worth[best])
+        if bot:
+            answers.add_moves("bot_", asked, legal, made := bot.among(asked, legal))
+        if bot and seat.goal:
+            answers.add("bot_value", asked, worth[made])
+            answers.add("bot_cost", asked, abs(worth[best] - worth[made]))
+    return answers.frame(bot.seed if bot else None)
+
+
+def _about_row(frame: Any, error: BadRow) -> str:
+    """The row goes by its label, and by its place too where labels repeat."""
+    label, problem = frame.index[error.row : error.row + 1].tolist()[0], error.problem
+    for column in Words._fields:  # which the command line has as flags
+        problem = problem.replace(f"--{column.replace('_', '-')}", column)
+    return f"row {label!r}{f' (iloc {error.row})' * (not frame.index.is_unique)}: {problem}"

@@ -1,0 +1,1 @@
+"""How far is a bot from perfect play, and where?"""

@@ -1,0 +1,75 @@
+"""A win rate with the luck taken out: what perfect play wins, less what the decisions lose."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.base.arrays import Array
+from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.base.progress import progress
+from sim.bot.kinds import Bot
+from sim.pages.statistics import loss_margins
+from sim.questions.audit import mistakes
+from sim.rulebook.ruleset import Rules
+from sim.simulator import stepwise
+from sim.simulator.decisions import GAMES_AT_ONCE, Recorder
+from sim.solver.duel.match import opening
+from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
+from sim.solver.table.three import optimal_three
+
+_DECISIONS_PER_GAME = 50
+
+
+class Grade(NamedTuple):
+    win_rate: float
+    low: float
+    high: float
+    perfect_win_rate: float
+    unfinished: int
+    mistakes: Array
+    """Costliest first, with `loss` and `often` for one game."""
+
+
+def perfect_win_rate(perfect: OptimalPolicy) -> float:
+    """What perfect play wins with seats balanced: a half if both sides have the same dice."""
+    start = opening(perfect.rules)
+    return 0.5 + float(perfect.after.fresh[start] - perfect.rival.after.fresh[start]) / 2
+
+
+def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Grade:
+    """Play so many games against perfect rivals, with the seats in rotation.
+
+    `rules` hold the bot's dice and its rival's.
+    """
+    perfect = optimal_policy(rules) if players == 2 else optimal_three(rules)
+    rival, share = (
+        (perfect.rival, perfect_win_rate(perfect))
+        if isinstance(perfect, OptimalPolicy)
+        else (perfect, 1 / players)
+    )
+    minded = rules.rival_kinds * bot._minds_rivals_dice
+    entrant = stepwise.entrant(bot, rules, players, games * _DECISIONS_PER_GAME, minded)
+    rival.prepare(games * _DECISIONS_PER_GAME)
+    recorder = Recorder(entrant, rival, players, seed, DEFAULT_MAX_TURNS)
+    sums, found = np.zeros(4), mistakes.no_mistakes(players)
+    with progress(f"auditing {bot.label}", games, "games") as advance:
+        for start in range(0, games, GAMES_AT_ONCE):
+            decisions, turns, cut_short = recorder.play(range(games)[start:][:GAMES_AT_ONCE])
+            lost = np.zeros(len(turns))
+            if decisions:
+                gaps, new = mistakes.weighed(perfect, decisions.questions, decisions.move)
+                np.add.at(lost, decisions.game, gaps)
+                found = mistakes.grouped(np.concatenate([found, new]))
+            sums += np.sum([lost, lost**2, turns, cut_short], axis=1)
+            advance(len(turns))
+    found["loss"] /= games
+    found["often"] /= games
+    loss, square, length, unfinished = (sums / games).tolist()
+    below, above = loss_margins(loss, square - loss**2, games)
+    if unfinished:  # each such game could still have lost a whole win
+        above += unfinished + loss_margins(unfinished, unfinished * (1 - unfinished), games)[1]
+    # The solution may be out by its residual in every turn.
+    slack = perfect.residual * length
+    rate = max(share - loss, 0.0)
+    low, high = max(rate - above - slack, 0.0), min(rate + below, share) + slack
+    return Grade(rate, low, min(high, 1.0), share, int(sums[-1]), found)

@@ -1,0 +1,70 @@
+"""The functions that make a bot: from a batched function, or from a solution."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sim.base import parse
+from sim.base.errors import InputError
+from sim.bot.kinds import Bot, PolicyBot
+from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
+from sim.policy.points import PointsPolicy
+from sim.policy.policy import Policy
+from sim.questions import options
+from sim.questions.options import Count
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver.duel.optimal import optimal_policy
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.three import optimal_three
+
+_DEEPEST = 100
+
+
+def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:
+    """A bot from `function(observations, masks) -> actions`, on batches as the environments give.
+
+    `players` is the size of table that it observes. With 2, it sees the leading rival alone.
+    """
+    seats = options.players(players)
+    make = partial(ActionPolicy, function, seats)
+    return PolicyBot(name, "A batched policy.", make, ("actions", function, seats))
+
+
+def value_bot(function: Callable[..., Any], *, name: str = "values") -> Bot:
+    """A bot from `function(positions) -> win chances`, which makes the move that rates highest.
+
+    Each row of `positions` is (score, rival, total, dice, farkles, rival_farkles), for a player
+    who is about to throw. Under `grow_sets`, the open set's face and size follow, or 0 and 0.
+    """
+    make = partial(EstimatePolicy, function)
+    return PolicyBot(name, "A batched estimate.", make, ("values", function))
+
+
+def most_points(rules: RulesLike = None, depth: Count | None = None) -> Bot:
+    """The bot that maximises a turn's expected points, looking `depth` throws ahead or all."""
+    depth = None if depth is None else parse.whole(depth, "depth", 1, _DEEPEST)
+    about = "Maximises the expected points of each turn."
+    return PolicyBot.of("most-points", about, PointsPolicy(Rules.load(rules), depth))
+
+
+def most_wins(rules: RulesLike = None, *, players: Count | None = None) -> Bot:
+    """The bot that plays to win at any table, or perfectly and only at a table of 2 or 3 `players`.
+
+    Nothing is solved until it sits down.
+    """
+    rules, seats = (
+        Rules.load(rules),
+        None if players is None else parse.whole(players, "players", 2, 3),
+    )
+    make = partial(_to_win, seats)
+    return PolicyBot("most-wins", "Plays to win.", make, ("most wins", rules, seats), rules)
+
+
+def _to_win(seats: int | None, rules: Rules, players: int) -> Policy:
+    if seats not in (None, players):
+        raise InputError(
+            f"perfect play for {seats} cannot sit at a table of {players}; all-rivals plays at any"
+        )
+    if seats == 3:
+        return optimal_three(rules)
+    return optimal_policy(rules) if players == 2 else AllRivalsPolicy(optimal_policy(rules))

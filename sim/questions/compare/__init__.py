@@ -1,0 +1,1 @@
+"""Which house rules should we play?"""

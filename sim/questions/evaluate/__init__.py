@@ -1,0 +1,1 @@
+"""What are these bots' exact chances?"""

@@ -1,0 +1,49 @@
+"""The `evaluate` command."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from sim.base.errors import InputError
+from sim.base.limits import MAX_PLAYERS
+from sim.base.progress import waiting
+from sim.bot.seating import seat_rules
+from sim.game.starts import starting_scores
+from sim.questions import options
+from sim.questions.evaluate.lone_result import LoneEvaluation
+from sim.questions.evaluate.result import Evaluation
+from sim.questions.options import Count
+from sim.roster import naming
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver import mean_turns
+from sim.solver.exact_chances import ExactPolicies, exact_chances, exact_policy
+
+
+def evaluate(
+    bots: Iterable[naming.BotLike] | naming.BotLike,
+    *more: naming.BotLike,
+    rules: RulesLike = None,
+    scores: Iterable[Count] | Count | None = None,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> Evaluation | LoneEvaluation:
+    """Exact win chances at one table, over all seatings, or one bot's mean turns alone.
+
+    `scores` has a starting score for each bot, in the order named.
+    A bot that is alone plays as against one rival who never scores: `turn.rival` is 0.
+    """
+    jobs = options.jobs(jobs)
+    rules, table = Rules.load(rules), naming.Resolver().bots([*naming.as_list(bots), *more])
+    if not 1 <= len(table) <= MAX_PLAYERS:
+        raise InputError(f"a table seats 1 to {MAX_PLAYERS} bots, not {len(table):,}")
+    starts = starting_scores(scores, [seat_rules(bot, rules) for bot in table])
+    with options.working(jobs, no_cache):
+        if len(table) == 1:
+            policy = exact_policy(table[0], rules)
+            with waiting(f"counting the turns of {policy.name}"):
+                turns = mean_turns.from_the_start(policy, starts[0] // policy.terms.step)
+            return LoneEvaluation(rules, table[0].label, turns, starts)
+        chances = exact_chances(ExactPolicies(rules).at(table), starts, any_three=True)
+    columns = {"win_rate": chances.mean(axis=1), "by_seat": chances.tolist()}
+    results = pd.DataFrame({"bot": [bot.label for bot in table], **columns})
+    return Evaluation(rules, results, starts)

@@ -1,0 +1,1 @@
+"""Learning to play: the reference learner, and data to train another."""

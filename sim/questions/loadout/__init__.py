@@ -1,0 +1,1 @@
+"""Which of my dice should I bring?"""

@@ -1,0 +1,1 @@
+"""A game at the keyboard, with a coach and a review."""

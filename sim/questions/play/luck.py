@@ -1,0 +1,108 @@
+"""What the dice did for each player in a game."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from sim.base.errors import InputError
+from sim.game.game import hand_of, rules_of
+from sim.game.record import Step
+from sim.model.course import terms_of
+from sim.policy.situations import Situations
+from sim.policy.value_policy import TurnValues
+from sim.questions.advice.choice import Choice
+from sim.questions.play.coach import Coach, choice_in
+from sim.questions.play.game_log import GameLog
+from sim.questions.play.result import Share
+from sim.rulebook.ruleset import Rules
+from sim.solver import goals
+from sim.solver.alone import alone_policy
+
+Advance = Callable[[int], object]
+_LEAST_TOTAL = 127
+"""In steps. One table of values then serves nearly every turn."""
+_alone = lru_cache(maxsize=4)(alone_policy)
+
+
+def in_win_chance(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> list[Share]:
+    """For two players. Each change in the win chance is the mover's: by a throw, or by a choice."""
+    course = []
+    for then, entry in log.retraced():
+        game = then.game
+        if game.over:
+            chance = float(game.winner == game.player)
+        else:
+            chance = coaches[game.player].rated(choice_in(then), "win chance")[0].worth
+        chances = np.roll([chance, 1 - chance], game.player)
+        course.append((chances, game.player, entry.startswith("throw")))
+        advance(1)
+    luck, skill = np.zeros((2, 2))
+    for (before, mover, is_throw), (after, _, _) in pairwise(course):
+        (luck if is_throw else skill)[mover] += after[mover] - before[mover]
+    figures = np.column_stack([luck, skill, course[0][0], course[-1][0]]).tolist()
+    return [Share("win chance", *each) for each in figures]
+
+
+def in_own_turns(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> list[Share]:
+    """What each throw added to the points to expect of its turn, or took off the turns to come."""
+    measures = ["turns" if coach.measure == "turns" else "points" for coach in coaches]
+    luck = [0.0] * len(coaches)
+    for then, entry in log.retraced():
+        player = then.game.player
+        if entry.startswith("throw") and not math.isnan(luck[player]):
+            try:
+                luck[player] += _of_throw(then, entry, measures[player], log.game.history)
+            except InputError:  # these dice have no such measure
+                luck[player] = math.nan
+        advance(1)
+    return list(map(Share, measures, luck))
+
+
+def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) -> float:
+    game, before, dice = then.game, choice_in(then), then.dice_in(entry)
+    rules = rules_of(game)
+    if (
+        measure == "points" and tuple(dice) == dice[:1] * 6
+    ):  # six alike count as what they would score
+        rules = Rules.load(rules, six_of_a_kind_wins=False)
+    total = before.options[0].total
+    after = Choice.of_throw(rules, before.scores, before.farkles, total, hand_of(game), dice)
+    if after.options:
+        worth = _best(rules, measure, after)
+    elif measure == "points":
+        worth = history[len(game.history)].score - game.scores[game.player]
+    else:
+        worth = _turns_after(rules, before, history[len(game.history)])
+    return worth - _best(rules, measure, before)
+
+
+def _best(rules: Rules, measure: str, choice: Choice) -> float:
+    terms, score = terms_of(rules), int(choice.scores[0])
+    if measure == "points" and not (rules.four_twos_wipe or terms.near_goal_differs):
+        score = min(score, max(1, terms.lowest + terms.penalty))  # all higher ones play alike
+    furthest = 1 << max(_LEAST_TOTAL, *(option.total for option in choice.options)).bit_length()
+    bank, roll = _values(rules, measure, score, int(choice.farkles[0]), furthest)
+    return max(
+        float((bank if action == "bank" else roll)[0, min(total, bank.shape[1] - 1), hand])
+        for _, action, total, hand in choice.options
+    )
+
+
+@lru_cache(maxsize=24)
+def _values(rules: Rules, measure: str, score: int, farkles: int, total: int) -> TurnValues:
+    turn = Situations.one(score, 0, farkles)
+    if measure == "points":
+        return goals.for_points(rules, turn, total)
+    return _alone(rules).values(turn)
+
+
+def _turns_after(rules: Rules, before: Choice, step: Step) -> float:
+    """Negative, as the values of playing for the fewest turns are."""
+    if step.action == "six alike":
+        return 0.0
+    terms = terms_of(rules)
+    farkles = (before.farkles[0] + 1) % terms.farkle_counts * (step.action != "wipe")
+    return -float(_alone(rules).turns[step.score // terms.step - terms.lowest, farkles])

@@ -1,0 +1,229 @@
+"""The result of `play`: a game that people played, with their mistakes, their luck and skill."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from sim.base import prose
+from sim.base.prose import percent
+from sim.pages.formatting import records
+from sim.pages.page import Block, Table
+from sim.questions.replay.result import Replay
+
+_SMALLEST_MISTAKE = {"win chance": 0.00005, "points": 0.5, "turns": 0.0005}
+_MISTAKES_SHOWN, _LEAST_EACH = 15, 3
+_DUEL_NOTE = (
+    "Luck is what a player's throws did to their win chance, and skill is what their decisions "
+    "lost beside perfect play. What one gains, the other loses: start + luck + skill, less the "
+    "rival's luck and skill, is the end."
+)
+_LUCK_NOTES = {
+    "points": "Luck in points is what a player's throws added to the points to expect of their "
+    "turns, and is 0 on average.",
+    "turns": "Luck in turns is how many a player's throws saved on the way to the target.",
+}
+_SKILL_NOTE = (
+    "Skill is what a person's decisions lost beside the best moves, so 0 is perfect. Luck and "
+    "skill do not add up to the result here: that takes the exact win chances of two players."
+)
+_ESTIMATES_NOTE = (
+    "Estimates have 95% intervals, from games in which everyone plays on as all-rivals. A move is "
+    "a mistake only if all of its interval is a loss."
+)
+
+
+class Decision(NamedTuple):
+    """A person's choice among several moves."""
+
+    turn: int
+    player: int
+    dice: str
+    move: str
+    better_move: str
+    cost: float
+    ci_low: float
+    ci_high: float
+    """Both are the cost itself if that is exact."""
+    measure: str
+    total: int
+    exact: bool
+
+    @property
+    def is_mistake(self) -> bool:
+        return self.ci_low >= _SMALLEST_MISTAKE[self.measure]
+
+
+class Share(NamedTuple):
+    """One player's luck. With exact win chances there is the rest too, and it all adds up."""
+
+    measure: str
+    luck: float
+    skill: float = math.nan
+    start: float = math.nan
+    end: float = math.nan
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Review(Replay):
+    """A game that people played, with what their mistakes cost and what the dice did."""
+
+    _decisions: list[Decision]
+    _measures: list[str]
+    """One for each person. They have the first places."""
+    _shares: list[Share]
+    saved: Path | None
+    """The file that `resume` goes on from, if the game was saved."""
+
+    @property
+    def decisions(self) -> int:
+        return len(self._decisions)
+
+    @property
+    def measure(self) -> str:
+        """What costs are counted in: "win chance", or where that is not at hand "points", or
+        "turns" for dice that hardly ever fail. If people differ in this, it is the first one's."""
+        return self._measures[0]
+
+    @property
+    def exact(self) -> bool:
+        """False if any decision was judged by an estimate."""
+        return all(each.exact for each in self._decisions)
+
+    @property
+    def mistakes(self) -> pd.DataFrame:
+        """One row for each mistake: turn, player, dice, move, better_move, cost, and the turn's
+        total before those dice. For an offer, `dice` describes it, and the moves are "take" and
+        "fresh".
+
+        Unless the review is `exact`, `ci_low` and `ci_high` are the cost's interval. If some
+        mistakes are not counted in the review's `measure`, each row has its own.
+        """
+        slips = [each for each in self._decisions if each.is_mistake]
+        mixed = any(slip.measure != self.measure for slip in slips)
+        unused = ["exact"] + ["ci_low", "ci_high"] * self.exact + ["measure"] * (not mixed)
+        rows = [(turn, self.players[player], *rest) for turn, player, *rest in slips]
+        return pd.DataFrame(rows, columns=list(Decision._fields)).drop(columns=unused)
+
+    @property
+    def luck_and_skill(self) -> pd.DataFrame:
+        """One row for each player: `luck` and `skill`, each with its measure. Higher is better.
+
+        With the win chances of two players, `start` and `end` are the chance before and after.
+        Otherwise those are missing, as is a bot's skill. Luck is always exact. Unless the review
+        is, `ci_low` and `ci_high` are the interval of the skill.
+        """
+        rows = [
+            (name, share.luck, share.measure, *self._skill(player), share.start, share.end)
+            for player, (name, share) in enumerate(zip(self.players, self._shares, strict=True))
+        ]
+        columns = "player luck luck_measure skill ci_low ci_high skill_measure start end"
+        frame = pd.DataFrame(rows, columns=columns.split())
+        return frame.drop(columns=["ci_low", "ci_high"] * self.exact)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "measure": self.measure,
+            "exact": self.exact,
+            "mistakes": records(self.mistakes),
+            "luck_and_skill": records(self.luck_and_skill),
+            "saved": self.saved and str(self.saved),
+        }
+
+    def _skill(self, player: int) -> tuple[float, float, float, str | None]:
+        """With its interval and its measure."""
+        share = self._shares[player]
+        if share.measure == "win chance" or player >= len(self._measures):
+            measure = None if math.isnan(share.skill) else share.measure
+            return share.skill, share.skill, share.skill, measure
+        measure = self._measures[player]
+        own = [d for d in self._decisions if (d.player, d.measure) == (player, measure)]
+        low, high = sum(-d.ci_high for d in own), sum(-max(d.ci_low, 0.0) for d in own)
+        return sum(-each.cost for each in own), low, high, measure
+
+    def _page(self) -> list[Block]:
+        if not self.game.history:
+            return [self._finding()]
+        return [
+            *self._score_sheet(),
+            self._finding(),
+            *(block for person in range(len(self._measures)) for block in self._costliest(person)),
+            *self._luck_blocks(),
+            *[_ESTIMATES_NOTE] * (not self.exact),
+        ]
+
+    def _costliest(self, person: int) -> list[Block]:
+        own = [each for each in self._decisions if each.player == person]
+        slips = [each for each in own if each.is_mistake]
+        slips.sort(key=lambda slip: (slip.measure != "win chance", -slip.cost))
+        found = prose.count(len(slips), "mistake") if slips else "no mistakes"
+        title = f"{self.players[person]}: {found} in {prose.count(len(own), 'decision')}"
+        if not slips:
+            return [f"{title}."] * bool(own)
+        shown = slips[: max(_LEAST_EACH, _MISTAKES_SHOWN // len(self._measures))]
+        rows = [
+            [str(s.turn), f"{s.total:,}", s.dice, *map(_typed, (s.move, s.better_move)), _cost(s)]
+            for s in shown
+        ]
+        title += f"; the {len(shown)} costliest" * (len(shown) < len(slips))
+        cost = "win chance lost" if all(s.measure == "win chance" for s in shown) else "cost"
+        return [Table(title, ["turn", "total", "dice", "played", "better", cost], rows, (2, 3, 4))]
+
+    def _luck_blocks(self) -> list[Block]:
+        pairs = list(zip(self.players, self._shares, strict=True))
+        if self._shares[0].measure == "win chance":
+            rows = [
+                [name, percent(s.start), _signed(s.luck), _signed(s.skill), self._end_text(s.end)]
+                for name, s in pairs
+            ]
+            header = ["player", "start", "luck", "skill", "end"]
+            return [Table("Luck and skill, in win chance", header, rows), _DUEL_NOTE]
+        rows = [
+            [name, _signed(share.luck, share.measure), self._skill_text(player)]
+            for player, (name, share) in enumerate(pairs)
+        ]
+        notes = [_LUCK_NOTES[each] for each in dict.fromkeys(s.measure for s in self._shares)]
+        notes.append(_SKILL_NOTE)
+        if any(each.measure != self._measures[each.player] for each in self._decisions):
+            notes.append("Last turns are judged in win chance, so this skill leaves them out.")
+        return [Table("Luck and skill", ["player", "luck", "skill"], rows), " ".join(notes)]
+
+    def _end_text(self, chance: float) -> str:
+        return f"{chance:.0%}" if self.game.over else percent(chance)
+
+    def _skill_text(self, player: int) -> str:
+        skill, low, high, measure = self._skill(player)
+        if measure is None:
+            return "not judged"
+        is_estimate = any(each.player == player and not each.exact for each in self._decisions)
+        estimate = f" (an estimate: {_signed(low)} to {_signed(high)})" * is_estimate
+        return _signed(skill, measure) + " win chance" * (measure == "win chance") + estimate
+
+
+def _signed(change: float, measure: str = "win chance") -> str:
+    if math.isnan(change):
+        return "not known"
+    style = {"points": "+z,.0f", "turns": "+z.3f"}.get(measure, "+z.2%")
+    return f"{change:{style}}{_unit(measure)}"
+
+
+def _typed(move: str) -> str:
+    """In short, as it can be typed: 1 1 5 bank."""
+    return re.sub(r"^keep ([\dxj ]+) .*and (\w+)$", r"\1 \2", move)
+
+
+def _cost(slip: Decision) -> str:
+    doubt = f" +/- {100 * (slip.cost - slip.ci_low):.2f}" * (slip.ci_low < slip.cost)
+    return worth_text(slip.cost, slip.measure) + _unit(slip.measure) + doubt
+
+
+def _unit(measure: str) -> str:
+    return "" if measure == "win chance" else f" {measure}"
+
+
+def worth_text(worth: float, measure: str) -> str:
+    digits = {"points": 0, "turns": 3}.get(measure)
+    return percent(worth) if digits is None else f"{worth:,.{digits}f}"

@@ -1,0 +1,1 @@
+"""What happened in one game of a saved tournament?"""

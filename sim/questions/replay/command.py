@@ -1,0 +1,100 @@
+"""The `replay` command."""
+
+from collections.abc import Iterable
+
+from sim.base import cache, parse
+from sim.base.errors import BotError, InputError
+from sim.base.files import PathLike
+from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of
+from sim.game.dice import STREAM_VERSION
+from sim.questions.options import Count
+from sim.questions.replay.result import Replay
+from sim.questions.tournament import same_games
+from sim.roster import naming, specs
+from sim.simulator import stepwise
+from sim.simulator.field import Field
+from sim.storage.saved_tournament import open_tournament
+from sim.storage.tournament_setup import Entry, Setup
+from sim.usercode.fingerprint import core
+
+
+def replay(
+    folder: PathLike,
+    *,
+    table: Count = 1,
+    game: Count = 1,
+    bots: Iterable[naming.BotLike] = (),
+    no_cache: bool = False,
+) -> Replay:
+    """One game of a saved tournament. Pass as `bots` any that cannot be found by name."""
+    setup, tally, _ = open_tournament(folder)
+    tables = tally.tables
+    if setup.games is None or setup.seed is None:
+        raise InputError(f"{folder} holds exact results, so there are no games to replay")
+    if setup.dice_stream != STREAM_VERSION:
+        raise InputError(f"{folder} was played with dice stream {setup.dice_stream}, not this one")
+    table = parse.whole(table, "table", 1, len(tables)) - 1
+    game = parse.whole(game, "game", 1, setup.games) - 1
+    setup.mention_old_dice()
+    at_hand = _BotsAtHand(setup, bots)
+    found, doubted = at_hand.find(tables[table].tolist())
+    # Without checks by block, only the counts of the whole run tell one bot from another.
+    needs_all = bool(doubted) and not tally.checks.size
+    if needs_all:
+        found, doubted = at_hand.find(range(len(setup.bots)))
+    in_all = setup.games * len(tables)
+    # About how many games a bot has to play, to show that it is as it was.
+    games_again = (in_all if needs_all else setup.games) // max(1, tally.checks.shape[1])
+    with cache.bypassed(no_cache):
+        field = Field(found, dict.fromkeys(found, games_again), setup.conditions(len(tables)))
+        same_games.check_game(field, tally, table, game, doubted)
+        if needs_all:
+            same_games.check_run(field, tally, in_all, doubted, None)
+        entrants = field.entrants(tables[table].tolist())
+    loadouts = [dice_of(found[number], setup.rules) for number in tables[table].tolist()]
+    scores = field.conditions.scores_at(tables[table])
+    played, seats = stepwise.play_game(
+        entrants, setup.rules, setup.seed, table, game, setup.max_turns, loadouts, scores
+    )
+    names = [setup.bots[number].bot for number in tables[table, seats]]
+    return Replay(played, names, _starts=field.conditions.scores_at(tables[table, seats]))
+
+
+class _BotsAtHand:
+    """Finds the bots of a saved run again."""
+
+    def __init__(self, setup: Setup, given: Iterable[naming.BotLike]) -> None:
+        self._setup, self._resolver = setup, naming.Resolver(setup.dice)
+        bots = [same_games.as_it_was(setup, bot) for bot in self._resolver.bots(given)]
+        self._by_fingerprint = {same_games.fingerprint_for(setup, bot): bot for bot in bots}
+        self._by_core = {core(whole): bot for whole, bot in self._by_fingerprint.items()}
+        self._by_name = {bot.label: bot for bot in bots}
+
+    def find(self, numbers: Iterable[int]) -> tuple[dict[int, Bot], list[str]]:
+        """These bots of the run, and the names of those whose fingerprints leave a doubt."""
+        entries = {number: self._setup.bots[number] for number in numbers}
+        found = {number: self._with_its_dice(entry) for number, entry in entries.items()}
+        pairs = zip(entries.values(), found.values(), strict=True)
+        return found, [e.bot for e, bot in pairs if same_games.is_in_doubt(self._setup, e, bot)]
+
+    def _with_its_dice(self, entry: Entry) -> Bot:
+        bot = self._find(entry)
+        if entry.dice is None:
+            return same_games.as_it_was(self._setup, bot)
+        return (bot @ entry.dice).named(bot.label)
+
+    def _find(self, entry: Entry) -> Bot:
+        """Look among the bots given, then in the file that the run recorded, then by name."""
+        bot = self._by_fingerprint.get(entry.fingerprint) or self._by_name.get(entry.bot)
+        if bot := bot or self._by_core.get(core(entry.fingerprint)):
+            return bot
+        name = entry.bot
+        if entry.file and entry.file.is_file():
+            name = f"{entry.file}{name.removeprefix(specs.parse(name).file or '')}"
+        try:
+            return self._resolver.one(name).named(entry.bot)
+        except InputError as error:
+            raise BotError(
+                entry.bot, f"is missing ({error}); if it is elsewhere, give it with --bots"
+            ) from None

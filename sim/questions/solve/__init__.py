@@ -1,0 +1,1 @@
+"""How is the game played perfectly?"""

@@ -1,0 +1,126 @@
+"""The `solve` command."""
+
+from typing import Literal, overload
+
+from sim.base import parse
+from sim.base.errors import InputError
+from sim.base.files import PathLike
+from sim.base.limits import MAX_PLAYERS
+from sim.base.progress import notice
+from sim.pages.sides import Sides
+from sim.policy.table_policy import TablePolicy
+from sim.questions import options
+from sim.questions.options import Count
+from sim.questions.solve.lone_result import LoneSolution
+from sim.questions.solve.result import Solution
+from sim.questions.solve.table_result import TableSolution
+from sim.rulebook.loadouts import LoadoutLike, read_loadout
+from sim.rulebook.ruleset import Rules, RulesLike
+from sim.solver.alone import alone_policy
+from sim.solver.duel.optimal import optimal_policy
+from sim.solver.table import three
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.storage import claiming, layout
+
+
+@overload
+def solve(
+    rules: RulesLike = None,
+    *,
+    players: Literal[2] = 2,
+    loadout: LoadoutLike = None,
+    rival_loadout: LoadoutLike = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> Solution: ...
+
+
+@overload
+def solve(
+    rules: RulesLike = None,
+    *,
+    players: Literal[1],
+    loadout: LoadoutLike = None,
+    rival_loadout: LoadoutLike = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> LoneSolution: ...
+
+
+@overload
+def solve(
+    rules: RulesLike = None,
+    *,
+    players: Count,
+    loadout: LoadoutLike = None,
+    rival_loadout: LoadoutLike = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> Solution | TableSolution | LoneSolution: ...
+
+
+def solve(
+    rules: RulesLike = None,
+    *,
+    players: Count = 2,
+    loadout: LoadoutLike = None,
+    rival_loadout: LoadoutLike = None,
+    out: PathLike | None = None,
+    force: bool = False,
+    jobs: Count | None = None,
+    no_cache: bool = False,
+) -> Solution | TableSolution | LoneSolution:
+    """Solve the game of one, two or three players. More get a card.
+
+    The solution is for the player with `loadout`. Dice that are not named are ordinary.
+    """
+    cores, rules = options.jobs(jobs), Rules.load(rules)
+    seats = parse.whole(players, "players", 1, MAX_PLAYERS)
+    if seats == 1:
+        options.refuse("on the game alone", rival_loadout=rival_loadout)
+    sides = _sides(rules, loadout, rival_loadout)
+    if seats > 2 and not sides.are_fair:
+        raise InputError(
+            f"loadouts are solved for one or two players, not for {seats}; a tournament plays them "
+            "at any table, as in optimal@2xweighted"
+        )
+    rules, of_two = (
+        sides.seated(rules),
+        layout.SOLUTION if sides.are_fair else layout.LOADED_SOLUTION,
+    )
+    wanted = {1: layout.LONE_SOLUTION, 2: of_two}.get(seats, layout.TABLE_SOLUTION)
+    solution: Solution | TableSolution | LoneSolution
+    with claiming.reserved(out, wanted, force=force), options.working(cores, no_cache):
+        if seats == 1:
+            solution = LoneSolution(alone_policy(rules), sides.own)
+        elif seats == 2:
+            solution = Solution(optimal_policy(rules), rules, sides)
+        else:
+            policy = _best_at_table(rules, seats, out is not None)
+            solution = TableSolution(policy, rules, seats, cores)
+        if out is not None:
+            solution.save(out, force=force)
+    return solution
+
+
+def _sides(rules: Rules, loadout: LoadoutLike, rival_loadout: LoadoutLike) -> Sides:
+    """The rules that a prepared bot is given hold both sides' dice already."""
+    pairs = zip((loadout, rival_loadout), Sides.of(rules), strict=True)
+    return Sides(*(read_loadout(held if given is None else given) for given, held in pairs))
+
+
+def _best_at_table(rules: Rules, players: int, card_will_do: bool) -> TablePolicy:
+    if players == 3:
+        try:
+            return three.optimal_three(rules)
+        except InputError as refusal:
+            if not card_will_do:
+                raise
+            notice(f"making the card alone: {refusal}")
+    return AllRivalsPolicy(optimal_policy(rules))

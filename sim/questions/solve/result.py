@@ -1,0 +1,258 @@
+"""A solved rule set."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base.errors import InputError
+from sim.base.prose import percent
+from sim.base.threads import together
+from sim.bot.kinds import Bot, PolicyBot
+from sim.pages.dice_left import Left
+from sim.pages.formatting import rules_name
+from sim.pages.page import Block, Finding, Table
+from sim.pages.report import Pictures, Plot, Report, command_line
+from sim.pages.sides import Sides, dice_name
+from sim.policy.described import Faces, checked_hand, require_within_target
+from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
+from sim.questions.solve.card import Card
+from sim.questions.solve.for_points import ForPoints
+from sim.questions.solve.thresholds import (
+    MARKS,
+    BankMaps,
+    BankTotals,
+    by_scores,
+    short_of_a_win,
+    total_words,
+)
+from sim.rulebook.ruleset import Rules
+from sim.solver.duel.match import opening
+from sim.solver.duel.optimal import OptimalPolicy
+from sim.storage import layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+_NO_CARD = "the printed card is for fair dice on both sides, so there is none for this match"
+_NEARLY_EVEN = 0.02
+"""A head start is called fair only if it brings the win chance this near to a half."""
+
+
+class Solution(ForPoints, Report):
+    """Perfect two-player play, and the turn that maximises points.
+
+    With loaded dice, all of it is for the player who has `loadout`, and `rival` is the other side.
+    """
+
+    def __init__(
+        self, perfect: OptimalPolicy, rules: Rules | None = None, sides: Sides | None = None
+    ) -> None:
+        """`rules` give the report its name, as a cached policy's equal rules may have another."""
+        self._perfect, self._terms = perfect, perfect.terms
+        self.rules, self._sides = (
+            (rules or perfect.rules).with_dice(),
+            sides or Sides.of(perfect.rules),
+        )
+        self.command = command_line("solve", [], self.rules, **self._sides.flags())
+        start = opening(perfect.rules)
+        self.first_player_win: float = float(1 - perfect.rival.after.fresh[start])
+        self.second_player_win: float = float(perfect.after.fresh[start])
+        """The chance of the same dice when they move second."""
+        self.win_rate: float = (self.first_player_win + self.second_player_win) / 2
+        """With seats balanced."""
+        self.residual: float = perfect.residual
+        """The largest change that the solver's last step made to any win chance."""
+
+    @cached_property
+    def rival(self) -> Solution:
+        """The same match, for the player who has `rival_loadout`."""
+        return Solution(self._perfect.rival, self.rules, Sides(self._sides.rival, self._sides.own))
+
+    @cached_property
+    def win_chances(self) -> pd.DataFrame:
+        """The mover's win chance at the start of a turn, by own score and the rival's."""
+        scores = np.arange(self._terms.lowest, self._terms.goal)
+        rivals = self._perfect.rival.after.fresh.reshape(grid_of(self._perfect.rules).shape)
+        return by_scores(1 - rivals[:, : len(scores), 0, 0], scores * self._terms.step)
+
+    @cached_property
+    def fair_head_start(self) -> int:
+        """The starting score of a rival who moves second that brings the game nearest to even."""
+        from_zero = self.win_chances.to_numpy()[-self._terms.lowest, -self._terms.lowest :]
+        return int(abs(from_zero - 0.5).round(12).argmin()) * self._terms.step
+
+    @property
+    def bot(self) -> Bot:
+        """The bot that plays perfectly."""
+        return PolicyBot.of("optimal", "Plays perfectly against a perfect opponent.", self._perfect)
+
+    @cached_property
+    def card(self) -> Card:
+        """A way to play that fits on one page, with its exact win chance."""
+        if not self._sides.are_fair:
+            raise InputError(_NO_CARD)
+        return Card(self._perfect, self.rules)
+
+    def win_chance(
+        self,
+        score: int = 0,
+        rival: int = 0,
+        total: int = 0,
+        dice: Left | None = None,
+        farkles: int = 0,
+        rival_farkles: int = 0,
+        open_set: Faces | None = None,
+    ) -> float:
+        """The win chance of a player who is about to throw so many dice (all, by default).
+
+        Where the dice differ, `dice` names those that are left, such as "weighted+2xordinary".
+        `open_set`, under `grow_sets`, is the kept set that they can add to, such as "444".
+        """
+        situation = checked_situation(self._perfect.rules, score, rival, farkles, rival_farkles)
+        left = self._left.read(self.rules.dice if dice is None else dice)
+        steps = checked_total(self.rules, total)
+        if not self.rules.piggyback:  # an offer can be of any size
+            require_within_target(self.rules, situation.score[0], steps)
+        hand = self._left.number(
+            checked_hand(self.rules, left.dice, open_set, steps)._replace(kinds=left.kinds)
+        )
+        return float(self._perfect.worth(situation, np.array([steps]), np.array([hand]))[1][0])
+
+    def thresholds(self, dice: Left = 3) -> pd.DataFrame:
+        """The lowest total banked with so many dice to throw, by own score and the rival's.
+
+        NaN where nothing short of a win is banked. At most 250 scores are listed on each side.
+        Not every higher total is banked too: see `throw_on`.
+        """
+        return self._maps.lowest(self._left.number(self._left.read(dice)))
+
+    def throw_on(self, dice: Left = 3) -> pd.DataFrame:
+        """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
+        return self._maps.thrown_on(self._left.number(self._left.read(dice)))
+
+    def plot_thresholds(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
+        """A map of `thresholds`, by default with the riskiest half of the dice to throw."""
+        from sim.questions.solve import plots
+
+        dice = self._dice_named(dice)
+        return plots.thresholds(self.thresholds(dice), self.throw_on(dice), dice, ax)
+
+    def plot_throw_on(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
+        """A map of `throw_on`, by default for the same dice as `plot_thresholds`."""
+        from sim.questions.solve import plots
+
+        dice = self._dice_named(dice)
+        return plots.throw_on(self.throw_on(dice), dice, ax)
+
+    def plot_win_chances(self, ax: Axes | None = None) -> Axes:
+        """A map of `win_chances`."""
+        from sim.questions.solve import plots
+
+        return plots.win_chances(self.win_chances, ax)
+
+    @cached_property
+    def _maps(self) -> BankMaps:
+        return BankMaps(self._perfect, lambda own, rival: Situations(own, rival, 0 * own, 0 * own))
+
+    @cached_property
+    def _mapped_dice(self) -> Left:
+        """The riskiest half of the dice, or fewer where those are hardly ever banked."""
+        hands = [self._left.riskiest(dice) for dice in range(self.rules.dice // 2, 0, -1)]
+        banked = [self.thresholds(hand).notna().to_numpy().mean() for hand in hands]
+        return hands[int(np.argmax(np.minimum(banked, 0.25)))]
+
+    def _dice_named(self, dice: Left | None) -> Left:
+        return self._mapped_dice if dice is None else self._left.name(self._left.read(dice))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "first_player_win", "fair_head_start", "turn_points", "bank_at", "residual"
+        found = {name: getattr(self, name) for name in (*names, "second_player_win", "win_rate")}
+        return {"rules": self.rules.to_dict()} | found | self._sides.flags()
+
+    def _identity(self) -> object:
+        """What stands for the solution in the fingerprint of a bot that consults it."""
+        return self._perfect.rules
+
+    def _page(self, *, full: bool = False) -> list[Block]:
+        blocks: list[Block] = [
+            Finding(f"With perfect play under {rules_name(self.rules)}, {self._who_wins()}."),
+            f"{self._head_start()} The solver's residual is {self.residual:.0e}.",
+        ]
+        if self._sides.are_fair:
+            return [*blocks, self._points_block()]
+        blocks += [self._to_win_block(), self._points_block()]
+        return [*blocks, f"{_NO_CARD.capitalize()}."] if full else blocks
+
+    def _who_wins(self) -> str:
+        first = percent(self.first_player_win, 4)
+        if self._sides.are_fair:
+            return f"the first of two players wins {first} of games"
+        own, rival = map(dice_name, self._sides)
+        return (
+            f"a player with {own} wins {percent(self.win_rate, 4)} of games against {rival}: "
+            f"{first} moving first, and {percent(self.second_player_win, 4)} moving second"
+        )
+
+    def _head_start(self) -> str:
+        """What a head start for the weaker side can do, when the stronger moves first."""
+        stronger = self if self.win_rate >= 0.5 - 1e-9 else self.rival
+        start = stronger.fair_head_start
+        chance, who = stronger.win_chance(0, start), "the second player"
+        if self._sides.own.kinds != self._sides.rival.kinds:
+            who = f"{dice_name(stronger._sides.rival)}, moving second,"
+        leaves = f"{start:,} points, which leaves the first {percent(chance)}"
+        if abs(chance - 0.5) > _NEARLY_EVEN:
+            return f"No head start for {who} makes the game even. The nearest is {leaves}."
+        return f"The fairest head start for {who} is {leaves}."
+
+    def _to_win_block(self) -> Block:
+        """Where to bank at a few pairs of scores, for dice that have no card."""
+        step, half = self._terms.step, self._terms.goal // 2
+        own, rival = np.array([(0, 0), (half, 0), (half, half), (0, half)]).T
+        values = self._perfect.values(Situations(own, rival, 0 * own, 0 * own))
+        lowest, thrown_on = BankTotals.of(values, short_of_a_win(self._terms, own, values), step)
+        rows = []
+        for name, hand in self._left.hands.items():
+            at = np.s_[:, self._left.number(hand)]
+            rows.append([str(name), *map(total_words, lowest[at], thrown_on[at])])
+        return Table(
+            f"To win, the lowest total to bank, by own score and the rival's ({MARKS})",
+            [
+                "dice to throw",
+                *(f"{a * step:,} v {b * step:,}" for a, b in zip(own, rival, strict=True)),
+            ],
+            rows,
+        )
+
+    def _sheet(self) -> list[Block]:
+        return self.card._page() if self._sides.are_fair else []
+
+    def _documents(self) -> dict[str, bytes]:
+        return {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
+
+    def _plots(self) -> dict[str, Plot]:
+        """Those maps that have something to show."""
+        plots = super()._plots()
+        if self.thresholds(self._mapped_dice).isna().to_numpy().all():
+            del plots["thresholds"]
+        if self.throw_on(self._mapped_dice).isna().to_numpy().all():
+            del plots["throw_on"]
+        return plots
+
+    def _layout(self) -> layout.Layout:
+        return layout.SOLUTION if self._sides.are_fair else layout.LOADED_SOLUTION
+
+    def _contents(self) -> tuple[dict[str, pd.DataFrame], Pictures]:
+        """Drawing is plain Python, and the card is mostly kernels."""
+        pictures, tables = together(self._pictures, self._tables)
+        return tables, pictures
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")
+        card = {"card": self.card._table()} if self._sides.are_fair else {}
+        return {"bank_at": self._points_table(), "win_chances": chances.reset_index()} | card

@@ -1,0 +1,131 @@
+"""How to play at a table of three or more."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sim.base import parse
+from sim.base.prose import percent
+from sim.pages.formatting import rules_name
+from sim.pages.page import Block, Finding
+from sim.pages.report import Plot, Report, command_line
+from sim.policy.situations import checked_situation
+from sim.policy.table_policy import TablePolicy, Tables
+from sim.questions.solve.card import Card
+from sim.questions.solve.thresholds import BankMaps
+from sim.rulebook.ruleset import Rules
+from sim.solver.duel.optimal import optimal_policy
+from sim.solver.table.three import ThreePolicy
+from sim.storage import layout
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class TableSolution(Report):
+    """Perfect play for three, or else the play of `all-rivals`."""
+
+    def __init__(self, policy: TablePolicy, rules: Rules, players: int, jobs: int | None) -> None:
+        self._policy, self._jobs, self.rules, self.players = policy, jobs, rules, players
+        self.command = command_line("solve", [], rules, players=players)
+        self._maps: dict[int | None, BankMaps] = {}
+        self.by_seat: list[float] | None = None
+        """Each seat's win chance, if the game is solved."""
+        self.residual: float | None = None
+        """The most that a mover could gain anywhere by playing one turn otherwise."""
+        if isinstance(policy, ThreePolicy):
+            self.by_seat, self.residual = policy.chances.of_table[0, 0, 0].tolist(), policy.residual
+
+    @cached_property
+    def card(self) -> Card:
+        """A way to play at this table that fits on one page, with its simulated win rate."""
+        return Card(optimal_policy(self.rules), self.rules, self.players, self._jobs)
+
+    def thresholds(self, dice: int = 3, others: int | None = None) -> pd.DataFrame:
+        """The lowest total banked with so many dice to throw, by own score and the next player's.
+
+        The rest of the table has `others` points each, or else as many as the next player. NaN is
+        where nothing short of a win is banked. Not every higher total is: see `throw_on`.
+        """
+        return self._maps_for(others).lowest(self._hand(dice))
+
+    def throw_on(self, dice: int = 3, others: int | None = None) -> pd.DataFrame:
+        """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
+        return self._maps_for(others).thrown_on(self._hand(dice))
+
+    def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+        """A map of `thresholds` against level rivals, by default with half the dice to throw."""
+        from sim.questions.solve import plots
+
+        dice = self.rules.dice // 2 if dice is None else dice
+        ax = plots.thresholds(self.thresholds(dice), self.throw_on(dice), dice, ax)
+        return self._with_rivals_named(ax)
+
+    def plot_throw_on(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+        """A map of `throw_on`, laid out like `plot_thresholds`."""
+        from sim.questions.solve import plots
+
+        dice = self.rules.dice // 2 if dice is None else dice
+        return self._with_rivals_named(plots.throw_on(self.throw_on(dice), dice, ax))
+
+    def _with_rivals_named(self, ax: Axes) -> Axes:
+        ax.set_ylabel(f"score of each of {self.players - 1} rivals")
+        return ax
+
+    def _hand(self, dice: int) -> int:
+        return int(self._policy.hands.with_dice(parse.whole(dice, "dice", 1, self.rules.dice)))
+
+    def _maps_for(self, others: int | None) -> BankMaps:
+        if others is not None:
+            others = parse.whole(others, "others", self.rules.lowest_score, self.rules.target - 1)
+        fixed = None if others is None else checked_situation(self.rules, 0, others).rival
+
+        def tables(own: Any, following: Any) -> Tables:
+            rest = following if fixed is None else 0 * following + fixed
+            return Tables(np.column_stack([own, following, *[rest] * (self.players - 2)]))
+
+        if others not in self._maps:
+            self._maps[others] = BankMaps(self._policy, tables)
+        return self._maps[others]
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {name: getattr(self, name) for name in ("players", "by_seat", "residual")}
+        card = {} if self.by_seat else {"card": self.card.to_dict()}
+        return {"rules": self.rules.to_dict()} | found | card
+
+    def _page(self, *, full: bool = False) -> list[Block]:
+        name = rules_name(self.rules)
+        if self.by_seat is None:
+            unsolved = (
+                f"The game of {self.players} is not solved under {name}, so what follows is "
+                "fitted to all-rivals and is not perfect play."
+            )
+            return [Finding(unsolved), *([] if full else self.card._page())]
+        seats = "{}, {} and {}".format(*(percent(chance, 3) for chance in self.by_seat))
+        return [
+            Finding(f"With perfect play under {name}, three players in their order win {seats}."),
+            "Each plays for their own chance. The most that a mover could gain anywhere by "
+            f"playing one turn otherwise is {self.residual:.0e} of a win.",
+        ]
+
+    def _sheet(self) -> list[Block]:
+        return self.card._page()
+
+    def _documents(self) -> dict[str, bytes]:
+        return {"card.pdf": self.card._pdf()}
+
+    def _plots(self) -> dict[str, Plot]:
+        plots = super()._plots()
+        if self.throw_on(self.rules.dice // 2).isna().to_numpy().all():
+            del plots["throw_on"]
+        return plots
+
+    def _layout(self) -> layout.Layout:
+        return layout.TABLE_SOLUTION
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {"card": self.card._table()}

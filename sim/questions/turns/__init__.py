@@ -1,0 +1,1 @@
+"""How do a bot's single turns go?"""
