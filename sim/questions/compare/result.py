@@ -13,7 +13,7 @@ from sim.pages.formatting import records
 from sim.pages.page import Block
 from sim.pages.report import Plot, Report
 from sim.questions.compare.figures import FIGURES, ComparisonFigures
-from sim.questions.compare.page import page
+from sim.questions.compare.page import figures_shown, finding, page
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
 
@@ -55,7 +55,7 @@ class Comparison(ComparisonFigures, Report):
         return about | {
             "max_turns": self.max_turns,
             **{n: records(f.replace([math.inf, -math.inf], math.nan)) for n, f in frames.items()},
-            "finding": comparison_page.finding(self),
+            "finding": finding(self),
             "rule_sets": {name: rules.to_dict() for name, rules in self.rule_sets.items()},
             "left_out": self.left_out,
         }
@@ -68,7 +68,7 @@ class Comparison(ComparisonFigures, Report):
         return {"comparison": self.rows, "differences": self.differences, "game_lengths": lengths}
 
     def _plots(self) -> dict[str, Plot]:
-        shown = comparison_page.figures_shown(self)
+        shown = figures_shown(self)
         plots: dict[str, Plot] = {figure: partial(self.plot, figure) for figure in shown}
         return plots | {"game_lengths": self.plot_game_lengths}
 

@@ -1,6 +1,6 @@
 """The choices that come up in a sample of turns, with what each is worth to a perfect player."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,8 +63,9 @@ class Sample:
         self._offered = turns.offered(drawn) if turns.offered else None
         walk = Walk(perfect, played, perfect.classes, 0, offered=self._offered)
         # A walk writes each batch over the one before.
-        batches: list[tuple[Any, ...]] = [
-            (*map(np.copy, batch[:4]), batch.chance.copy()) for batch in walk.decisions()
+        batches = [
+            [np.copy(part) for part in (each.turn, each.total, each.number, each.move, each.chance)]
+            for each in walk.decisions()
         ]
         self._turn, self._total, self._class, self._move, self._chance = (
             np.concatenate(column) for column in zip(*batches, strict=True)
@@ -73,7 +74,8 @@ class Sample:
     def arrivals(self) -> Floats:
         """The chance of coming to each position by a keep, by [turn, total, hand]."""
         points, hand, _ = moves.unpack(self._move)
-        total, met = self._total + points, np.zeros(self.values.roll.shape)
+        total = self._total + points
+        met: Floats = np.zeros(self.values.roll.shape)
         counts = (points > 0) & (total < met.shape[1])
         np.add.at(met, (self._turn[counts], total[counts], hand[counts]), self._chance[counts])
         return met
