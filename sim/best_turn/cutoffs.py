@@ -12,7 +12,7 @@ from sim.model.classes import Detail
 from sim.model.course import terms_of
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.playable import never_fails
-from sim.rulebook.ruleset import Rules, rivals_rules
+from sim.rulebook.ruleset import Rules
 
 OVERSHOOT_CHANCE = 1e-5
 """Scores past the target are told apart until a turn gains that much this rarely at best."""
@@ -57,7 +57,9 @@ def highest_score(rules: Rules) -> int:
     terms = terms_of(rules)
     if not terms.final_round:
         return terms.goal - 1
-    past = max(reach(each, OVERSHOOT_CHANCE) for each in (rules, rivals_rules(rules)))
+    past = max(
+        reach(each, OVERSHOOT_CHANCE) for each in (rules, rules.with_dice(rules.rival_kinds))
+    )
     return terms.goal - 1 + past + (terms.goal - terms.lowest) * terms.has_offers
 
 

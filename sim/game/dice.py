@@ -6,18 +6,20 @@ word of its product with 6**dice, read in base 6. No throw is favoured by more t
 """
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import product
 
 from sim.base import parse
+from sim.base.errors import InputError
 from sim.base.limits import MAX_SEED
 from sim.model.rolls import faces_drawn
-from sim.rulebook.dice import Kinds
+from sim.rulebook.dice import Kinds, Loadout, Placed
+from sim.rulebook.loadouts import placed
 from sim.rulebook.throws import Dice, chances
 
 STREAM_VERSION = 1
-"""Saved runs record it. Any change to the dice or the seating needs a new one."""
+"""The version of the dice and the seating, which saved runs record. Any change needs a new one."""
 
 GAMMA = 0x9E3779B97F4A7C15
 MIX_1 = 0xBF58476D1CE4E5B9
@@ -67,7 +69,7 @@ class DiceStream:
         return throws[word * len(throws) >> 64]
 
     def loaded(self, kinds: Kinds) -> list[int]:
-        """The face of each of these dice."""
+        """Throw dice of these kinds, and give the face of each."""
         self._thrown += 1
         return faces_drawn(kinds, branch(self._key, self._thrown - 1))
 
@@ -79,9 +81,21 @@ class DiceStream:
         return _mix(check & _WORD)
 
     def fork(self) -> "DiceStream":
-        """Other dice, which are seeded too but tell nothing of these."""
+        """A stream for a copy of the game, which is seeded too but tells nothing of this one."""
         self._forks += 1
         return DiceStream(branch(self._key, -1 - self._forks))
+
+
+def thrown(loadout: Loadout, places: list[int], dice: Callable[[int], Iterable[int]]) -> Placed:
+    """Throw the loaded dice in these places, by a stream or by a user's function."""
+    if isinstance(dice, DiceStream):
+        places = sorted(places, key=lambda place: loadout[place].kind)
+        faces = dice.loaded(tuple(loadout[place].kind for place in places))
+        return Placed.of(loadout, dict(zip(places, faces, strict=True)))
+    marks = [mark for mark in parse.marks(dice(len(places))) if mark not in ("x", "X")]
+    if len(marks) != len(places):
+        raise InputError(f"{len(places)} dice are in hand, but {len(marks)} were thrown")
+    return placed(loadout, dict(zip(places, marks, strict=True)))
 
 
 def seating(seed: int, table: int, game: int, players: int) -> list[int]:

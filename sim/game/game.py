@@ -2,20 +2,18 @@
 
 import html
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import cast
 
 from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
-from sim.game import loaded
-from sim.game.dice import DiceStream, chosen_seed
-from sim.game.legal import banks_freely, bar_to_banking, room_to_keep
+from sim.game.dice import DiceStream, chosen_seed, thrown
+from sim.game.legal import banks_freely, bar_to_banking, room_to_keep, starting_scores
 from sim.game.record import Move, Noted, Offer, Overshoot, Step, moves_with, transcript
-from sim.game.starts import starting_scores
-from sim.rulebook.dice import Placed, spell
+from sim.rulebook.dice import Loadout, Placed, same_kinds, spell
 from sim.rulebook.keys import FARKLES_FOR_PENALTY
-from sim.rulebook.loadouts import LoadoutLike
+from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import Hand, Scorer, scorer
 from sim.rulebook.throws import Dice, Ending, Keep, Throw
@@ -42,12 +40,14 @@ class Game:
         loadouts: Sequence[LoadoutLike] | None = None,
         scores: Iterable[int] | None = None,
     ) -> None:
-        self.rules = Rules.load(rules).with_dice()
+        rules = Rules.load(rules)
+        self.rules = rules.with_dice()
         self.players = parse.whole(players, "players", 2, MAX_PLAYERS)
-        self.loadouts = loaded.for_players(loadouts, self.players, self.rules)
-        seats = [self.rules.with_dice(each.kinds) for each in self.loadouts]
+        self.loadouts = _loadouts(loadouts, self.players, rules)
+        seats = [rules.with_dice(each.kinds) for each in self.loadouts]
         self._scorers = list(map(scorer, seats))
         self._banks_freely = banks_freely(self.rules)
+        self._has_offers = rules.piggyback and not rules.is_alone
         self._set_aside: list[int] = []
         self._dice = dice or DiceStream(chosen_seed(seed))
         self._scores = list(starting_scores(scores, seats, "player"))
@@ -139,7 +139,7 @@ class Game:
         if self.winner is not None or self.showing:
             raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
         if self._scorers[self.player].fresh.kinds:
-            dice: Dice = loaded.thrown(self.loadouts[self.player], self._in_hand(), self._dice)
+            dice: Dice = thrown(self.loadouts[self.player], self._in_hand(), self._dice)
         else:
             dice = self._draw(self.dice_left)
         ending, self.offer = self._throw_of(dice).ending, None
@@ -170,7 +170,8 @@ class Game:
             self.open_set = hand_after(self, keep).open_set
         self.dice_left = keep.left
         if isinstance(keep.dice, Placed):
-            self._set_aside = [*self._set_aside, *keep.dice.places] * (keep.left < self.rules.dice)
+            is_hot = keep.left == self.rules.dice
+            self._set_aside = [] if is_hot else [*self._set_aside, *keep.dice.places]
         if move.bank:
             self._scores[self.player] += self.total
             self._farkles[self.player] = 0
@@ -178,7 +179,7 @@ class Game:
         if move.bank:
             banked = self.total, self.dice_left, self.open_set
             self._end_turn()
-            if self.rules.piggyback and not self.over:
+            if self._has_offers and not self.over:
                 may_take = self._scores[self.player] > 0 or not self.rules.entry
                 self.offer = Offer(*banked) if may_take else None
 
@@ -206,10 +207,19 @@ class Game:
 
     def _keep_of(self, dice: Dice) -> Keep | None:
         if isinstance(dice, Placed):
-            return loaded.keep_of(dice, self.showing, self.keeps())
+            return self._loaded_keep_of(dice)
         for keep in self._throw_of(self.showing).keeps:
             if keep.dice == dice:
                 return keep
+        return None
+
+    def _loaded_keep_of(self, dice: Placed) -> Keep | None:
+        """The keep of just these dice, if they are showing and a listed keep has dice like them."""
+        showing = self.showing.by_place() if isinstance(self.showing, Placed) else {}
+        if dice.by_place().items() <= showing.items():
+            for keep in self.keeps():
+                if same_kinds(keep.dice, dice):
+                    return keep._replace(dice=dice)
         return None
 
     def _why_no_keep(self, dice: Dice) -> str:
@@ -223,10 +233,10 @@ class Game:
             why = f"{kept} would take you past {rules.target:,}"
         elif rules.must_keep:
             why = "you must keep the most points"
+        elif rules.edit_keeps:
+            why = f"{kept} is no keep here"
         else:
-            why = (
-                f"{kept} is no keep here" if rules.edit_keeps else f"not every die of {kept} scores"
-            )
+            why = f"not every die of {kept} scores"
         return f"{why}; you can keep {', '.join(spell(keep.dice) for keep in self.keeps())}"
 
     def _end_turn(self) -> None:
@@ -271,7 +281,7 @@ class Game:
         )
 
     def __deepcopy__(self, memo: object = None) -> "Game":
-        """A copy has its own dice, so a player who looks ahead cannot see the real ones."""
+        """Copy the game with dice of its own, so that looking ahead cannot show the real ones."""
         twin = object.__new__(type(self))
         vars(twin).update(
             {k: v.copy() if isinstance(v, list) else v for k, v in vars(self).items()}
@@ -297,11 +307,22 @@ class Game:
         return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
 
 
+def _loadouts(
+    given: Sequence[LoadoutLike] | None, players: int, rules: Rules
+) -> tuple[Loadout, ...]:
+    loadouts = [None] * players if given is None else given
+    if isinstance(loadouts, str) or not isinstance(loadouts, Sequence) or len(loadouts) != players:
+        raise InputError(f"loadouts must be a list of {players}, with None for ordinary dice")
+    return tuple(read_loadout(each).filled(rules.dice) for each in loadouts)
+
+
 def hand_after(game: Game, keep: Keep) -> Hand:
+    """The hand that the mover would have after a keep."""
     return game._scorer.after(hand_of(game), keep)
 
 
 def hand_of(game: Game) -> Hand:
+    """The hand that the mover is to throw, or has just thrown."""
     if not game._scorer.fresh.kinds:
         return Hand(game.dice_left, game.open_set)
     kinds = sorted(game.loadouts[game.player][place].kind for place in game._in_hand())
@@ -309,5 +330,26 @@ def hand_of(game: Game) -> Hand:
 
 
 def rules_of(game: Game) -> Rules:
-    """With the dice of the player who is to move."""
+    """The game's rules, with the dice of the player who is to move."""
     return cast(Rules, game._scorer.rules)
+
+
+def game_at(
+    rules: Rules, scores: Sequence[int], farkles: Sequence[int], loadouts: Sequence[Loadout]
+) -> Game:
+    """A game set up at these scores, with player 0 to move, so that a bot can be asked about it.
+
+    It has no history. The first player who is on the target began a final round.
+    """
+    game = Game(rules, len(scores), seed=0, first=0, loadouts=loadouts)
+    game._scores, game._farkles = list(scores), list(farkles)
+    if max(scores) >= rules.target:
+        game._leader = scores.index(max(scores))
+        game._last_turns = next(n for n, score in enumerate(scores) if score >= rules.target)
+    return game
+
+
+def show(game: Game, total: int, hand: Hand, dice: Dice, places: Collection[int]) -> None:
+    """Put a throw on the table to wait for a move. `places` are its dice's in the loadout."""
+    game.total, game.dice_left, game.open_set, game.showing = total, *hand[:2], dice
+    game._set_aside = [place for place in range(game.rules.dice) if place not in places]

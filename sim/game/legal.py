@@ -1,8 +1,12 @@
-"""What may be kept and banked, in points and in plain Python."""
+"""What may be kept and banked, and which scores a game may start from, in plain Python."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence, Set
 
-from sim.base import prose
+from sim.base import parse, prose
+from sim.base.errors import InputError
+from sim.model.course import terms_of
+from sim.rulebook.playable import require_a_finish
 from sim.rulebook.ruleset import Rules
 
 
@@ -12,7 +16,7 @@ def room_to_keep(rules: Rules, score: int, total: int) -> float:
 
 
 def banks_freely(rules: Rules) -> bool:
-    """Whether there is never a bar to banking."""
+    """Whether these rules never bar a bank."""
     return not (rules.hot_dice == "forced" or rules.min_bank or rules.entry or rules.may_bank)
 
 
@@ -30,3 +34,30 @@ def bar_to_banking(rules: Rules, score: int, total: int, dice: int) -> str | Non
         left = prose.count(dice, "die", "dice")
         return f"these rules do not let you bank {total:,} with {left} to throw"
     return None
+
+
+def starting_scores(given: object, seats: Sequence[Rules], who: str = "bot") -> tuple[int, ...]:
+    """Read the score that each player starts from, given the rules at each seat. None is all 0."""
+    if given is None:
+        return (0,) * len(seats)
+    if isinstance(given, Mapping | Set):
+        raise InputError(f"scores must be a list, in the order of the {who}s, not {given!r}")
+    scores = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if len(scores) != len(seats):
+        raise InputError(
+            f"give one starting score for each {who}: {prose.count(len(seats), 'score')}, "
+            f"not {len(scores):,}"
+        )
+    return tuple(map(_starting_score, scores, seats))
+
+
+def _starting_score(given: object, rules: Rules) -> int:
+    terms = terms_of(rules)
+    score = parse.whole(given, "a starting score", terms.lowest * terms.step, rules.target - 1)
+    if score % terms.step:
+        raise InputError(
+            f"a starting score cannot be {score:,}: these rules score in steps of {terms.step}"
+        )
+    if rules.exact_target and score:
+        require_a_finish(rules, score)
+    return score

@@ -25,7 +25,7 @@ class Move:
             object.__setattr__(self, "keep", read_faces(keep))
 
     def __eq__(self, other: object) -> bool:
-        """With a loadout, the same faces on other dice are another move."""
+        # With a loadout, the same faces on other dice are another move.
         if not isinstance(other, Move):
             return NotImplemented
         is_alike = (self.keep, self.bank) == (other.keep, other.bank)
@@ -40,7 +40,10 @@ class Move:
 
 
 def moves_with(keep: Dice) -> tuple[Move, Move]:
-    """To throw on with a legal keep, and to bank. Making a move takes as long as a throw."""
+    """The two moves of a legal keep: to throw on, and to bank.
+
+    They are cached, as making a move takes as long as a throw.
+    """
     return _both_moves(keep) if type(keep) is tuple else _both_moves.__wrapped__(keep)
 
 
@@ -57,8 +60,8 @@ class Offer(NamedTuple):
     open_set: Dice = ()
 
     def __str__(self) -> str:
-        growing = f", and {spell(self.open_set)} to add to" * bool(self.open_set)
-        return f"{self.total:,} with {prose.count(self.dice, 'die', 'dice')} to throw{growing}"
+        words = f"{self.total:,} with {prose.count(self.dice, 'die', 'dice')} to throw"
+        return f"{words}, and {spell(self.open_set)} to add to" if self.open_set else words
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Step:
 
 
 class Overshoot(Step):
-    """A farkle with dice that score, but too much."""
+    """A farkle whose dice do score, but would go past an exact target."""
 
 
 Noted = tuple[type[Step], int, int, Dice, Dice, str, int, int]
@@ -96,8 +99,9 @@ _OUTCOMES = {
 
 def outcome(step: Step) -> str:
     """What came of a throw, in words."""
-    words = "every keep goes past the target: " * isinstance(step, Overshoot)
-    words += _OUTCOMES[step.action]
+    words = _OUTCOMES[step.action]
+    if isinstance(step, Overshoot):
+        words = f"every keep goes past the target: {words}"
     return words.format(keep=spell_kept(step.keep), total=step.total, score=step.score)
 
 

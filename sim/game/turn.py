@@ -47,7 +47,7 @@ class Turn:
     total: int = _field("total", "This turn's points, with the keep.")
     points: int = _field("points", "The keep's own points.")
     dice: int = _field("dice", "How many dice would be thrown next; all of them on hot dice.")
-    farkle_chance: float = _field("farkle_chance", "The chance that those dice farkle.")
+    farkle_chance: float = _field("farkle_chance", "The chance that the next throw farkles.")
     thrown: tuple[int, ...] = _field(
         "thrown", "How many dice show each face: `thrown[5]`; jokers at 0."
     )
@@ -57,21 +57,25 @@ class Turn:
     target: int = _field("target", "The score that wins.")
     players: int = _field("players", "How many sit at the table.")
     farkles: int = _field("farkles", "Farkles in a row that count towards a penalty.")
-    rival_farkles: int = _field("rival_farkles", "The same for the rival.")
+    rival_farkles: int = _field("rival_farkles", "The rival's farkles in a row.")
     can_bank: bool = _field("can_bank", "Whether banking is legal here.")
     last_turn: bool = _field("last_turn", "Whether this is the bot's turn of a final round.")
 
     def __init__(self, **fields: Any) -> None:
-        for name in fields.keys() - _DEFAULTS.keys():
-            raise InputError(f"turn has no field {name!r}; {parse.suggestion(name, FIELDS)}")
+        if unknown := [name for name in fields if name not in FIELDS]:
+            raise InputError(_no_such_field(unknown[0]))
         self._values = tuple((_DEFAULTS | fields).values())
         self._read: set[str] = set()
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"turn has no field {name!r}; {parse.suggestion(name, FIELDS)}")
+        raise AttributeError(_no_such_field(name))
 
     def __repr__(self) -> str:
         return f"Turn({', '.join(f'{name}={getattr(self, name)!r}' for name in FIELDS)})"
+
+
+def _no_such_field(name: str) -> str:
+    return f"turn has no field {name!r}; {parse.suggestion(name, FIELDS)}"
 
 
 def watched_turn(values: tuple[Any, ...], read: set[str]) -> Turn:
@@ -111,6 +115,8 @@ def _turn(game: Game, total: int, hand: Hand, keep: Keep) -> Turn:
 
 
 def position_in_words(turn: Turn) -> str:
+    """A position as an error names it: on 500 against 0, keeping 5 of 2 3 5 for a total of 150."""
+
     def dice(counts: tuple[int, ...]) -> str:
         return spell(face for face, count in enumerate(counts) for _ in range(count))
 

@@ -13,7 +13,7 @@ from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
 from sim.bot.seating import kinds_of
 from sim.game.game import Game
-from sim.game.starts import starting_scores
+from sim.game.legal import starting_scores
 from sim.policy.networks.observation import Observer
 from sim.policy.policy import question_of
 from sim.questions import options

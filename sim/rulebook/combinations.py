@@ -54,13 +54,13 @@ def combinations(rules: Keys) -> list[tuple[Dice, int]]:
 
 
 def _with_jokers(dice: Dice) -> set[Dice]:
-    """Jokers stand in for any dice but all, in a combination of three or more."""
+    """The ways to make a combination of three or more with jokers for some dice, but not all."""
     sizes = range(1, len(dice)) if len(dice) >= _FEWEST_FOR_JOKERS else ()
     return {(JOKER,) * (len(dice) - size) + real for size in sizes for real in subsets(dice, size)}
 
 
 class Combinations:
-    """What the keys alone allow to be kept."""
+    """The combinations that a rule set's keys score, before `edit_keeps` or any open set."""
 
     def __init__(self, rules: Keys) -> None:
         self._rules, self.each = rules, combinations(rules)
@@ -80,7 +80,7 @@ class Combinations:
         return best
 
     def keeps(self, dice: Dice) -> dict[Dice, int]:
-        """The points of each keep of a throw."""
+        """Each keep of a throw, with its points."""
         parts = {part for size in range(len(dice)) for part in subsets(dice, size + 1)}
         points = {part: self.best_split[part] for part in parts & self.best_split.keys()}
         if not points and self._rules.no_score and len(dice) == self._rules.dice:

@@ -21,12 +21,14 @@ _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
 class Die(NamedTuple):
+    """One die: what the user calls it, and its weights."""
+
     name: str
     kind: Kind
 
     @property
     def weights(self) -> tuple[int, ...]:
-        """As they are typed: the faces 1 to 6, and then the joker."""
+        """The weights in the order in which they are typed: the faces 1 to 6, then the joker."""
         return *self.kind[1:], self.kind[JOKER]
 
 
@@ -39,13 +41,14 @@ class Loadout(tuple[Die, ...]):
     __slots__ = ()
 
     def filled(self, dice: int) -> "Loadout":
+        """The loadout with ordinary dice added, up to the number that the game has."""
         if len(self) > dice:
             raise InputError(f"the loadout {self} has {len(self)} dice, and the game has {dice}")
         return Loadout([*self, *[ORDINARY] * (dice - len(self))])
 
     @property
     def kinds(self) -> Kinds:
-        """All that matters to the game: sorted, and none at all if every die is fair."""
+        """The sorted kinds of the dice, or none at all if every die is fair."""
         if all(die.kind == FAIR for die in self):
             return ()
         return tuple(sorted(die.kind for die in self))
@@ -54,8 +57,7 @@ class Loadout(tuple[Die, ...]):
         named = list(self)
         while named[1:] and named[-1] == ORDINARY:
             named.pop()
-        runs = ((die.name, len(list(run))) for die, run in groupby(named or [ORDINARY]))
-        return "+".join(f"{count}x{name}" if count > 1 else name for name, count in runs)
+        return in_short((die.name, len(list(run))) for die, run in groupby(named or [ORDINARY]))
 
     def __repr__(self) -> str:
         return f"<loadout {self}>"
@@ -90,13 +92,25 @@ class Placed(tuple[int, ...]):
         return sorted((self.loadout[p].kind, face, p) for p, face in self.by_place().items())
 
 
+def in_short(counts: Iterable[tuple[str, int]]) -> str:
+    """Names of dice with how many there are of each, as a loadout is typed: 2xweighted+odd."""
+    return "+".join(f"{count}x{name}" if count > 1 else name for name, count in counts)
+
+
 def places_of(dice: object) -> tuple[int, ...]:
     """Which of a loadout's dice show these faces. Plain faces name none."""
     return dice.places if isinstance(dice, Placed) else ()
 
 
+def same_kinds(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether two keeps have the same faces, and if both say which dice, on dice that are alike."""
+    if isinstance(one, Placed) and isinstance(other, Placed):
+        return (tuple(one), one.kinds) == (tuple(other), other.kinds)
+    return one == other
+
+
 def faces_of(kind: Kind) -> list[int]:
-    """Those that a die of this kind can show."""
+    """The faces that a die of this kind can show."""
     return [face for face, weight in enumerate(kind) if weight]
 
 
@@ -116,7 +130,7 @@ def read_weights(typed: Sequence[str], die: str) -> Kind:
 
 
 def _weight(text: str, die: str) -> Fraction:
-    """A whole number, a decimal with a dot or a comma, a percentage, or a fraction such as 1/6."""
+    """Read a weight such as 3, 0.25, 0,25, 25% or 1/4."""
     if fraction := re.fullmatch(r"([0-9]{1,9}) */ *([1-9][0-9]{0,8})", text):
         return Fraction(int(fraction[1]), int(fraction[2]))
     number = parse.number(re.sub(r"^(\d+),(\d+)$", r"\1.\2", text.removesuffix("%").strip()))
@@ -127,7 +141,10 @@ def _weight(text: str, die: str) -> Fraction:
 
 
 def _require_one_scale(weights: dict[str, Fraction], die: str) -> None:
-    """Refuse a mix of notations that could be misread. One alone cannot, as only ratios count."""
+    """Refuse weights whose mix of notations could be misread.
+
+    One notation alone cannot be, as only the ratios count.
+    """
     if len({text.endswith("%") for text in weights}) > 1:
         raise InputError(f"only some weights of the die {die} have a %; give it to all or none")
     for text in weights:
@@ -156,7 +173,7 @@ def is_joker(mark: object) -> bool:
 
 
 def read_faces(dice: str | Iterable[object]) -> tuple[int, ...]:
-    """Sorted faces as `parse.faces` reads them, and jokers too."""
+    """Sorted faces from dice as people type them, with j or 0 for a joker."""
     marks = parse.marks(dice)
     real = parse.faces([mark for mark in marks if not is_joker(mark)])
     return (JOKER,) * (len(marks) - len(real)) + real
@@ -171,7 +188,7 @@ def spell(dice: Iterable[int]) -> str:
 
 
 def spell_kept(dice: Iterable[int]) -> str:
-    """As `spell`, with the name of each die where there is a loadout."""
+    """Kept dice as they are shown, with the name of each die where there is a loadout."""
     if not (isinstance(dice, Placed) and dice):
         return spell(dice)
     return f"{spell(dice)} ({', '.join(dice.loadout[place].name for place in dice.by_place())})"

@@ -39,13 +39,9 @@ class Listed(NamedTuple):
     title: str
 
 
-def read_dice_file(path: Path, wanted: str = "") -> list[Listed]:
-    """The dice in a table with a column of names, one for each face, and perhaps others.
-
-    A file that is not Unicode can often be read in several ways. `wanted` is the name of a die
-    as the user typed it, which tells them apart.
-    """
-    content = read_text(path, holding=wanted.strip() or "1")
+def read_dice_file(path: Path) -> list[Listed]:
+    """The dice in a table with a column of names, one for each face, and perhaps others."""
+    content = read_text(path)
     try:
         return list(_dice_in(content, path))
     except (InputError, csv.Error) as error:
@@ -98,8 +94,11 @@ def _dice_in(content: Text, path: Path) -> tuple[Listed, ...]:
         if has_numbers and not is_known:
             notice(f"{path}: the column {heading!r} is left out, as it is no face or joker")
     unsure = [die.name for die, _ in listed if not die.name.isascii()]
-    if unsure and not content.is_unicode:
-        notice(f"{path} is not UTF-8, so {unsure[0]!r} may be misspelt; save it as CSV UTF-8")
+    if unsure and not content.encoding.startswith("utf"):
+        notice(
+            f"{path} was read as {content.encoding}, so {unsure[0]!r} may be misspelt; save it as "
+            "CSV UTF-8"
+        )
     return listed
 
 
@@ -213,7 +212,7 @@ def _has_moved(row: list[str], header: list[str], columns: dict[str, int]) -> bo
 
 
 def _unrounded(by_faces: Kind, exact: Kind, name: str) -> Kind:
-    """The `weights` of the dice.csv that we write, whose faces have rounded chances."""
+    """The exact weights of a die in our own dice.csv, if its rounded faces agree with them."""
     for rounded, weight in zip(by_faces, exact, strict=True):
         if not math.isclose(rounded / sum(by_faces), weight / sum(exact), abs_tol=1e-6):
             raise InputError(
@@ -224,7 +223,10 @@ def _unrounded(by_faces: Kind, exact: Kind, name: str) -> Kind:
 
 
 def _require_distinct_dice(listed: Sequence[Listed]) -> None:
-    """The same line twice is two of one die, but one name cannot have two sets of weights."""
+    """Refuse a file with no dice, a name that could mean two dice, or a line that sums up others.
+
+    The same line twice is allowed: it is two of one die.
+    """
     if not listed:
         raise InputError("it has no dice")
     dice = dict.fromkeys(each.die for each in listed)

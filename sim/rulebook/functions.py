@@ -1,4 +1,4 @@
-"""Rules that are functions. Each is asked about every case, and is a table from then on.
+"""Rules that users give as functions, each asked about every case and a table from then on.
 
 Rule sets are equal if their tables are. So caches, saved runs and workers need none of the code.
 """
@@ -16,16 +16,19 @@ from sim.base import parse, prose
 from sim.base.errors import InputError, bot_raised
 from sim.base.limits import MAX_POINTS
 from sim.rulebook.combinations import Combinations
-from sim.rulebook.keys import Keys
+from sim.rulebook.keys import Keys, lowest_score
 from sim.rulebook.throws import Dice, Keep, chances, face_counts, ranked
 
 _KEEPS_IN_A_ROW = 100
 _MOST_STEPS = 2**15
-"""Playing for points with no target in sight needs totals as far as the lesser of these two."""
+"""`may_bank` is asked this far past the target too, for turns that are played for points."""
 
 
 class RuleFunction:
-    """A function with its `table` of answers, and the `basis`: what they were asked for."""
+    """A user's rule function, held as the `table` of its answers.
+
+    The `basis` says for which scores and dice it was asked.
+    """
 
     key: ClassVar[str]
     arguments: ClassVar[tuple[str, str]]
@@ -59,6 +62,7 @@ class RuleFunction:
 
     @classmethod
     def code(cls, given: Any) -> Callable[..., Any]:
+        """The user's function itself, which a table that was read from a file no longer has."""
         function: Callable[..., Any] | None = given._function if isinstance(given, cls) else given
         if function is None:
             raise InputError(
@@ -70,7 +74,10 @@ class RuleFunction:
     def _answers(
         cls, function: Any, cases: Sequence[Any], ask: Callable[[Any], Hashable], describe: Any
     ) -> list[Any]:
-        """Every case is asked twice, the second time backwards, to catch memory and chance."""
+        """The function's answer to each case.
+
+        Every case is asked twice, the second time backwards, to catch memory and chance.
+        """
         name = _name_of(function)
         title = f"the rule {name}" if name == cls.key else f"the rule {cls.key} ({name})"
         if not _takes(function, cls.arguments):
@@ -98,7 +105,7 @@ class _Impossible(Exception):
 
 
 class EditedKeeps(RuleFunction):
-    """The table has the throws whose keeps were changed: "155" -> {"5": 100, ...}."""
+    """`edit_keeps` as a table of the throws whose keeps it changes: "155" -> {"5": 100, ...}."""
 
     key = "edit_keeps"
     arguments = "thrown", "keeps"
@@ -125,7 +132,7 @@ class EditedKeeps(RuleFunction):
         return cls(_name_of(function), basis.hexdigest(), table, function)
 
     def keeps(self, dice: Dice) -> dict[Dice, int] | None:
-        """None where the function changes nothing."""
+        """The keeps of a throw with their points, or None if the function leaves them alone."""
         edited = self.table.get(_digits(dice))
         return None if edited is None else {tuple(map(int, d)): pts for d, pts in edited.items()}
 
@@ -134,9 +141,10 @@ class EditedKeeps(RuleFunction):
 
 
 class BankRule(RuleFunction):
-    """The table has a row for each number of dice, with "1" for each total that may be banked.
+    """`may_bank` as a table, with a row for each number of dice.
 
-    Totals count in steps from 0, and the last serves all above it.
+    A row has "1" for each total that may be banked. Totals count in steps from 0, and the last
+    serves all above it.
     """
 
     key = "may_bank"
@@ -144,7 +152,7 @@ class BankRule(RuleFunction):
 
     @classmethod
     def of(cls, given: Any, rules: Keys, step: int, best_keep: int) -> Self:
-        in_play = (rules.target - 1 - rules.lowest_score * bool(rules.farkle_penalty)) // step
+        in_play = (rules.target - 1 - lowest_score(rules)) // step
         last = max(in_play, min(_KEEPS_IN_A_ROW * best_keep // step, _MOST_STEPS))
         if isinstance(given, cls) and given._covers(rules.dice, step, in_play):
             return given
@@ -181,7 +189,7 @@ def _name_of(function: Any) -> str:
 
 
 def _takes(function: Any, arguments: Sequence[str]) -> bool:
-    """Whether it can be called with these. Some built-in functions do not say, and may be tried."""
+    """Whether a function takes these arguments. A built-in one that does not say may be tried."""
     try:
         with suppress(ValueError):
             inspect.signature(function).bind(*arguments)

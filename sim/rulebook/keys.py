@@ -51,6 +51,8 @@ _BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POIN
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Keys:
+    """Every rule key, with its classic value. `Rules` adds the checks."""
+
     target: int = 10_000
     dice: int = 6
     entry: int = 0
@@ -81,7 +83,7 @@ class Keys:
     piggyback: bool = False
     edit_keeps: Any = None
     may_bank: Any = None
-    """These two are given as functions, and become the tables of `functions.py`."""
+    """`edit_keeps` and `may_bank` are given as functions, which `functions.py` makes tables of."""
 
     if TYPE_CHECKING:
 
@@ -89,8 +91,11 @@ class Keys:
         def kinds(self) -> Kinds: ...
         @property
         def rival_kinds(self) -> Kinds: ...
-    else:  # they are no keys, and only `SeatRules` has any
+        @property
+        def is_alone(self) -> bool: ...
+    else:  # they are no keys, and only `SeatRules` sets them
         kinds = rival_kinds = ()
+        is_alone = False
 
     def with_dice(self, kinds: Kinds = (), rival_kinds: Kinds = ()) -> Any:
         raise NotImplementedError
@@ -99,8 +104,13 @@ class Keys:
 CLASSIC: dict[str, Any] = {field.name: field.default for field in dataclasses.fields(Keys)}
 
 
+def lowest_score(rules: Keys) -> int:
+    """The lowest score that a player can fall to, which is 0 unless farkles cost points."""
+    return rules.lowest_score if rules.farkle_penalty else 0
+
+
 def by_own_dice(maxsize: int) -> Callable[[F], F]:
-    """Remember a function of the rules, and of more, to which the rival's dice are nothing."""
+    """Cache a function whose first argument is the rules, and that ignores the rival's dice."""
 
     def decorate(function: F) -> F:
         remembered = lru_cache(maxsize)(function)
@@ -134,7 +144,7 @@ def validated(key: str, value: object) -> object:
 
 
 def _points(value: object, name: str) -> int:
-    """What a combination scores. On a rule sheet a plus means a bonus, which no key is."""
+    """Read what a combination scores. A plus is refused, as on a rule sheet it means a bonus."""
     if isinstance(value, str) and value.strip().startswith("+"):
         raise InputError(
             f"{name} is a whole score, and {value.strip()} reads as a bonus on top of another; "

@@ -28,6 +28,8 @@ from sim.rulebook.dice_file import SUFFIXES, Listed, die_named, loosely, read_di
 LoadoutLike = Loadout | PathLike | Sequence[str | Sequence[float]] | None
 
 _KNOWN_DICE = Path(__file__).with_name("kingdom-come-dice.csv")
+_FIRST = "ordinary", "devils-head", "unlucky"
+"""The names that are preferred among known dice with equal weights."""
 _MOST_OF_A_DIE = 999
 _COUNT = re.compile(r"(\d+) *[x\N{MULTIPLICATION SIGN}*] *(.*)", re.IGNORECASE | re.DOTALL)
 _SUFFIX = "|".join(map(re.escape, SUFFIXES))
@@ -36,7 +38,7 @@ _WORKBOOK = re.compile(r"\.(xlsx?|ods|numbers)(:|$)", re.IGNORECASE)
 
 
 def read_loadout(given: LoadoutLike) -> Loadout:
-    """From parts joined by +, or a list of parts: each a die's name or its weights."""
+    """Read a loadout from dice joined by +, or a list of dice, each by name or by its weights."""
     if given is None or isinstance(given, Loadout):
         return given or Loadout()
     if not isinstance(given, str | os.PathLike | Iterable) or isinstance(given, Mapping):
@@ -57,6 +59,7 @@ def looks_like_dice(text: str) -> bool:
 
 @cache
 def known_dice() -> list[Listed]:
+    """The dice of Kingdom Come: Deliverance II, which can be named without a file."""
     return read_dice_file(_KNOWN_DICE)
 
 
@@ -70,12 +73,8 @@ def loadout_of(kinds: Kinds) -> Loadout:
     return Loadout(Die(names.get(kind) or _weights_text(kind), kind) for kind in kinds)
 
 
-_FIRST = "ordinary", "devils-head", "unlucky"
-"""Of dice with equal weights, these are the best known."""
-
-
 def is_dice_file(given: object) -> bool:
-    """Whether this names a whole file of dice and nothing else."""
+    """Whether a user's text or path names a whole file of dice and nothing else."""
     text = str(given) if isinstance(given, str | os.PathLike) else ""
     is_one_part = "+" not in text and not _COUNT.fullmatch(text)
     return text.lower().endswith(SUFFIXES) and (is_one_part or os.path.isfile(as_path(text)))  # noqa: PTH113
@@ -88,7 +87,7 @@ def without_file(name: str) -> str:
 
 
 def read_throw(given: str | Iterable[object], loadout: Loadout) -> Placed:
-    """Faces in the loadout's order, with x or None for a die set aside and j for a joker."""
+    """Read a throw in the loadout's order, with x or None for a die set aside and j for a joker."""
     if isinstance(given, Placed):
         given = [given.by_place().get(place) for place in range(len(loadout))]
     marks = parse.marks(given)
@@ -104,7 +103,7 @@ def read_throw(given: str | Iterable[object], loadout: Loadout) -> Placed:
 
 
 def placed(loadout: Loadout, mark_by_place: Mapping[int, object]) -> Placed:
-    """Faces that a user gave for some dice of a loadout."""
+    """The faces that a user gave for some dice of a loadout, refused if a die has no such face."""
     faces = {}
     for place, mark in mark_by_place.items():
         face = faces[place] = read_faces([mark])[0]
@@ -133,7 +132,7 @@ def _dice_in(part: str, whole: object) -> list[Die]:
     if not part:
         raise InputError(f"the loadout {whole!r} has a part with no die")
     if in_file := _IN_A_FILE.fullmatch(part):
-        listed = read_dice_file(as_path(in_file[1]), in_file[2] or "")
+        listed = read_dice_file(as_path(in_file[1]))
         chosen = [die_named(in_file[2], listed)] if in_file[2] else [each.die for each in listed]
         return [die._replace(name=f"{in_file[1]}:{die.name}") for die in chosen] * count
     if _WORKBOOK.search(part):

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 from sim.base.errors import InputError
 from sim.rulebook.dice import JOKER, Placed, faces_of
-from sim.rulebook.keys import Keys, by_own_dice
+from sim.rulebook.keys import Keys, by_own_dice, lowest_score
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.scoring import Hand, Scorer, scorer, step_of
 from sim.rulebook.throws import Ending, Throw
@@ -19,8 +19,11 @@ _HARDLY_EVER = 1e-4
 
 
 def require_playable(rules: Keys) -> None:
-    if rules.piggyback and (rules.kinds or rules.rival_kinds):
-        raise InputError("loadouts cannot go with piggyback, as the dice would change hands")
+    """Refuse rules that clash with each other or with the dice, or whose game would never end."""
+    if rules.piggyback and (rules.kinds or rules.rival_kinds) and not rules.is_alone:
+        raise InputError(
+            "loadouts cannot go with piggyback at a table, as the dice would change hands"
+        )
     for key in "grow_sets", "edit_keeps":
         if getattr(rules, key) and any(kind[JOKER] for kind in rules.kinds):
             raise InputError(f"a die with a joker cannot go with {key}")
@@ -56,7 +59,7 @@ def _require_playable(rules: Keys) -> None:
 
 
 def _chance_to_stop(scoring: Scorer) -> float:
-    """That a throw of all the dice ends the turn, or allows anything but hot dice."""
+    """The chance that a throw of all the dice ends the turn, or allows anything but hot dice."""
     dice, throws = scoring.fresh.dice, scoring.throws(scoring.fresh)
     return sum(p for throw, p in throws if throw.ending or any(k.left < dice for k in throw.keeps))
 
@@ -106,14 +109,14 @@ def _since_hot_dice(scoring: Scorer, step: int) -> dict[Hand, int]:
 
 @by_own_dice(maxsize=256)
 def require_a_finish(rules: Keys, start: int) -> None:
-    """From every score that a player can come to, some turn must land on the target."""
+    """Refuse an exact target if a player could come to a score from which no turn lands on it."""
     step, scoring = step_of(rules), scorer(rules)
     if rules.target % step:
         raise InputError(
             f"exact_target needs a target that can be hit, but these rules score in steps of "
             f"{step}, and the target is {rules.target:,}"
         )
-    zero = -rules.lowest_score // step if rules.farkle_penalty else 0
+    zero = -lowest_score(rules) // step
     goal, landing, banks = zero + rules.target // step, 0, 0
     for hand, totals in totals_by_hand(scoring, step, goal).items():
         landing |= totals
@@ -146,13 +149,14 @@ def _scores(rules: Keys, banks: int, step: int, zero: int, goal: int, start: int
         for score in range(zero + 1):
             scores |= entering << score if new >> score & 1 else 0
         scores = (scores | _raised(scores & -2 << zero, entered, goal)) & (1 << goal) - 1
-        for doublings in range(goal.bit_length() * bool(penalty)):
-            scores |= scores >> (penalty << doublings) | 1
+        if penalty:
+            for doublings in range(goal.bit_length()):
+                scores |= scores >> (penalty << doublings) | 1
     return scores
 
 
 def _raised(amounts: int, gains: int, most: int) -> int:
-    """The amounts with any number of these gains added, up to `most`."""
+    """All that one of the amounts can become by adding any of the gains, up to `most`."""
     in_range, sums = (2 << most) - 1, 1
     while missing := gains & in_range & ~sums:
         gain = (missing & -missing).bit_length() - 1

@@ -13,38 +13,34 @@ from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_RULES_BYTES
 
 _ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 latin_1"
-"""Our files have too few letters to choose among all that there are. The last reads any bytes."""
+"""Our files have too few letters to choose among all encodings. The last reads any bytes."""
 _WITH_PLUS = re.compile(r"""([=\[,]\s*)(\+\d[\w.]*+)(?!["'])""")
 
 
 class Text(NamedTuple):
-    """What a file says. Unless it `is_unicode`, its accented letters are a guess."""
+    """What a file says, and the encoding in which it was read."""
 
     text: str
-    is_unicode: bool
+    encoding: str
 
 
-def read_text(path: Path, holding: str) -> Text:
-    """A file of rules or dice as text, with plain spaces, quotes and line ends.
-
-    A short file can be read in several ways. The one taken has `holding` in it, if any has.
-    """
-    from charset_normalizer import CharsetMatch, from_bytes
-
-    def fit(match: CharsetMatch) -> tuple[bool, ...]:
-        text = str(match).casefold()
-        return "\0" not in text, match.encoding == "utf_8", holding.casefold() in text
+def read_text(path: Path) -> Text:
+    """A file of rules or dice as text, with plain spaces, quotes and line ends."""
+    from charset_normalizer import from_bytes
 
     content = read_bytes(path, MAX_RULES_BYTES)
-    best = max(from_bytes(content, cp_isolation=_ENCODINGS.split(), threshold=math.inf), key=fit)
-    text = parse.plain(re.sub(r"\r\n?", "\n", str(best)))
+    # A table of numbers looks like noise beside prose, so no reading is refused as too messy.
+    match = from_bytes(content, cp_isolation=_ENCODINGS.split(), threshold=math.inf).best()
+    assert match is not None
+    text = parse.plain(re.sub(r"\r\n?", "\n", str(match)))
     if not text.strip():
         raise InputError(f"{path} is empty")
-    return Text(text, best.encoding.startswith("utf"))
+    return Text(text, match.encoding)
 
 
 def read_file(path: Path) -> dict[str, object]:
-    text = read_text(path, holding="=").text
+    """The keys and values in a TOML file, as they were written."""
+    text = read_text(path).text
     try:
         return _toml(text)
     except RecursionError:

@@ -30,12 +30,12 @@ class RulesFile(NamedTuple):
 
     name: str
     keys: dict[str, Any]
-    """Those that it sets, itself or through its base. A function is there by its name."""
+    """The keys that the file sets, itself or through its base. A function is there by its name."""
     path: str | None = None
-    """As it was given, for a Python file that has just been run."""
+    """The path as it was given, for a Python file that has just been run."""
 
     def as_saved(self) -> dict[str, Any]:
-        """Without the path, as the file may be another by the time that this is read."""
+        """The name and the keys, for JSON. The path is left out, as it may lead elsewhere later."""
         return {"name": self.name, "keys": self.keys}
 
 
@@ -72,14 +72,27 @@ class Rules(Keys):
         rules, chosen = read_rules(source, named_keys(keys.items()))
         note_idle_keys([rules], chosen)
         if isinstance(source, SeatRules):
-            return rules.with_dice(source.kinds, source.rival_kinds)
+            return rules._seated(source.kinds, source.rival_kinds, source.is_alone)
         return rules
 
     def with_dice(self, kinds: Kinds = (), rival_kinds: Kinds = ()) -> Rules:
         """The rules as they are for a player with these kinds of dice. Not part of the API."""
-        if (kinds, rival_kinds) == (self.kinds, self.rival_kinds):
+        return self._seated(kinds, rival_kinds, self.is_alone and bool(kinds or rival_kinds))
+
+    def alone(self) -> Rules:
+        """The rules for a question about one player, who is at no table. Not part of the API.
+
+        Nobody can take over that player's dice, so `piggyback` is no bar to a loadout. Take the
+        dice from these rules, with `with_dice`.
+        """
+        return self._seated(self.kinds, self.rival_kinds, is_alone=True)
+
+    def _seated(self, kinds: Kinds, rival_kinds: Kinds, is_alone: bool) -> Rules:
+        # Under other rules it makes no difference, so one player and a table share their tables.
+        seat = kinds, rival_kinds, is_alone and self.piggyback
+        if seat == (self.kinds, self.rival_kinds, self.is_alone):
             return self
-        return _with_dice(self, kinds, rival_kinds, id(file_of(self)))
+        return _at_seat(self, *seat, id(file_of(self)))
 
     def to_dict(self) -> dict[str, Any]:
         """Every key, as JSON and TOML hold it. A function is its name and a digest of its table."""
@@ -90,7 +103,7 @@ class Rules(Keys):
         }
 
     def _identity(self) -> object:
-        """For fingerprints, which a key that is added later must not change."""
+        """What a fingerprint holds of the rules. A key that is added later does not change it."""
         return "rules", dict(sorted(changes(self).items()))
 
     def __repr__(self) -> str:
@@ -105,10 +118,11 @@ class Rules(Keys):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SeatRules(Rules):
-    """The rules with one player's loaded dice, or a rival's. Every table is made from these."""
+    """The rules as one player meets them: with loaded dice, against a rival's, or with no rival."""
 
     kinds: Kinds = ()
     rival_kinds: Kinds = ()
+    is_alone: bool = False
 
     def __new__(cls, *_: object, **keys: object) -> Self:
         return object.__new__(cls)
@@ -117,19 +131,17 @@ class SeatRules(Rules):
         return super()._identity(), self.kinds, self.rival_kinds
 
     def __repr__(self) -> str:
-        dice = (loadout_of(kinds) for kinds in (self.kinds, self.rival_kinds))
-        return "{} with {} dice against {} dice".format(super().__repr__(), *dice)
+        rival = "alone" if self.is_alone else f"against {loadout_of(self.rival_kinds)} dice"
+        return f"{super().__repr__()} with {loadout_of(self.kinds)} dice {rival}"
 
 
 @lru_cache(maxsize=256)
-def _with_dice(rules: Rules, kinds: Kinds, rival_kinds: Kinds, file: int) -> Rules:
+def _at_seat(rules: Rules, kinds: Kinds, rival_kinds: Kinds, is_alone: bool, file: int) -> Rules:
     keys = {key: getattr(rules, key) for key in CLASSIC}
-    seat = (
-        SeatRules(**keys, kinds=kinds, rival_kinds=rival_kinds)
-        if kinds or rival_kinds
-        else Rules(**keys)
-    )
-    return with_file(seat, file_of(rules))
+    if kinds or rival_kinds or is_alone:
+        seat = SeatRules(**keys, kinds=kinds, rival_kinds=rival_kinds, is_alone=is_alone)
+        return with_file(seat, file_of(rules))
+    return with_file(Rules(**keys), file_of(rules))
 
 
 RulesLike = Rules | PathLike | None
@@ -152,8 +164,8 @@ def note_idle_keys(rule_sets: Sequence[Rules], keys: Iterable[str]) -> None:
 
 
 def rivals_rules(rules: Rules) -> Rules:
-    """The same match from the other side."""
-    return rules.with_dice(rules.rival_kinds, rules.kinds)
+    """The rules as the rival meets them, with the two players' dice the other way round."""
+    return rules._seated(rules.rival_kinds, rules.kinds, is_alone=False)
 
 
 def as_saved(rules: Rules) -> dict[str, Any]:
@@ -167,12 +179,15 @@ def from_saved(keys: Mapping[str, Any]) -> Rules:
 
 
 def file_of(rules: Rules) -> RulesFile | None:
-    """Equal rules may have different files, so never ask this of rules that a cache handed back."""
+    """The file that a rule set was read from, if any.
+
+    Equal rules may have different files, so never ask this of rules that a cache handed back.
+    """
     return getattr(rules, "_file", None)
 
 
 def with_file(fresh: Rules, file: RulesFile | None) -> Rules:
-    """Note the file beside the fields, as it makes no difference to the game."""
+    """Mark new rules with the file that they came from. Equality takes no notice of it."""
     if file:
         object.__setattr__(fresh, "_file", file)
     return fresh
@@ -195,7 +210,7 @@ def nearest_preset(rules: Rules) -> str:
 
 
 def named_keys(items: Iterable[tuple[str, object]], also: Iterable[str] = ()) -> dict[str, Any]:
-    """Keys in their proper spelling, each given once."""
+    """Typed keys in their proper spelling, with their values. A key given twice is refused."""
     keys: dict[str, Any] = {}
     for name, value in items:
         key = parse.choose(name, [*CLASSIC, *also], "rule key", SYNONYMS)

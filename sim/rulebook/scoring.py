@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from itertools import combinations as subsets
 from typing import Any, NamedTuple
@@ -11,13 +11,13 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.rulebook.combinations import Combinations, combinations
 from sim.rulebook.dice import JOKER, Kinds, Placed
-from sim.rulebook.keys import CLASSIC, Keys, by_own_dice
+from sim.rulebook.keys import CLASSIC, Keys, by_own_dice, lowest_score
 from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances, loaded_chances, ranked
 
 _SET = 3
 _COURSE_KEYS = {"target", "entry", "min_bank", "hot_dice", "final_round", "farkle_penalty"}
 _COURSE_KEYS |= {"lowest_score", "exact_target", "piggyback", "may_bank"}
-"""These change no throw's keeps or ending."""
+"""The keys that change no throw's keeps or ending."""
 
 
 class Hand(NamedTuple):
@@ -27,7 +27,7 @@ class Hand(NamedTuple):
     open_set: Dice = ()
     """Under `grow_sets`, the dice alike that were kept earlier and that these can add to."""
     kinds: Kinds = ()
-    """With a loadout, the kinds of those dice, sorted."""
+    """With a loadout, the kinds of the dice to throw, sorted."""
 
 
 class Odds(NamedTuple):
@@ -56,11 +56,18 @@ class Scorer:
         if isinstance(dice, Placed):
             last, last_open = self._last_placed  # a game asks about one throw several times
             if last.dice is not dice or last_open != open_set:
-                last, _ = self._last_placed = self._placed(dice, open_set), open_set
+                last, _ = self._last_placed = self._placed(dice, open_set, self.throw), open_set
             return last
         if (throw := self._throws.get((dice, open_set))) is None:
-            throw = self._throws[dice, open_set] = self._resolve(dice, open_set)
+            ending = sudden_ending(self.rules, dice)
+            throw = self._throws[dice, open_set] = self._resolve(dice, open_set, ending)
         return throw
+
+    def for_points(self, dice: Dice, open_set: Dice = ()) -> Throw:
+        """The throw as it counts in points, where six alike that win at once have their keeps."""
+        if isinstance(dice, Placed):
+            return self._placed(dice, open_set, self.for_points)
+        return self._resolve(dice, open_set, Ending.WIPE if _wipes(self.rules, dice) else None)
 
     def read(self, dice: str | Iterable[object]) -> Throw:
         """The throw of dice that a user gave."""
@@ -80,11 +87,11 @@ class Scorer:
         return self.holding(left, _without(hand.kinds, keep.dice.kinds))
 
     def holding(self, hand: Hand, rest: Kinds) -> Hand:
-        """The hand with the kinds of dice that are left; after hot dice, with all."""
+        """The hand with these kinds of dice in it, or with all the loadout's if none are left."""
         return hand._replace(kinds=rest or self.fresh.kinds)
 
     def preference(self, hand: Hand) -> tuple[float, int, Kinds]:
-        """Of keeps with equal points, the default leaves the hand for which this is lowest."""
+        """A sort key for hands. Of keeps with equal points, the default leaves the first hand."""
         farkle = round(self.odds(hand).farkle, 12) if hand.kinds else 0
         return farkle, -hand.dice, hand.kinds
 
@@ -94,22 +101,24 @@ class Scorer:
         face = hand.open_set[0] if hand.open_set else max(keep.dice, key=keep.dice.count)
         alike = (face,) * keep.dice.count(face)
         joins = self._growth(hand.open_set, alike) if hand.open_set else len(alike) >= _SET
-        return self.hand(keep.left, hand.open_set + alike * bool(joins))
+        return self.hand(keep.left, hand.open_set + alike if joins else hand.open_set)
 
     def hand(self, dice: int, open_set: Dice) -> Hand:
-        """A set that none of the dice can add to is as good as closed."""
+        """The hand of so many dice, with the set left open only if they could add to it."""
         grows = any(self._growth(open_set, open_set[:1] * (n + 1)) for n in range(dice))
-        return Hand(dice, open_set * grows)
+        return Hand(dice, open_set if grows else ())
 
     @cached_property
     def hands(self) -> list[Hand]:
-        """The plain hands from the fresh one down, and then all others that a turn can reach."""
+        """Every hand that a turn can reach: the plain ones from the fresh one down, then others."""
         if self.fresh.kinds:
             parts = (part for n in range(self.rules.dice, 0, -1) for part in self._parts(n))
             fair = scorer(self.rules.with_dice()).hands
             return [each._replace(kinds=p) for p in parts for each in fair if each.dice == len(p)]
         hands = [Hand(dice) for dice in range(self.rules.dice, 0, -1)]
-        for hand in hands if self.rules.grow_sets else ():  # which grows as new hands are found
+        if not self.rules.grow_sets:
+            return hands
+        for hand in hands:  # which grows as new hands are found
             # Of throws that end the turn too, so that rules without six alike have the same hands.
             keeps = (k for dice in chances(hand.dice) for k in self._keeps(dice, hand.open_set))
             found = (self.after(hand, keep) for keep in keeps)
@@ -117,7 +126,7 @@ class Scorer:
         return hands
 
     def throws(self, hand: Hand) -> Iterable[tuple[Throw, float]]:
-        """Each with its chance, whichever dice show its faces."""
+        """Each throw of a hand with its chance, whichever dice show its faces."""
         each = loaded_chances(hand.kinds) if hand.kinds else chances(hand.dice)
         return ((self.throw(dice, hand.open_set), chance) for dice, chance in each.items())
 
@@ -128,7 +137,8 @@ class Scorer:
                 left, rest = self.after(hand, keep), _without(throw.dice, keep.dice)
                 if not hand.kinds:
                     yield keep.points, left
-                for kinds in self._parts(len(rest), hand.kinds) if hand.kinds else ():
+                    continue
+                for kinds in self._parts(len(rest), hand.kinds):
                     picked = loaded_chances(_without(hand.kinds, kinds))
                     if rest in loaded_chances(kinds) and keep.dice in picked:
                         yield keep.points, self.holding(left, kinds)
@@ -148,9 +158,11 @@ class Scorer:
             )
         return self._odds[hand]
 
-    def _placed(self, dice: Placed, open_set: Dice) -> Throw:
-        """Each keep once for every hand that it can leave."""
-        shown, plain = dice.by_kind(), self.throw(tuple(dice), open_set)
+    def _placed(
+        self, dice: Placed, open_set: Dice, by_faces: Callable[[Dice, Dice], Throw]
+    ) -> Throw:
+        """A throw of loaded dice, with each keep once for every hand that it can leave."""
+        shown, plain = dice.by_kind(), by_faces(tuple(dice), open_set)
         hand = Hand(len(dice), open_set, dice.kinds)
         keeps: dict[Any, Keep] = {}
         for keep in plain.keeps:
@@ -163,8 +175,8 @@ class Scorer:
                     keeps.setdefault(order, keep._replace(dice=kept))
         return Throw(dice, tuple(keeps[order] for order in sorted(keeps)), plain.ending)
 
-    def _resolve(self, dice: Dice, open_set: Dice) -> Throw:
-        if ending := sudden_ending(self.rules, dice):
+    def _resolve(self, dice: Dice, open_set: Dice, ending: Ending | None) -> Throw:
+        if ending:
             return Throw(dice, (), ending)
         keeps = self._keeps(dice, open_set)
         return Throw(dice, keeps, None if keeps else Ending.FARKLE)
@@ -182,7 +194,7 @@ class Scorer:
         return ranked(points, len(dice), rules.dice)
 
     def _grown(self, points: dict[Dice, int], dice: Dice, open_set: Dice) -> dict[Dice, int]:
-        """Dice of the open face join the set wherever that adds something."""
+        """A throw's keeps and points, once dice that add to the open set have joined it."""
         face = open_set[0]
         gains = {n: self._growth(open_set, (face,) * n) for n in range(dice.count(face) + 1)}
         rests = {(): 0} | {kept: worth for kept, worth in points.items() if face not in kept}
@@ -202,14 +214,16 @@ def sudden_ending(rules: Keys, dice: Dice) -> Ending | None:
     """The win or the wipe that these dice bring before any of them can score."""
     if rules.six_of_a_kind_wins and dice == dice[:1] * 6 and dice[0] != JOKER:
         return Ending.SIX_ALIKE
-    if rules.four_twos_wipe and dice.count(2) >= 4:
-        return Ending.WIPE
-    return None
+    return Ending.WIPE if _wipes(rules, dice) else None
+
+
+def _wipes(rules: Keys, dice: Dice) -> bool:
+    return rules.four_twos_wipe and dice.count(2) >= 4
 
 
 @lru_cache(maxsize=32)
 def _throws_met(scoring: tuple[object, ...], jokers: bool) -> dict[tuple[Dice, Dice], Throw]:
-    """By dice and open set. All rule sets and loadouts that score alike fill in the same table."""
+    """The throws scored so far, by dice and open set, for all rule sets that score alike."""
     return {}
 
 
@@ -229,12 +243,11 @@ def odds(rules: Keys) -> tuple[Odds, ...]:
 
 
 def scores_in(rules: Keys) -> set[int]:
-    """The points of which every keep's are made up."""
+    """The scores that a keep's points can be a sum of."""
     scores = {points for _, points in combinations(rules)} | {rules.no_score}
     return scores | (rules.edit_keeps.points() if rules.edit_keeps else set())
 
 
 def step_of(rules: Keys) -> int:
     """The most points of which every score is a multiple."""
-    lowest = rules.lowest_score if rules.farkle_penalty else 0
-    return math.gcd(*scores_in(rules), rules.farkle_penalty, lowest) or 1
+    return math.gcd(*scores_in(rules), rules.farkle_penalty, lowest_score(rules)) or 1

@@ -31,7 +31,7 @@ class Keep(NamedTuple):
     left: int = 0
 
     def __eq__(self, other: object) -> bool:
-        """With a loadout, the same faces on other dice are another keep."""
+        # With a loadout, the same faces on other dice are another keep.
         places = places_of(other.dice) if isinstance(other, Keep) else ()
         is_alike = isinstance(other, tuple) and tuple(self) == tuple(other)
         return is_alike and places_of(self.dice) == places
@@ -55,7 +55,7 @@ class Throw(NamedTuple):
         return self.keeps[0].points if self.keeps else 0
 
     def within(self, room: float) -> "Throw":
-        """Without the keeps that are worth more. With none left, it is a farkle."""
+        """The throw without keeps of more than `room` points. With none left, it is a farkle."""
         if self.points <= room:
             return self
         keeps = tuple(keep for keep in self.keeps if keep.points <= room)
@@ -63,12 +63,13 @@ class Throw(NamedTuple):
 
 
 def ranked(points_by_dice: dict[Dice, int], thrown: int, dice_in_game: int) -> tuple[Keep, ...]:
-    """Keeps with the most points first, and then with the most dice to throw."""
+    """A throw's keeps in order: the most points first, and then the most dice to throw."""
     keeps = (Keep(d, pts, thrown - len(d) or dice_in_game) for d, pts in points_by_dice.items())
     return tuple(sorted(keeps, key=lambda keep: (-keep.points, -keep.left, keep.dice)))
 
 
 def face_counts(dice: Dice) -> tuple[int, ...]:
+    """How many of the dice show each face, with the jokers at 0."""
     return tuple(map(dice.count, range(7)))
 
 

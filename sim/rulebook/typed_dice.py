@@ -14,12 +14,13 @@ from sim.rulebook.throws import Dice, Throw
 
 
 def loadout(given: LoadoutLike, rules: Rules) -> Loadout:
-    """With all the game's dice, or empty if none was given."""
+    """Read a loadout and fill it up with ordinary dice. It is empty if none was given."""
     named = read_loadout(given)
     return named and named.filled(rules.dice)
 
 
 def faces(dice: str | Iterable[object], rules: Rules, own: Loadout) -> Dice:
+    """Read the faces of a throw, which with a loadout are in its order."""
     if own:
         return read_throw(dice, own)
     if isinstance(dice, str) and re.fullmatch(r"[\d\s,]*([xj][\d\s,]*)+", dice.lower()):
@@ -28,8 +29,9 @@ def faces(dice: str | Iterable[object], rules: Rules, own: Loadout) -> Dice:
 
 
 def throw(dice: str | Iterable[object], rules: Rules, given: LoadoutLike = None) -> Throw:
+    """Read and score one throw."""
     own = loadout(given, rules)
-    return scorer(rules.with_dice(own.kinds)).throw(faces(dice, rules, own))
+    return scorer(rules.alone().with_dice(own.kinds)).throw(faces(dice, rules, own))
 
 
 def real_throw(text: str, count: int) -> Dice:
@@ -40,7 +42,10 @@ def real_throw(text: str, count: int) -> Dice:
 
 
 def real_loaded_throw(text: str, own: Loadout, places: list[int]) -> Placed:
-    """Those in these places, in order. The dice that are set aside are left out, or each is x."""
+    """The faces of the loaded dice in these places, which a person has just thrown.
+
+    They are typed in order. The dice that are set aside are left out, or each is x.
+    """
     marks = parse.marks(text.lower())
     shown = [place for place, mark in enumerate(marks) if mark != "x"]
     _require_count(len(shown), len(places))
@@ -57,7 +62,10 @@ def _require_count(typed: int, in_hand: int) -> None:
 
 
 def places_left(throwing: object, rules: Rules, own: Loadout) -> tuple[int, ...]:
-    """From o for each die that is left and x for the others, or from a count that says as much."""
+    """The places in a loadout of the dice that are left to throw.
+
+    They are typed as o for each that is left and x for the others, or as a count that says as much.
+    """
     marks = re.sub(r"[\s,]", "", str(throwing)).lower()
     if not own and re.fullmatch("[ox]+", marks):
         raise InputError(f"--throwing {marks} needs a --loadout; without one, give a count")

@@ -20,7 +20,7 @@ _TITLES = {
     "straight": "1-2-3-4-5-6",
     "four_and_pair": "Four of a kind and a pair",
 }
-"""Of the combinations whose key does not spell their name."""
+"""The names of the combinations whose key does not spell them."""
 _DICE_NEEDED = {
     **{key: size for size, key in ALIKE_KEYS.items()},
     **dict.fromkeys(["four_twos_wipe", "grow_sets"], 4),
@@ -136,26 +136,29 @@ def _turn(rules: Keys) -> list[str]:
 
 
 def bank_rule(rules: Keys) -> str:
+    """What `may_bank` allows, as one sentence."""
     step, in_play = rules.may_bank.basis
     dice_by_words: dict[str, list[str]] = {}
     for dice, row in enumerate(rules.may_bank.table, 1):
         runs = [run.span() for run in re.finditer("1+", row.ljust(in_play + 1, row[-1])[1:])]
         runs = [(first * step + step, end * step) for first, end in runs if first < in_play]
         dice_by_words.setdefault(_totals(runs, step, in_play * step), []).append(str(dice))
+    never_banked = dice_by_words.pop("", None)
+    only = " only" if never_banked and len(dice_by_words) == 1 else ""
     cases = [
-        words + f" with {_either(dice)} left" * (len(dice) < rules.dice)
+        words if len(dice) == rules.dice else f"{words}{only} with {_either(dice)} left"
         for words, dice in dice_by_words.items()
-        if words
     ]
-    only = " only" * ("" in dice_by_words and len(cases) == 1)
-    allowed = "; ".join(cases).replace(" with", f"{only} with") or "nothing"
-    rest = "; and nothing otherwise" * ("" in dice_by_words and len(cases) > 1)
-    return f"Short of the target, {_title(rules.may_bank)} lets you bank {allowed}{rest}."
+    if never_banked and len(cases) > 1:
+        cases.append("and nothing otherwise")
+    allowed = "; ".join(cases) or "nothing"
+    return f"Short of the target, {_title(rules.may_bank)} lets you bank {allowed}."
 
 
 def _title(function: RuleFunction) -> str:
-    is_named = function.name not in ("lambda", function.key)
-    return f"the rule {function.key}" + f" ({function.name})" * is_named
+    if function.name in ("lambda", function.key):
+        return f"the rule {function.key}"
+    return f"the rule {function.key} ({function.name})"
 
 
 def _either(dice: list[str]) -> str:
@@ -170,7 +173,7 @@ def _totals(runs: list[tuple[int, int]], least: int, most: int) -> str:
         return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
     listed = ", ".join(span(*run) for run in runs[:_EXAMPLES])
-    return listed + " and others" * (len(runs) > _EXAMPLES)
+    return f"{listed} and others" if len(runs) > _EXAMPLES else listed
 
 
 def keeping(rules: Keys) -> list[str]:
@@ -195,7 +198,8 @@ def _edited_keeps(rules: Keys) -> str:
     edit = rules.edit_keeps
     throws = sorted(edit.table, key=lambda dice: (len(dice), dice))
     words = f"The keeps of {prose.count(len(throws), 'throw')} are changed by {_title(edit)}"
-    for dice in throws[:1]:
+    if throws:
+        dice = throws[0]
         keeps = [f"{prose.spell(kept)} for {pts:,}" for kept, pts in edit.table[dice].items()]
         outcome = f"lets you keep {', or '.join(keeps)}" if keeps else "is a farkle"
         words += f". For example, a throw of {prose.spell(dice)} {outcome}"
@@ -215,15 +219,18 @@ def _setbacks(rules: Keys) -> list[str]:
 
 
 def _ending(rules: Keys) -> list[str]:
-    lines = [
-        f"Once someone banks {rules.target:,}, everyone else has one last turn. The highest "
-        "score wins; a tie goes to whoever had it first."
-        if rules.final_round
-        else f"The first player to bank a score of exactly {rules.target:,} wins, and no other "
-        "rule bars that bank. No keep may go past it: a throw with only such keeps is a farkle."
-        if rules.exact_target
-        else f"The first player to bank a score of {rules.target:,} or more wins at once."
-    ]
+    if rules.final_round:
+        lines = [
+            f"Once someone banks {rules.target:,}, everyone else has one last turn. The highest "
+            "score wins; a tie goes to whoever had it first."
+        ]
+    elif rules.exact_target:
+        lines = [
+            f"The first player to bank a score of exactly {rules.target:,} wins, and no other rule "
+            "bars that bank. No keep may go past it: a throw with only such keeps is a farkle."
+        ]
+    else:
+        lines = [f"The first player to bank a score of {rules.target:,} or more wins at once."]
     if rules.six_of_a_kind_wins and rules.dice == 6:
         lines.append("A throw of six alike wins at once.")
     return lines

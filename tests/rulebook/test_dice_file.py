@@ -118,6 +118,11 @@ def test_a_column_of_numbers_is_left_out_with_one_note(write, caplog):
         ("Würfel", "cp1252"),
         ("dé", "cp1252"),
         ("rød™ №7", "utf-8"),
+        ("crème", "utf-8"),
+        ("černá", "utf-8"),
+        ("crème", "utf-8-sig"),
+        ("★ red", "utf-8-sig"),
+        ("счастливая", "cp1251"),
         ("红色", "utf-16"),
         ("černá", "utf-16-le"),
     ],
@@ -125,17 +130,26 @@ def test_a_column_of_numbers_is_left_out_with_one_note(write, caplog):
 def test_names_keep_their_letters(name, encoding, tmp_path, caplog):
     (tmp_path / "mine.csv").write_text(with_names(name), encoding)
     assert [die.name for die, _ in read_dice_file(tmp_path / "mine.csv")] == [name]
-    assert ("is not UTF-8" in caplog.text) == encoding.startswith("cp")
+    assert ("may be misspelt" in caplog.text) == encoding.startswith("cp")
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"), [("crème", "cp1252"), ("niño", "cp1252"), ("кость", "cp1251")]
-)
-def test_the_name_as_typed_says_how_to_read_a_short_file(name, encoding, tmp_path):
-    (tmp_path / "mine.csv").write_text(with_names("red", name), encoding)
+@pytest.mark.parametrize("name", ["crème", "niño", "rød", "coração"])
+def test_a_short_file_can_name_its_code_page(name, tmp_path):
+    (tmp_path / "mine.csv").write_text(f"# coding: cp1252\n{with_names('red', name)}", "cp1252")
     (die,) = read_loadout(f"{tmp_path}/mine.csv:{name}")
     assert die.name.endswith(f":{name}")
     assert die.weights[0] == 3
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("crème", "cp1252"), ("кость", "cp1251")])
+def test_a_name_that_fits_two_code_pages_keeps_its_weights_and_gets_a_note(
+    name, encoding, tmp_path, caplog
+):
+    (tmp_path / "mine.csv").write_text(with_names(name), encoding)
+    ((die, _),) = read_dice_file(tmp_path / "mine.csv")
+    assert die.name in (name, name.encode(encoding).decode("cp1250"))
+    assert die.weights == (2, 1, 1, 1, 1, 1, 0)
+    assert f"{die.name!r} may be misspelt; save it as CSV UTF-8" in caplog.text
 
 
 @pytest.mark.usefixtures("unrendered")

@@ -47,9 +47,9 @@ def test_a_bad_file_is_refused_by_file_key_and_cause(write, text, message):
     [
         b"dice=5",
         b"dice = +5",
-        b"# \xe9\ndice=5",
-        b"# \x81\ndice=5",
-        b"dice=5 # \xbd \xd7 \xa3",
+        b"# d\xe9s\ndice = 5",
+        b"# \x81\ndice = 5",
+        b"dice = 5 # \xbd \xd7 \xa3",
         "dice=5".encode("utf-16-le"),
         "dice=5".encode("utf-32"),
         "dice=\N{FULLWIDTH DIGIT FIVE}".encode(),

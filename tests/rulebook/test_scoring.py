@@ -8,7 +8,7 @@ from hypothesis import given, settings
 import sim
 from sim.model.classes import Detail, classes_of
 from sim.rulebook.presets import PRESETS
-from sim.rulebook.scoring import odds, scorer
+from sim.rulebook.scoring import odds, scorer, sudden_ending
 from tests.examples import rule_sets
 
 KNOWN = {
@@ -132,4 +132,6 @@ def test_rule_sets_share_their_throws_only_where_they_score_alike(rules):
     scoring = scorer(rules)
     for hand in scoring.hands:
         for throw, _ in scoring.throws(hand):
-            assert throw == scoring._resolve(throw.dice, hand.open_set)
+            assert throw == scoring._resolve(
+                throw.dice, hand.open_set, sudden_ending(rules, throw.dice)
+            )

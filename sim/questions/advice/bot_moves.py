@@ -13,9 +13,8 @@ from sim.base.arrays import Bools, Ints
 from sim.base.errors import BotError, IllegalMove
 from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot, PlayerClass
-from sim.game import loaded, midway
 from sim.game.dice import chosen_seed
-from sim.game.game import Game, hand_after
+from sim.game.game import Game, game_at, hand_after, show
 from sim.game.record import Offer
 from sim.model import moves
 from sim.model.classes import Classes, Detail, classes_of
@@ -28,7 +27,7 @@ from sim.questions import options
 from sim.questions.advice.asked import Asked
 from sim.questions.advice.choice import BANK, DECLINE, ROLL, TAKE, Options, against_the_leader
 from sim.questions.advice.columns import BadRow, each, spread
-from sim.rulebook.dice import Loadout, Placed, places_of, spell
+from sim.rulebook.dice import Loadout, Placed, places_of, same_kinds, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.rulebook.throws import Dice, Keep
@@ -87,13 +86,13 @@ class BotMoves:
         held, total = asked.in_hand.at(n), int(asked.total[n]) * self._step
         scores, farkles = (asked.scores[n] * self._step).tolist(), asked.farkles[n].tolist()
         loadouts = [self._own] + [self._rivals] * (len(scores) - 1)
-        game = midway.game_at(self._rules, scores, farkles, loadouts)
+        game = game_at(self._rules, scores, farkles, loadouts)
         entropy = self.seed or 0, int(asked.rows[n])
         if held.is_offer:
             game.offer = Offer(total, *held.hand[:2])
             return (), TAKE if stepwise.mover(entrant, *entropy).take(game) else DECLINE
         if held.dice:
-            midway.show(game, total, held.hand, held.dice, held.places)
+            show(game, total, held.hand, held.dice, held.places)
             keep, action = _move(stepwise.mover(entrant, *entropy), game)
             return keep.dice, action
         throws, ways = throws_of(self._rules), self._ways
@@ -102,7 +101,7 @@ class BotMoves:
             throw, points = ways.throw[way], int(ways.points[way]) * self._step
             dice, before = throws.throw(throw, self._own).dice, throws.hand[throw]
             places = dice.places if isinstance(dice, Placed) else range(len(dice))
-            midway.show(game, total - points, scorer(self._rules).hands[before], dice, places)
+            show(game, total - points, scorer(self._rules).hands[before], dice, places)
             keep, action = _move(stepwise.mover(entrant, *entropy, way + 1), game)
             if (keep.points, hand_after(game, keep)) == (points, held.hand):
                 return (), action
@@ -147,7 +146,7 @@ def _move(mover: stepwise.Mover, game: Game) -> tuple[Keep, int]:
     except IllegalMove as error:
         problem = f"made an illegal move with {spell(game.showing)} thrown: {error}"
         raise BotError(mover.name, problem) from None
-    keep = next(keep for keep in game.keeps() if loaded.same_kinds(keep.dice, kept))
+    keep = next(keep for keep in game.keeps() if same_kinds(keep.dice, kept))
     return keep, BANK if move.bank else ROLL
 
 

@@ -13,7 +13,7 @@ from sim.base.errors import InputError
 from sim.base.progress import notice
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_to_mind, seat_rules
-from sim.game.starts import starting_scores
+from sim.game.legal import starting_scores
 from sim.questions.compare import first_bank
 from sim.questions.compare.estimates import UNKNOWN, Estimate, Rate, deviation, from_batches, mean
 from sim.questions.compare.figures import Measured

@@ -8,7 +8,7 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.base.progress import waiting
 from sim.bot.seating import seat_rules
-from sim.game.starts import starting_scores
+from sim.game.legal import starting_scores
 from sim.questions import options
 from sim.questions.evaluate.lone_result import LoneEvaluation
 from sim.questions.evaluate.result import Evaluation
@@ -36,10 +36,11 @@ def evaluate(
     rules, table = Rules.load(rules), naming.Resolver().bots([*naming.as_list(bots), *more])
     if not 1 <= len(table) <= MAX_PLAYERS:
         raise InputError(f"a table seats 1 to {MAX_PLAYERS} bots, not {len(table):,}")
-    starts = starting_scores(scores, [seat_rules(bot, rules) for bot in table])
+    seated = rules.alone() if len(table) == 1 else rules
+    starts = starting_scores(scores, [seat_rules(bot, seated) for bot in table])
     with options.working(jobs, no_cache):
         if len(table) == 1:
-            policy = exact_policy(table[0], rules)
+            policy = exact_policy(table[0], seated)
             with waiting(f"counting the turns of {policy.name}"):
                 turns = mean_turns.from_the_start(policy, starts[0] // policy.terms.step)
             return LoneEvaluation(rules, table[0].label, turns, starts)

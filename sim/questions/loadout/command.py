@@ -43,8 +43,6 @@ def loadout(
     The first `top` also get their win chance. After Ctrl-C, the result is marked as `partial`.
     """
     cores, rules = options.jobs(jobs), Rules.load(rules)
-    if rules.piggyback:
-        raise InputError("loadouts cannot go with piggyback, as the dice would change hands")
     owned = Owned(_read_owned(dice), rules.dice)
     leaders, places = _lengths(top, rows)
     if not leaders:
@@ -55,7 +53,7 @@ def loadout(
     exhaustive = parse.flag(exhaustive, "exhaustive") or owned.sets <= most_sets
 
     # A search goes on from every leader, so a short list must not make it a narrow one.
-    ranking = Ranking(rules, places if exhaustive else max(places, _ROWS))
+    ranking = Ranking(rules.alone(), places if exhaustive else max(places, _ROWS))
     chances: dict[Kinds, tuple[float, float] | None] = {}
     is_ranked = is_finished = False
     try:
@@ -78,7 +76,7 @@ def loadout(
         rules=rules,
         rival=rival,
         listed=[
-            Row(owned.named(each), turns, chances.get(each), cannot_fail(rules, each))
+            Row(owned.named(each), turns, chances.get(each), cannot_fail(rules.alone(), each))
             for turns, each in ranking.leaders[:places]
         ],
         sets=owned.sets,

@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from sim.base.errors import BotError, IllegalMove, InputError
 from sim.bot.kinds import PlayerClass
-from sim.game import loaded
-from sim.game.dice import DiceStream
+from sim.game.dice import DiceStream, thrown
 from sim.game.game import Game
 from sim.game.record import Move, Offer
 from sim.rulebook.dice import Kinds, Placed, read_faces, spell
@@ -173,5 +172,5 @@ class GameLog:
         throws = sum(step.turn > game.turns for step in game.history if step.dice)
         stream = DiceStream(self._setup.seed, game.turns, throws)
         if loadout.kinds:
-            return loaded.thrown(loadout, self.places_in_hand(), stream)
+            return thrown(loadout, self.places_in_hand(), stream)
         return stream(game.dice_left)

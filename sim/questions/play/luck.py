@@ -8,16 +8,20 @@ from itertools import pairwise
 import numpy as np
 
 from sim.base.errors import InputError
-from sim.game.game import hand_of, rules_of
+from sim.game.game import Game, hand_after, hand_of, rules_of
+from sim.game.legal import room_to_keep
 from sim.game.record import Step
 from sim.model.course import terms_of
+from sim.model.hands import throws_of
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues
-from sim.questions.advice.choice import Choice
+from sim.questions.advice.choice import Choice, Option
 from sim.questions.play.coach import Coach, choice_in
 from sim.questions.play.game_log import GameLog
 from sim.questions.play.result import Share
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer, step_of
+from sim.rulebook.throws import Dice
 from sim.solver import goals
 from sim.solver.alone import alone_policy
 
@@ -63,13 +67,11 @@ def in_own_turns(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> li
 
 def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) -> float:
     game, before, dice = then.game, choice_in(then), then.dice_in(entry)
-    rules = rules_of(game)
-    if (
-        measure == "points" and tuple(dice) == dice[:1] * 6
-    ):  # six alike count as what they would score
-        rules = Rules.load(rules, six_of_a_kind_wins=False)
-    total = before.options[0].total
-    after = Choice.of_throw(rules, before.scores, before.farkles, total, hand_of(game), dice)
+    rules, total = rules_of(game), before.options[0].total
+    if measure == "points":
+        after = before._replace(options=_options_for_points(game, dice))
+    else:
+        after = Choice.of_throw(rules, before.scores, before.farkles, total, hand_of(game), dice)
     if after.options:
         worth = _best(rules, measure, after)
     elif measure == "points":
@@ -77,6 +79,18 @@ def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) 
     else:
         worth = _turns_after(rules, before, history[len(game.history)])
     return worth - _best(rules, measure, before)
+
+
+def _options_for_points(game: Game, dice: Dice) -> list[Option]:
+    """The moves that a throw would allow, where six alike count as what they would score."""
+    rules, hand, score = rules_of(game), hand_of(game), game.scores[game.player]
+    throw = scorer(rules).for_points(dice, hand.open_set)
+    options = []
+    for keep in throw.within(room_to_keep(rules, score, game.total)).keeps:
+        total, left = game.total + keep.points, throws_of(rules).hand_number[hand_after(game, keep)]
+        actions = ["roll", "bank"] if game.can_bank(keep) else ["roll"]
+        options += [Option(keep.dice, each, total // step_of(rules), left) for each in actions]
+    return options
 
 
 def _best(rules: Rules, measure: str, choice: Choice) -> float:

@@ -45,7 +45,7 @@ def score(dice: Any, rules: RulesLike = None, *, loadout: LoadoutLike = None) ->
     except ValueError:
         raise InputError("every throw of an array must have the same number of dice") from None
     if own := typed_dice.loadout(loadout, rules):
-        return _score_loaded(throws, rules.with_dice(own.kinds), own)
+        return _score_loaded(throws, rules.alone().with_dice(own.kinds), own)
     return score_throws(throws, rules)
 
 

@@ -84,6 +84,7 @@ def solve(
     seats = parse.whole(players, "players", 1, MAX_PLAYERS)
     if seats == 1:
         options.refuse("on the game alone", rival_loadout=rival_loadout)
+        rules = rules.alone()
     sides = _sides(rules, loadout, rival_loadout)
     if seats > 2 and not sides.are_fair:
         raise InputError(

@@ -52,7 +52,7 @@ class ForPoints:
 
     @cached_property
     def _own_rules(self) -> Rules:
-        return Sides(self._sides.own).seated(self.rules)
+        return Sides(self._sides.own).seated(self.rules.alone())
 
     @cached_property
     def _left(self) -> DiceLeft:

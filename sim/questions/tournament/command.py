@@ -12,7 +12,7 @@ from sim.base.progress import notice, progress, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import seat_rules
 from sim.game.dice import chosen_seed
-from sim.game.starts import starting_scores
+from sim.game.legal import starting_scores
 from sim.pages.report import command_line
 from sim.questions import options
 from sim.questions.options import Count

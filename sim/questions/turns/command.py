@@ -52,7 +52,7 @@ def turns(
 def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) -> TurnsResult:
     """Simulate turns as games of the bot against itself that stop after one turn."""
     tally, gains = Tally.empty(np.array([[0, 1]]), 2, turns), Counter[int]()
-    conditions = Conditions(rules, players=2, games=turns, tables=1, seed=seed, max_turns=1)
+    conditions = Conditions(rules.alone(), players=2, games=turns, tables=1, seed=seed, max_turns=1)
     field = simulation.prepared_field([bot, bot], tally.tables, conditions)
     for _, rows in runner.run(field, tally, jobs, keep_games=True):
         found = np.unique(rows["scores"][:, 0] + rows["scores"][:, 1], return_counts=True)
@@ -64,7 +64,9 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 
 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
-    policy = exact_policy(bot, rules, 2, dice_to_mind(bot, rules, [bot]))  # as when simulated
+    policy = exact_policy(
+        bot, rules.alone(), 2, dice_to_mind(bot, rules, [bot])
+    )  # as when simulated
     ends = results_in(policy, Situations.one(0, 0), reach(policy.rules, NEGLIGIBLE))
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))

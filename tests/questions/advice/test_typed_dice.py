@@ -105,7 +105,7 @@ def test_an_exact_target_limits_the_points_of_dice_that_never_farkle():
         ("score 1j1111 --loadout odd", "die 2, ordinary, cannot show a joker"),
         ("score 115 --loadout odd", "each of the 6 dice"),
         ("score 1x5", "need a --loadout"),
-        ("score 111111 --loadout odd --set piggyback=true", "piggyback"),
+        ("advise 111111 --loadout odd --set piggyback=true", "piggyback"),
         ("advise 111111 --rival-loadout 7xodd", "7xodd has 7 dice"),
         ("advise 111111 --rival-loadout odd --goal turns", "--rival-loadout has no effect"),
         ("advise 111111 --loadout odd --scores 0 0 0", "only for two players"),

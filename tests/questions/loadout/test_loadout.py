@@ -95,7 +95,7 @@ def test_ctrl_c_shows_the_best_so_far(cli, monkeypatch, module, name, exhaustive
         ("od", "unknown die"),
         ("odd+", "no die"),
         ("odd --set target=1000000", "past the limit"),
-        ("odd --set piggyback=true", "piggyback"),
+        ("odd --rival-loadout odd --set piggyback=true", "piggyback"),
         ("odd --top 0 --rival-loadout odd", "no effect"),
         ("odd --top 5 --rows 2", "--rows"),
         ("odd --rival-loadout 7xodd", "has 7 dice"),

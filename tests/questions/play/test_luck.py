@@ -89,6 +89,14 @@ def throws_in(log):
     return chances
 
 
+def test_six_alike_that_win_are_as_lucky_in_points_as_those_that_only_score():
+    wins, scores = (
+        luck_after("points", sim.Rules(six_of_a_kind_wins=wins), None, ["throw 4 4 4 4 4 4"])[1][0]
+        for wins in (True, False)
+    )
+    assert wins == pytest.approx(scores) and wins > 500
+
+
 def test_a_wipe_is_as_unlucky_as_the_points_that_it_takes():
     start = ["throw 2 3 4 4 4 6", "bank 4 4 4", "throw 2 2 3 4 6 6"]
     farkle, wipe = (
