@@ -1,4 +1,4 @@
-"""A baseline."""
+"""A bot with no skill, as a baseline for the others."""
 
 from numpy.random import Generator
 

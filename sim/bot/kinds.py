@@ -42,7 +42,7 @@ class Bot:
         self._label: str | None = None
         self.name: str = name or str(getattr(function, "__name__", type(function).__name__))
         self.file: Path | None = None
-        """The user's file that it was loaded from, if it was."""
+        """The user's file that the bot was loaded from, if any."""
         self.built_in = source_file(function).parent == BUILT_IN_FOLDER
         if self.built_in:
             self.name = self.name.replace("_", "-")
@@ -70,7 +70,7 @@ class Bot:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """Each parameter's value."""
+        """Each parameter's value, by its name."""
         return {name: p.default for name, p in self.declared.items()} | self._given
 
     @property
@@ -79,7 +79,7 @@ class Bot:
 
     @property
     def label(self) -> str:
-        """The name in results: `threshold:350`."""
+        """The bot's name in results, with its parameters and dice: `threshold:350`."""
         if self._label is not None:
             return self._label
         leading = list(self._given) == list(self.declared)[: len(self._given)]
@@ -90,6 +90,7 @@ class Bot:
         return f"@{self._loadout}" if self._loadout else ""
 
     def bound(self, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]) -> Self:
+        """A copy with these values for its parameters."""
         declared = self.declared
         given = self._given | parameters.bind(self.name, declared, by_position, by_name)
         bot = copy.copy(self)
@@ -132,7 +133,7 @@ class Bot:
 
 
 class Strategy(Bot):
-    """A pure function that says whether to bank, and perhaps others for keeps and offers."""
+    """A bot of a pure function that says whether to bank, and others for keeps and offers."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -150,7 +151,7 @@ class Strategy(Bot):
         return self._own_taking or self._origin._own_taking
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """With a `Turn`, the function's own answer; otherwise a copy with those parameters."""
+        """Ask the function about a `Turn`, or else make a copy of the bot with these parameters."""
         if args and isinstance(args[0], Turn):
             bot = self.bound(args[1:], [*kwargs.items()]) if args[1:] or kwargs else self
             return self._function(args[0], **bot.parameters)
@@ -174,7 +175,7 @@ class Strategy(Bot):
         return function
 
     def _identity(self) -> object:
-        """A bot with no function for offers is known as it is in saved runs."""
+        # The function for offers is left out if there is none, as saved runs have it.
         return super()._identity(), self._rate_keep, *filter(None, [self._take_offer])
 
     def policy(self, rules: Rules, players: int) -> Policy:
@@ -192,7 +193,7 @@ class Strategy(Bot):
 
 
 class Prepared(Bot):
-    """A function from the rules to the bot that plays under them."""
+    """A bot of a function from the rules to the bot that plays under them."""
 
     _minds_rivals_dice = True
 
@@ -217,7 +218,7 @@ class Prepared(Bot):
 
 
 class PlayerClass(Bot):
-    """A class with `move(game, rng)` and perhaps `take(game, rng)`, made afresh for each game."""
+    """A bot of a class with `move(game, rng)` and perhaps `take`, made afresh for each game."""
 
     is_player = True
 
@@ -277,7 +278,7 @@ def _as_given(policy: Policy, rules: Rules, players: int) -> Policy:
 
 
 def source_file(function: Any) -> Path:
-    """Where a bot's function, or a player class, was written."""
+    """The file in which a bot's function, or a player class, was written."""
     code = getattr(getattr(function, "move", inspect.unwrap(function)), "__code__", None)
     return Path(code.co_filename if code else "").resolve()
 

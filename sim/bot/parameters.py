@@ -24,7 +24,7 @@ if sys.version_info >= (3, 14):
     _ANNOTATIONS_AS_TEXT["annotation_format"] = annotationlib.Format.STRING
 
 _known = WeakKeyDictionary[FunctionType, tuple[tuple[object, ...], Parameters]]()
-"""A bot that asks another needs its parameters at every call, and they are slow to read."""
+"""The parameters read so far. They are slow to read, and a bot may ask another at every call."""
 
 
 def declared(function: Callable[..., Any]) -> Parameters:
@@ -47,7 +47,7 @@ def _read(function: Callable[..., Any]) -> Parameters:
 def bind(
     bot: str, known: Parameters, by_position: Sequence[Any], by_name: Sequence[tuple[str, Any]]
 ) -> dict[str, Any]:
-    """Checked values by name."""
+    """Match the values given to a bot's parameters, and convert each to its parameter's type."""
     if len(by_position) > len(known):
         takes = f"{prose.count(len(known), 'parameter')} ({', '.join(known) or 'none'})"
         raise InputError(f"{bot} takes {takes}, not {len(by_position)}")

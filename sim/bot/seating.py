@@ -10,6 +10,7 @@ from sim.rulebook.scoring import scorer
 
 
 def dice_of(bot: Bot, rules: Rules) -> Loadout:
+    """A bot's loadout, filled up with ordinary dice."""
     try:
         return bot._loadout.filled(rules.dice)
     except InputError as error:
@@ -21,7 +22,7 @@ def kinds_of(bot: Bot, rules: Rules) -> Kinds:
 
 
 def strength(rules: Rules, kinds: Kinds) -> tuple[float, Kinds]:
-    """What a first throw with these dice scores on average."""
+    """A sort key for dice: what a first throw of them scores on average."""
     scoring = scorer(rules.with_dice(kinds))
     return scoring.odds(scoring.fresh).mean_points, kinds
 
@@ -35,4 +36,5 @@ def dice_to_mind(bot: Bot, rules: Rules, rivals: Iterable[Bot]) -> Kinds:
 
 
 def seat_rules(bot: Bot, rules: Rules, rival_kinds: Kinds = ()) -> Rules:
+    """The rules with a bot's own dice, and with the rival's that it is to mind."""
     return rules.with_dice(kinds_of(bot, rules), rival_kinds)

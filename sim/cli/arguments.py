@@ -44,7 +44,10 @@ def overview() -> str:
 
 
 def read(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
-    """The command and its keywords, the positional one as "first". Help raises `SystemExit`."""
+    """Read a command line as a command and its keywords, the positional one as "first".
+
+    Help is printed here, and raises `SystemExit`.
+    """
     if not words or words[0] in ("-h", "--help", "help", "--version"):
         if words[1:]:
             return read([words[1], "--help"])
@@ -64,14 +67,14 @@ def read(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
 
 
 def _names_in(word: str) -> list[str]:
-    """The names in Mum,Dad. A number such as 1,000 stays whole."""
+    """Split a word such as Mum,Dad into names. A number such as 1,000 stays whole."""
     if parse.number(word) is not None:
         return [word]
     return [name.strip() for name in word.split(",") if name.strip()]
 
 
 def _each_set_apart(words: list[str]) -> list[str]:
-    """`--set a=1 b=2` with a flag for each setting, so that bots and dice may still follow."""
+    """Give each setting in `--set a=1 b=2` a flag, so that bots and dice may still follow."""
     apart: list[str] = []
     for word in words:
         follows_one = apart[-2:-1] == ["--set"] or (apart and apart[-1].startswith("--set="))
@@ -82,7 +85,7 @@ def _each_set_apart(words: list[str]) -> list[str]:
 
 
 def _sizes_joined(words: list[str], command: str) -> list[str]:
-    """A sweep's `--players` and its numbers as one word, so that a bot may follow them."""
+    """Make one word of a sweep's `--players` and its numbers, so that a bot may follow them."""
     if command != "sweep" or "--players" not in words:
         return words
     flag = words.index("--players")

@@ -3,7 +3,9 @@
 from typing import Any, NamedTuple
 
 
-class Option(NamedTuple):
+class Flag(NamedTuple):
+    """A flag, or a command's positional argument, as argparse takes it."""
+
     help: str
     metavar: str | tuple[str, str] | None = None
     """The value's name in the help; None for a switch."""
@@ -11,121 +13,123 @@ class Option(NamedTuple):
 
 
 class Command(NamedTuple):
+    """A command's line in the help, its positional argument, and its flags with spaces between."""
+
     help: str
-    positional: Option | None
+    positional: Flag | None
     flags: str
 
 
 FLAGS = {
-    "rules": Option("a preset, a TOML file or a .py file (default: classic)", "PRESET|FILE"),
-    "set": Option("change rule keys, as in --set target=5000 entry=500", "KEY=VALUE"),
-    "json": Option("print one JSON object and nothing else"),
-    "seed": Option("the seed (default: one is drawn and printed)", "N"),
-    "jobs": Option("the most cores to use (default: all)", "N"),
-    "out": Option("save tables, plots and report.html in this folder", "DIR"),
-    "force": Option("replace what --out already holds"),
-    "no-cache": Option("neither read nor write solutions on disk"),
-    "games": Option("games at each table, such as 100000, 1e6 or 1M", "N"),
-    "players": Option("players at each table, 2 to 12; solve also takes 1 (default: 2)", "K"),
-    "precision": Option(
+    "rules": Flag("a preset, a TOML file or a .py file (default: classic)", "PRESET|FILE"),
+    "set": Flag("change rule keys, as in --set target=5000 entry=500", "KEY=VALUE"),
+    "json": Flag("print one JSON object and nothing else"),
+    "seed": Flag("the seed (default: one is drawn and printed)", "N"),
+    "jobs": Flag("the most cores to use (default: all)", "N"),
+    "out": Flag("save tables, plots and report.html in this folder", "DIR"),
+    "force": Flag("replace what --out already holds"),
+    "no-cache": Flag("neither read nor write solutions on disk"),
+    "games": Flag("games at each table, such as 100000, 1e6 or 1M", "N"),
+    "players": Flag("players at each table, 2 to 12; solve also takes 1 (default: 2)", "K"),
+    "precision": Flag(
         "in place of --games: play until each win rate's interval is this narrow on each side, "
         "such as 0.001",
         "P",
     ),
-    "tables": Option("draw this many balanced tables instead of playing all", "N"),
-    "max-turns": Option("a game this long counts as unfinished (default: 10,000)", "N"),
-    "exact": Option("compute the result without sampling"),
-    "scheduler": Option("play on the Dask cluster at this address", "ADDRESS"),
-    "resume": Option("go on with the unfinished run in --out"),
-    "keep-games": Option("write one row for each game to Parquet files in --out"),
-    "keep-going": Option("leave out bots that fail, and say why"),
-    "time-limit": Option(
+    "tables": Flag("draw this many balanced tables instead of playing all", "N"),
+    "max-turns": Flag("a game this long counts as unfinished (default: 10,000)", "N"),
+    "exact": Flag("compute the result without sampling"),
+    "scheduler": Flag("play on the Dask cluster at this address", "ADDRESS"),
+    "resume": Flag("go on with the unfinished run in --out"),
+    "keep-games": Flag("write one row for each game to Parquet files in --out"),
+    "keep-going": Flag("leave out bots that fail, and say why"),
+    "time-limit": Flag(
         "seconds that a bot gets for its trial, and for one answer (default: 30)", "S"
     ),
-    "turns": Option("turns to play (default: a million)", "N"),
-    "against": Option("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
-    "simulate": Option("play --games even where an exact answer is possible"),
-    "vary": Option(
+    "turns": Flag("turns to play (default: a million)", "N"),
+    "against": Flag("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
+    "simulate": Flag("play --games even where an exact answer is possible"),
+    "vary": Flag(
         "try each of these values, such as target=5000,10000; a yes-or-no key needs none. With "
         "several keys, every combination is tried",
         "KEY=V,V",
         "+",
     ),
-    "no-skill": Option("leave out skill, the one figure for which the rules must be solved"),
-    "trials": Option("the most settings to try (default: 60 for each parameter)", "N"),
-    "scores": Option(
+    "no-skill": Flag("leave out skill, the one figure for which the rules must be solved"),
+    "trials": Flag("the most settings to try (default: 60 for each parameter)", "N"),
+    "scores": Flag(
         "your banked score, then the others' in playing order (default: 0 0); yours alone will "
         "do for any goal but win",
         ("MINE", "RIVAL"),
         "+",
     ),
-    "goal": Option(
+    "goal": Flag(
         "what to play for: win, points (this turn's), turns (the fewest to the target) or reach:N "
         "(banking N or more in this turn) (default: win)",
         "GOAL",
     ),
-    "throwing": Option(
+    "throwing": Flag(
         "in place of a throw: this many dice are left to throw, on --total; with a loadout, which "
         "ones: oxoxoo, with x for those set aside",
         "N|WHICH",
     ),
-    "loadout": Option("your dice, such as 2xweighted+odd (default: ordinary)", "LOADOUT"),
-    "rival-loadout": Option("your rival's dice (default: ordinary)", "LOADOUT"),
-    "offered": Option("under piggyback: --total and --throwing are on offer, to take or not"),
-    "open-set": Option("under grow_sets: the kept dice alike that can be added to: 444", "DICE"),
-    "total": Option("the turn's total before this throw (default: 0)", "T"),
-    "farkles": Option("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
-    "top": Option("leaders that get a win chance, which takes a solve each (default: 3)", "N"),
-    "rows": Option("sets to list (default: 10, or --top if that is more)", "N"),
-    "exhaustive": Option("try every set, however many there are"),
-    "people": Option(
+    "loadout": Flag("your dice, such as 2xweighted+odd (default: ordinary)", "LOADOUT"),
+    "rival-loadout": Flag("your rival's dice (default: ordinary)", "LOADOUT"),
+    "offered": Flag("under piggyback: --total and --throwing are on offer, to take or not"),
+    "open-set": Flag("under grow_sets: the kept dice alike that can be added to: 444", "DICE"),
+    "total": Flag("the turn's total before this throw (default: 0)", "T"),
+    "farkles": Flag("farkles in a row, in the order of --scores", ("MINE", "RIVAL"), "+"),
+    "top": Flag("leaders that get a win chance, which takes a solve each (default: 3)", "N"),
+    "rows": Flag("sets to list (default: 10, or --top if that is more)", "N"),
+    "exhaustive": Flag("try every set, however many there are"),
+    "people": Flag(
         "how many people play, or their names, as in Mum,Dad (default: 1)", "N|NAME", "+"
     ),
-    "real-dice": Option("keep score for people who throw their own dice and type them in"),
-    "starts": Option("who starts (default: a roll-off; with real dice, the first named)", "NAME"),
-    "save": Option("keep the game in this new file, after every step", "FILE"),
-    "table": Option("the table's number, from 1 (default: 1)", "I"),
-    "game": Option("the game's number at that table, from 1 (default: 1)", "J"),
-    "bots": Option("bots of the run that are no longer where they were", "BOT", "+"),
+    "real-dice": Flag("keep score for people who throw their own dice and type them in"),
+    "starts": Flag("who starts (default: a roll-off; with real dice, the first named)", "NAME"),
+    "save": Flag("keep the game in this new file, after every step", "FILE"),
+    "table": Flag("the table's number, from 1 (default: 1)", "I"),
+    "game": Flag("the game's number at that table, from 1 (default: 1)", "J"),
+    "bots": Flag("bots of the run that are no longer where they were", "BOT", "+"),
 }
 
-_STARTS = Option(
+_STARTS = Flag(
     "the scores to start from, one for each bot in the order named (default: all 0)", "S", "+"
 )
 OWN_FLAGS = {
-    ("play", "resume"): Option("go on with a saved game (default: the last one)", "FILE", "?"),
-    ("compare", "bot"): Option("how everyone at the table plays (default: casual)", "BOT"),
-    ("compare", "set"): Option("change these keys in every rule set", "KEY=VALUE"),
-    ("compare", "games"): Option(
+    ("play", "resume"): Flag("go on with a saved game (default: the last one)", "FILE", "?"),
+    ("compare", "bot"): Flag("how everyone at the table plays (default: casual)", "BOT"),
+    ("compare", "set"): Flag("change these keys in every rule set", "KEY=VALUE"),
+    ("compare", "games"): Flag(
         "games for each figure (default: a million, and fewer where they are slow)", "N"
     ),
     ("tournament", "scores"): _STARTS,
     ("evaluate", "scores"): _STARTS,
-    ("advise", "bot"): Option("also say what this bot would do, and what that costs", "BOT"),
-    ("advise", "seed"): Option("for a --bot that is a player class (default: one is drawn)", "N"),
-    ("sweep", "players"): Option(
+    ("advise", "bot"): Flag("also say what this bot would do, and what that costs", "BOT"),
+    ("advise", "seed"): Flag("for a --bot that is a player class (default: one is drawn)", "N"),
+    ("sweep", "players"): Flag(
         "players at the table, 2 to 12; several sizes give a curve each (default: 2)", "K", "+"
     ),
-    ("play", "loadout"): Option(
+    ("play", "loadout"): Flag(
         "the people's dice, such as 2xweighted+odd: one loadout for all, or one each",
         "LOADOUT",
         "+",
     ),
 }
-"""Where a command takes a flag in a way of its own."""
+"""The flags that some command takes in a way of its own, by command and flag."""
 
 _BOT = "NAME[:ARG,...], FILE.py[:NAME[:ARG,...]] or a folder"
-_ONE_BOT = Option("NAME[:ARG,...] or FILE.py:NAME[:ARG,...], and then perhaps @LOADOUT", "BOT")
-_DICE = Option(
+_ONE_BOT = Flag("NAME[:ARG,...] or FILE.py:NAME[:ARG,...], and then perhaps @LOADOUT", "BOT")
+_DICE = Flag(
     "the faces: 1 1 5, 115 or 1,1,5; with a loadout, in its order: 1 x 5 3 x j", "DIE", "+"
 )
-_RUN = Option("a folder written by tournament --out", "DIR")
+_RUN = Flag("a folder written by tournament --out", "DIR")
 _COMPUTING = "rules set jobs no-cache"
 
 COMMANDS = {
     "tournament": Command(
         "play games between bots and rank them",
-        Option(
+        Flag(
             f"{_BOT}; an ARG may be a range, 200..1000..50 (default: a built-in field)", "BOT", "*"
         ),
         "games precision players scores tables seed max-turns exact out resume force keep-games "
@@ -136,12 +140,12 @@ COMMANDS = {
     "rules": Command("show the rules in words, their odds and the presets", None, "rules set"),
     "dice": Command(
         "list the known dice or those in a file, or show one loadout's odds",
-        Option("a loadout such as 2xweighted+odd, or a CSV file of dice", "LOADOUT", "?"),
+        Flag("a loadout such as 2xweighted+odd, or a CSV file of dice", "LOADOUT", "?"),
         "out force rules set",
     ),
     "bots": Command(
         "list the built-in bots, or try those in files",
-        Option("files or folders of bots", "PATH", "*"),
+        Flag("files or folders of bots", "PATH", "*"),
         f"time-limit {_COMPUTING}",
     ),
     "solve": Command(
@@ -151,7 +155,7 @@ COMMANDS = {
     ),
     "evaluate": Command(
         "exact win chances at one table, or one bot's mean turns alone",
-        Option(_BOT, "BOT", "+"),
+        Flag(_BOT, "BOT", "+"),
         f"scores {_COMPUTING}",
     ),
     "audit": Command(
@@ -161,19 +165,17 @@ COMMANDS = {
     ),
     "sweep": Command(
         "try every setting of a bot; --against self finds those that stay best",
-        Option("a bot with ranges, such as threshold:200..1000..50", "BOT", "+"),
+        Flag("a bot with ranges, such as threshold:200..1000..50", "BOT", "+"),
         f"against players games simulate seed out force {_COMPUTING}",
     ),
     "tune": Command(
         "search for a bot's best parameters",
-        Option("a bot; ranges such as threshold:200..2000 say what to search", "BOT"),
+        Flag("a bot; ranges such as threshold:200..2000 say what to search", "BOT"),
         f"against players trials games simulate seed {_COMPUTING}",
     ),
     "compare": Command(
         "set rule sets side by side: length, fairness, skill and comebacks",
-        Option(
-            "presets or rules files; the first is the yardstick (default: classic)", "RULES", "*"
-        ),
+        Flag("presets or rules files; the first is the yardstick (default: classic)", "RULES", "*"),
         "vary players bot games no-skill max-turns seed out force set jobs no-cache",
     ),
     "advise": Command(
@@ -184,14 +186,12 @@ COMMANDS = {
     ),
     "loadout": Command(
         "find the best sets among the dice that you own",
-        Option(
-            "a die's name or weights, or FILE.csv; 2xodd is two, all is six of each", "DIE", "+"
-        ),
+        Flag("a die's name or weights, or FILE.csv; 2xodd is two, all is six of each", "DIE", "+"),
         f"rival-loadout top rows exhaustive {_COMPUTING}",
     ),
     "play": Command(
         "play in the terminal, against bots or each other, or keep score for real dice",
-        Option(f"{_BOT} (default: optimal)", "BOT", "*"),
+        Flag(f"{_BOT} (default: optimal)", "BOT", "*"),
         "people real-dice starts save resume loadout rival-loadout seed rules set no-cache",
     ),
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),

@@ -89,7 +89,7 @@ def _call(name: str, keywords: dict[str, Any]) -> Any:
     if name in ("score", "advise"):
         first = [" ".join(first[0])] if first[0] else []
     if name == "score":  # the function gives only the points
-        from sim.questions.score.result import ScoredThrow
+        from sim.questions.score.command import ScoredThrow
         from sim.rulebook import typed_dice
 
         return ScoredThrow(typed_dice.throw(first[0], keywords["rules"], keywords.get("loadout")))

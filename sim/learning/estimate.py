@@ -21,19 +21,21 @@ _TOTAL_KNOTS = 20
 
 
 class Axis(NamedTuple):
-    """For each whole value from `least` on: the knot below it, and how far it is to the next."""
+    """Where each whole value from `least` on lies: past which knot, and how far to the next."""
 
     least: int
     knot: Ints
     share: Floats
 
 
-class Shape(NamedTuple):
+class Axes(NamedTuple):
+    """All that a kernel needs to find a position in the weights."""
+
     terms: Terms
     need: Axis
     total: Axis
     column: Ints
-    """By hand: its place on the last axis of the weights."""
+    """Each hand's place on the last axis of the weights."""
 
 
 def knots_for(rules: Rules) -> tuple[Ints, Ints]:
@@ -50,7 +52,7 @@ def knots_for(rules: Rules) -> tuple[Ints, Ints]:
     return need, np.unique(crowded(highest_total(rules), _TOTAL_KNOTS))
 
 
-def shape_of(rules: Rules, need_knots: Ints, total_knots: Ints) -> Shape:
+def axes_of(rules: Rules, need_knots: Ints, total_knots: Ints) -> Axes:
     def axis(knots: Ints) -> Axis:
         place = np.interp(np.arange(knots[0], knots[-1] + 1), knots, np.arange(len(knots)))
         knot = np.minimum(place.astype(np.int64), len(knots) - 2)
@@ -58,13 +60,14 @@ def shape_of(rules: Rules, need_knots: Ints, total_knots: Ints) -> Shape:
 
     dice = hands_of(rules).dice
     column = np.append(dice[: rules.dice] - 1, np.arange(rules.dice, len(dice)))
-    return Shape(terms_of(rules), axis(need_knots), axis(total_knots), frozen(column))
+    return Axes(terms_of(rules), axis(need_knots), axis(total_knots), frozen(column))
 
 
 def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[int, ...]:
-    """[table, need, rival's need, total, column]. The last table is for last turns.
+    """The shape of the weights: [table, need, rival's need, total, column].
 
-    The columns are 1 die, 2 dice and so on, and then the hands with an open set.
+    The last table is for last turns. The columns are 1 die, 2 dice and so on, and then the hands
+    with an open set.
     """
     terms = terms_of(rules)
     tables = (4 if terms.entry > terms.min_bank else 1) * terms.farkle_counts**2
@@ -79,9 +82,9 @@ def _on(axis: Axis, value: int) -> tuple[int, float]:
 
 
 @inline
-def _cell(shape: Shape, tables: int, situation: Any, total: int) -> Any:
+def _cell(axes: Axes, tables: int, situation: Any, total: int) -> Any:
     score, rival, farkles, rival_farkles = situation
-    terms = shape.terms
+    terms = axes.terms
     table = farkles * terms.farkle_counts + rival_farkles
     if terms.entry > terms.min_bank:
         table = 4 * table + 2 * (score > 0) + (rival > 0)
@@ -89,29 +92,29 @@ def _cell(shape: Shape, tables: int, situation: Any, total: int) -> Any:
     if rival_need <= 0:
         need = useful_bank(terms, score, rival) - total
         table, rival_need, total = tables - 1, 0, 0
-    return table, _on(shape.need, need), _on(shape.need, rival_need), _on(shape.total, total)
+    return table, _on(axes.need, need), _on(axes.need, rival_need), _on(axes.total, total)
 
 
 @inline
-def estimate(shape: Shape, weights: Floats, situation: Any, total: int, hand: int) -> float:
+def estimate(axes: Axes, weights: Floats, situation: Any, total: int, hand: int) -> float:
     """The mover's win chance with this hand to throw."""
-    table, (i, x), (j, y), (k, z) = _cell(shape, len(weights), situation, total)
+    table, (i, x), (j, y), (k, z) = _cell(axes, len(weights), situation, total)
     value = 0.0
     for a, b, c in _CORNERS:
         share = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
-        value += share * weights[_index(table, i + a, j + b, k + c, shape.column[hand])]
+        value += share * weights[_index(table, i + a, j + b, k + c, axes.column[hand])]
     return value
 
 
 @inline
 def nudge(
-    shape: Shape, weights: Floats, situation: Any, total: int, hand: int, amount: float
+    axes: Axes, weights: Floats, situation: Any, total: int, hand: int, amount: float
 ) -> None:
     """Move the estimate of a position, each knot by its share in it."""
-    table, (i, x), (j, y), (k, z) = _cell(shape, len(weights), situation, total)
+    table, (i, x), (j, y), (k, z) = _cell(axes, len(weights), situation, total)
     for a, b, c in _CORNERS:
         share = (x if a else 1 - x) * (y if b else 1 - y) * (z if c else 1 - z)
-        weights[_index(table, i + a, j + b, k + c, shape.column[hand])] += share * amount
+        weights[_index(table, i + a, j + b, k + c, axes.column[hand])] += share * amount
 
 
 _CORNERS = tuple((a, b, c) for a in (0, 1) for b in (0, 1) for c in (0, 1))
@@ -124,12 +127,10 @@ def _index(table: int, need: int, rival_need: int, total: int, column: int) -> A
 
 
 @lean_kernel
-def estimate_all(
-    shape: Shape, weights: Floats, positions: Ints, hands: Ints, values: Floats
-) -> None:
-    """For positions as a value bot gets them, and the hand of each."""
-    step = shape.terms.step
+def estimate_all(axes: Axes, weights: Floats, positions: Ints, hands: Ints, values: Floats) -> None:
+    """Fill `values` with the win chances of positions as a value bot gets them."""
+    step = axes.terms.step
     for row in range(len(positions)):
         score, rival, total, _, farkles, rival_farkles = positions[row, :6]
         situation = score // step, rival // step, farkles, rival_farkles
-        values[row] = estimate(shape, weights, situation, total // step, hands[row])
+        values[row] = estimate(axes, weights, situation, total // step, hands[row])

@@ -12,18 +12,18 @@ from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import InputError
 from sim.base.files import PathLike, read_arrays, write_arrays
 from sim.bot.kinds import Bot, PolicyBot
-from sim.learning.estimate import Shape, estimate_all, knots_for, shape_of, weights_shape
+from sim.learning.estimate import Axes, axes_of, estimate_all, knots_for, weights_shape
 from sim.learning.self_play import play_games
 from sim.model.classes import classes_of
 from sim.policy.networks.actions import agents_detail
 from sim.policy.networks.network_policies import EstimatePolicy
-from sim.policy.networks.positions import checked_hands
+from sim.policy.networks.observation import checked_hands
 from sim.rulebook.ruleset import Rules, as_saved, from_saved
 
 FORMAT = 1
 _GAMES_PER_CALL = 2_000
 _FIRST_RATE, _LAST_RATE = 0.5, 0.002
-"""The step size falls geometrically over the run, however long that is."""
+"""The step size, which falls geometrically over the run, however long that is."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,11 +58,11 @@ class Learner:
         """
         positions = frozen(positions, np.int64)
         hands, values = checked_hands(self.rules, positions), np.empty(len(positions))
-        estimate_all(self._shape, frozen(self.weights), positions, frozen(hands), values)
+        estimate_all(self._axes, frozen(self.weights), positions, frozen(hands), values)
         return values
 
     def save(self, path: PathLike) -> None:
-        """Write an .npz file, which commands accept as a bot."""
+        """Write the learner to an .npz file, which commands accept as a bot."""
         about = {"format": FORMAT, "rules": as_saved(self.rules)}
         about |= {"seed": self.seed, "games": self.games}
         arrays = {name: getattr(self, name) for name in ("need_knots", "total_knots", "weights")}
@@ -92,8 +92,8 @@ class Learner:
             raise InputError("its weights do not fit its rules")
 
     @cached_property
-    def _shape(self) -> Shape:
-        return shape_of(self.rules, self.need_knots, self.total_knots)
+    def _axes(self) -> Axes:
+        return axes_of(self.rules, self.need_knots, self.total_knots)
 
 
 def train(rules: Rules, seed: int, games: int, advance: Callable[[int], object]) -> Learner:
@@ -104,6 +104,6 @@ def train(rules: Rules, seed: int, games: int, advance: Callable[[int], object])
     for played in range(0, games, _GAMES_PER_CALL):
         batch = min(_GAMES_PER_CALL, games - played)
         rate = _FIRST_RATE * (_LAST_RATE / _FIRST_RATE) ** (played / games)
-        play_games(learner._shape, classes, weights, rng, batch, rate)
+        play_games(learner._axes, classes, weights, rng, batch, rate)
         advance(batch)
     return learner

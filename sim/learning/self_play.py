@@ -12,7 +12,7 @@ import numpy as np
 from sim.base.arrays import Floats
 from sim.kernels.jit import inline, lean_kernel
 from sim.kernels.rolling import drawn_roll
-from sim.learning.estimate import Shape, estimate, nudge
+from sim.learning.estimate import Axes, estimate, nudge
 from sim.model.classes import Classes
 from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take, room, winning_bank
 from sim.model.hands import FRESH
@@ -21,33 +21,33 @@ from sim.model.moves import BANK, FARKLE
 _THROWING_ON, _BANKING_EARLY = 0.1, 0.02
 _OTHER_ANSWER = 0.2
 _MOST_THROWS = 2_000
-"""An untrained learner may never finish a game."""
+"""The limit on a game's throws, as an untrained learner may never finish one."""
 
 
 @lean_kernel
 def play_games(
-    shape: Shape, classes: Classes, weights: Floats, rng: Any, games: int, rate: float
+    axes: Axes, classes: Classes, weights: Floats, rng: Any, games: int, rate: float
 ) -> None:
     for _ in range(games):
-        _play_game(shape, classes, weights, rng, rate)
+        _play_game(axes, classes, weights, rng, rate)
 
 
 @inline
-def _play_game(shape: Shape, classes: Classes, weights: Floats, rng: Any, rate: float) -> None:
-    terms, hands = shape.terms, classes.hands
+def _play_game(axes: Axes, classes: Classes, weights: Floats, rng: Any, rate: float) -> None:
+    terms, hands = axes.terms, classes.hands
     situation, total, hand = (0, 0, 0, 0), 0, FRESH
     for _ in range(_MOST_THROWS):
         number, thrown = classes.of_roll[drawn_roll(hands, hand, rng.random())], hand
         ending, target, points, banks = classes.ending[number], 0.0, 0, False
         if not ending:
             target, points, hand, banks = _best_move(
-                shape, classes, weights, situation, total, number
+                axes, classes, weights, situation, total, number
             )
             ending = 0 if points else FARKLE  # every keep went past the target
         if ending:
-            target = _worth(shape, weights, situation, ending, 0, FRESH)[1]
-        error = target - estimate(shape, weights, situation, total, thrown)
-        nudge(shape, weights, situation, total, thrown, rate * error)
+            target = _worth(axes, weights, situation, ending, 0, FRESH)[1]
+        error = target - estimate(axes, weights, situation, total, thrown)
+        nudge(axes, weights, situation, total, thrown, rate * error)
         total += points
         if banks and (terms.final_round or hand_over(terms, situation, BANK, total)[0] != WON):
             banks = rng.random() >= _THROWING_ON
@@ -59,44 +59,44 @@ def _play_game(shape: Shape, classes: Classes, weights: Floats, rng: Any, rate: 
                 return
             takes = False
             if banks and may_take(terms, situation[0]):
-                taken = _offer_worth(shape, weights, situation, total, hand)
-                takes = taken > estimate(shape, weights, situation, 0, FRESH)
+                taken = _offer_worth(axes, weights, situation, total, hand)
+                takes = taken > estimate(axes, weights, situation, 0, FRESH)
                 takes ^= rng.random() < _OTHER_ANSWER
-            total, hand = (_as_taken(shape, situation, total), hand) if takes else (0, FRESH)
+            total, hand = (_as_taken(axes, situation, total), hand) if takes else (0, FRESH)
 
 
 @inline
-def _as_taken(shape: Shape, situation: Any, total: int) -> int:
-    """More than the total that wins is worth no more, and a value bot never asks about it."""
+def _as_taken(axes: Axes, situation: Any, total: int) -> int:
+    """An offer's total, cut to the least that wins, since a value bot never asks about more."""
     score, rival, _, _ = situation
-    return int(min(total, winning_bank(shape.terms, score, rival, rival)))
+    return int(min(total, winning_bank(axes.terms, score, rival, rival)))
 
 
 @inline
-def _offer_worth(shape: Shape, weights: Floats, situation: Any, total: int, hand: int) -> float:
-    return estimate(shape, weights, situation, _as_taken(shape, situation, total), hand)
+def _offer_worth(axes: Axes, weights: Floats, situation: Any, total: int, hand: int) -> float:
+    return estimate(axes, weights, situation, _as_taken(axes, situation, total), hand)
 
 
 @inline
 def _worth(
-    shape: Shape, weights: Floats, situation: Any, ending: int, gain: int, hand: int
+    axes: Axes, weights: Floats, situation: Any, ending: int, gain: int, hand: int
 ) -> tuple[int, float]:
-    """The outcome of ending a turn so, and the win chance that it leaves."""
-    outcome, handed = hand_over(shape.terms, situation, ending, gain)
+    """The outcome of a turn's ending, and the win chance that it leaves."""
+    outcome, handed = hand_over(axes.terms, situation, ending, gain)
     if outcome != GOES_ON:
         return outcome, 1.0 if outcome == WON else 0.0
-    theirs = estimate(shape, weights, handed, 0, FRESH)
-    if ending == BANK and may_take(shape.terms, handed[0]):
-        theirs = max(theirs, _offer_worth(shape, weights, handed, gain, hand))
+    theirs = estimate(axes, weights, handed, 0, FRESH)
+    if ending == BANK and may_take(axes.terms, handed[0]):
+        theirs = max(theirs, _offer_worth(axes, weights, handed, gain, hand))
     return outcome, 1 - theirs
 
 
 @inline
 def _best_move(
-    shape: Shape, classes: Classes, weights: Floats, situation: Any, total: int, number: int
+    axes: Axes, classes: Classes, weights: Floats, situation: Any, total: int, number: int
 ) -> tuple[float, int, int, bool]:
-    """Its worth, its points (0 if no keep fits), the hand that it leaves, and whether it banks."""
-    terms, hands, keeps = shape.terms, classes.hands, classes.keeps
+    """The best move of a throw: its worth, points (0 if none fits), hand left and if it banks."""
+    terms, hands, keeps = axes.terms, classes.hands, classes.keeps
     best, banked = (-np.inf, 0, 0, False), False
     # Keeps come most points first, and only these rules can make it worth banking fewer.
     every_bank = terms.final_round or terms.has_offers or terms.near_goal_differs
@@ -106,10 +106,10 @@ def _best_move(
             continue
         is_open = every_bank or not banked
         if is_open and may_bank(terms, hands, situation[0], total + points, hand):
-            outcome, worth = _worth(shape, weights, situation, BANK, total + points, hand)
+            outcome, worth = _worth(axes, weights, situation, BANK, total + points, hand)
             if outcome == WON and not terms.final_round:
                 return worth, points, hand, True
             best, banked = ((worth, points, hand, True) if worth > best[0] else best), True
-        worth = estimate(shape, weights, situation, total + points, hand)
+        worth = estimate(axes, weights, situation, total + points, hand)
         best = (worth, points, hand, False) if worth > best[0] else best
     return best

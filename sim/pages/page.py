@@ -51,7 +51,7 @@ class Result(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """The result as `--json` prints it."""
 
     @abstractmethod
     def _page(self) -> list[Block]: ...
@@ -150,9 +150,9 @@ def _block_html(block: Block) -> str:
         return f"<section><h4>{text(block.title)}</h4><ul>{items}</ul></section>"
 
     def row(cells: Sequence[str], tag: str) -> str:
-        left = ' class="words" style="text-align:left"'
+        left = f'{tag} class="words" style="text-align:left"'
         parts = (
-            f"<{tag}{left * (n in block.words)}>{text(c)}</{tag}>" for n, c in enumerate(cells)
+            f"<{left if n in block.words else tag}>{text(c)}</{tag}>" for n, c in enumerate(cells)
         )
         return f"<tr>{''.join(parts)}</tr>"
 

@@ -58,7 +58,7 @@ def as_pdf(blocks: Sequence[Block]) -> bytes:
 
 @cache
 def _load_fonts() -> None:
-    """Use matplotlib's fonts, since those built into a PDF reader know only Western letters."""
+    """Register matplotlib's fonts, as those built into a PDF reader know only Western letters."""
     folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
     for name in _FONT, _BOLD:
         pdfmetrics.registerFont(TTFont(name, folder / f"{name}.ttf"))

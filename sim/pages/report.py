@@ -33,19 +33,21 @@ if TYPE_CHECKING:
 
 Plot = Callable[["Axes"], "Axes"]
 Pictures = dict[str, tuple[str, bytes]]
-"""By name: the title and the PNG."""
+"""The title and the PNG of each plot, by its name."""
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "'")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DOTS_PER_INCH = 130
 
 
 class Report(Result):
+    """A result that can be saved in a folder, as tables, plots and a page."""
+
     rules: Rules
     command: str
     """The command that repeats the run, or a comment that says why there is none."""
 
     def save(self, out: PathLike, *, force: bool = False) -> None:
-        """Write what `--out` writes."""
+        """Write the tables, plots and report to a folder, as `--out` does."""
         with (
             claiming.staging(as_path(out), self._layout(), force=force) as stage,
             waiting("writing the report"),
@@ -59,7 +61,7 @@ class Report(Result):
     def _tables(self) -> dict[str, pd.DataFrame]: ...
 
     def _plots(self) -> dict[str, Plot]:
-        """Those pictures of the layout for which this result has a method `plot_NAME`."""
+        """The plots to draw: each picture of the layout that has a method `plot_NAME` here."""
         methods = {name: getattr(self, f"plot_{name}", None) for name in self._layout().pictures}
         return {name: plot for name, plot in methods.items() if plot}
 
@@ -76,7 +78,7 @@ class Report(Result):
         return []
 
     def _manifest(self, out: Path) -> dict[str, Any]:
-        """What the manifest adds. Any further files are written here and named under "files"."""
+        """This result's own fields of the manifest. Further files are written here, as "files"."""
         return {"result": self.to_dict()}
 
     def _pictures(self) -> Pictures:
@@ -84,7 +86,7 @@ class Report(Result):
             return {name: _drawn(plot) for name, plot in self._plots().items()}
 
     def _contents(self) -> tuple[dict[str, pd.DataFrame], Pictures | None]:
-        """The tables, and the pictures if it pays to draw them meanwhile."""
+        """The tables to write, and the pictures too if it pays to draw them at the same time."""
         return self._tables(), None
 
     def _write(self, out: Path) -> None:

@@ -1,4 +1,4 @@
-"""Intervals and ratings."""
+"""Confidence intervals for rates and losses, and Elo ratings."""
 
 import math
 from typing import Any
@@ -65,7 +65,7 @@ class Ratings:
         return np.asarray((self._strength[some] - self._strength[others]) ** 2 < Z95**2 * variance)
 
     def _fit(self) -> Floats:
-        """Newton's method with conjugate gradients, which never forms a matrix of all bots."""
+        """Find the strengths by Newton's method, with no matrix of all bots ever formed."""
         strength = np.zeros(self._bots)
         for _ in range(200):
             step = self._newton_step(strength)

@@ -1,4 +1,4 @@
-"""What all plots share. The first colours are Okabe and Ito's, and lines differ in dashes too."""
+"""The style of all plots. The first colours are Okabe and Ito's; lines differ in dashes too."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -44,7 +44,7 @@ def score_map(ax: Axes | None, title: str) -> Axes:
 
 
 def label(text: object, longest: int = _LONGEST_LABEL) -> str:
-    """Users' text, shortened in the middle and never read as mathematics."""
+    """A user's text as a label, shortened in the middle and never read as mathematics."""
     plain, half = printable(str(text)).replace("\n", " "), longest // 2
     short = plain if len(plain) <= longest else f"{plain[: half - 3]}...{plain[-half:]}"
     return short.replace("$", r"\$")

@@ -12,11 +12,20 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream
 from sim.game.game import Game
 from sim.questions.options import Count
-from sim.rl.copying import Copyable, copy_game, share
-from sim.rl.frame import frame
-from sim.rl.scene import Scene, in_words
+from sim.rl.rendering import Scene, frame, in_words
 from sim.rl.seeding import Seeded
-from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, Table, is_waiting, scores_from
+from sim.rl.table import (
+    COLLECT,
+    LOSS,
+    RENDER_MODES,
+    WIN,
+    AgentTable,
+    Copyable,
+    copy_game,
+    is_waiting,
+    scores_from,
+    share,
+)
 from sim.rulebook.ruleset import RulesLike
 
 
@@ -28,11 +37,11 @@ def aec_env(
     render_mode: str | None = None,
 ) -> Any:
     """The game for 2 to 12 agents, `player_0` and on. A roll-off decides who starts."""
-    return _InOrder(_Agents(Table(rules, players, max_turns, illegal, render_mode)))
+    return _InOrder(_Agents(AgentTable(rules, players, max_turns, illegal, render_mode)))
 
 
 class _InOrder(OrderEnforcingWrapper):  # type: ignore[misc]
-    """PettingZoo's wrappers pass on no assignment, so setting `np_random` would do nothing."""
+    """PettingZoo's check on the order of calls, made to pass on a new `np_random` too."""
 
     @property
     def np_random(self) -> Any:
@@ -54,7 +63,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         "is_parallelizable": False,
     }
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: AgentTable) -> None:
         super().__init__()
         self._table, self.render_mode = table, table.render_mode
         self.feature_names, self.action_names = table.observer.names, table.actions.names
@@ -78,7 +87,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """`options={"scores": [...]}` starts from these scores, `player_0`'s first."""
+        """Start a game: with `options={"scores": [...]}`, from those, `player_0`'s first."""
         given = dict(options or {})
         scores = self._table.starts({"scores": given.pop("scores", None)})
         if given:  # PettingZoo's own `api_test` passes an option that nobody knows
@@ -97,7 +106,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, Any]:
-        """An agent that is not to move sees the scores from its own seat, and no legal action."""
+        """An agent's observation and mask. One that is not to move sees only the scores."""
         seat, game = self.possible_agents.index(agent), self._game
         if seat == game.player and not self.terminations.get(agent, True) and self._has_move():
             observation, mask = self._table.see(game)
@@ -134,7 +143,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         return frame(self.possible_agents, game.scores, game.player, Scene.of(game))
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Close the environment, which has nothing to release."""
 
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
         share([self._table], memo)

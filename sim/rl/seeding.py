@@ -32,7 +32,7 @@ class Seeded:
 
     @property
     def np_random(self) -> np.random.Generator:
-        """The generator. Once it is set, every later episode is drawn from it."""
+        """Gymnasium's generator. Once it is set, every later episode is drawn from it."""
         if self._np_random is None:
             self._np_random, self._np_random_seed = seeding.np_random()
         return self._np_random
@@ -50,7 +50,7 @@ class Seeded:
         return self._np_random_seed
 
     def _take_seed(self, seed: object) -> None:
-        """Give slot i the seed + i. With None, slots go on as they were."""
+        """Seed every slot, slot i with seed + i. With None, slots go on as they were."""
         if seed is not None:
             self._np_random, self._np_random_seed = seeding.np_random(_checked(seed))
         elif self._has_seed.any() or self.np_random_seed == _SET_BY_HAND:
@@ -94,7 +94,7 @@ def _checked(seed: object) -> int:
 
 
 def _in_one_word(seed: int) -> int:
-    """Gymnasium's seeds have any length, and those of the dice have 64 bits."""
+    """Fold one of Gymnasium's seeds, which have any length, into the 64 bits of the dice's."""
     while seed > MAX_SEED:
         seed = (seed >> 128 << 64) | branch(seed & MAX_SEED, seed >> 64 & MAX_SEED)
     return seed

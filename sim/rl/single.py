@@ -12,19 +12,32 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
 from sim.questions.options import Count
-from sim.rl.copying import Copyable, copy_game, share
-from sim.rl.frame import learners_frame
-from sim.rl.scene import Scene, in_words
+from sim.rl.rendering import Scene, in_words, learners_frame
 from sim.rl.seeding import Seeded
-from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, Table, is_waiting, scores_from, seated
+from sim.rl.table import (
+    COLLECT,
+    LOSS,
+    RENDER_MODES,
+    WIN,
+    AgentTable,
+    Copyable,
+    copy_game,
+    is_waiting,
+    scores_from,
+    seated,
+    share,
+)
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
 
 
 class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
-    """Episode n after `reset(seed=s)` has the dice and seats of game n of a tournament's first
-    table with seed s, the learner being its first bot."""
+    """One learner against any bots, a decision at a time.
+
+    Episode n after `reset(seed=s)` has the dice and seats of game n of a tournament's first table
+    with seed s, the learner being its first bot.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
@@ -37,14 +50,12 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
     ) -> None:
         self._opponents = seated(opponents, rules)
-        self._table = Table(rules, len(self._opponents) + 1, max_turns, illegal, render_mode)
+        self._table = AgentTable(rules, len(self._opponents) + 1, max_turns, illegal, render_mode)
         self.render_mode = self._table.render_mode
         self.observation_space = self._table.observation_space()
         self.action_space = self._table.action_space()
-        self.feature_names, self.action_names = (
-            self._table.observer.names,
-            self._table.actions.names,
-        )
+        self.feature_names = self._table.observer.names
+        self.action_names = self._table.actions.names
         self._make_slots(1)
         self._seat = 0
         self._movers: dict[int, stepwise.Mover] = {}
@@ -55,7 +66,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options={"scores": [...]}` starts from the learner's score and each opponent's."""
+        """Start a game: with `options={"scores": [...]}`, from the learner's and each rival's."""
         scores = self._table.starts(options)
         super().reset(seed=seed)
         self._take_seed(seed)
@@ -107,9 +118,8 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         places = seating(seed, 0, number, self._table.players)
         self._seat = places.index(0)
         self._movers = {
-            seat: stepwise.mover(bot, seed, 0, number, place)
+            places.index(place): stepwise.mover(bot, seed, 0, number, place)
             for place, bot in enumerate(self._opponents, 1)
-            for seat in [places.index(place)]
         }
         dice = DiceStream(seed, 0, number)
         by_seat = [scores[place] for place in places]
@@ -120,7 +130,10 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         return game.player == self._seat and is_waiting(game) and in_time
 
     def _play_to_decision(self, game: Game) -> None:
-        """Play on past `max_turns` too, as only a real decision's value can be bootstrapped."""
+        """Play on to the learner's next decision.
+
+        That may be past `max_turns`, as only a real decision's value can be bootstrapped.
+        """
         while not (game.over or self._has_move(game) or game.turns >= self._table.last_turn_played):
             if game.player == self._seat:
                 game.throw()

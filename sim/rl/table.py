@@ -1,8 +1,10 @@
-"""What the three environments share: their options, spaces, rewards and illegal actions."""
+"""What the three environments share: options, spaces, rewards, illegal actions and copies."""
 
+import copy
+import pickle
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -21,6 +23,7 @@ from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
+from sim.usercode import parcel
 
 WIN, LOSS = 1.0, -1.0
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -33,10 +36,12 @@ _OVERTIME = 1000
 """The most turns that are played past `max_turns`, to find the learner's next decision."""
 _BOUND = 1e9
 _DECISIONS = 10**8
-"""Opponents are prepared for long use."""
+"""The decisions that an opponent is prepared for, which is long use."""
 
 
-class Table:
+class AgentTable:
+    """An environment's table: its rules and limits, and what an agent sees and may do there."""
+
     def __init__(
         self,
         rules: RulesLike,
@@ -64,9 +69,8 @@ class Table:
         """The scores that the options of a `reset` start from, in points."""
         if not isinstance(options, Mapping | None):
             raise InputError(f"options is a dict, such as {{'scores': [0, 500]}}, not {options!r}")
-        for name in options or {}:
-            if name != "scores":
-                raise InputError(f"reset has no option {name!r}; its only one is 'scores'")
+        if unknown := [name for name in options or {} if name != "scores"]:
+            raise InputError(f"reset has no option {unknown[0]!r}; its only one is 'scores'")
         return starting_scores((options or {}).get("scores"), [self.rules] * self.players, "player")
 
     def see(self, game: Game | None) -> tuple[Array, Bools]:
@@ -77,7 +81,7 @@ class Table:
         return self.observer.observe(question)[0], self.actions.masks(question)[0]
 
     def see_scores(self, scores: Sequence[int]) -> tuple[Array, Bools]:
-        """Only the scores, in playing order from a seat that has no move to make."""
+        """The observation and mask of a seat with no move: only the scores, from its own on."""
         observation, mask = self.see(None)
         own, *others = np.array(scores) / self.rules.target
         observation[:2] = own, max(others)
@@ -125,8 +129,8 @@ def seated(
     """The learner's opponents, ready to play."""
     bots = naming.Resolver().bots(opponents)
     players = options.players(len(bots) + 1)
-    for bot in (bot for bot in bots if kinds_of(bot, Rules.load(rules))):
-        raise InputError(f"the environments are for fair dice only, and {bot.label} has a loadout")
+    if loaded := [bot.label for bot in bots if kinds_of(bot, Rules.load(rules))]:
+        raise InputError(f"the environments are for fair dice only, and {loaded[0]} has a loadout")
     return [stepwise.entrant(bot, Rules.load(rules), players, _DECISIONS) for bot in bots]
 
 
@@ -137,3 +141,40 @@ def is_waiting(game: Game) -> bool:
 
 def scores_from(game: Game, seat: int) -> tuple[int, ...]:
     return game.scores[seat:] + game.scores[:seat]
+
+
+class Copyable:
+    """An environment whose copies and pickles go on exactly as the original does."""
+
+    def _prepare_copy(self, memo: dict[int, Any]) -> None:
+        """Put into `memo` the copies of those parts that `copy.deepcopy` would get wrong."""
+        raise NotImplementedError
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = object.__new__(type(self))
+        self._prepare_copy(memo)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def __copy__(self) -> Self:
+        """A shallow copy, which would otherwise go through the pickle."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> bytes:
+        # Plain pickle stores a function by its name, and bots from files cannot be imported.
+        return parcel.pack(vars(self))
+
+    def __setstate__(self, packed: bytes) -> None:
+        vars(self).update(pickle.loads(packed))
+
+
+def share(things: Iterable[object], memo: dict[int, Any]) -> None:
+    """Have a deep copy share things that play never changes, such as an opponent's tables."""
+    memo.update({id(thing): thing for thing in things})
+
+
+def copy_game(game: Game | None, memo: dict[int, Any]) -> None:
+    """Have a deep copy keep a game's dice to come, where the game's own copy gets others."""
+    memo[id(game)] = pickle.loads(pickle.dumps(game))

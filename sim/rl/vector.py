@@ -1,7 +1,7 @@
 """Many games at once on the numba engine, for Gymnasium."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,29 +9,36 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from sim.base import parse
-from sim.base.arrays import Array, Bools
+from sim.base.arrays import Array, Bools, Ints
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.model.classes import Detail
+from sim.model.hands import throws_of
 from sim.policy.networks.actions import allowed
 from sim.policy.policy import Policy
 from sim.questions.options import Count
-from sim.rl.block import Block
-from sim.rl.copying import Copyable, share
+from sim.rl.rendering import Scene, learners_frame
 from sim.rl.seeding import Seeded
-from sim.rl.table import RENDER_MODES, Table, seated
+from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, AgentTable, Copyable, seated, share
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
+from sim.rulebook.scoring import scorer
+from sim.simulator.counts import NOBODY, no_counts
+from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 
+Dealer = Callable[[Ints], tuple[Array, Ints]]
+"""A function from slots of the environment to the keys and the numbers of their next games."""
+_LEARNER = 0
 _MOST_GAMES = 2**20
 
 
 class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
-    """Game i after `reset(seed=s)` plays what a single environment would with seed s + i.
+    """Many games of one learner against any bots, played side by side on the engine.
 
-    A game that has ended starts anew on the next step, whose action for it is ignored.
+    Game i after `reset(seed=s)` plays what a single environment would with seed s + i. A game that
+    has ended starts anew on the next step, whose action for it is ignored.
     """
 
     metadata = {  # noqa: RUF012
@@ -55,7 +62,7 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         if max_episode_steps not in (None, -1):  # -1 is no limit to gymnasium.make
             most_steps = parse.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
         entrants = seated(opponents, rules)
-        table = self._table = Table(rules, len(entrants) + 1, max_turns, illegal, render_mode)
+        table = self._table = AgentTable(rules, len(entrants) + 1, max_turns, illegal, render_mode)
         policies = [each for each in entrants if isinstance(each, Policy)]
         if len(policies) < len(entrants):
             raise InputError(
@@ -85,8 +92,11 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
-        """`options={"scores": [...]}` starts these games from the learner's score and each
-        opponent's. The games that follow them start from 0."""
+        """Start every game anew.
+
+        `options={"scores": [...]}` starts these games from the learner's score and each
+        opponent's. The games that follow them start from 0.
+        """
         if isinstance(options, dict) and "reset_mask" in options:
             raise InputError("games start anew by themselves, so reset takes no reset_mask")
         scores = self._table.starts(options)
@@ -107,7 +117,8 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
             raise IllegalMove(f"step takes {self.num_envs} whole-number actions")
         actions, masks = actions.astype(np.int64), self.action_masks()
         illegal = self._joined("deciding") & ~allowed(masks, actions)
-        for game in np.flatnonzero(illegal)[:1]:
+        if illegal.any():
+            game = illegal.argmax()
             self._table.object_to(actions[game], masks[game])
         for block in self._blocks:
             block.step(actions[block.part], illegal[block.part], self._next_games)
@@ -139,3 +150,108 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         infos = {"action_mask": self.action_masks().view(np.int8), "illegal_action": illegal}
         present = {f"_{name}": np.ones(self.num_envs, np.bool_) for name in infos}
         return self._joined("observations"), infos | present
+
+
+class Block:
+    """As many games as one set of lanes holds. Between steps, each waits for the learner.
+
+    A game that is forfeited or truncated is left waiting until the next is dealt over it.
+    """
+
+    def __init__(
+        self,
+        table: AgentTable,
+        shelf: Shelf,
+        policies: list[Policy],
+        part: slice,
+        most_steps: float,
+    ) -> None:
+        self._table, self.part, self._most_steps = table, part, most_steps
+        self._size = part.stop - part.start
+        self._lanes = Lanes(shelf, table.last_turn_played)
+        self._lanes.seat(policies, no_counts(table.players), self._size)
+        self._steps = np.zeros(self._size, np.int64)
+        self.playing = np.zeros(self._size, np.bool_)
+
+    @property
+    def deciding(self) -> Bools:
+        """Which games' next action counts."""
+        return self.playing & ~self._ended_early
+
+    def reset(self, dealer: Dealer, scores: Sequence[int]) -> None:
+        """Start every game from these scores. Those that follow by themselves start from 0."""
+        everywhere, usual = np.ones(self._size, np.bool_), Starts.from_nothing(len(scores))
+        steps = np.array([scores]) // self._table.observer.terms.step
+        self._lanes.start_from(usual._replace(scores=steps))
+        self._play_on(everywhere, dealer)
+        self._lanes.start_from(usual)
+        self._settle(~everywhere)
+
+    def step(self, actions: Ints, illegal: Bools, dealer: Dealer) -> None:
+        moving, waiting = self.deciding & ~illegal, self._waiting
+        moves = self._table.actions.moves(self._questions, (actions * moving)[waiting])
+        self._lanes.answer(waiting[moving[waiting]], moves[moving[waiting]])
+        self._steps += 1
+        self._play_on(~self.playing, dealer)
+        self._settle(illegal)
+
+    def in_words(self) -> list[str]:
+        lines, step = ["The game is over."] * self._size, self._table.observer.terms.step
+        scores, rivals, _, _ = self._questions.situations
+        for game, score, rival, scene in zip(
+            self._waiting, scores * step, rivals * step, self._scenes(), strict=True
+        ):
+            if self.deciding[game]:
+                lines[game] = f"The learner has {score:,} against {rival:,}, {scene}."
+        return lines
+
+    def frames(self) -> Iterator[Array]:
+        scenes = self._scenes()
+        for game in range(self._size):
+            scores = self._lanes.scores(game, _LEARNER)
+            if self._over[game]:
+                winner = self._winner[game]
+                player = None if winner == NOBODY else [*scores].index(winner)
+                yield learners_frame([*scores.values()], player, None)
+            else:
+                yield learners_frame([*scores.values()], _LEARNER, next(scenes))
+
+    def _scenes(self) -> Iterator[Scene]:
+        """What the learner has to decide on, in each game that waits."""
+        throws, hands = throws_of(self._table.rules), scorer(self._table.rules).hands
+        totals = self._questions.total * self._table.observer.terms.step
+        for total, throw in zip(totals.tolist(), self._questions.throw, strict=True):
+            dice, open_set, _ = hands[throws.hand[throw]]
+            yield Scene(total, dice, open_set, throws.throw(throw).dice)
+
+    def _play_on(self, anew: Bools, dealer: Dealer) -> None:
+        """Deal the games that start `anew`, and play every game to the learner's next move."""
+        lanes, opponents = self._lanes, range(1, self._table.players)
+        self._steps[anew] = 0
+        empty = np.flatnonzero(anew)
+        lanes.deal(empty, *dealer(empty + self.part.start))
+        while lanes.advance() or lanes.ask(opponents):
+            pass
+        turns, self._over, self._winner = lanes.outcomes()
+        self._cut_short = self._table.passes_limit(turns, self._over)
+        self._ended_early: Bools = anew & (self._over | self._cut_short)
+        self._waiting, self._questions = lanes.questions(_LEARNER)
+
+    def _settle(self, illegal: Bools) -> None:
+        """Work out the observations, masks, rewards and endings that a step returns."""
+        table, observer, early = self._table, self._table.observer, self._ended_early
+        self.terminated = illegal | (self._over & ~self._cut_short & ~early)
+        # Like Gymnasium's TimeLimit, the last step truncates even a game that it also ends.
+        self.truncated = (self._cut_short & ~early) | (self._steps >= self._most_steps)
+        self.playing = ~(self.terminated | self.truncated)
+        won = (self._winner == _LEARNER) & ~illegal
+        self.rewards = self.terminated * np.where(won, WIN, LOSS) + 0.0
+        self.observations = np.zeros((self._size, observer.size), np.float32)
+        self.masks = np.zeros((self._size, len(table.actions)), np.bool_)
+        self.observations[self._waiting] = observer.observe(self._questions)
+        self.masks[self._waiting] = table.actions.masks(self._questions)
+        self.observations[illegal], self.masks[illegal | early] = 0, False
+        self.masks[early, COLLECT] = True
+        for game in np.flatnonzero(early | (self._over & self._cut_short)).tolist():
+            scores = self._lanes.scores(game, _LEARNER)
+            self.observations[game] = table.see_scores([*scores.values()])[0]

@@ -1,4 +1,4 @@
-"""Bots from files: a user's, the built-in ones, and saved learners."""
+"""Bots from files: a user's, the built-in ones and saved learners, and their lines in a list."""
 
 import copy
 import symtable
@@ -6,11 +6,12 @@ from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from sim.base.errors import InputError
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
+from sim.bot import parameters
 from sim.bot.kinds import Bot, as_bot, is_bot, source_file
 from sim.usercode.libraries import BUILT_IN_FOLDER
 from sim.usercode.running import run_file
@@ -41,7 +42,7 @@ def built_in_bots() -> Catalogue:
 
 
 def load_file(path: Path) -> Catalogue:
-    """Run the file afresh, and return the bots that it defines."""
+    """Run a file afresh, and return the bots that it defines."""
     found = _bots_in(path)
     for name, bot in distinct(found).items():
         bot.name, bot.file = name, path
@@ -79,8 +80,30 @@ def _written_in(path: Path, thing: Any) -> bool:
 
 
 def _run(path: Path) -> tuple[ModuleType, set[str]]:
-    """The file as a module, and the names that it defines or assigns at its top level."""
+    """Run a file, and give its module and the names that it assigns at its top level."""
     source = read_bytes(path, MAX_BOT_BYTES)
     module = run_file(path, source)
     symbols = symtable.symtable(decode_source(source), str(path), "exec").get_symbols()
     return module, {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+
+
+class BotEntry(NamedTuple):
+    """A bot's line in a list of bots."""
+
+    bot: str
+    parameters: dict[str, Any]
+    about: str
+    aliases: list[str]
+
+    @classmethod
+    def of(cls, bot: Bot, aliases: list[str]) -> "BotEntry":
+        values = {name: _shown(value) for name, value in bot.parameters.items()}
+        return cls(bot.label, values, (bot.__doc__ or "").partition("\n")[0], aliases)
+
+
+def _shown(value: object) -> object:
+    """A parameter's value as JSON can hold it."""
+    if value is parameters.REQUIRED:
+        return "(required)"
+    is_finite = type(value) is float and abs(value) < 1e308
+    return value if value is None or type(value) in (bool, int, str) or is_finite else repr(value)

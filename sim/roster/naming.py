@@ -117,7 +117,7 @@ class Resolver:
                 yield from (_named(with_arguments(base, each), spec, each) for each in settings)
 
     def _with_text(self, spec: specs.Spec) -> specs.Spec:
-        """An @ belongs to an argument that may be text, unless dice seem to follow it."""
+        """Read an @ as part of a last argument that may be text, unless dice seem to follow."""
         if spec.loadout is None or not spec.arguments or looks_like_dice(spec.loadout):
             return spec
         declared, last = self._without_dice(spec).declared, spec.arguments[-1]
@@ -130,8 +130,9 @@ class Resolver:
 
 
 def _named(bot: Bot, spec: specs.Spec, arguments: tuple[specs.Argument, ...]) -> Bot:
-    """Dice that a file gave the bot show in its name too."""
-    return bot.named(spec.label(arguments) + bot._dice_label() * (spec.loadout is None))
+    """The bot under the name that was typed, with any dice that its file gave it."""
+    dice = bot._dice_label() if spec.loadout is None else ""
+    return bot.named(spec.label(arguments) + dice)
 
 
 def spec_of(label: str) -> specs.Spec:
@@ -162,12 +163,12 @@ def is_learner(file: str) -> bool:
 
 
 def is_folder(given: BotLike) -> bool:
-    """A folder may be followed by a loadout for all its bots."""
+    """Whether a name is that of a folder, which a loadout for all its bots may follow."""
     return isinstance(given, str | os.PathLike) and _is_folder(_folder_and_dice(given)[0])
 
 
 def _folder_and_dice(given: PathLike) -> tuple[PathLike, str]:
-    """An @ is part of the name wherever a folder or a file has that name."""
+    """Split FOLDER@LOADOUT, unless the @ is part of a folder's or a file's name."""
     if not isinstance(given, str) or _is_folder(given):
         return given, ""
     folder, at, loadout = given.rpartition("@")
@@ -197,7 +198,7 @@ def built_in(name: str) -> Bot:
 
 
 def built_in_name(bot: Bot) -> str | None:
-    """What `built_in` makes this bot from, but for its dice. None if nothing does."""
+    """The name from which `built_in` makes this bot, but for its dice. None if there is none."""
     bare = bot.bound((), ()) @ None
     with suppress(InputError):
         if bot.built_in and built_in(bare.label).fingerprint() == bare.fingerprint():

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,19 +15,27 @@ import joblib
 import psutil
 
 from sim.base import cache, parse
-from sim.base.errors import Failure
+from sim.base.errors import BotError, Failure, InputError, RunError
+from sim.base.files import write_text
 from sim.base.own_code import PACKAGE
 from sim.base.progress import progress
-from sim.roster import naming, specs, trial
-from sim.roster.listing import BotEntry
-from sim.rulebook.dice import Loadout
-from sim.rulebook.ruleset import Rules, as_saved
+from sim.bot.kinds import Bot
+from sim.bot.seating import dice_of, seat_rules
+from sim.roster import naming, specs
+from sim.roster.loading import BotEntry
+from sim.rulebook.dice import Die, Loadout
+from sim.rulebook.ruleset import Rules, as_saved, from_saved
+from sim.usercode import watchdog
 
 DEFAULT_TIME_LIMIT = 30
-_START = f"import sys; sys.path.insert(0, sys.argv[1]); from {trial.__name__} import main; main()"
+_GAMES, _PLAYER_CLASS_GAMES, _TURNS = 20_000, 100, 300
+"""A trial has enough games that a bot's whole table is written, so it meets every position."""
+_START = f"import sys; sys.path.insert(0, sys.argv[1]); from {__name__} import trial; trial()"
 
 
 class Screened(NamedTuple):
+    """The bots of one file that can play, and those that cannot."""
+
     passed: list[BotEntry]
     failures: list[Failure]
 
@@ -37,6 +46,8 @@ def seconds(time_limit: object) -> int:
 
 
 class Screen:
+    """Tries files of bots under some rules, several at a time."""
+
     def __init__(
         self,
         rules: Rules,
@@ -51,10 +62,10 @@ class Screen:
         self._setting |= {"no_cache": cache.is_bypassed(), "saved_dice": saved_dice or {}}
         self._running: set[subprocess.Popen[bytes]] = set()
         # Compiling the engine is not to count against any bot's time.
-        trial.play_some_games(naming.Resolver().one("threshold:300"), rules, players)
+        _play_some_games(naming.Resolver().one("threshold:300"), rules, players)
 
     def __call__(self, names: Iterable[str]) -> list[Screened]:
-        """For each FILE.py or FILE.py:NAME, its bots that can play and those that cannot."""
+        """Try the bots of each FILE.py or FILE.py:NAME."""
         listed, pool = list(names), ThreadPoolExecutor(self._jobs)
         with progress("trying the bots", len(listed), "files") as advance:
             try:
@@ -99,7 +110,10 @@ class Screen:
 def vetted(
     given: list[naming.BotLike], screen: Callable[[], Screen], *, every_file: bool
 ) -> tuple[list[naming.BotLike], list[Failure]]:
-    """The bots that pass, and the failures. Folders are tried, and files if `every_file`."""
+    """The bots that pass their trial or need none, and the failures.
+
+    Those in folders are tried, and with `every_file` those in files too.
+    """
     groups = [_files_to_try(each, every_file) for each in given]
     if not any(groups):
         return given, []
@@ -112,7 +126,7 @@ def vetted(
         for name, (passed, failed) in zip(group, results, strict=False):
             failures += failed
             whole_file = not specs.parse(name).name
-            kept += [entry.bot for entry in passed] if whole_file else [name] * len(passed)
+            kept += [entry.bot if whole_file else name for entry in passed]
     return kept, failures
 
 
@@ -132,3 +146,44 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
     except psutil.Error:
         pass
     process.kill()
+
+
+def trial() -> None:
+    """Try one bot, in the process that a `Screen` has started for it, and note how it went."""
+    task, notes, lock = json.loads(sys.argv[2]), {}, threading.Lock()
+
+    def note(**more: Any) -> None:
+        with lock:
+            notes.update(more)
+            write_text(Path(task["notes"]), json.dumps(notes))
+
+    watchdog.report_stalls(lambda where: note(where=where))
+    saved_dice = {
+        bot: Loadout(Die(name, tuple(kind)) for name, kind in dice)
+        for bot, dice in task["saved_dice"].items()
+    }
+    try:
+        bots = naming.Resolver(saved_dice).bots(task["name"])
+        # A range is tried by its first setting.
+        bots = bots[:1] if specs.parse(task["name"]).name else bots
+        bot = bots[task["place"]]
+        note(bot=bot.label, count=len(bots))
+        with cache.bypassed(task["no_cache"]):
+            _play_some_games(bot, from_saved(task["rules"]), task["players"])
+        note(entry=BotEntry.of(bot, [])._asdict())
+    except BotError as error:
+        note(failure=error.problem)
+    except (InputError, RunError) as error:
+        note(failure=f"cannot be used: {error}")
+    os._exit(0)  # whatever threads the bot has left running
+
+
+def _play_some_games(bot: Bot, rules: Rules, players: int) -> None:
+    import numpy as np
+
+    from sim.simulator.simulation import simulate
+
+    ready = bot.ready(seat_rules(bot, rules))
+    table = [ready @ dice_of(bot, rules), *[naming.Resolver().one("threshold:300")] * (players - 1)]
+    games = _PLAYER_CLASS_GAMES if table[0].is_player else _GAMES
+    simulate(table, np.arange(players)[np.newaxis], rules, games, 0, 1, max_turns=_TURNS)

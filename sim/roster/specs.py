@@ -16,6 +16,8 @@ _FILE_WITH_DICE = re.compile(r"(.*?\.(?:py|npz))@", re.IGNORECASE | re.DOTALL)
 
 
 class Range(NamedTuple):
+    """The values FIRST..LAST..STEP of an argument. A search needs no step."""
+
     low: Decimal
     high: Decimal
     step: Decimal | None
@@ -31,6 +33,8 @@ class Argument(NamedTuple):
 
 
 class Spec(NamedTuple):
+    """A bot's name as it was typed, and its parts."""
+
     text: str
     file: str | None
     name: str
@@ -43,7 +47,7 @@ class Spec(NamedTuple):
         return bot if self.loadout is None else f"{bot}@{self.loadout}"
 
     def size(self) -> int:
-        """The number of its settings."""
+        """The number of bots that the ranges in the name stand for."""
         return math.prod(_size(each.span, self.text) for each in self.arguments)
 
     def settings(self) -> Iterator[tuple[Argument, ...]]:
@@ -77,7 +81,7 @@ def of_range(text: str) -> Spec:
 
 
 def _without_loadout(text: str) -> tuple[str, str | None]:
-    """An @ may also stand in a file's name."""
+    """Split NAME@LOADOUT at the first @ that is not in the name of the bot's file."""
     in_file = _FILE.fullmatch(text) or _FILE_WITH_DICE.match(text)
     start = in_file.end(1) if in_file else 0
     name, at, loadout = text[start:].partition("@")
@@ -87,7 +91,7 @@ def _without_loadout(text: str) -> tuple[str, str | None]:
 
 
 def check_commas(spec: Spec, parameters: int) -> None:
-    """Refuse what looks like a number with a thousands separator."""
+    """Refuse arguments that look like one number with a thousands separator."""
     for before, after in itertools.pairwise(spec.arguments):
         grouped = not after.name and re.fullmatch(r"\d{3}(\.\..*)?", after.text)
         if grouped and (before.name or len(spec.arguments) > parameters):

@@ -13,8 +13,7 @@ from sim.game.turn import watched_turn
 from sim.policy.functions.asking import BotFunction
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import CannotCompile
-from sim.policy.functions.positions import Subject, Viewer
-from sim.policy.functions.sample import sample_positions
+from sim.policy.functions.positions import Subject, Viewer, sample_positions
 from tests.examples import SHORT
 
 RULES = sim.Rules()

@@ -87,7 +87,7 @@ def learner(rules):
         (lambda: sim.sweep(["threshold:300@odd", "threshold:400"]), "one loadout"),
         (lambda: sim.turns(learner @ "odd", rules=RULES, exact=True), "fair dice"),
         (lambda: sim.training_data(9, rules=loaded_rules()), "fair dice"),
-        (lambda: sim.rl.table.Table(loaded_rules(), 2, 100, "raise", None), "fair dice"),
+        (lambda: sim.rl.table.AgentTable(loaded_rules(), 2, 100, "raise", None), "fair dice"),
         (lambda: sim.rl.table.seated(["casual@odd"], RULES), "fair dice"),
     ],
 )

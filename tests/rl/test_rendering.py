@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sim.rl.frame import frame
-from sim.rl.scene import Scene
+from sim.rl.rendering import Scene, frame
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT
 from tests.rl.playing import ID, KINDS, make, play, some_action

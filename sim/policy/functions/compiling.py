@@ -25,7 +25,7 @@ _FIELD_TYPES["last_turn"] = "?"
 
 
 class Compiled:
-    """A function over many positions at once. Its parameters are data, so settings share it."""
+    """A bot's function, compiled for many positions. All its settings share the code."""
 
     def __init__(self, function: Any, values: Mapping[str, Any], *, is_choice: bool) -> None:
         if not isinstance(function, FunctionType):
@@ -41,7 +41,7 @@ class Compiled:
         self.fields, self._is_choice = self._code.fields, is_choice
 
     def __call__(self, viewer: Viewer, positions: Positions) -> Floats:
-        """The answers, with NaN wherever Python must be asked instead."""
+        """The answers at some positions, with NaN wherever Python must be asked instead."""
         turns = np.empty(positions.shape, self._code.record)
         for name in self.fields:
             turns[name] = viewer.field(name, positions)
@@ -60,10 +60,10 @@ class _Code:
         self.fields = [name for name in FIELDS if name in names] or ["target"]
         self.record = np.dtype([(f, _FIELD_TYPES.get(f, "i8")) for f in self.fields], align=True)
         self._verdicts: dict[object, Any] = {}
-        """For the numba types of some parameters: the type of the answer, or why there is none."""
+        """The type of the answer, or why there is none, by the numba types of the parameters."""
 
         def answer_all(turns: Any, values: tuple[Any, ...], answers: Floats) -> None:
-            """As little as can be, since every line of a `try` is slow to compile."""
+            # The `try` holds as little as it can, since every line of one is slow to compile.
             for place in range(len(turns)):
                 arguments = (turns[place],) + values  # noqa: RUF005 (numba cannot splat here)
                 try:
@@ -104,12 +104,15 @@ class _Code:
 
 @lru_cache(maxsize=64)
 def _code_for(function: FunctionType, digest: str) -> _Code:
-    """numba freezes globals, so the digest of those is part of the key."""
+    """A function's compiled code. numba freezes globals, so their digest is part of the key."""
     return _Code(function)
 
 
 def _jitted(function: FunctionType, done: dict[Callable[..., Any], Any], names: set[str]) -> Any:
-    """A compiled copy, which sees only what is safe to compile. Collects the names that it uses."""
+    """A compiled copy of a function and its helpers, which sees only what is safe to compile.
+
+    The names that they use are added to `names`.
+    """
     if function in done:
         if done[function] is None:
             raise CannotCompile(f"{function.__name__} calls itself")

@@ -20,15 +20,15 @@ from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic
 
 LARGEST = 2**53 - 1
-"""Up to here whole numbers are exact as floats, so it does no harm that numba mixes the two."""
+"""The largest whole number that floats hold exactly. Below it, numba may mix the two freely."""
 _MOST_LOOPS = 10_000
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-"""Python never calls these functions, and the wrappers would double the time to compile."""
+"""Options for functions that Python never calls. Wrappers would double the time to compile."""
 _checked = numba.njit(**_NO_WRAPPERS)
 
 
 class CannotCompile(Exception):
-    """The message says why."""
+    """A function that has to run in plain Python. The message says why."""
 
 
 def jit(function: Callable[..., Any]) -> Any:
@@ -37,7 +37,7 @@ def jit(function: Callable[..., Any]) -> Any:
 
 
 def constant(value: Any) -> Any:
-    """What stands for a value in compiled code."""
+    """What stands for a value in compiled code. One that has nothing safe is refused."""
     if isinstance(value, list | tuple):
         items = map(constant, value)
         return value._make(items) if hasattr(value, "_make") else tuple(items)
@@ -61,19 +61,19 @@ def _are_plain_numbers(value: Any) -> bool:
 
 
 def _are_numbers(*kinds: Any) -> bool:
-    """Two booleans are out, since NumPy's add up to True."""
+    """Whether these types reckon as in Python. Two booleans do not: NumPy's add up to True."""
     return {types.boolean} != set(kinds) <= {types.boolean, types.int64, types.float64}
 
 
 def _are_scalars(*kinds: Any) -> bool:
-    """What compares as in Python: arrays stand in for tuples, and do not."""
+    """Whether these types compare as in Python. Arrays, which stand in for tuples, do not."""
     scalars = types.Boolean, types.Number, types.UnicodeType, types.NoneType
     return all(isinstance(kind, scalars) for kind in kinds)
 
 
 @intrinsic
 def _numbers(typing: Any, one: Any, other: Any) -> Any:
-    """Compiles only for numbers."""
+    """Do nothing, but fail to compile unless both values are numbers."""
     if not _are_numbers(types.unliteral(one), types.unliteral(other)):
         return None
     return types.none(one, other), lambda context, *_: context.get_dummy_value()
@@ -96,7 +96,10 @@ def _require_exact(context: Any, code: Any, number: Any) -> None:
 
 
 def _binary(operation: Any, accepts: Callable[..., bool] = _are_numbers) -> Any:
-    """It is written in place, since a function for each mix of types takes longer than the bot."""
+    """An operator that raises wherever its result could differ from Python's.
+
+    It is written in place, since a function for each mix of types takes longer than the bot.
+    """
 
     @intrinsic
     def checked(typing: Any, one: Any, other: Any) -> Any:
@@ -149,7 +152,7 @@ def _power(base: Any, exponent: Any) -> Any:
 
 @_checked
 def _sum(values: Any) -> Any:
-    """Of whole numbers only, as Python adds floats with more care from 3.12 on."""
+    """Add up whole numbers only, as Python adds floats with more care from 3.12 on."""
     total = 0
     for value in values:
         total = _exact(total + (value | 0))
@@ -165,7 +168,7 @@ def _float(value: Any) -> Any:
 
 @_checked
 def _count_loop(loops: int) -> int:
-    """Nothing can interrupt compiled code, so a long loop is left to Python."""
+    """Count one round of a loop. A long one is left to Python, where it can be interrupted."""
     if loops > _MOST_LOOPS:
         raise ArithmeticError
     return loops + 1
@@ -199,7 +202,7 @@ _METHODS = {name for kind in (np.ndarray, list, int, float, str, range) for name
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _Guard(FunctionPass):  # type: ignore[misc]
-    """Refuses what is not on the lists, and swaps each operator for its checked version."""
+    """A compiler pass that refuses what is not known to be safe, and checks each operator."""
 
     _name = "dice10000_guard"
 

@@ -14,9 +14,8 @@ from sim.game.turn import turn_after, turn_offered
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
 from sim.model.course import may_bank, useful_bank
-from sim.policy.functions.asking import BotFunction
+from sim.policy.functions.asking import AnswerTables, BotFunction, tabulate
 from sim.policy.functions.positions import Positions, Subject, keeps_shown, situation_aspects, views
-from sim.policy.functions.tabulating import AnswerTables, tabulate
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.policy.playbook_writer import NO_OFFERS, Answers, KeepTree, PlaybookWriter, keep_tree
 from sim.policy.points import PointsPolicy, takes_for_points
@@ -32,13 +31,15 @@ _COMPILED_CALLS_PER_QUESTION = 50
 _MOST_ROWS = 30_000_000
 _ROWS_PER_BATCH = 100_000
 _MOVES_PER_BATCH, _MOST_MOVES = 2**26, 2**28
-"""These bind only with mixed dice, whose rows are long."""
+"""Limits on a playbook's moves, which bind only with mixed dice, whose rows are long."""
 
 
 class FunctionPolicy(Policy):
-    """Tabulated where the functions read few fields, and otherwise asked: compiled if possible.
+    """The policy of a `@strategy`: a table if its functions read few fields, and otherwise asked.
 
-    With no function for offers, it takes those that are worth more points than a fresh turn.
+    The functions come with their parameters, and are compiled if possible. With none for offers, it
+    takes those that are worth more points than a fresh turn. With a `cache_key`, the playbook is
+    kept on disk.
     """
 
     def __init__(
@@ -49,7 +50,6 @@ class FunctionPolicy(Policy):
         calls: Mapping[Subject, partial[Any]],
         cache_key: str | None,
     ) -> None:
-        """The functions come with their parameters. With a key, the playbook is kept on disk."""
         super().__init__(name, rules, Detail.FACES)
         self._key = cache_key and (cache_key, rules, players)
         self._functions = {
@@ -91,7 +91,7 @@ class FunctionPolicy(Policy):
         return self._take.answers(Positions.of(offers.situations, offers.total, shown, hands)) > 0
 
     def _own_move(self, game: Game) -> Move:
-        """Plain Python from end to end, so that tests can hold the tables against it."""
+        """The move in one game, in plain Python, so that tests can hold the tables against it."""
         keep, rate = game.keeps()[0], self._rate
         if rate:
             keep = max(game.keeps(), key=lambda keep: rate.answer(turn_after(game, keep)))
@@ -113,7 +113,7 @@ class FunctionPolicy(Policy):
         self._studied = True
 
     def _read_so_far(self) -> frozenset[str]:
-        """With what the rules and the default for offers add."""
+        """The aspects read by the functions, by the rules, or by the default for offers."""
         read = [each.viewer.aspects(each.read.copy()) for each in self._functions.values()]
         read += [self._for_points.aspects] if self._for_points else []
         return frozenset({"score"} if self.terms.near_goal_differs else ()).union(*read)
@@ -170,7 +170,7 @@ class FunctionPolicy(Policy):
         return writer.finish(grid, plan_of_situation)
 
     def _default_takes(self, situations: Situations) -> tuple[Answers, Ints]:
-        """The answers to offers that it has no function for, and each situation's table of them."""
+        """The default answers to offers, and which table of them each situation has."""
         if not self._for_points:
             return NO_OFFERS, 0 * situations.score
         examples, kind = self._for_points.kinds(situations)

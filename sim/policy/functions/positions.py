@@ -1,24 +1,32 @@
-"""Positions after a keep in bulk, and the fields of `turn` that they give."""
+"""Positions after a keep in bulk, the fields of `turn` that they give, and a sample of them."""
 
 from collections.abc import Collection, Iterator
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.base.arrays import Array, Ints, distinct_rows, frozen
+from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.game.game import Game, hand_after
+from sim.game.record import Move
 from sim.game.turn import FIELDS
 from sim.model.classes import Detail, Keeps, classes_of
 from sim.model.course import is_last_turn, may_bank, terms_of
-from sim.model.hands import hands_of
+from sim.model.hands import hands_of, throws_of
 from sim.model.keeps import FACES, FACES_NUMBER
 from sim.policy.situations import EVERYTHING, Situations
+from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.throws import face_counts
 
 _FACE_COUNTS = [face_counts(dice) for dice in FACES]
 _FACE_ARRAY = frozen(_FACE_COUNTS, np.int64)
+_DRAWN_POSITIONS = 17_000
+_PLAYED_THROWS = 1_000
+_OPENING_THROWS = 12
+_LONGEST_GAME = 200
 _KEEP_COLUMNS = ("points", "hand", "thrown", "kept")
 _SOURCE = {"dice": "hand", "farkle_chance": "hand"}
 
@@ -32,7 +40,10 @@ class Subject(Enum):
 
 
 class Positions(NamedTuple):
-    """Columns that broadcast together, in steps. `thrown` and `kept` are places in `FACES`."""
+    """Positions after a keep, as columns that broadcast together.
+
+    Points are in steps. `thrown` and `kept` are places in `FACES`.
+    """
 
     score: Ints
     rival: Ints
@@ -46,7 +57,7 @@ class Positions(NamedTuple):
 
     @classmethod
     def of(cls, situations: Situations, total: Ints, keeps: Keeps, keep: Ints) -> "Positions":
-        """`total` includes the keep."""
+        """The positions after these keeps, whose points `total` already includes."""
         return cls(*situations, total, *(getattr(keeps, c)[keep] for c in _KEEP_COLUMNS))
 
     @property
@@ -103,7 +114,7 @@ class Viewer:
         return zip(*map(column, FIELDS), strict=True)
 
     def aspects(self, fields: Collection[str]) -> frozenset[str]:
-        """What those fields of `turn` are made from: columns, "entered" and "last_turn"."""
+        """What some fields of `turn` are made from: columns, "entered" and "last_turn"."""
         aspects = {_SOURCE.get(name, name) for name in fields} - {"target", "players", "can_bank"}
         if "can_bank" in fields and self._bank_varies:
             aspects |= {"total", "score" if self.terms.near_goal_differs else "entered", "hand"}
@@ -112,7 +123,7 @@ class Viewer:
         return frozenset(aspects)
 
     def distinct(self, positions: Positions, fields: Collection[str]) -> tuple[Ints, Ints]:
-        """Group flat positions that those fields cannot tell apart, as `distinct_rows` does."""
+        """Group flat positions that some fields cannot tell apart, as `distinct_rows` does."""
         columns = positions._asdict() | Situations(*positions[:4]).aspects(self.terms)
         chosen = [columns[aspect] for aspect in sorted(self.aspects(fields))]
         return distinct_rows(np.zeros_like(positions.total), *chosen)
@@ -123,7 +134,7 @@ def situation_aspects(aspects: frozenset[str]) -> frozenset[str]:
 
 
 def keeps_shown(rules: Rules, detail: Detail, subject: Subject) -> Keeps:
-    """An offer of each hand is shown as a keep of no dice."""
+    """The keeps that a function is asked about. An offer of a hand is a keep of no dice."""
     if subject is not Subject.OFFER:
         return classes_of(rules, detail).keeps
     hands = np.arange(len(hands_of(rules).dice))
@@ -135,7 +146,7 @@ def keeps_shown(rules: Rules, detail: Detail, subject: Subject) -> Keeps:
 def views(
     rules: Rules, detail: Detail, aspects: frozenset[str], subject: Subject
 ) -> tuple[Ints, Ints]:
-    """The keeps that look different in those aspects.
+    """The keeps that look different in some aspects.
 
     Returns the cheapest keep of each view among the keeps by faces, and the view of each keep at
     the detail given.
@@ -144,8 +155,62 @@ def views(
     cheapest_first = np.argsort(every.points, kind="stable")
     columns = [
         np.concatenate([getattr(every, name)[cheapest_first], getattr(own, name)])
-        * (name in aspects)
         for name in _KEEP_COLUMNS
+        if name in aspects
     ]
-    first, view = distinct_rows(*columns)
+    first, view = distinct_rows(np.zeros(len(every.points) + len(own.points), np.int64), *columns)
     return frozen(cheapest_first[first]), frozen(view[len(cheapest_first) :])
+
+
+@lru_cache(maxsize=4)
+def sample_positions(rules: Rules, as_offers: bool) -> Positions:
+    """The positions on which a compiled bot is compared with Python.
+
+    First come those of some games from 0-0 on, and then more that are drawn from all there are.
+    """
+    columns = zip(_played(rules), _drawn(rules), strict=True)
+    sample = Positions._make(np.concatenate(both) for both in columns)
+    if not as_offers:
+        return sample
+    no_dice = np.full_like(sample.kept, FACES_NUMBER[()])
+    return sample._replace(points=0 * sample.points, thrown=no_dice, kept=no_dice)
+
+
+def _played(rules: Rules) -> Positions:
+    """The position after every keep of every throw of some games.
+
+    Most of those stop early, since all real games meet the opening.
+    """
+    rng, step, rows = np.random.default_rng(0), terms_of(rules).step, []
+    throws = games = 0
+    while throws < _PLAYED_THROWS:
+        game = Game(rules, seed=games, first=0, loadouts=[loadout_of(rules.kinds)] * 2)
+        games += 1
+        longest = _OPENING_THROWS if games % 8 else _LONGEST_GAME
+        while not game.over and len(game.history) < longest:
+            game.throw()
+            situation, throws = [int(column[0]) for column in Situations.of_game(game)], throws + 1
+            for keep in game.keeps():
+                points = (game.total + keep.points) // step, keep.points // step
+                dice = FACES_NUMBER[tuple(game.showing)], FACES_NUMBER[tuple(keep.dice)]
+                hand = throws_of(rules).hand_number[hand_after(game, keep)]
+                rows.append([*situation, *points, hand, *dice])
+            if game.showing:
+                keep = game.keeps()[0]
+                game.play(Move(keep.dice, game.can_bank(keep) and rng.random() < 0.5))
+    return Positions._make(np.array(rows, np.int64).reshape(-1, len(Positions._fields)).T)
+
+
+def _drawn(rules: Rules) -> Positions:
+    """Positions drawn at random, half of them with the low totals where most choices are made."""
+    terms, classes = terms_of(rules), classes_of(rules, Detail.FACES)
+    draw: Any = partial(np.random.default_rng(0).integers, size=_DRAWN_POSITIONS)
+    keep = draw(len(classes.keeps.points))
+    before = draw(highest_total(rules)) // np.where(draw(2), 1, 16)
+    situations = Situations(
+        draw(terms.lowest, terms.goal),
+        draw(terms.lowest, highest_score(rules) + 1),
+        draw(terms.farkle_counts),
+        draw(terms.farkle_counts),
+    )
+    return Positions.of(situations, before + classes.keeps.points[keep], classes.keeps, keep)

@@ -33,6 +33,8 @@ def agents_detail(rules: Rules) -> Detail:
 
 
 class Actions:
+    """An agent's numbered actions under one rule set."""
+
     def __init__(self, rules: Rules) -> None:
         self.terms, self.detail = terms_of(rules), agents_detail(rules)
         self._classes = classes_of(rules, self.detail)
@@ -43,13 +45,14 @@ class Actions:
         self._rank, self._size = np.nonzero(has_slot)
         self._in_slots = frozen(self._ranked[:, :, self._size, self._rank])
         self.slots = tuple(
-            f"keep_{size + 1}" + f"_choice_{rank + 1}" * bool(rank)
+            f"keep_{size + 1}_choice_{rank + 1}" if rank else f"keep_{size + 1}"
             for size, rank in zip(self._size, self._rank, strict=True)
         )
         self.take = 2 * len(self.slots)
         """The action that takes an offer, if there are any. The next one declines."""
         self.names = tuple(f"{slot}_{then}" for slot in self.slots for then in ("roll", "bank"))
-        self.names += tuple(_ANSWERS) * self.terms.has_offers
+        if self.terms.has_offers:
+            self.names += tuple(_ANSWERS)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -58,7 +61,7 @@ class Actions:
         return questions.throw >= self._first_offer
 
     def keeps(self, questions: Questions) -> tuple[Ints, Ints]:
-        """Points (0 for no keep) and the hand left, by [question, slot]."""
+        """Each keep's points (0 for no keep) and the hand that it leaves, by [question, slot]."""
         number = self._classes.of_throw[questions.throw]
         points, left = self._in_slots.take(number, axis=1)
         if self.terms.exact:  # keeps that go past the target give way to the next best
@@ -90,7 +93,7 @@ class Actions:
         return packed
 
     def move_in(self, game: Game, action: int) -> Move:
-        """The same for one legal keep in a plain game, which is quicker without arrays."""
+        """The move of a legal action in a plain game, which is quicker to find without arrays."""
         size, rank = int(self._size[action >> 1]) + 1, self._rank[action >> 1]
         distinct: dict[object, Keep] = {}
         for keep in (keep for keep in game.keeps() if len(keep.dice) == size):
@@ -107,7 +110,10 @@ def allowed(masks: Bools, actions: Ints) -> Bools:
 
 @lru_cache(maxsize=16)
 def _ranked_keeps(rules: Rules) -> Ints:
-    """By [points or hand left, class, number of dice - 1, rank]. The last rank is always empty."""
+    """The points and the hand left of every keep, ranked among those of as many dice.
+
+    They are by [points or hand left, class, number of dice - 1, rank]. The last rank is empty.
+    """
     keeps = classes_of(rules, agents_detail(rules)).keeps
     places = []
     for number, (first, end) in enumerate(pairwise(keeps.first)):

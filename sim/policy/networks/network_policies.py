@@ -16,8 +16,7 @@ from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take
 from sim.model.hands import FRESH, throws_of
 from sim.model.moves import BANK
 from sim.policy.networks.actions import agents_detail, allowed
-from sim.policy.networks.observation import Observer
-from sim.policy.networks.positions import positions_of
+from sim.policy.networks.observation import Observer, positions_of
 from sim.policy.policy import Policy, Questions
 from sim.policy.situations import Situations
 from sim.policy.value_policy import TurnValues, ValuePolicy
@@ -67,7 +66,7 @@ class _Caller:
 
 
 class ActionPolicy(Policy):
-    """From observations and masks to actions."""
+    """The policy of a function from observations and masks to actions."""
 
     assisted = False
 
@@ -87,7 +86,8 @@ class ActionPolicy(Policy):
     def decide(self, questions: Questions) -> Ints:
         masks = self._observer.actions.masks(questions)
         actions = self._call(self.name, self._observer.observe(questions), masks).astype(np.int64)
-        for wrong in np.flatnonzero(~allowed(masks, actions))[:1]:
+        if not (is_allowed := allowed(masks, actions)).all():
+            wrong = is_allowed.argmin()
             where = self._in_words(questions.take([wrong]))
             raise BotError(self.name, f"chose the illegal action {actions[wrong]} {where}")
         return self._observer.actions.moves(questions, actions)
@@ -103,7 +103,7 @@ class ActionPolicy(Policy):
 
 
 class EstimatePolicy(ValuePolicy):
-    """From positions with a throw to make to the mover's win chance."""
+    """The policy of a function that estimates the win chance of a player who is to throw."""
 
     assisted = sees_past_top = False
 
@@ -132,7 +132,7 @@ class EstimatePolicy(ValuePolicy):
         return self._call(self.name, positions).astype(np.float64)
 
     def _bank(self, situations: Situations, total: Ints, hands: Ints) -> Floats:
-        """By [total, each of its hands].
+        """The win chance after banking, by [total, each of its hands].
 
         The rules say what a bank that ends the game is worth. Otherwise the rival is to move, and
         takes any offer that this same function rates above a fresh turn.

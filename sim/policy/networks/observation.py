@@ -1,17 +1,71 @@
-"""What a learning agent sees. The environments and batched bots share this."""
+"""What a learning agent sees: observations to choose an action by, and positions to value."""
+
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from sim.base.arrays import Array
+from sim.base.arrays import Array, Ints, frozen
+from sim.base.errors import InputError
 from sim.model.course import is_last_turn, least_bank, terms_of
-from sim.model.hands import throws_of
+from sim.model.hands import hands_of, throws_of
 from sim.policy.networks.actions import BEST_SLOTS, Actions
-from sim.policy.networks.positions import open_columns, open_sets
 from sim.policy.policy import Questions
+from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 
 POINTS_UNIT = 1000
 _TURN = "score", "rival", "total", "dice", "least_bank", "farkles", "rival_farkles", "last_turn"
+_PLAIN_COLUMNS = "score", "rival", "total", "dice", "farkles", "rival_farkles"
+
+
+def open_columns(rules: Rules) -> tuple[str, ...]:
+    """The columns of a position that describe its open set, under rules that have one."""
+    return ("open_face", "open_dice") if rules.grow_sets else ()
+
+
+@lru_cache(maxsize=16)
+def open_sets(rules: Rules) -> Ints:
+    """The open set's face and size, or 0 with none, by [hand, each of `open_columns`]."""
+    sets = [(max(hand.open_set, default=0), len(hand.open_set)) for hand in scorer(rules).hands]
+    return frozen(np.array(sets)[:, : len(open_columns(rules))])
+
+
+def positions_of(rules: Rules, situations: Situations, total: Any, hand: Any) -> Ints:
+    """Positions as a value function gets them: rows of whole numbers, with scores in points."""
+    step, (score, rival, *counts) = terms_of(rules).step, situations
+    columns = [score * step, rival * step, total * step, hands_of(rules).dice[hand], *counts]
+    columns += [column[hand] for column in open_sets(rules).T]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
+
+
+def checked_hands(rules: Rules, positions: Ints) -> Ints:
+    """The hand in each of a user's positions, if they can be positions at all."""
+    opened = open_columns(rules)
+    columns, hands = len(_PLAIN_COLUMNS) + len(opened), _hand_by_columns(rules)
+    if positions.shape[1:] == (columns,):
+        farkles, about_hand = positions[:, 4:6], positions[:, [3, *range(6, columns)]]
+        found = hands[tuple(about_hand.clip(0, len(hands) - 1).T)]
+        counts = terms_of(rules).farkle_counts
+        if (
+            all(each.min(initial=0) >= 0 for each in (found, farkles, about_hand))
+            and (farkles < counts).all()
+        ):
+            return np.asarray(found)
+    what = "dice and farkles"
+    if opened:
+        what += ", and a set that can be open or 0, 0"
+    raise InputError(f"positions must be rows of {columns} numbers, with possible {what}")
+
+
+@lru_cache(maxsize=16)
+def _hand_by_columns(rules: Rules) -> Ints:
+    """Each hand's number by [dice, each of `open_columns`]; -1 for none, as for any 7."""
+    dice, sets = hands_of(rules).dice, open_sets(rules).T
+    hands = np.full((8,) * (1 + len(sets)), -1)
+    hands[(dice, *sets)] = np.arange(len(dice))
+    return frozen(hands)
 
 
 class Observer:
@@ -24,7 +78,7 @@ class Observer:
         self._hand, self._dice, self._open = throws.hand, throws.hands.dice, open_sets(rules) / 6
         others = [f"other_{seat}" for seat in range(1, players)] if players > 2 else []
         self.others = slice(len(_TURN) + BEST_SLOTS, len(_TURN) + BEST_SLOTS + len(others))
-        """The features that hold the other scores."""
+        """The place in an observation of the other players' scores."""
         self.names = (
             *_TURN,
             *slots[:BEST_SLOTS],
@@ -32,7 +86,7 @@ class Observer:
             *slots[BEST_SLOTS:],
             *opened,
             *(f"{slot}_{column}" for column in opened for slot in slots),
-            *["offer"] * self.terms.has_offers,
+            *(["offer"] if self.terms.has_offers else []),
         )
         self.size = len(self.names)
 
@@ -52,6 +106,7 @@ class Observer:
         if self.size > self.others.stop:
             # An empty slot has the fresh hand, with no set open.
             more = [shown[:, BEST_SLOTS:], self._open[hand], *(each[left] for each in self._open.T)]
-            offer = [self.actions.is_offer(questions)] * terms.has_offers
-            seen[:, self.others.stop :] = np.column_stack([*more, *offer])
+            if terms.has_offers:
+                more.append(self.actions.is_offer(questions))
+            seen[:, self.others.stop :] = np.column_stack(more)
         return seen

@@ -10,7 +10,7 @@ import pandas as pd
 from sim.base import parse
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
-from sim.pages.named_dice import dice_fields
+from sim.pages.formatting import dice_fields
 from sim.questions.advice.asked import Asked, Words
 from sim.questions.advice.choice import ACTIONS, Options
 from sim.questions.advice.columns import Column, each

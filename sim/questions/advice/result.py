@@ -11,8 +11,7 @@ from sim.base import prose
 from sim.base.prose import percent
 from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
-from sim.pages.formatting import ENDINGS, interval
-from sim.pages.named_dice import dice_fields
+from sim.pages.formatting import ENDINGS, dice_fields, interval
 from sim.pages.page import Block, Finding, Result, Table
 from sim.rulebook.dice import Loadout, places_of, spell
 from sim.rulebook.ruleset import Rules

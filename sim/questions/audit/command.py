@@ -11,8 +11,8 @@ from sim.base.threads import together
 from sim.bot.kinds import Bot, PolicyBot, Strategy
 from sim.bot.seating import dice_of
 from sim.game.dice import chosen_seed
+from sim.pages.dice import Sides
 from sim.pages.report import command_line
-from sim.pages.sides import Sides
 from sim.policy.situations import grid_of
 from sim.questions import options
 from sim.questions.audit import grading

@@ -16,11 +16,10 @@ from sim.game.record import Offer
 from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
-from sim.pages.dice_left import DiceLeft
+from sim.pages.dice import DiceLeft, Sides, dice_name
 from sim.pages.formatting import interval, records, rules_name
 from sim.pages.page import Block, Finding, Listing
 from sim.pages.report import Report
-from sim.pages.sides import Sides, dice_name
 from sim.policy.situations import grid_of
 from sim.rulebook.dice import Loadout, spell, spell_kept
 from sim.rulebook.ruleset import Rules

@@ -1,16 +1,23 @@
-"""The `bots` command."""
+"""The `bots` command and its result: the bots that can play, and those that cannot."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from sim.base.errors import InputError
+from sim.base.errors import Failure, InputError
 from sim.base.files import PathLike, as_path
+from sim.pages.page import Block, Result, Table, listed
 from sim.questions import options
-from sim.questions.bots.result import BotList
 from sim.roster import loading, naming, specs
-from sim.roster.listing import entry_of
+from sim.roster.loading import BotEntry
 from sim.roster.screening import Screen
 from sim.rulebook.ruleset import Rules, RulesLike
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def bots(
@@ -31,7 +38,7 @@ def bots(
         options.refuse("on the built-in bots", time_limit=time_limit)
         every = loading.built_in_bots()
         entries = [
-            entry_of(bot, [other for other in every if every[other] is bot and other != name])
+            BotEntry.of(bot, [other for other in every if every[other] is bot and other != name])
             for name, bot in loading.distinct(every).items()
         ]
         return BotList(entries, [])
@@ -46,3 +53,38 @@ def bots(
         results = Screen(rules, 2, time_limit, jobs)(files)
     passed = [entry for result in results for entry in result.passed]
     return BotList(passed, [failure for result in results for failure in result.failures])
+
+
+@dataclass(frozen=True, repr=False)
+class BotList(Result):
+    """Bots that can play, and those that cannot."""
+
+    entries: list[BotEntry]
+    failures: list[Failure]
+
+    @property
+    def bots(self) -> pd.DataFrame:
+        import pandas as pd
+
+        return pd.DataFrame(self.entries, columns=list(BotEntry._fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "bots": [entry._asdict() for entry in self.entries],
+            "failures": [failure._asdict() for failure in self.failures],
+        }
+
+    def _page(self) -> list[Block]:
+        rows = [
+            [
+                "\nor ".join([entry.bot, *entry.aliases]),
+                " ".join(f"{name}={value}" for name, value in entry.parameters.items()),
+                entry.about,
+            ]
+            for entry in self.entries
+        ]
+        failures = [f"{bot} {reason}" for bot, reason in self.failures]
+        blocks = listed("Cannot play", failures)
+        if rows:
+            blocks.insert(0, Table("Bots", ["name", "parameters", "plays"], rows, (0, 1, 2)))
+        return blocks

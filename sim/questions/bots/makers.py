@@ -52,10 +52,8 @@ def most_wins(rules: RulesLike = None, *, players: Count | None = None) -> Bot:
 
     Nothing is solved until it sits down.
     """
-    rules, seats = (
-        Rules.load(rules),
-        None if players is None else parse.whole(players, "players", 2, 3),
-    )
+    rules = Rules.load(rules)
+    seats = None if players is None else parse.whole(players, "players", 2, 3)
     make = partial(_to_win, seats)
     return PolicyBot("most-wins", "Plays to win.", make, ("most wins", rules, seats), rules)
 

@@ -8,7 +8,7 @@ from sim.base.progress import progress
 from sim.game.dice import chosen_seed
 from sim.pages.report import command_line
 from sim.questions import options
-from sim.questions.compare.figures import Measured
+from sim.questions.compare.figures import Measured, differences_of, game_lengths_of, rows_of
 from sim.questions.compare.result import Comparison
 from sim.questions.compare.rule_sets import RuleSets, Settings, Sources, rule_sets
 from sim.questions.compare.rules_in_play import FEWEST_GAMES, RulesInPlay
@@ -59,6 +59,7 @@ def compare(
         for name, each in asked.by_name.items()
     ]
     with claiming.reserved(out, layout.COMPARISON, force=force), options.working(jobs, no_cache):
+        measured = _measured(tables)
         result = Comparison(
             rule_sets=asked.by_name,
             left_out=asked.left_out,
@@ -67,7 +68,10 @@ def compare(
             max_turns=longest,
             seed=seed,
             command=_command(asked, flags),
-            _measured=_measured(tables),
+            rows=rows_of(measured),
+            differences=differences_of(measured, asked.by_name),
+            game_lengths=game_lengths_of(measured),
+            _measured=measured,
             _shared=asked.shared,
         )
         if out is not None:
@@ -76,7 +80,7 @@ def compare(
 
 
 def _measured(tables: list[RulesInPlay]) -> dict[str, Measured]:
-    """Equal rule sets are played once, and share what was measured."""
+    """Measure every rule set, once all are checked. Equal ones are played once."""
     for table in tables:
         try:
             table.check()

@@ -24,7 +24,7 @@ def figure(
     even: float | None,
     ax: Axes | None,
 ) -> Axes:
-    """`values` has a row for each rule set by its name, with the figure and its two bounds."""
+    """Plot one figure of every rule set. `values` has it and its two bounds, by their names."""
     ax = style.styled(ax, f"{title}, with 95% intervals", textwrap.fill(meaning, 50), "", grid="x")
     (value, low, high), places = values.to_numpy(float).T, np.arange(len(values))
     bounded, margins = np.isfinite(high), abs(np.array([low, high]) - value)
@@ -63,9 +63,11 @@ def figure(
 def game_lengths(
     lengths: pd.DataFrame, unfinished: Mapping[str, int], players: int, ax: Axes | None
 ) -> Axes:
-    """In rounds, which hides the zigzag of who moved last."""
+    """Plot the share of games over by rounds, which hide the zigzag of who moved last."""
     names = list(unfinished)[:_CURVES]
-    title = "When a game is over" + f" (the first {_CURVES})" * (len(unfinished) > _CURVES)
+    title = "When a game is over"
+    if len(unfinished) > _CURVES:
+        title += f" (the first {_CURVES})"
     ax = style.styled(ax, title, "rounds", "share of games that are over")
     lines, widest = [], 1
     for name, look in zip(names, style.line_styles(), strict=False):
@@ -85,6 +87,6 @@ def game_lengths(
 
 
 def _lines(name: str) -> list[str]:
-    """A long name is wrapped, since cutting it short could drop the one key that sets it apart."""
+    """A name wrapped into lines, since cutting it could drop the one key that sets it apart."""
     lines = textwrap.wrap(name.replace("=[", "= ["), 34, break_on_hyphens=False)
     return list(map(style.label, lines))

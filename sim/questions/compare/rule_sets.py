@@ -26,13 +26,15 @@ Settings = Mapping[str, Any] | Iterable[str] | str | None
 
 
 class RuleSets(NamedTuple):
+    """The rule sets that a comparison was asked for."""
+
     by_name: dict[str, Rules]
     left_out: dict[str, str]
     """The combinations that make no game, and why."""
     shared: str
-    """What all have in common that their names do not say."""
+    """What all the rule sets have in common that their names do not say."""
     words: list[str] | None
-    """How the command line asks for them, if it can."""
+    """The words of a command line that asks for these rule sets, if there is one."""
 
 
 def rule_sets(sources: Sources, vary: Settings, fixed: Settings) -> RuleSets:
@@ -46,9 +48,9 @@ def rule_sets(sources: Sources, vary: Settings, fixed: Settings) -> RuleSets:
         raise InputError(f"{min(both)} is given to both --set and --vary")
     bases = bases or [("classic", "classic")]
     _require_few(len(bases) * math.prod(map(len, varied.values())), "that")
-    shared = [f"with {' '.join(itertools.starmap(_setting, changed.items()))}"] * bool(changed)
-    if len(bases) == 1 and varied:
-        shared.insert(0, bases[0][0])
+    shared = [bases[0][0]] if len(bases) == 1 and varied else []
+    if changed:
+        shared += ["with", *itertools.starmap(_setting, changed.items())]
     return RuleSets(
         *_combined(bases, varied, changed), " ".join(shared), _words(bases, varied, changed)
     )
@@ -70,7 +72,7 @@ def _combined(
     for (place, (base, source)), *values in itertools.product(enumerate(bases), *varied.values()):
         keys = dict(zip(varied, values, strict=True))
         settings = list(itertools.starmap(_setting, keys.items()))
-        name = " ".join([base] * (len(bases) > 1 or not varied) + settings)
+        name = " ".join([base, *settings] if len(bases) > 1 or not varied else settings)
         try:
             rules, own_keys = read_rules(source, changed | keys)
         except InputError as error:
@@ -139,7 +141,7 @@ def _key_and_values(text: str) -> tuple[str, str]:
 
 
 def _values(key: str, text: str) -> list[object]:
-    """Split at the commas outside brackets, and spell out ranges."""
+    """The values of one varied key, split at commas outside brackets, with ranges spelled out."""
     if _GROUPED.search(text):
         raise InputError(
             f"in --vary {key}={text} commas separate the values; write thousands without them"

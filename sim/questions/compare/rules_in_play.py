@@ -7,20 +7,35 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
 
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
-from sim.base.progress import notice
+from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
-from sim.bot.seating import dice_to_mind, seat_rules
+from sim.bot.seating import dice_of, dice_to_mind, seat_rules
+from sim.game.dice import DiceStream
+from sim.game.game import Game
 from sim.game.legal import starting_scores
-from sim.questions.compare import first_bank
-from sim.questions.compare.estimates import UNKNOWN, Estimate, Rate, deviation, from_batches, mean
-from sim.questions.compare.figures import Measured
+from sim.model import course
+from sim.model.moves import FARKLE, SIX_ALIKE, THROWN_ENDINGS, WIPE
+from sim.policy.policy import Policy
+from sim.policy.situations import ABOUT_RIVALS, Situations
+from sim.questions.compare.figures import (
+    UNKNOWN,
+    Amount,
+    Estimate,
+    Measured,
+    Rate,
+    deviation,
+    from_batches,
+    mean,
+)
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, changes
 from sim.rulebook.scoring import step_of
-from sim.simulator import simulation
+from sim.simulator import simulation, stepwise
 from sim.simulator.counts import NOBODY
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions, Field
@@ -28,17 +43,24 @@ from sim.simulator.tally import Tally
 from sim.solver.duel.board import require_room
 from sim.solver.duel.optimal import solves_quickly
 from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.turn_results import results_in
 
 FEWEST_GAMES = 100
 _MOST_GAMES = 1_000_000
 _TURNS, _PLAYER_CLASS_TURNS, _LAST_TURNS = 100_000_000, 40_000, 40_000
-"""The work of one figure by default: from a second to half a minute."""
+"""The turns played for one figure by default, which take from a second to half a minute."""
+_LEAST_CHANCE = 1e-9
+"""The least chance of banking for an exact wait. Below it, dropped positions could matter."""
+_FEWEST_OPENINGS = _FEWEST_BANKS = 30
+_MOST_ROUNDS = 100
 _PILOT_GAMES, _BATCHES = 10, 50
 _FEWEST_OPENING_TURNS, _GAMES_PER_OPENING_TURN = 2_000, 100
 
 
 @dataclass
 class RulesInPlay:
+    """One rule set at a table of one bot, whose figures are to be measured."""
+
     name: str
     rules: Rules
     bot: Bot
@@ -64,7 +86,7 @@ class RulesInPlay:
         return 2 + self.with_skill
 
     def measured(self, advance: Callable[[int], object]) -> Measured:
-        """`advance` counts the runs."""
+        """Play the games for every figure. `advance` is told of each run that is finished."""
         table = [self.bot] * self.players
         games = self._games_at(table)
         figures, lengths, unfinished = self._among_equals(games)
@@ -72,7 +94,7 @@ class RulesInPlay:
         comeback, cut_short = self._wins_of_first(table, "comeback", self._behind)
         advance(1)
         opening = max(_FEWEST_OPENING_TURNS, (self.games or _MOST_GAMES) // _GAMES_PER_OPENING_TURN)
-        wait = first_bank.wait(self.bot, self.rules, self.players, opening, self._seed("wait"))
+        wait = wait_to_bank(self.bot, self.rules, self.players, opening, self._seed("wait"))
         figures |= {"comeback": comeback, "wait": wait, "skill": UNKNOWN}
         cut = {"turns": unfinished, "comeback": cut_short, "skill": 0}
         if self.with_skill:
@@ -83,7 +105,10 @@ class RulesInPlay:
         return Measured(figures, lengths, cut)
 
     def _among_equals(self, games: int) -> tuple[dict[str, Estimate], Ints, int]:
-        """Each batch of games is a table with bots of its own, so that it is counted apart."""
+        """The figures of a table of equals, its games by their turns, and how many are unfinished.
+
+        Each batch of games is a table with bots of its own, so that it is counted apart.
+        """
         size = math.ceil(games / _BATCHES)
         tables = np.arange(math.ceil(games / size) * self.players).reshape(-1, self.players)
         played = self.players, size, len(tables), self._seed("equals"), self.max_turns
@@ -114,7 +139,7 @@ class RulesInPlay:
     def _wins_of_first(
         self, table: list[Bot], purpose: str, scores: Sequence[int] = ()
     ) -> tuple[Rate, int]:
-        """Over balanced seats. Also gives how many games were not finished."""
+        """The first bot's win rate over balanced seats, and how many games were not finished."""
         games = self._games_at(table)
         wins = self._play(table, games, purpose, scores).wins[0]
         return Rate(int(wins[0]), games), games - int(wins.sum())
@@ -128,7 +153,7 @@ class RulesInPlay:
         )
 
     def _games_at(self, table: list[Bot]) -> int:
-        """By the work that they take and never by the clock, so that a seed fixes the result."""
+        """How many games to play: by their work and never the clock, so a seed fixes the result."""
         if self.games:
             return self.games
         turns = _PLAYER_CLASS_TURNS if self.bot.ready(self._own_rules).is_player else _TURNS
@@ -167,7 +192,7 @@ class RulesInPlay:
 
     @cached_property
     def _expert(self) -> Bot:
-        """It has the same dice as the others, or its edge would not be skill."""
+        """The bot whose edge is skill, which for that has the same dice as the others."""
         return naming.Resolver().one("all-rivals") @ self.bot._loadout
 
     @property
@@ -185,6 +210,73 @@ class RulesInPlay:
         return [quarter] + [half] * (self.players - 1)
 
     def _seed(self, purpose: str) -> int:
-        """Every rule set has dice of its own, which do not depend on what it is compared with."""
+        """The seed of one run, which does not depend on what the rules are compared with."""
         words = f"{self.seed} {purpose} {sorted(changes(self.rules).items())}"
         return int.from_bytes(hashlib.sha256(words.encode()).digest()[:8])
+
+
+def wait_to_bank(bot: Bot, rules: Rules, players: int, turns: int, seed: int) -> Amount:
+    """How many turns a player takes to get on the board, the turn of the first bank included.
+
+    It is exact if the others make no difference to it, and else from about so many turns of play.
+    The turns of a final round do not count, since nobody plays those to get on the board.
+    """
+    entrant = stepwise.entrant(bot, rules, players, turns, dice_to_mind(bot, rules, [bot]))
+    exact = _exact_wait(entrant) if isinstance(entrant, Policy) else None
+    return exact or _played_wait(entrant, bot, rules, players, turns, seed)
+
+
+def _exact_wait(policy: Policy) -> Amount | None:
+    """The wait from a chain of turns, or None if it depends on the others.
+
+    Off the board, a turn leads only to another farkle count, or to a penalty.
+    """
+    terms, counts = policy.terms, policy.terms.farkle_counts
+    if course.may_take(terms, 0) or policy.aspects & ABOUT_RIVALS:
+        return None
+    scores = np.unique([*range(0, terms.lowest, -terms.penalty or -1), terms.lowest])
+    score, farkles = np.repeat(scores, counts), np.tile(np.arange(counts), len(scores))
+    ends = results_in(policy, Situations(score, 0 * score, farkles, 0 * score), 1)
+    if policy.aspects & ABOUT_RIVALS:  # following its turns brought that to light
+        return None
+    chance = dict(zip(THROWN_ENDINGS, ends.endings[ends.kind].T, strict=True))
+    if (1 - chance[FARKLE] - chance[WIPE]).min() < _LEAST_CHANCE:
+        return UNKNOWN
+    equations = sparse.eye_array(len(score), format="csc")
+    for ending in set(THROWN_ENDINGS) - {SIX_ALIKE}:
+        next_score, next_farkles = course.after_turn(terms, score, farkles, ending, 0)
+        there = np.searchsorted(scores, next_score) * counts + next_farkles
+        equations -= sparse.csc_array((chance[ending], (range(len(score)), there)), equations.shape)
+    return Amount(float(spsolve(equations, np.ones(len(score)))[-counts]))
+
+
+def _played_wait(
+    entrant: stepwise.Entrant, bot: Bot, rules: Rules, players: int, turns: int, seed: int
+) -> Amount:
+    """The wait as turns off the board for each first bank, to allow for games that end early."""
+    games: list[tuple[int, int]] = []
+    with progress("getting on the board", turns, "turns") as advance:
+        while turns > 0 or len(games) < _FEWEST_OPENINGS:
+            dice, loadouts = DiceStream(seed, 0, len(games)), [dice_of(bot, rules)] * players
+            game = Game(rules, players, first=0, dice=dice, loadouts=loadouts)
+            movers = [stepwise.mover(entrant, seed, len(games), seat) for seat in range(players)]
+            games.append(_opening(game, movers))
+            turns -= game.turns
+            advance(game.turns)
+    banks, waited = np.array(games).T
+    return from_batches(mean, banks, waited) if banks.sum() >= _FEWEST_BANKS else UNKNOWN
+
+
+def _opening(game: Game, movers: list[stepwise.Mover]) -> tuple[int, int]:
+    """Play until all are on the board. Gives how many got there, and the turns spent off it."""
+    waiting, waited = set(range(game.players)), 0
+    for turn in range(_MOST_ROUNDS * game.players):
+        if not waiting or game.over or max(game.scores) >= game.rules.target:
+            break
+        player, before = game.player, game.scores[game.player]
+        while game.turns == turn:
+            stepwise.take_step(game, movers[player])
+        waited += player in waiting
+        if game.scores[player] > before or game.winner == player:
+            waiting.discard(player)
+    return game.players - len(waiting), waited

@@ -11,7 +11,7 @@ _MOST_DICE, _MOST_WITH_FIGURES = 50, 10
 
 def faces(chances: pd.DataFrame, ax: Axes | None) -> Axes:
     """A map of chances by die (rows) and face."""
-    part = f", for the first {_MOST_DICE} dice" * (len(chances) > _MOST_DICE)
+    part = f", for the first {_MOST_DICE} dice" if len(chances) > _MOST_DICE else ""
     ax = style.styled(ax, f"The chance of each face{part}", "", "face", grid=None)
     names, shown = chances.index[:_MOST_DICE], chances.to_numpy()[:_MOST_DICE].T
     image = ax.imshow(shown, cmap="Blues", vmin=0, aspect="auto", origin="lower")
@@ -29,7 +29,7 @@ def faces(chances: pd.DataFrame, ax: Axes | None) -> Axes:
 
 
 def farkles(own: pd.DataFrame, ordinary: pd.DataFrame, name: str, ax: Axes | None) -> Axes:
-    """A dot for each hand. Both frames have `dice` and `farkle`."""
+    """Plot each hand's chance of a farkle. Both frames have `dice` and `farkle`."""
     title = "The chance of a farkle, for each choice of dice"
     ax = style.styled(ax, title, "dice thrown", "chance", grid="y")
     line = ax.plot(ordinary["dice"], ordinary["farkle"], ls="--", color=style.GREY)

@@ -24,9 +24,9 @@ from sim.solver.table.three import ThreePolicy
 from sim.storage.saved_game import Verdict
 
 _WITHIN = 0.012
-"""Rougher than `advise`, since every decision waits for its estimate."""
+"""The margin of an estimate. Wider than in `advise`, since every decision waits for one."""
 _LONGEST_TURN = 4000
-"""In steps. If half of all turns can go further, tables of points may end too soon."""
+"""The longest turn, in steps, that points can measure. Half of all turns must end by then."""
 
 
 class Coach:
@@ -59,12 +59,12 @@ class Coach:
         return f"hints and costs count {counted}, as win chances with these loadouts {why}"
 
     def measure_in(self, game: Game) -> str:
-        """At a larger table, a last turn needs no solution for its win chances."""
+        """The measure for this turn. At a larger table, last turns always have win chances."""
         is_last = game.last_turn and not self._is_duel and not self._is_loaded
         return "win chance" if is_last else self.measure
 
     def rated(self, choice: Choice, measure: str) -> list[RatedMove]:
-        """The moves, best first. Each choice is rated once, for its hint and for the review."""
+        """The moves of a choice, best first. Each is rated once, for its hint and the review."""
         places = (places_of(option.keep) for option in choice.options)
         key = measure, *choice.scores, *choice.farkles, *choice.options, *places
         if key not in self._rated:
@@ -77,7 +77,7 @@ class Coach:
         return self._rated[key]
 
     def verdict(self, choice: Choice, measure: str, made: str) -> tuple[Verdict, bool]:
-        """That on the move with these words, and whether it is exact."""
+        """The verdict on the move with these words, and whether it is exact."""
         rated = self.rated(choice, measure)
         move = next(each for each in rated if str(each) == made)
         cost = abs(rated[0].worth - move.worth)

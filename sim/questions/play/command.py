@@ -117,7 +117,7 @@ def _first(starts: str | None, players: list[Player], real_dice: bool) -> int | 
 
 
 def _bots_again(saved: SavedGame, given: list[naming.BotLike]) -> list[Bot]:
-    """A saved game never runs a file by itself, so users name their own bots again."""
+    """The bots of a saved game. It never runs a file by itself, so users name their own again."""
     wanted = _own_bots(saved)
     own = naming.Resolver({each.name: each.loadout for each in wanted}).bots(given)
     if own and not wanted:
@@ -158,7 +158,7 @@ def _own_bots(saved: SavedGame) -> list[Player]:
 def _say_how_to_go_on(log: GameLog, path: Path | None) -> None:
     with suppress(OSError):  # the terminal may be gone
         if not log.game.over:
-            say("\nLeaving the game." + " To go on with it:" * bool(path))
+            say("\nLeaving the game. To go on with it:" if path else "\nLeaving the game.")
         if path and log.game.over:
             say(f"\nThe game is saved in {path}\n")
         elif path:

@@ -17,7 +17,7 @@ from sim.storage.saved_game import SavedGame
 
 
 class _Cup(DiceStream):
-    """Gives the dice that were put in it. As a stream, it lets a bot fork it to look ahead."""
+    """A stream that gives the real dice that were put in it, and that a bot can still fork."""
 
     dice: Dice = ()
 
@@ -45,7 +45,7 @@ class GameLog:
 
     @property
     def offer(self) -> Offer | None:
-        """Unless it has been declined, which a `Game` learns only from the throw."""
+        """The offer that waits for an answer. A `Game` keeps a declined one until the throw."""
         return None if self.entries[-1:] == ["fresh"] else self.game.offer
 
     @property
@@ -58,7 +58,7 @@ class GameLog:
         return bool(is_typed) and not self.is_bots_turn
 
     def places_in_hand(self) -> list[int]:
-        """Those of a loadout's dice that are to be thrown."""
+        """The places in the mover's loadout of the dice that are to be thrown."""
         if self.game.dice_left == self.game.rules.dice:
             return list(range(self.game.rules.dice))
         last = self.game.history[-1]
@@ -66,7 +66,7 @@ class GameLog:
         return sorted({*last.dice.places} - {*last.keep.places})
 
     def answer(self, action: str) -> None:
-        """With "take" or "fresh"."""
+        """Answer an offer with "take" or "fresh"."""
         is_typed = self.waits_for_person
         if action == "take":
             self.game.take()
@@ -89,9 +89,12 @@ class GameLog:
             self._cup.dice = self._bots_dice()
         stepwise.take_step(game, self._movers[game.player])
         step = game.history[-1]
-        self.entries += ["fresh" if step.dice else "take"] * bool(offer)
-        self.entries += [f"throw {spell(step.dice)}"] * bool(step.dice)
-        self.entries += [f"{step.action} {spell(step.keep)}"] * bool(step.keep)
+        if offer:
+            self.entries.append("fresh" if step.dice else "take")
+        if step.dice:
+            self.entries.append(f"throw {spell(step.dice)}")
+        if step.keep:
+            self.entries.append(f"{step.action} {spell(step.keep)}")
 
     def undo(self, steps: int) -> list[str]:
         """Go back before what people last typed, and return those entries."""
@@ -125,16 +128,17 @@ class GameLog:
         return read_throw(marks, loadout) if loadout.kinds else read_faces(marks)
 
     def forget_undone(self) -> None:
-        """The person's entry that was just made replaces them."""
+        """Drop the entries that were undone, as a person has just made another in their place."""
         self._undone = []
         self.estimates = {n: each for n, each in self.estimates.items() if n < self._typed[-1]}
 
     def _note(self, entry: str, is_typed: bool) -> None:
-        self._typed += [len(self.entries)] * is_typed
+        if is_typed:
+            self._typed.append(len(self.entries))
         self.entries.append(entry)
 
     def _play(self, entries: Sequence[str]) -> None:
-        """From the start, with new bots."""
+        """Play these entries from the start of the game, with new bots."""
         setup = self._setup
         self._movers = {p: stepwise.mover(bot, setup.seed, p) for p, bot in self._bots.items()}
         self._cup = _Cup(setup.seed)
@@ -167,7 +171,7 @@ class GameLog:
             raise IllegalMove(f"the saved game is damaged: its entry {entry!r} does not fit")
 
     def _bots_dice(self) -> Dice:
-        """They depend on the seed, the turn and the throw alone, whatever people type or undo."""
+        """A bot's next throw among real dice, the same whatever people have typed or undone."""
         game, loadout = self.game, self.game.loadouts[self.game.player]
         throws = sum(step.turn > game.turns for step in game.history if step.dice)
         stream = DiceStream(self._setup.seed, game.turns, throws)

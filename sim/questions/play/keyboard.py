@@ -13,7 +13,7 @@ from sim.game.game import Game
 from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
 from sim.rulebook import typed_dice
-from sim.rulebook.dice import JOKER, Placed, spell
+from sim.rulebook.dice import JOKER, Placed, in_short, same_kinds, spell
 from sim.rulebook.loadouts import read_throw, without_file
 from sim.rulebook.throws import Dice
 
@@ -52,7 +52,7 @@ def say(text: str) -> None:
 
 
 def listen(prompt: str) -> str:
-    """A line of input. `EOFError` stands for every way in which there can be no more."""
+    """Read a line of input. `EOFError` stands for every way in which there can be no more."""
     try:
         return input(prose.printable(prompt)).removeprefix("\N{BYTE ORDER MARK}").strip()
     except UnicodeDecodeError:
@@ -62,7 +62,10 @@ def listen(prompt: str) -> str:
 
 
 def drawn(dice: Dice) -> str:
-    """Loaded dice stand in their places, over their names, with an x for each that is set aside."""
+    """Dice drawn in text.
+
+    Loaded dice stand in their places, over their names, with an x for each that is set aside.
+    """
     faces: list[int | None] = list(dice)
     names = [""] * len(dice)
     if isinstance(dice, Placed):
@@ -104,11 +107,12 @@ def offering(game: Game, offer: Offer) -> str:
 
 
 def read_throw_in_hand(text: str, game: Game, places: Callable[[], list[int]]) -> Dice:
-    """Real dice. `places` gives those that are in hand, of a loadout."""
+    """Read a throw of real dice. With a loadout, `places` gives those that are in hand."""
     if not re.fullmatch(_MARKS, words := " ".join(text.lower().split())):
-        too_late = " To change your last move, type undo." * words.endswith(("b", "bank"))
-        problem = f"{text.strip()!r} is not a throw.{too_late}\n"
-        raise InputError(problem * bool(words) + THROW_HELP)
+        problem = "is not a throw."
+        if words.endswith(("b", "bank")):
+            problem += " To change your last move, type undo."
+        raise _not_understood(text, problem, THROW_HELP)
     if (loadout := game.loadouts[game.player]).kinds:
         return typed_dice.real_loaded_throw(words, loadout, places())
     return typed_dice.real_throw(words, game.dice_left)
@@ -121,31 +125,37 @@ def read_answer(text: str) -> str:
         return "take"
     if words in ("f", "fresh", "n", "no"):
         return "fresh"
-    raise InputError(f"{text.strip()!r} is no answer to an offer.\n" * bool(words) + OFFER_HELP)
+    raise _not_understood(text, "is no answer to an offer.", OFFER_HELP)
+
+
+def _not_understood(text: str, problem: str, usage: str) -> InputError:
+    """The error for what was typed. An empty line gets only the usage."""
+    return InputError(f"{text.strip()!r} {problem}\n{usage}" if text.strip() else usage)
 
 
 def menu(game: Game) -> str:
-    header = "  set aside" * isinstance(game.showing, Placed)
+    header = "  set aside" if isinstance(game.showing, Placed) else ""
     width = 10 + len(str(len(game.keeps())))
     lines = [f"  {'keep':<13} {'total':>7}  {'roll on':<{width}} {'bank':<9}{header}".rstrip()]
     for number, keep in enumerate(game.keeps(), 1):
         roll = f"r{number} ({prose.count(keep.left, 'die', 'dice')})"
-        bank = f"b{number}{' (wins)' * game.wins_at_once(keep)}" if game.can_bank(keep) else "-"
+        bank = f"b{number}" if game.can_bank(keep) else "-"
+        if game.wins_at_once(keep):
+            bank += " (wins)"
         row = f"  {spell(keep.dice):<13} {game.total + keep.points:>7,}  {roll:<{width}} {bank:<9}"
         lines.append(f"{row}  {_names(keep.dice)}".rstrip())
     return "\n".join(lines)
 
 
 def _names(dice: Dice) -> str:
-    """Those of a loadout's dice, in short: 2xweighted+odd."""
+    """The names of some loaded dice, in short: 2xweighted+odd."""
     if not isinstance(dice, Placed):
         return ""
-    counts = Counter(dice.loadout[place].name for place in dice.by_place())
-    return "+".join(f"{count}x{name}" if count > 1 else name for name, count in counts.items())
+    return in_short(Counter(dice.loadout[place].name for place in dice.by_place()).items())
 
 
 def read_move(text: str, game: Game) -> Move:
-    """The move that was meant. Whether it is legal is for the game to say."""
+    """Read the move that a person typed. Whether it is legal is for the game to say."""
     words = re.sub(r" *\(.*\)", "", text.strip().lower())  # a hint names its dice in brackets
     if numbered := re.fullmatch(r"(?:([rb])(\d{0,3})|(r)oll|(b)ank)", words):
         number = int(numbered[2] or 1)
@@ -158,12 +168,12 @@ def read_move(text: str, game: Game) -> Move:
         return _named_move(named[2], named[1] == "bank", game)
     if re.fullmatch(_MARKS, words):
         raise InputError(f"say what to do after keeping: {words} roll, or {words} bank")
-    usage = HELP + f"\n{LOADOUT_HELP}" * isinstance(game.showing, Placed)
-    raise InputError(f"{text.strip()!r} is not a move.\n{usage}" if words else usage)
+    usage = f"{HELP}\n{LOADOUT_HELP}" if isinstance(game.showing, Placed) else HELP
+    raise _not_understood(text, "is not a move.", usage)
 
 
 def _named_move(marks: str, bank: bool, game: Game) -> Move:
-    """With loaded dice, faces alone will do wherever it cannot matter which dice show them."""
+    """The move that keeps the dice typed. Faces alone will do if it cannot matter which dice."""
     if not isinstance(game.showing, Placed):
         return Move(parse.faces(marks), bank)
     if "x" in marks:
@@ -177,9 +187,9 @@ def _named_move(marks: str, bank: bool, game: Game) -> Move:
 
 
 def as_listed(move: Move, game: Game) -> Move:
-    """The same move as the menu has it, which lists only one of several dice that are alike."""
+    """A move as the menu has it, which lists only one of several dice that are alike."""
     if isinstance(move.keep, Placed):
         for dice, _, _ in game.keeps():
-            if isinstance(dice, Placed) and (*dice, dice.kinds) == (*move.keep, move.keep.kinds):
+            if same_kinds(dice, move.keep):
                 return Move(dice, move.bank)
     return move

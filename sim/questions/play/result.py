@@ -47,7 +47,7 @@ class Decision(NamedTuple):
     cost: float
     ci_low: float
     ci_high: float
-    """Both are the cost itself if that is exact."""
+    """The cost's interval. Both ends are the cost itself if that is exact."""
     measure: str
     total: int
     exact: bool
@@ -58,13 +58,17 @@ class Decision(NamedTuple):
 
 
 class Share(NamedTuple):
-    """One player's luck. With exact win chances there is the rest too, and it all adds up."""
+    """One player's luck and skill, with the skill's interval. What is not known is NaN."""
 
-    measure: str
     luck: float
+    luck_measure: str
     skill: float = math.nan
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    skill_measure: str | None = None
     start: float = math.nan
     end: float = math.nan
+    """The win chances before and after, which only two players with exact ones have."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,7 +77,7 @@ class Review(Replay):
 
     _decisions: list[Decision]
     _measures: list[str]
-    """One for each person. They have the first places."""
+    """What each person's costs are counted in. People have the first places."""
     _shares: list[Share]
     saved: Path | None
     """The file that `resume` goes on from, if the game was saved."""
@@ -84,13 +88,16 @@ class Review(Replay):
 
     @property
     def measure(self) -> str:
-        """What costs are counted in: "win chance", or where that is not at hand "points", or
-        "turns" for dice that hardly ever fail. If people differ in this, it is the first one's."""
+        """What costs are counted in: "win chance", "points" or "turns".
+
+        It is points where win chances are not at hand, and turns for dice that hardly ever fail.
+        If people differ in this, it is the first one's.
+        """
         return self._measures[0]
 
     @property
     def exact(self) -> bool:
-        """False if any decision was judged by an estimate."""
+        """Whether every decision was judged exactly, and none by an estimate."""
         return all(each.exact for each in self._decisions)
 
     @property
@@ -103,8 +110,9 @@ class Review(Replay):
         mistakes are not counted in the review's `measure`, each row has its own.
         """
         slips = [each for each in self._decisions if each.is_mistake]
-        mixed = any(slip.measure != self.measure for slip in slips)
-        unused = ["exact"] + ["ci_low", "ci_high"] * self.exact + ["measure"] * (not mixed)
+        unused = ["exact", "ci_low", "ci_high"] if self.exact else ["exact"]
+        if all(slip.measure == self.measure for slip in slips):
+            unused.append("measure")
         rows = [(turn, self.players[player], *rest) for turn, player, *rest in slips]
         return pd.DataFrame(rows, columns=list(Decision._fields)).drop(columns=unused)
 
@@ -116,13 +124,9 @@ class Review(Replay):
         Otherwise those are missing, as is a bot's skill. Luck is always exact. Unless the review
         is, `ci_low` and `ci_high` are the interval of the skill.
         """
-        rows = [
-            (name, share.luck, share.measure, *self._skill(player), share.start, share.end)
-            for player, (name, share) in enumerate(zip(self.players, self._shares, strict=True))
-        ]
-        columns = "player luck luck_measure skill ci_low ci_high skill_measure start end"
-        frame = pd.DataFrame(rows, columns=columns.split())
-        return frame.drop(columns=["ci_low", "ci_high"] * self.exact)
+        rows = [(name, *share) for name, share in zip(self.players, self._shares, strict=True)]
+        frame = pd.DataFrame(rows, columns=["player", *Share._fields])
+        return frame.drop(columns=["ci_low", "ci_high"]) if self.exact else frame
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
@@ -133,27 +137,16 @@ class Review(Replay):
             "saved": self.saved and str(self.saved),
         }
 
-    def _skill(self, player: int) -> tuple[float, float, float, str | None]:
-        """With its interval and its measure."""
-        share = self._shares[player]
-        if share.measure == "win chance" or player >= len(self._measures):
-            measure = None if math.isnan(share.skill) else share.measure
-            return share.skill, share.skill, share.skill, measure
-        measure = self._measures[player]
-        own = [d for d in self._decisions if (d.player, d.measure) == (player, measure)]
-        low, high = sum(-d.ci_high for d in own), sum(-max(d.ci_low, 0.0) for d in own)
-        return sum(-each.cost for each in own), low, high, measure
-
     def _page(self) -> list[Block]:
         if not self.game.history:
             return [self._finding()]
-        return [
+        blocks = [
             *self._score_sheet(),
             self._finding(),
             *(block for person in range(len(self._measures)) for block in self._costliest(person)),
             *self._luck_blocks(),
-            *[_ESTIMATES_NOTE] * (not self.exact),
         ]
+        return blocks if self.exact else [*blocks, _ESTIMATES_NOTE]
 
     def _costliest(self, person: int) -> list[Block]:
         own = [each for each in self._decisions if each.player == person]
@@ -162,19 +155,20 @@ class Review(Replay):
         found = prose.count(len(slips), "mistake") if slips else "no mistakes"
         title = f"{self.players[person]}: {found} in {prose.count(len(own), 'decision')}"
         if not slips:
-            return [f"{title}."] * bool(own)
+            return [f"{title}."] if own else []
         shown = slips[: max(_LEAST_EACH, _MISTAKES_SHOWN // len(self._measures))]
         rows = [
             [str(s.turn), f"{s.total:,}", s.dice, *map(_typed, (s.move, s.better_move)), _cost(s)]
             for s in shown
         ]
-        title += f"; the {len(shown)} costliest" * (len(shown) < len(slips))
+        if len(shown) < len(slips):
+            title += f"; the {len(shown)} costliest"
         cost = "win chance lost" if all(s.measure == "win chance" for s in shown) else "cost"
         return [Table(title, ["turn", "total", "dice", "played", "better", cost], rows, (2, 3, 4))]
 
     def _luck_blocks(self) -> list[Block]:
         pairs = list(zip(self.players, self._shares, strict=True))
-        if self._shares[0].measure == "win chance":
+        if self._shares[0].luck_measure == "win chance":
             rows = [
                 [name, percent(s.start), _signed(s.luck), _signed(s.skill), self._end_text(s.end)]
                 for name, s in pairs
@@ -182,10 +176,10 @@ class Review(Replay):
             header = ["player", "start", "luck", "skill", "end"]
             return [Table("Luck and skill, in win chance", header, rows), _DUEL_NOTE]
         rows = [
-            [name, _signed(share.luck, share.measure), self._skill_text(player)]
+            [name, _signed(share.luck, share.luck_measure), self._skill_text(player)]
             for player, (name, share) in enumerate(pairs)
         ]
-        notes = [_LUCK_NOTES[each] for each in dict.fromkeys(s.measure for s in self._shares)]
+        notes = [_LUCK_NOTES[each] for each in dict.fromkeys(s.luck_measure for s in self._shares)]
         notes.append(_SKILL_NOTE)
         if any(each.measure != self._measures[each.player] for each in self._decisions):
             notes.append("Last turns are judged in win chance, so this skill leaves them out.")
@@ -195,12 +189,15 @@ class Review(Replay):
         return f"{chance:.0%}" if self.game.over else percent(chance)
 
     def _skill_text(self, player: int) -> str:
-        skill, low, high, measure = self._skill(player)
-        if measure is None:
+        share = self._shares[player]
+        if share.skill_measure is None:
             return "not judged"
-        is_estimate = any(each.player == player and not each.exact for each in self._decisions)
-        estimate = f" (an estimate: {_signed(low)} to {_signed(high)})" * is_estimate
-        return _signed(skill, measure) + " win chance" * (measure == "win chance") + estimate
+        text = _signed(share.skill, share.skill_measure)
+        if share.skill_measure == "win chance":
+            text += " win chance"
+        if any(each.player == player and not each.exact for each in self._decisions):
+            text += f" (an estimate: {_signed(share.ci_low)} to {_signed(share.ci_high)})"
+        return text
 
 
 def _signed(change: float, measure: str = "win chance") -> str:
@@ -211,13 +208,15 @@ def _signed(change: float, measure: str = "win chance") -> str:
 
 
 def _typed(move: str) -> str:
-    """In short, as it can be typed: 1 1 5 bank."""
+    """A move in short, as it can be typed: 1 1 5 bank."""
     return re.sub(r"^keep ([\dxj ]+) .*and (\w+)$", r"\1 \2", move)
 
 
 def _cost(slip: Decision) -> str:
-    doubt = f" +/- {100 * (slip.cost - slip.ci_low):.2f}" * (slip.ci_low < slip.cost)
-    return worth_text(slip.cost, slip.measure) + _unit(slip.measure) + doubt
+    text = worth_text(slip.cost, slip.measure) + _unit(slip.measure)
+    if slip.ci_low < slip.cost:
+        text += f" +/- {100 * (slip.cost - slip.ci_low):.2f}"
+    return text
 
 
 def _unit(measure: str) -> str:

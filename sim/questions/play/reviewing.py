@@ -1,15 +1,38 @@
-"""From the log of a game to its review."""
+"""From the log of a game to its review: what each decision cost, and what the dice did."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
+from sim.base.errors import InputError
 from sim.base.progress import progress
-from sim.game.record import Move
-from sim.questions.play import keyboard, luck
+from sim.game.game import Game, hand_after, hand_of, rules_of
+from sim.game.legal import room_to_keep
+from sim.game.record import Move, Step
+from sim.model.course import terms_of
+from sim.model.hands import throws_of
+from sim.policy.situations import Situations
+from sim.policy.value_policy import TurnValues
+from sim.questions.advice.choice import Choice, Option
+from sim.questions.play import keyboard
 from sim.questions.play.coach import Coach, choice_in
 from sim.questions.play.game_log import GameLog
-from sim.questions.play.result import Decision, Review
+from sim.questions.play.result import Decision, Review, Share
 from sim.rulebook.dice import spell
+from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer, step_of
+from sim.rulebook.throws import Dice
+from sim.solver import goals
+from sim.solver.alone import alone_policy
+
+Advance = Callable[[int], object]
+_LEAST_TOTAL = 127
+"""The least total, in steps, that values are solved to, so that one table serves most turns."""
+_alone = lru_cache(maxsize=4)(alone_policy)
 
 
 def review(log: GameLog, coaches: Sequence[Coach], saved: Path | None) -> Review:
@@ -21,14 +44,28 @@ def review(log: GameLog, coaches: Sequence[Coach], saved: Path | None) -> Review
             if decision := _judged(then, entry, coaches[then.game.player], log):
                 decisions.append(decision)
             advance(1)
-        shares = (luck.in_win_chance if is_duel else luck.in_own_turns)(log, coaches, advance)
+        shares = (in_win_chance if is_duel else in_own_turns)(log, coaches, advance)
     names = [player.name for player in players]
     measures = [coach.measure for coach, p in zip(coaches, players, strict=True) if not p.is_bot]
+    if not is_duel:
+        for person, measure in enumerate(measures):
+            own = [each for each in decisions if (each.player, each.measure) == (person, measure)]
+            shares[person] = _with_skill(shares[person], own, measure)
     return Review(log.game, names, decisions, measures, shares, saved)
 
 
+def _with_skill(share: Share, decisions: list[Decision], measure: str) -> Share:
+    """A person's luck with their skill added, which is minus all that their decisions cost."""
+    return share._replace(
+        skill=sum(-each.cost for each in decisions),
+        ci_low=sum(-each.ci_high for each in decisions),
+        ci_high=sum(-max(each.ci_low, 0.0) for each in decisions),
+        skill_measure=measure,
+    )
+
+
 def _judged(then: GameLog, entry: str, coach: Coach, whole: GameLog) -> Decision | None:
-    """None unless a person had a choice here."""
+    """The decision that an entry made, with its cost. None unless a person had a choice there."""
     game = then.game
     if not entry or then.is_bots_turn or len((choice := choice_in(then)).options) == 1:
         return None
@@ -40,3 +77,103 @@ def _judged(then: GameLog, entry: str, coach: Coach, whole: GameLog) -> Decision
     measure, known = coach.measure_in(game), whole.estimates.get(len(then.entries))
     verdict, exact = (known, False) if known else coach.verdict(choice, measure, made)
     return Decision(game.turns + 1, game.player, about, made, *verdict, measure, game.total, exact)
+
+
+def in_win_chance(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> list[Share]:
+    """The luck and the skill of two players, in win chance.
+
+    Each change in the win chance is the mover's: by a throw, or by a choice.
+    """
+    course = []
+    for then, entry in log.retraced():
+        game = then.game
+        if game.over:
+            chance = float(game.winner == game.player)
+        else:
+            chance = coaches[game.player].rated(choice_in(then), "win chance")[0].worth
+        chances = np.roll([chance, 1 - chance], game.player)
+        course.append((chances, game.player, entry.startswith("throw")))
+        advance(1)
+    luck, skill = np.zeros((2, 2))
+    for (before, mover, is_throw), (after, _, _) in pairwise(course):
+        (luck if is_throw else skill)[mover] += after[mover] - before[mover]
+    figures = np.column_stack([luck, skill, course[0][0], course[-1][0]]).tolist()
+    return [
+        Share(luck, "win chance", skill, skill, skill, "win chance", start, end)
+        for luck, skill, start, end in figures
+    ]
+
+
+def in_own_turns(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> list[Share]:
+    """Each player's luck at a table that has no exact win chances.
+
+    It is what each throw added to the points to expect of its turn, or took off the turns to come.
+    """
+    measures = ["turns" if coach.measure == "turns" else "points" for coach in coaches]
+    luck = [0.0] * len(coaches)
+    for then, entry in log.retraced():
+        player = then.game.player
+        if entry.startswith("throw") and not math.isnan(luck[player]):
+            try:
+                luck[player] += _of_throw(then, entry, measures[player], log.game.history)
+            except InputError:  # these dice have no such measure
+                luck[player] = math.nan
+        advance(1)
+    return list(map(Share, luck, measures))
+
+
+def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) -> float:
+    game, before, dice = then.game, choice_in(then), then.dice_in(entry)
+    rules, total = rules_of(game), before.options[0].total
+    if measure == "points":
+        after = before._replace(options=_options_for_points(game, dice))
+    else:
+        after = Choice.of_throw(rules, before.scores, before.farkles, total, hand_of(game), dice)
+    if after.options:
+        worth = _best(rules, measure, after)
+    elif measure == "points":
+        worth = history[len(game.history)].score - game.scores[game.player]
+    else:
+        worth = _turns_after(rules, before, history[len(game.history)])
+    return worth - _best(rules, measure, before)
+
+
+def _options_for_points(game: Game, dice: Dice) -> list[Option]:
+    """The moves that a throw would allow, where six alike count as what they would score."""
+    rules, hand, score = rules_of(game), hand_of(game), game.scores[game.player]
+    throw = scorer(rules).for_points(dice, hand.open_set)
+    options = []
+    for keep in throw.within(room_to_keep(rules, score, game.total)).keeps:
+        total, left = game.total + keep.points, throws_of(rules).hand_number[hand_after(game, keep)]
+        actions = ["roll", "bank"] if game.can_bank(keep) else ["roll"]
+        options += [Option(keep.dice, each, total // step_of(rules), left) for each in actions]
+    return options
+
+
+def _best(rules: Rules, measure: str, choice: Choice) -> float:
+    terms, score = terms_of(rules), int(choice.scores[0])
+    if measure == "points" and not (rules.four_twos_wipe or terms.near_goal_differs):
+        score = min(score, max(1, terms.lowest + terms.penalty))  # all higher ones play alike
+    furthest = 1 << max(_LEAST_TOTAL, *(option.total for option in choice.options)).bit_length()
+    bank, roll = _values(rules, measure, score, int(choice.farkles[0]), furthest)
+    return max(
+        float((bank if action == "bank" else roll)[0, min(total, bank.shape[1] - 1), hand])
+        for _, action, total, hand in choice.options
+    )
+
+
+@lru_cache(maxsize=24)
+def _values(rules: Rules, measure: str, score: int, farkles: int, total: int) -> TurnValues:
+    turn = Situations.one(score, 0, farkles)
+    if measure == "points":
+        return goals.for_points(rules, turn, total)
+    return _alone(rules).values(turn)
+
+
+def _turns_after(rules: Rules, before: Choice, step: Step) -> float:
+    """Minus the turns to come after a throw that ended the turn, as values for turns are."""
+    if step.action == "six alike":
+        return 0.0
+    terms = terms_of(rules)
+    farkles = 0 if step.action == "wipe" else (before.farkles[0] + 1) % terms.farkle_counts
+    return -float(_alone(rules).turns[step.score // terms.step - terms.lowest, farkles])

@@ -47,13 +47,12 @@ class Sitting:
 
     def _introduce(self) -> None:
         setup, game, names = self._setup, self._log.game, self._names
-        is_seeded = not setup.real_dice or setup.players[-1].is_bot
-        say(
-            f"Playing to {game.rules.target:,} under {rules_name(game.rules)}"
-            + ", with real dice" * setup.real_dice
-            + f", seed {setup.seed}" * is_seeded
-            + "."
-        )
+        about = f"Playing to {game.rules.target:,} under {rules_name(game.rules)}"
+        if setup.real_dice:
+            about += ", with real dice"
+        if not setup.real_dice or setup.players[-1].is_bot:
+            about += f", seed {setup.seed}"
+        say(f"{about}.")
         say(self._help() + "\n")
         if any(dice.kinds for dice in game.loadouts):
             for name, dice in zip(names, game.loadouts, strict=True):
@@ -103,14 +102,14 @@ class Sitting:
             names = (loadout[place].name for place in self._log.places_in_hand())
             say(f"  In the order to type: {', '.join(names)}.")
         dice = prose.count(game.dice_left, "die", "dice")
-        at_stake = f" on {game.total:,}" * bool(game.total)
+        at_stake = f" on {game.total:,}" if game.total else ""
         self._ask(f"{self._names[game.player]} throws {dice}{at_stake}", self._throw)
 
     def _heading(self) -> str:
         game = self._log.game
         standing = zip(self._names, game.scores, game.farkles, strict=True)
         scores = ", ".join(
-            f"{name} {score:,}" + f" after {prose.count(farkles, 'farkle')}" * bool(farkles)
+            f"{name} {score:,}" + (f" after {prose.count(farkles, 'farkle')}" if farkles else "")
             for name, score, farkles in standing
         )
         turn = "Last turn" if game.last_turn else f"Turn {game.turns + 1}"
@@ -182,7 +181,10 @@ class Sitting:
         self._decide(action, lambda: self._log.answer(action))
 
     def _decide(self, made: str, make: Callable[[], None]) -> None:
-        """An estimate is made at once, while the dice are gathered up, and not in the review."""
+        """Make a person's move, and judge it now if that takes an estimate.
+
+        The wait then falls while the dice are gathered up, and not in the review.
+        """
         log, coach = self._log, self._coaches[self._log.game.player]
         choice, measure, number = choice_in(log), coach.measure_in(log.game), len(log.entries)
         make()
@@ -192,7 +194,8 @@ class Sitting:
         if len(choice.options) > 1 and log.game.players > 2 and measure == "win chance":
             with suppress(InputError), waiting("judging the move"):
                 verdict, exact = coach.verdict(choice, measure, made)
-                log.estimates |= {} if exact else {number: verdict}
+                if not exact:
+                    log.estimates[number] = verdict
 
     def _entered(self) -> None:
         self._log.forget_undone()
@@ -232,6 +235,7 @@ class Sitting:
         show(ScoreSheet(self._log.game, self._names), sys.stdout)
 
     def _help(self) -> str:
-        is_loaded = any(dice.kinds for dice in self._log.game.loadouts)
-        lines = [*[keyboard.THROW_HELP] * self._setup.real_dice, keyboard.HELP]
-        return "\n".join([*lines, *[keyboard.LOADOUT_HELP] * is_loaded, keyboard.COMMAND_HELP])
+        lines = [keyboard.THROW_HELP, keyboard.HELP] if self._setup.real_dice else [keyboard.HELP]
+        if any(dice.kinds for dice in self._log.game.loadouts):
+            lines.append(keyboard.LOADOUT_HELP)
+        return "\n".join([*lines, keyboard.COMMAND_HELP])

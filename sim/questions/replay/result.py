@@ -9,8 +9,7 @@ import pandas as pd
 from sim.base import prose
 from sim.game.game import Game
 from sim.game.record import Step, transcript
-from sim.pages.formatting import records
-from sim.pages.named_dice import dice_fields
+from sim.pages.formatting import dice_fields, records
 from sim.pages.page import Block, Finding, Listing, Result, Table, listed
 
 

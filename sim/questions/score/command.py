@@ -1,18 +1,22 @@
-"""The `score` command."""
+"""The `score` function, and what the command shows: a throw with its keeps."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, overload
 
 from sim.base.errors import InputError
+from sim.pages.formatting import ENDINGS, dice_fields
+from sim.pages.page import Block, Finding, Result, Table
 from sim.rulebook import typed_dice
-from sim.rulebook.dice import Loadout
+from sim.rulebook.dice import Loadout, Placed, spell, spell_kept
 from sim.rulebook.loadouts import LoadoutLike, read_throw
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import scorer
+from sim.rulebook.throws import Throw
 
 if TYPE_CHECKING:
     from sim.base.arrays import Array, Ints
@@ -50,7 +54,7 @@ def score(dice: Any, rules: RulesLike = None, *, loadout: LoadoutLike = None) ->
 
 
 def _score_loaded(throws: Array, rules: Rules, own: Loadout) -> Ints:
-    """In plain Python, once for each throw that differs."""
+    """Score an array of throws of loaded dice, in plain Python, once for each that differs."""
     import numpy as np
 
     @cache
@@ -59,3 +63,33 @@ def _score_loaded(throws: Array, rules: Rules, own: Loadout) -> Ints:
 
     rows = throws.reshape(math.prod(throws.shape[:-1]), throws.shape[-1]).tolist()
     return np.array([points(*row) for row in rows], np.int64).reshape(throws.shape[:-1])
+
+
+@dataclass(frozen=True, repr=False)
+class ScoredThrow(Result):
+    """A throw with its keeps, or with the way that it ends a turn."""
+
+    throw: Throw
+
+    def to_dict(self) -> dict[str, Any]:
+        dice, keeps, ending = self.throw
+        fields = partial(dice_fields, "dice", with_loadout=isinstance(dice, Placed))
+        return {
+            **fields(dice),
+            "points": self.throw.points,
+            "ending": ending and ending.value,
+            "keeps": [keep._asdict() | fields(keep.dice) for keep in keeps],
+        }
+
+    def _page(self) -> list[Block]:
+        dice, keeps, ending = self.throw
+        if ending:
+            return [Finding(f"{spell(dice)} {ENDINGS[ending]}.")]
+        rows = [
+            [spell_kept(kept), f"{points:,}", f"{left} (hot dice)" if kept == dice else str(left)]
+            for kept, points, left in keeps
+        ]
+        return [
+            Finding(f"{spell(dice)} scores {self.throw.points:,}."),
+            Table("Keeps", ["keep", "points", "dice to throw"], rows),
+        ]

@@ -7,7 +7,7 @@ from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.limits import MAX_PLAYERS
 from sim.base.progress import notice
-from sim.pages.sides import Sides
+from sim.pages.dice import Sides
 from sim.policy.table_policy import TablePolicy
 from sim.questions import options
 from sim.questions.options import Count

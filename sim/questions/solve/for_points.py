@@ -6,9 +6,8 @@ import pandas as pd
 
 from sim.best_turn.cutoffs import reach
 from sim.model.course import terms_of
-from sim.pages.dice_left import DiceLeft, Left
+from sim.pages.dice import DiceLeft, Left, Sides
 from sim.pages.page import Block, Table
-from sim.pages.sides import Sides
 from sim.policy.points import PointsPolicy
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules

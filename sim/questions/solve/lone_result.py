@@ -11,10 +11,10 @@ import pandas as pd
 from sim.base import parse
 from sim.base.prose import count
 from sim.bot.kinds import Bot, PolicyBot
+from sim.pages.dice import Sides
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding, Table
 from sim.pages.report import Report, command_line
-from sim.pages.sides import Sides
 from sim.policy.situations import Situations
 from sim.questions.solve.for_points import ForPoints
 from sim.questions.solve.thresholds import MARKS, BankTotals, total_words

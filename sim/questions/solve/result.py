@@ -12,11 +12,10 @@ from sim.base.errors import InputError
 from sim.base.prose import percent
 from sim.base.threads import together
 from sim.bot.kinds import Bot, PolicyBot
-from sim.pages.dice_left import Left
+from sim.pages.dice import Left, Sides, dice_name
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding, Table
 from sim.pages.report import Pictures, Plot, Report, command_line
-from sim.pages.sides import Sides, dice_name
 from sim.policy.described import Faces, checked_hand, require_within_target
 from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
 from sim.questions.solve.card import Card

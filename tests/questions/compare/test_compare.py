@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.questions.compare import estimates, first_bank, rules_in_play
-from sim.questions.compare import page as comparison_page
+from sim.questions.compare import result as comparison_page
+from sim.questions.compare import rules_in_play
+from sim.questions.compare.figures import Rate, difference
 from sim.questions.compare.rule_sets import rule_sets
 from sim.simulator import stepwise
 from strategies import casual, threshold
@@ -102,8 +103,8 @@ def test_the_exact_wait_follows_the_farkle_count_as_real_games_do():
         return turn.total >= (50 if turn.farkles == 2 or turn.score < 0 else 2000)
 
     rules = sim.Rules(target=4000, farkle_penalty=500, lowest_score=-700, four_twos_wipe=True)
-    exact = first_bank.wait(nervous, rules, 2, 2000, 1)
-    played = first_bank._played(
+    exact = rules_in_play.wait_to_bank(nervous, rules, 2, 2000, 1)
+    played = rules_in_play._played_wait(
         stepwise.entrant(nervous, rules, 2, 1e6), nervous, rules, 2, 1200, 1
     )
     assert exact.error == 0 < played.error < 0.05
@@ -171,7 +172,7 @@ def test_the_finding_claims_what_the_intervals_support():
 
 
 def test_a_difference_of_rates_has_newcombes_interval():
-    found = estimates.difference(estimates.Rate(56, 70), estimates.Rate(48, 80), 0.025)
+    found = difference(Rate(56, 70), Rate(48, 80), 0.025)
     assert found == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
 
 
@@ -179,7 +180,7 @@ def test_a_rate_has_wilsons_interval_at_any_level():
     from scipy.stats import binomtest
 
     wanted = binomtest(3, 100).proportion_ci(0.999, "wilson")
-    assert estimates.Rate(3, 100).bounds(0.0005) == pytest.approx(tuple(wanted))
+    assert Rate(3, 100).bounds(0.0005) == pytest.approx(tuple(wanted))
 
 
 def test_equal_rule_sets_are_the_same_game():

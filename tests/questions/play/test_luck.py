@@ -6,7 +6,7 @@ import math
 import pytest
 
 import sim
-from sim.questions.play import luck
+from sim.questions.play import reviewing
 from sim.questions.play.coach import Coach
 from sim.questions.play.game_log import GameLog
 from sim.rulebook.dice import faces_of
@@ -43,7 +43,7 @@ def luck_after(measure, rules, loadout, entries):
     coaches = [Coach(log.game, player, []) for player in range(2)]
     for coach in coaches:
         coach.measure = measure
-    count = luck.in_win_chance if measure == "win chance" else luck.in_own_turns
+    count = reviewing.in_win_chance if measure == "win chance" else reviewing.in_own_turns
     return log, [share.luck for share in count(log, coaches, lambda _: None)]
 
 

@@ -1,18 +1,49 @@
-"""The dice that are left to throw, as results list them and users ask for them."""
+"""Loaded dice as results name them: each side's, and those that are left to throw."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sim.base import parse
 from sim.base.errors import InputError
 from sim.model.hands import throws_of
-from sim.rulebook.dice import Kinds, Loadout
-from sim.rulebook.loadouts import read_loadout
+from sim.rulebook.dice import Kinds, Loadout, in_short
+from sim.rulebook.loadouts import loadout_of, read_loadout
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 
+
+class Sides(NamedTuple):
+    """The loadouts of the two sides of a match. One that is empty was not named."""
+
+    own: Loadout = Loadout()
+    rival: Loadout = Loadout()
+
+    @classmethod
+    def of(cls, rules: Rules) -> "Sides":
+        """Both sides' dice, named by their weights, for results that were given no loadouts."""
+        return cls(loadout_of(rules.kinds), loadout_of(rules.rival_kinds))
+
+    @property
+    def are_fair(self) -> bool:
+        return not (self.own.kinds or self.rival.kinds)
+
+    def seated(self, rules: Rules) -> Rules:
+        """The rules as the first side meets them."""
+        return rules.with_dice(*(dice.filled(rules.dice).kinds for dice in self))
+
+    def flags(self) -> dict[str, str | None]:
+        """Both loadouts by the names of their flags, with None where no dice were named."""
+        names = "loadout", "rival_loadout"
+        return {name: str(dice) if dice else None for name, dice in zip(names, self, strict=True)}
+
+
+def dice_name(dice: Loadout) -> str:
+    return str(dice) if dice.kinds else "ordinary dice"
+
+
 Left = int | str
-"""A number of dice if all are alike, and otherwise their names: `weighted+2xordinary`."""
+"""The dice left to throw: a number if all are alike, or else names: `weighted+2xordinary`."""
 
 
 class DiceLeft:
@@ -24,7 +55,7 @@ class DiceLeft:
         plain = (hand for hand in scorer(rules).hands if not hand.open_set)
         by_risk = sorted(plain, key=lambda hand: (hand.dice, -scorer(rules).odds(hand).farkle))
         self.hands: dict[Left, Hand] = {self.name(hand): hand for hand in by_risk}
-        """From the fewest dice up, and of as many from the likeliest to farkle."""
+        """The hands by name, the fewest dice first, and then the likeliest to farkle."""
 
     def name(self, hand: Hand) -> Left:
         if not self.are_mixed:
@@ -33,7 +64,7 @@ class DiceLeft:
         for die in self._loadout:
             names[die.name] += wanted[die.kind] > 0
             wanted[die.kind] -= 1
-        return "+".join(f"{n}x{name}" if n > 1 else name for name, n in (+names).items())
+        return in_short((+names).items())
 
     def number(self, hand: Hand) -> int:
         return throws_of(self._rules).hand_number[hand]
@@ -42,7 +73,7 @@ class DiceLeft:
         return next(name for name, hand in self.hands.items() if hand.dice == dice)
 
     def read(self, given: Left | Sequence[str]) -> Hand:
-        """A number will do wherever it leaves no doubt which dice are meant."""
+        """The hand that a user means by names of dice, or by a number that leaves no doubt."""
         is_named = isinstance(given, str) and parse.number(given) is None
         if self._rules.kinds and (is_named or isinstance(given, list | tuple)):
             return self._among_own(read_loadout(given))  # type: ignore[arg-type]
