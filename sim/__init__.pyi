@@ -22,7 +22,7 @@ from .questions.compare.command import compare as compare
 from .questions.dice.command import dice as dice
 from .questions.evaluate.command import evaluate as evaluate
 from .questions.learn.command import learn as learn
-from .questions.learn.training_data import training_data as training_data
+from .questions.learn.command import training_data as training_data
 from .questions.loadout.command import loadout as loadout
 from .questions.play.command import play as play
 from .questions.replay.command import replay as replay
