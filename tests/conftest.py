@@ -1,12 +1,15 @@
+import _thread
 import gc
 import os
 import subprocess
 import sys
 import textwrap
+from threading import Timer
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sim.base.progress import Display
 from sim.cli.main import main
 
 os.environ |= {"MPLBACKEND": "agg", "DICE10000_PROGRESS": "0"}
@@ -78,3 +81,40 @@ def start():
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def reported(monkeypatch):
+    """The tasks of the progress display that have ended, by name."""
+    tasks, close = {}, Display.close
+
+    def noted(display, task):
+        tasks[task.name] = task
+        close(display, task)
+
+    monkeypatch.setattr(Display, "close", noted)
+    return tasks
+
+
+@pytest.fixture
+def estimate_of(caplog):
+    """Call something that would take ages, and press Ctrl-C once it has said how long."""
+
+    def press(record):
+        if "will take about" in record.getMessage():
+            _thread.interrupt_main()
+        return True
+
+    def estimate_of(work, *arguments, **options):
+        patience = Timer(200, _thread.interrupt_main)
+        caplog.handler.addFilter(press)
+        patience.start()
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                work(*arguments, **options)
+        finally:
+            patience.cancel()
+            caplog.handler.removeFilter(press)
+        return caplog.text
+
+    return estimate_of

@@ -36,7 +36,9 @@ def aligned(kind: np.dtype[Any], shape: tuple[int, ...] = (1,)) -> Array:
 def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
     """Where each distinct row first occurs, and for every row which of those it equals."""
     key, size = np.zeros(len(columns[0]), np.int64), 1
-    for column in columns if len(key) else ():
+    if not len(key):
+        return key, key.copy()
+    for column in columns:
         lowest = int(column.min())
         span = int(column.max()) - lowest + 1
         if size * span >= 2**62:
@@ -53,7 +55,7 @@ def distinct_rows(*columns: Array) -> tuple[Ints, Ints]:
 
 
 def _distinct_below(key: Ints, size: int) -> tuple[Ints, Ints]:
-    """As `np.unique` gives them, with a slot for each possible key in place of sorting."""
+    """The first places and the inverse that `np.unique` gives, by slots in place of sorting."""
     slots = np.full(size, len(key))
     np.minimum.at(slots, key, np.arange(len(key)))
     taken = np.flatnonzero(slots < len(key))

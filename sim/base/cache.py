@@ -21,7 +21,7 @@ from sim.base.progress import notice
 _DEFAULT_MEGABYTES = 4000
 _ENTRY = re.compile(r"[a-z]+-[0-9a-f]{32}\.npz")
 _LONGEST_WRITE = 3600
-"""In seconds. A draft that is older was left by a process that was killed."""
+"""The age in seconds from which a draft must have been left by a process that was killed."""
 _bypassed = ContextVar("cache_bypassed", default=False)
 
 
@@ -105,7 +105,7 @@ def _trim(limit: int) -> None:
 
 
 def _digest(key: object, module: str) -> str:
-    """Entries are tied to the code that made them, so a corrected solver never meets old ones."""
+    """A digest of a key and the code that computes it, so a new solver meets no old entries."""
     return hashlib.sha256(f"{own_code.digest(module)} {key!r}".encode()).hexdigest()[:32]
 
 

@@ -10,11 +10,13 @@ _MEMBERSHIP, _MOUNT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 class _Version(NamedTuple):
+    """Where one version of control groups keeps its figures."""
+
     folder: str
     limit: str
     usage: str
     prefix: str
-    """Of the figures in memory.stat that count the groups below too."""
+    """What a figure in memory.stat starts with if it counts the groups below too."""
 
 
 _V1 = _Version("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
@@ -22,7 +24,7 @@ _V2 = _Version("", "memory.max", "memory.current", "")
 
 
 def memory_left() -> float:
-    """In bytes, under the tightest limit; infinite if there is none."""
+    """The bytes that are left under the tightest limit; infinite if there is none."""
     return min((_left_in(group, version) for group, version in _groups()), default=math.inf)
 
 
@@ -50,7 +52,7 @@ def _left_in(group: Path, version: _Version) -> float:
 
 
 def _cached(group: Path, version: _Version) -> int:
-    """Cached files count as used, but give way when the memory is needed."""
+    """The bytes of cached files, which count as used but give way when memory is needed."""
     try:
         stat = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
         return sum(int(stat[version.prefix + name]) for name in ("active_file", "inactive_file"))

@@ -38,6 +38,8 @@ class Failure(NamedTuple):
 
 
 class NotConverged(RunError):
+    """A solve whose values did not settle."""
+
     def __init__(self, residual: float) -> None:
         super().__init__(f"the solver did not converge: its residual is still {residual:.1e}")
 
@@ -50,7 +52,9 @@ def bot_raised(bot: str, error: BaseException, when: str) -> BotError:
         problem = f"asked for input {when}"
     else:
         detail = error.msg if isinstance(error, SyntaxError) else str(error)
-        problem = f"raised {type(error).__name__} {when}" + (f": {detail}" if detail else "")
+        problem = f"raised {type(error).__name__} {when}"
+        if detail:
+            problem += f": {detail}"
     if isinstance(error, SyntaxError) and error.filename:
         line = f"\n  {error.filename}, line {error.lineno}: {(error.text or '').strip()}"
     else:
@@ -63,4 +67,6 @@ def users_line(stack: list[traceback.FrameSummary]) -> str:
     frames = [frame for frame in stack if PACKAGE not in Path(frame.filename).parents]
     # Deeper frames in other files belong to libraries that the bot called.
     theirs = [frame for frame in frames if frame.filename == frames[0].filename]
-    return "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])
+    if not theirs:
+        return ""
+    return f"\n  {theirs[-1].filename}, line {theirs[-1].lineno}: {theirs[-1].line}"

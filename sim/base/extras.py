@@ -10,6 +10,7 @@ class MissingExtra(ImportError):
 
 
 def require(extra: str, purpose: str) -> None:
+    """Refuse a purpose whose extra is not installed, and say how to install it."""
     if not all(importlib.util.find_spec(module) for module in _MODULES[extra]):
         raise MissingExtra(
             f"{purpose} needs the extra {extra!r}; in a clone of dice10000, run: "

@@ -61,7 +61,7 @@ def move(file: Path, to: Path) -> None:
 
 
 def drafted(file: Path) -> str | None:
-    """The name of the file that this is a draft of, if `replacing` could have named it."""
+    """The name of the file that a draft was to become; None if `replacing` did not make it."""
     found = re.fullmatch(r"\.(.+)\.[0-9a-f]{32}\.tmp", file.name)
     return found[1] if found else None
 

@@ -37,6 +37,7 @@ def using_cores(jobs: int | None) -> Iterator[None]:
 
 
 def cores() -> int:
+    """How many cores work may use here: as `using_cores` says, or else all."""
     return _jobs.get() or cores_present()
 
 
@@ -46,12 +47,16 @@ def cores_present() -> int:
     return int(joblib.cpu_count())
 
 
-def require_memory(needed: float, purpose: str) -> None:
-    """Refuse work that would not fit in the memory that is free."""
+def memory_free() -> float:
+    """The bytes that this process can still take, on its machine and in its container."""
     import psutil
 
-    free = min(psutil.virtual_memory().available, container.memory_left())
-    if needed > free:
+    return min(psutil.virtual_memory().available, container.memory_left())
+
+
+def require_memory(needed: float, purpose: str) -> None:
+    """Refuse work that would not fit in the memory that is free."""
+    if needed > (free := memory_free()):
         raise InputError(
             f"{purpose} needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} "
             "GiB is free; lower the target, or use scores with a larger common divisor"

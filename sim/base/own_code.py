@@ -11,7 +11,7 @@ _IMPORT = re.compile(r"^ *from (sim[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 @cache
 def digest(module: str | None = None) -> str:
-    """Of one of our modules with all of ours that it imports, or else of the whole package."""
+    """A digest of one module with all of ours that it imports, or else of the whole package."""
     files = _with_imports(module) if module else set(PACKAGE.rglob("[!.]*.py"))
     return hashlib.sha256("".join(sorted(map(_source, files))).encode()).hexdigest()
 

@@ -143,7 +143,7 @@ def faces(dice: str | Iterable[object]) -> tuple[int, ...]:
 
 
 def marks(dice: str | Iterable[object]) -> list[object]:
-    """What was given for each die, in order."""
+    """Typed or listed dice as a list with one item for each die, not yet checked."""
     if isinstance(dice, str):
         dice = list(re.sub(r"[\s,]", "", dice))
     if not isinstance(dice, Iterable) or isinstance(dice, Mapping):

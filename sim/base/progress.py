@@ -1,8 +1,7 @@
-"""Progress and notices, on standard error.
+"""Progress, estimates and notices, on standard error.
 
-Work opens tasks, and a thread of its own reports on them, so that even a step that cannot count
-its progress says what it is. A terminal or a notebook gets one line that is redrawn. Anywhere else,
-such as in a log, a long task is named once.
+Work opens tasks, and a thread of its own reports on them, so that even a task that cannot count
+says what it is. A terminal or a notebook gets one tqdm line. A log gets a line for each long task.
 """
 
 import logging
@@ -10,18 +9,23 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from sim.base.prose import duration, printable
 
-_TICK, _DRAWN_AFTER, _NAMED_AFTER, _ANNOUNCED_FROM = 0.2, 1, 1.5, 300
-"""In seconds. The last is the least time left that is worth a note."""
+T = TypeVar("T")
+
+# All in seconds. The last is the least time left that is worth a note.
+_TICK, _DRAWN_AFTER, _NAMED_AFTER, _COUNTED_AFTER, _ANNOUNCED_FROM = 0.2, 1, 1.5, 10, 300
 
 
 def notice(message: str) -> None:
+    """Tell the user something, through the logger `dice10000`."""
     with _display.lock:
-        _display.draw("")
+        _display.erase()
         logging.getLogger("dice10000").warning("note: %s", printable(message))
 
 
@@ -36,16 +40,17 @@ def progress(task: str, total: int | None, unit: str) -> Iterator[Callable[[int]
         _display.close(opened)
 
 
+def counted(task: str, items: Collection[T], unit: str) -> Iterator[T]:
+    """Yield the items to a `for` loop, and show how many of them it has dealt with."""
+    with progress(task, len(items), unit) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
 def waiting(task: str) -> AbstractContextManager[object]:
-    """Name a step that has nothing to count."""
+    """Name a task that has nothing to count."""
     return progress(task, None, "")
-
-
-def announce(task: str, seconds: float) -> bool:
-    """Give the estimate for a job, if it is a long one. True if it is."""
-    if seconds >= _ANNOUNCED_FROM:
-        notice(f"{task} will take about {duration(seconds)}; Ctrl-C stops it")
-    return seconds >= _ANNOUNCED_FROM
 
 
 def restart_estimates() -> None:
@@ -54,46 +59,46 @@ def restart_estimates() -> None:
         task.marks = []
 
 
+def change_of_pace() -> None:
+    """Have the task in hand give a new estimate, from its rate after this."""
+    for task in _display.tasks[-1:]:
+        task.marks, task.announced = [], False
+
+
+@dataclass(eq=False)
 class Task:
-    def __init__(self, name: str, total: int | None, unit: str, started: float) -> None:
-        self.name, self.total, self.unit, self.started = name, total, unit, started
-        self.done, self.announced = 0, False
-        self.marks: list[tuple[float, int]] = []
-        """The time and the count at the first two advances, and at the last."""
+    """Some work that is under way. It has no `unit` if it counts nothing."""
+
+    name: str
+    total: int | None
+    unit: str
+    started: float
+    done: int = 0
+    marks: list[tuple[float, int]] = field(default_factory=list)
+    """The time and the count at the first two advances, and at the last."""
+    announced: bool = False
 
     def advance(self, units: int, now: float) -> None:
         self.done += units
         self.marks = [*self.marks[:2], (now, self.done)]
 
     def rate(self) -> float | None:
-        """From the first advance on, since that one may follow setting up, or resume old work."""
+        """Units a second, without the first advance, which may follow setting up or a resume."""
         if len(marks := self.marks) < 3:
             return None
         (since, before), _, (now, done) = marks
         return (done - before) / (now - since) if now - since >= 0.5 and done > before else None
 
-    def line(self, now: float, before: str, after: str, width: int | None) -> str:
-        from tqdm import tqdm
-
-        return tqdm.format_meter(
-            self.done,
-            self.total or 0,
-            now - self.started,
-            ncols=width,
-            prefix=before + self.name + after,
-            ascii="utf" not in (getattr(sys.stderr, "encoding", None) or "").lower(),
-            unit=f" {self.unit}",
-            unit_scale=(self.total or 0) > 9999,
-            rate=self.rate(),
-            bar_format=None if self.unit else "{desc} [{elapsed}]",
-        )
-
 
 class Display:
+    """Reports on the tasks that are open, of which the last is the innermost."""
+
     def __init__(self) -> None:
         self.tasks: list[Task] = []
-        self.lock = threading.RLock()
-        self._drawn, self._named, self._idle = 0, set[str](), threading.Event()
+        self.lock, self._idle = threading.RLock(), threading.Event()
+        self._bar: Any = None
+        self._drawn: Task | None = None
+        self._named, self._count_due = set[str](), float(_COUNTED_AFTER)
 
     def open(self, task: Task) -> None:
         with self.lock:
@@ -107,8 +112,13 @@ class Display:
             self.tasks.remove(task)
             if not self.tasks:
                 self._idle.set()
-                self._named.clear()
-                self.draw("")
+                self._named, self._count_due = set(), _COUNTED_AFTER
+                self.erase()
+
+    def erase(self) -> None:
+        if self._drawn:
+            self._bar.close()
+        self._drawn = None
 
     def _report(self, idle: threading.Event) -> None:
         while not idle.wait(_TICK):
@@ -117,51 +127,82 @@ class Display:
                     self.show(time.monotonic())
 
     def show(self, now: float) -> None:
-        self._announce()
-        if (wish := os.environ.get("DICE10000_PROGRESS")) == "0":
+        _announce(self.tasks)
+        wish = os.environ.get("DICE10000_PROGRESS")
+        if wish == "0" or now - self.tasks[0].started < _DRAWN_AFTER:
             return
         if wish or sys.stderr.isatty() or "ipykernel" in sys.modules:
-            if now - self.tasks[0].started >= _DRAWN_AFTER:
-                self.draw(self._line(now))
-        elif now - self.tasks[0].started >= _NAMED_AFTER:
-            lasting = [task for task in self.tasks if now - task.started >= _NAMED_AFTER]
+            self._draw(now)
+        else:
+            self._log(now)
+
+    def _draw(self, now: float) -> None:
+        from tqdm import tqdm
+
+        task, title = _headline(self.tasks, now)
+        if task is not self._drawn:
+            self.erase()
+            self._drawn = task
+            self._bar = tqdm(
+                desc=title,
+                total=task.total,
+                initial=task.done,
+                unit=f" {task.unit}",
+                unit_scale=(task.total or 0) > 9999,
+                bar_format=None if task.unit else "{desc} [{elapsed}]",
+                leave=False,
+                miniters=1,
+            )
+            self._bar.start_t -= now - task.started
+        self._bar.set_description_str(title, refresh=False)
+        if not self._bar.update(task.done - self._bar.n):
+            self._bar.refresh()  # so that its clock runs
+
+    def _log(self, now: float) -> None:
+        """Name each long task once, and give the count whenever the time taken has doubled."""
+        if lasting := [task for task in self.tasks if now - task.started >= _NAMED_AFTER]:
             name = (lasting if self._named else self.tasks)[-1].name
             if name not in self._named:
                 print(f"{name} ...", file=sys.stderr, flush=True)
             self._named |= {name, *(task.name for task in lasting)}
-
-    def _announce(self) -> None:
-        """A task that plays games for each of its units goes by those, until it has a rate."""
-        estimates, inner_seconds = [], 0.0
-        for task in reversed(self.tasks):
-            rate = task.rate() or (inner_seconds and 1 / inner_seconds)
-            if task.total and rate:
-                estimates.append((task, (task.total - task.done) / rate))
-                inner_seconds = task.total / rate if inner_seconds or task.unit == "games" else 0
-        for task, left in reversed(estimates):
-            task.announced = task.announced or announce(f"at this rate, {task.name}", left)
-            if task.announced:  # which covers those inside it
-                break
-
-    def _line(self, now: float) -> str:
-        """The innermost count that has lasted, between the outermost and the step in hand."""
-        counts = [t for t in self.tasks if t.unit and now - t.started >= _DRAWN_AFTER]
-        step = self.tasks[-1]
-        outer, shown = (counts[0], counts[-1]) if counts else (step, step)
-        before = f"{outer.name} {outer.done:,}/{outer.total:,}: " if outer.total else ""
-        after = "" if step is shown else f" ({step.name})"
-        return shown.line(now, "" if outer is shown else before, after, _width())
-
-    def draw(self, line: str) -> None:
-        if line or self._drawn:
-            print(f"\r{line:{self._drawn}}", end="" if line else "\r", file=sys.stderr, flush=True)
-        self._drawn = len(line)
+        (task, title), taken = _headline(self.tasks, now), now - self.tasks[0].started
+        if task.total and taken >= self._count_due:
+            print(f"{title}: {task.done / task.total:.0%}", file=sys.stderr, flush=True)
+            self._count_due = 2 * taken
 
 
-def _width() -> int | None:
-    with suppress(OSError, ValueError):
-        return max(os.get_terminal_size(sys.stderr.fileno()).columns - 1, 0) or None
-    return None
+def _headline(tasks: list[Task], now: float) -> tuple[Task, str]:
+    """The innermost count that has lasted, and a title with the outermost and the task in hand."""
+    counts = [task for task in tasks if task.unit and now - task.started >= _DRAWN_AFTER]
+    outer, shown = (counts[0], counts[-1]) if counts else (tasks[-1], tasks[-1])
+    title = shown.name
+    if outer is not shown and outer.total:
+        title = f"{outer.name} {outer.done:,}/{outer.total:,}: {title}"
+    if shown is not tasks[-1]:
+        title += f" ({tasks[-1].name})"
+    return shown, title
+
+
+def _announce(tasks: list[Task]) -> None:
+    """Say once how long the outermost long task will take, by the rate so far.
+
+    A task that plays games for each of its units goes by those, until it has a rate of its own.
+    """
+    seconds_left, seconds_of_games = {}, None
+    for task in reversed(tasks):
+        seconds_a_unit = 1 / rate if (rate := task.rate()) else seconds_of_games
+        if task.total and seconds_a_unit:
+            seconds_left[task] = seconds_a_unit * (task.total - task.done)
+            if seconds_of_games or task.unit == "games":
+                seconds_of_games = seconds_a_unit * task.total
+    for task, seconds in reversed(seconds_left.items()):
+        if seconds >= _ANNOUNCED_FROM and not task.announced:
+            task.announced = True
+            notice(
+                f"at this rate, {task.name} will take about {duration(seconds)}; Ctrl-C stops it"
+            )
+        if task.announced:  # which covers the tasks inside it
+            break
 
 
 _display = Display()

@@ -14,7 +14,7 @@ def count(amount: int, one: str, many: str = "") -> str:
 
 
 def percent(rate: float, digits: int = 2) -> str:
-    """Rounding never makes a rate look certain, or impossible."""
+    """A rate as a percentage, which rounding never makes look certain or impossible."""
     if rate != rate:
         return "-"
     text, unit = f"{rate:.{digits}%}", 10.0 ** -(digits + 2)

@@ -14,7 +14,7 @@ from sim.base.limits import MAX_BOT_BYTES, MAX_BOTS
 from sim.bot import parameters
 from sim.bot.kinds import Bot, as_bot, is_bot, source_file
 from sim.usercode.libraries import BUILT_IN_FOLDER
-from sim.usercode.running import run_file
+from sim.usercode.neighbours import run_file
 
 Catalogue = dict[str, Bot]
 """Bots by name. An alias is a second name for the same object."""

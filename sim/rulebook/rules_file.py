@@ -59,7 +59,7 @@ def read_file(path: Path) -> dict[str, object]:
 
 def read_code(path: Path) -> object:
     """Run a Python file as a bot's file is run, and return what it calls `rules`."""
-    from sim.usercode.running import run_file
+    from sim.usercode.neighbours import run_file
 
     try:
         names = vars(run_file(path, read_bytes(path, MAX_BOT_BYTES)))

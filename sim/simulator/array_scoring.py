@@ -39,7 +39,7 @@ def _points_of_roll(rules: Rules, dice: int) -> Ints:
 
 @lean_kernel
 def _score(throws: Ints, points_of_roll: Ints, points: Ints) -> int:
-    """Returns the first row with an impossible die, or -1."""
+    """Fill in each throw's points, and return the first row with an impossible die, or -1."""
     for row in range(uint64(len(throws))):
         roll, impossible = uint64(0), False
         for die in range(uint64(throws.shape[1])):

@@ -37,7 +37,10 @@ GAME_ROW = record(
 
 
 class Counts(NamedTuple):
-    """`bots` has a `BOT_TALLY` for each place. `rows` is empty unless games are kept."""
+    """The arrays in which one table's games are added up.
+
+    `bots` has a `BOT_TALLY` for each place. `rows` is empty unless games are kept.
+    """
 
     bots: Any
     lengths: Ints
@@ -49,7 +52,7 @@ class Counts(NamedTuple):
 
 
 def no_counts(players: int) -> Counts:
-    """For games whose counts nobody reads."""
+    """Somewhere to add up games whose counts nobody reads."""
     lengths = np.zeros(LENGTH_BINS, np.int64)
     bots, rows = np.zeros(players, BOT_TALLY), np.zeros(0, GAME_ROW)
     return Counts(bots, lengths, rows, np.zeros(1, np.uint64), 0, 0, 62)

@@ -27,7 +27,7 @@ from sim.simulator.engine.shelf import Shelf
 GAMES_AT_ONCE = LANES
 
 
-class Decisions(NamedTuple):
+class MovesMade(NamedTuple):
     """Questions, each with the packed move that was made and its game, counted within the span."""
 
     questions: Questions
@@ -35,10 +35,13 @@ class Decisions(NamedTuple):
     game: Ints
 
 
-class Played(NamedTuple):
-    """`decisions` is None if no throw left the bot a move. The rest is by game."""
+class RecordedGames(NamedTuple):
+    """A span's decisions, and by game how many turns it took and whether it was cut off.
 
-    decisions: Decisions | None
+    `decisions` is None if no throw left the bot a move.
+    """
+
+    decisions: MovesMade | None
     turns: Ints
     unfinished: Bools
 
@@ -56,15 +59,15 @@ class Recorder:
         self._asker.assisted = False
         self._lanes = Lanes(Shelf([self._asker, rival]), max_turns)
 
-    def play(self, span: range) -> Played:
+    def play(self, span: range) -> RecordedGames:
         """Play up to `GAMES_AT_ONCE` games side by side, so that policies answer in batches."""
         if isinstance(self._bot, Policy) and not jit.DISABLED:
             return self._in_lanes(self._bot, span)
         return self._stepwise(span)
 
-    def _in_lanes(self, bot: Policy, span: range) -> Played:
+    def _in_lanes(self, bot: Policy, span: range) -> RecordedGames:
         lanes, players = self._lanes, self._players
-        found: list[Decisions] = []
+        found: list[MovesMade] = []
         lanes.seat([self._asker, *[self._rival] * (players - 1)], no_counts(players), len(span))
         keys = np.tile(np.array(table_keys(self._seed, 0), np.uint64), (len(span), 1))
         lanes.deal(np.arange(len(span)), keys, np.array(span))
@@ -73,18 +76,18 @@ class Recorder:
                 pass
             turns, over, winner = lanes.outcomes()
             if over.all():
-                return Played(_joined(found), turns, winner == NOBODY)
+                return RecordedGames(_joined(found), turns, winner == NOBODY)
             lanes.ask(range(1, players))
             waiting, questions = lanes.questions(0)
             if len(waiting):
-                found.append(Decisions(questions, bot.moves_made(questions), waiting))
+                found.append(MovesMade(questions, bot.moves_made(questions), waiting))
                 lanes.answer(waiting, found[-1].move)
 
-    def _stepwise(self, span: range) -> Played:
+    def _stepwise(self, span: range) -> RecordedGames:
         seed = self._seed
         seats = [seating(seed, 0, number, self._players).index(0) for number in span]
         games = [self._game(number, seat) for number, seat in zip(span, seats, strict=True)]
-        found: list[Decisions] = []
+        found: list[MovesMade] = []
         movers = [stepwise.mover(self._bot, seed, 0, number, 0) for number in span]
         going = list(enumerate(games))
         while going:
@@ -97,7 +100,7 @@ class Recorder:
                 (n, game) for n, game in going if not game.over and game.turns < self._max_turns
             ]
         turns, over = np.array([(game.turns, game.over) for game in games]).T
-        return Played(_joined(found), turns, over == 0)
+        return RecordedGames(_joined(found), turns, over == 0)
 
     def _game(self, number: int, seat: int) -> Game:
         loadouts = [stepwise.loadout_for(self._rival)] * self._players
@@ -109,7 +112,7 @@ class Recorder:
 class _Noting:
     """A mover that notes each question, with its packed answer."""
 
-    def __init__(self, mover: stepwise.Mover, number: int, found: list[Decisions]) -> None:
+    def __init__(self, mover: stepwise.Mover, number: int, found: list[MovesMade]) -> None:
         self.name, self._mover, self._number, self._found = mover.name, mover, number, found
 
     def move(self, game: Game) -> Move:
@@ -127,7 +130,7 @@ class _Noting:
         return takes
 
     def _note(self, question: Questions, move: int) -> None:
-        self._found.append(Decisions(question, np.array([move]), np.array([self._number])))
+        self._found.append(MovesMade(question, np.array([move]), np.array([self._number])))
 
 
 def _take_steps(policy: Policy, games: Sequence[Game]) -> None:
@@ -151,11 +154,11 @@ def _answers(policy: Policy, games: Sequence[Game]) -> Iterable[tuple[Game, int,
     return zip(games, questions.throw, policy.moves_made(questions).tolist(), strict=True)
 
 
-def _joined(parts: Sequence[Decisions]) -> Decisions | None:
+def _joined(parts: Sequence[MovesMade]) -> MovesMade | None:
     if not parts:
         return None
     questions, made, game = zip(*parts, strict=True)
-    return Decisions(_all_of(questions), np.concatenate(made), np.concatenate(game))
+    return MovesMade(_all_of(questions), np.concatenate(made), np.concatenate(game))
 
 
 def _all_of(batches: Sequence[Questions]) -> Questions:

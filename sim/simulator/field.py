@@ -1,5 +1,6 @@
 """The bots of one run, with all that a worker needs to play any of its games."""
 
+import hashlib
 import pickle
 import threading
 import uuid
@@ -12,7 +13,8 @@ import numpy as np
 
 from sim.base import cache
 from sim.base.arrays import Bools, Ints
-from sim.base.progress import progress
+from sim.base.errors import BotError
+from sim.base.progress import counted
 from sim.bot.kinds import Bot, PlayerClass
 from sim.bot.seating import dice_to_mind, kinds_of, strength
 from sim.kernels import jit
@@ -25,10 +27,11 @@ from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
 from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.reading import Reader
-from sim.simulator.rounds import Round
+from sim.simulator.schedule import Round
 from sim.simulator.stepwise import Entrant
 from sim.simulator.tally import SpanCounts, bin_shift, block_shift, blocks_of
 from sim.usercode import parcel, watchdog
+from sim.usercode.fingerprint import snapshot
 
 _DECISIONS_PER_GAME, _READERS = 50, 64
 
@@ -42,7 +45,7 @@ class Conditions(NamedTuple):
     rules: Rules
     players: int
     games: int
-    """At each table."""
+    """The games at each table."""
     tables: int
     seed: int
     max_turns: int
@@ -56,12 +59,15 @@ class Conditions(NamedTuple):
 
 
 class Field:
-    """Sent to another process, it takes the bots along and prepares them again there."""
+    """The bots of a run, each prepared once, which can play any span of its games.
+
+    Sent to another process, it takes the bots along and prepares them again there.
+    """
 
     def __init__(
         self, bots: Mapping[int, Bot], games_by_bot: Mapping[int, int], conditions: Conditions
     ) -> None:
-        """Both are by the bots' numbers in the run. A replay needs only some of them."""
+        """Take bots and their games by their numbers in the run. A replay needs only some."""
         self.bots, self.conditions = bots, conditions
         self.rules, self.players, self.games = conditions[:3]
         self.one_round = Round(conditions.tables, conditions.games)
@@ -73,10 +79,8 @@ class Field:
         self._lock, self.stop = threading.Lock(), threading.Event()
 
     def prepare(self) -> None:
-        with progress("preparing the bots", len(self.bots), "bots") as advance:
-            for number in self.bots:
-                self.every_entrant(number)
-                advance(1)
+        for number in counted("preparing the bots", self.bots, "bots"):
+            self.every_entrant(number)
 
     def entrants(self, table: list[int]) -> list[Entrant]:
         bots = [self.bots[number] for number in table]
@@ -86,7 +90,7 @@ class Field:
         ]
 
     def every_entrant(self, number: int) -> list[Entrant]:
-        """A bot is made ready anew for each rival's dice that it can come to mind."""
+        """One bot, made ready for each rival's dice that it can come to mind."""
         bot, dice = self.bots[number], self._dice_by_strength
         if not (dice and bot._minds_rivals_dice):
             return [self._entrant(number, ())]
@@ -96,17 +100,32 @@ class Field:
 
     @cached_property
     def has_player_class(self) -> Bools:
-        """By bot of the run: whether it plays as one, as a prepared bot may too."""
+        """For each bot, whether it plays as a player class, as a prepared bot may too."""
         return np.array([isinstance(self.every_entrant(n)[0], PlayerClass) for n in self.bots])
 
     @cached_property
     def player_classes(self) -> list[PlayerClass]:
-        entrants = (each for number in self.bots for each in self.every_entrant(number))
-        return [each for each in entrants if isinstance(each, PlayerClass)]
+        return [each for each in self._all_entrants() if isinstance(each, PlayerClass)]
+
+    def _policies(self) -> list[Policy]:
+        return [each for each in self._all_entrants() if isinstance(each, Policy)]
+
+    def _all_entrants(self) -> list[Entrant]:
+        return [each for number in self.bots for each in self.every_entrant(number)]
+
+    def likeness(self) -> str:
+        """A digest that a true copy of this field has too, in any process."""
+        moves = [policy.playbook.moves for policy in self._policies()]
+        return snapshot([list(self.bots.values()), self.player_classes, moves])
+
+    def players_state(self) -> tuple[str, bytes]:
+        """Digests of all that the player classes hold. Their pickle has what they only write."""
+        classes = self.player_classes
+        return snapshot(classes), hashlib.sha256(parcel.pack(classes, classes)).digest()
 
     @cached_property
     def _dice_by_strength(self) -> list[Kinds]:
-        """Those of every bot, from the weakest; none if all are fair."""
+        """Every bot's dice, from the weakest; none if all are fair."""
         dice = [kinds_of(bot, self.rules) for bot in self.bots.values()]
         return sorted(dice, key=partial(strength, self.rules)) if any(dice) else []
 
@@ -124,8 +143,7 @@ class Field:
 
     def _shelf(self) -> Shelf:
         if not self._shelved:
-            entrants = (each for number in self.bots for each in self.every_entrant(number))
-            policies = [each for each in entrants if isinstance(each, Policy)]
+            policies = self._policies()
             with self._lock:
                 self._shelved = self._shelved or Shelf(policies)
         return self._shelved
@@ -135,11 +153,20 @@ class Field:
         work = partial(self._play, round_, span, tables, keep_games)
         return watchdog.watched(work, self.conditions.time_limit)
 
+    def play_for_another(self, *arguments: Any) -> SpanCounts:
+        """`play` on behalf of another process, to which a bot's error can always be sent back."""
+        try:
+            return self.play(*arguments)
+        except BotError as error:
+            # Once Dask is imported, an error is pickled with its cause, which may hold anything.
+            bare = BotError(error.bot, error.problem)
+        raise bare
+
     def _play(self, round_: Round, span: range, tables: Ints, keep_games: bool) -> SpanCounts:
         seed, block = self.conditions.seed, block_shift(round_.games, round_.tables)
         places, lengths = np.zeros(tables.shape, BOT_TALLY), np.zeros(LENGTH_BINS, np.int64)
         checks = np.zeros((len(tables), blocks_of(round_.games, round_.tables)), np.uint64)
-        rows = np.zeros(len(span) * keep_games, GAME_ROW)
+        rows = np.zeros(len(span) if keep_games else 0, GAME_ROW)
         lanes, shift, filled = None, bin_shift(self.rules), 0
         for touched, (table, games) in enumerate(round_.parts(span)):
             bots, first_row, filled = tables[touched], games.start - filled, filled + len(games)

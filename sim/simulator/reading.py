@@ -14,7 +14,7 @@ from sim.rulebook.throws import Dice, Keep
 
 
 class Reader:
-    """Moves as its policy does. It makes no arrays, which would cost more than the whole throw."""
+    """A mover that plays a policy without making arrays, which would cost more than the throw."""
 
     def __init__(self, policy: Policy) -> None:
         self.name, self._policy, book = policy.name, policy, policy.playbook

@@ -15,7 +15,7 @@ GAMES_AT_ONCE = 2112
 
 
 def questions_in_play(policy: Policy, seed: int, games: int) -> Iterator[Questions]:
-    """One from each game in play at a time, those of the first place first.
+    """Batches of questions, one from each game in play, with those of the first place first.
 
     Seeded training data depends on this order, and so on which lane gets which game. The places
     take their turns by an alternating clock, and the lane that is free earliest is dealt first.

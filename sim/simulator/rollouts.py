@@ -11,6 +11,8 @@ from sim.simulator.engine.shelf import Shelf
 
 
 class Rollouts:
+    """Plays games on from given starts, with one policy in every seat."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy, self._lanes = policy, Lanes(Shelf([policy]), DEFAULT_MAX_TURNS)
 

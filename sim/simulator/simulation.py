@@ -18,7 +18,10 @@ from sim.simulator.tally import Tally
 def prepared_field(
     bots: Sequence[Bot], tables: Ints, conditions: Conditions, expected: int = 0
 ) -> Field:
-    """`expected` is about how many games each table will have, if further rounds may follow."""
+    """The bots of a run, made ready for their tables.
+
+    `expected` is about how many games each table will have, if further rounds may follow.
+    """
     each = max(conditions.games, expected)
     games = (np.bincount(tables.ravel(), minlength=len(bots)) * each).tolist()
     field = Field(dict(enumerate(bots)), dict(enumerate(games)), conditions)

@@ -23,9 +23,9 @@ from sim.simulator.counts import LENGTH_BINS, NOBODY, TURN_BINS, Counts
 from sim.usercode import watchdog
 
 _ENDLESS = 1000 * MAX_POINTS
-"""Some dice never fail."""
+"""The total at which a turn is taken to be endless, as some dice never fail."""
 _COST_OF_ASKING_SINGLY = 20
-"""Over being asked in batches. It does not hold for a strategy, whose function is just called."""
+"""How many times more a single question costs than one in a batch, except for a strategy."""
 
 Entrant = Policy | PlayerClass
 
@@ -66,10 +66,10 @@ def loadout_for(entrant: Entrant) -> Loadout:
 
 def mover(entrant: Entrant, *entropy: int) -> Mover:
     """What makes an entrant's moves in one game. A player class's chance comes from `entropy`."""
-    return entrant if isinstance(entrant, Policy) else _Player(entrant, entropy)
+    return entrant if isinstance(entrant, Policy) else _WatchedPlayer(entrant, entropy)
 
 
-class _Player:
+class _WatchedPlayer:
     """An instance of a player class, watched and checked."""
 
     def __init__(self, kind: PlayerClass, entropy: Sequence[int]) -> None:
@@ -155,13 +155,16 @@ def count_games(played: Iterable[tuple[int, Game, list[int]]], counts: Counts) -
         throws.update([(seats[p], act, total) for _, _, p, _, _, act, total, _ in game._noted])
         _count_result(number, game, seats, counts, step)
     for (place, action, total), times in throws.items():
-        tally["throws"][place] += times * (action != "take")
+        if action != "take":
+            tally["throws"][place] += times
         if action not in ("roll", "take"):
             gain = total // step
             tally["turns"][place] += times
             tally["steps"][place] += times * gain
-            tally["farkles"][place] += times * (action in ("farkle", "penalty"))
-            tally["wipes"][place] += times * (action == "wipe")
+            if action in ("farkle", "penalty"):
+                tally["farkles"][place] += times
+            elif action == "wipe":
+                tally["wipes"][place] += times
             tally["turn_scores"][place, min(gain >> counts.bin_shift, TURN_BINS - 1)] += times
 
 

@@ -26,15 +26,18 @@ class SpanCounts(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Saved runs hold these arrays under these names. In an exact result, games are chances."""
+    """All that a run has counted, in the arrays and under the names that saved runs hold.
+
+    In an exact result, games are chances.
+    """
 
     tables: Ints
     """The bot in each [table, place]."""
     wins: Array
-    """By [table, place]."""
+    """The games won, by [table, place]."""
     seat_games: Array
     seat_wins: Array
-    """By [bot, seat]; the rest, but for `lengths`, are by bot too."""
+    """The games won by [bot, seat]. The counts below are by bot too, but for the last two."""
     turns: Ints
     throws: Ints
     steps: Ints
@@ -44,11 +47,11 @@ class Tally(NamedTuple):
     lengths: Ints
     """Games by their number of turns. In both histograms the last bin holds all above it."""
     checks: Ints
-    """By [table, block of games]: the sum of `game_check`. Format 1 has no blocks."""
+    """The sum of `game_check` by [table, block of games]. Format 1 has no blocks."""
 
     @classmethod
     def empty(cls, tables: Ints, bots: int, games: int | None) -> "Tally":
-        """For so many games at each table, or with None for exact chances."""
+        """A tally of nothing yet, for so many games at each table; None is for exact chances."""
         wins = [tables.shape, (bots, tables.shape[1]), (bots, tables.shape[1])]
         others = [*[bots] * 5, (bots, TURN_BINS), LENGTH_BINS]
         arrays: list[Array] = [np.zeros(shape, np.int64 if games else float) for shape in wins]
@@ -61,7 +64,7 @@ class Tally(NamedTuple):
         return cls(**{"checks": np.zeros((len(arrays["tables"]), 0), np.uint64)} | arrays)
 
     def grown(self, games: int, more: int) -> "Tally":
-        """With the checks of so many games at each table regrouped for `more` in all."""
+        """This tally, with the checks of so many games at each table regrouped for `more`."""
         tables, blocks = self.checks.shape
         checks = np.zeros((tables, blocks_of(more, tables)), np.uint64)
         merged = np.arange(blocks) >> block_shift(more, tables) - block_shift(games, tables)
@@ -80,7 +83,7 @@ class Tally(NamedTuple):
 
 
 def block_shift(games: int, tables: int) -> int:
-    """A table's games are checked in blocks of `1 << block_shift`. Saved runs rely on this."""
+    """The power of two that is the size of a block of checked games. Saved runs rely on it."""
     return ((games - 1) // max(1, _BLOCKS // tables)).bit_length()
 
 
@@ -89,6 +92,6 @@ def blocks_of(games: int, tables: int) -> int:
 
 
 def bin_shift(rules: Rules) -> int:
-    """Turn scores are counted in bins of `step << bin_shift` points."""
+    """The power of two that is the width, in steps, of a bin of turn scores."""
     bins_per_step = _HISTOGRAM_POINTS / terms_of(rules).step / (TURN_BINS - 1)
     return max(0, math.ceil(math.log2(bins_per_step)))

@@ -16,8 +16,8 @@ from sim.base.files import PathLike, as_path, move, replacing
 from sim.base.locking import locked
 from sim.base.progress import notice
 from sim.storage import layout, manifest
-from sim.storage.checkpoint import Checkpoint
 from sim.storage.layout import MANIFEST, PROGRESS, Layout
+from sim.storage.saved_tournament import Checkpoint
 
 
 @contextmanager
@@ -55,7 +55,8 @@ def check_free(out: PathLike | None, wanted: Layout, *, force: bool) -> None:
         )
     if run_to_resume(path) != path or _unfinished_run(path):
         raise InputError(f"{path} holds an unfinished run; add --resume, or --force to discard it")
-    for file in wanted.found_in(path):
+    if in_the_way := wanted.found_in(path):
+        file = in_the_way[0]
         raise InputError(
             f"{path} already has a {file.relative_to(path).as_posix()}; choose another folder, or "
             f"add --force to replace it and keep it as {_spare_name(file).name}"

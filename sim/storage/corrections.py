@@ -25,7 +25,7 @@ _OLD_WEIGHTS = {
 
 
 def old_dice(loadout: Loadout) -> Loadout:
-    """The dice that these names stood for."""
+    """A loadout with the weights that its dice's names stood for before the corrections."""
     return Loadout(
         Die(die.name, read_loadout(_OLD_WEIGHTS[die.name])[0].kind)
         if die.name in _OLD_WEIGHTS

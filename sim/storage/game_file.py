@@ -42,7 +42,7 @@ def _note_latest(path: Path) -> None:
 
 
 class GameFile:
-    """It replaces a file only if that still holds what this game read or wrote there."""
+    """Where a game is saved. It replaces a file only if that is as this game left or found it."""
 
     def __init__(self) -> None:
         self.path: Path | None = None
@@ -60,14 +60,14 @@ class GameFile:
         return game
 
     def save_as(self, given: PathLike, game: SavedGame) -> None:
-        """From now on the game is kept here. If that fails, it stays where it was."""
+        """Keep the game in this file from now on. If that fails, it stays where it was."""
         self._write(_in_full(given), game)
         if self._unnamed and self._unnamed != self.path and self._is_ours(self._unnamed):
             with suppress(OSError):
                 self._unnamed.unlink()
 
     def save(self, game: SavedGame) -> None:
-        """To the game's file, or else to a new one. A failure is told, and the game goes on."""
+        """Save to the game's file, or else to a new one. A failure is told, and play goes on."""
         before, problems = self.path, []
         for path in self._places():
             try:

@@ -54,6 +54,8 @@ def drop_games_from(out: Path, start: int) -> None:
 
 
 def saved_games(parts: list[Path], setup: Setup, tally: Tally) -> Callable[[], pd.DataFrame] | None:
+    """A function that reads a run's games from these files; None if it kept no games."""
+
     def read() -> pd.DataFrame:
         extras.require("parquet", "reading the kept games")
         if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:

@@ -13,7 +13,7 @@ PROGRESS = "progress.npz"
 COUNTS = "counts.npz"
 GAMES = "games"
 STAGE = ".dice10000.new"
-"""With a number after it, a folder in which a run is made before it replaces the one outside."""
+"""The name, less its number, of a folder in which a run is made to replace the one outside."""
 
 
 class Layout(NamedTuple):
@@ -81,7 +81,7 @@ ALL = (
     DICE_LIST,
 )
 NAMES = {PROGRESS}.union(*(each.names() for each in ALL))
-"""Of all files that any run writes, but for the games'."""
+"""The names of all files that any run writes, but for the games'."""
 
 
 def part_name(start: int) -> str:

@@ -18,6 +18,8 @@ _KIND = "dice10000 game"
 
 
 class Player(NamedTuple):
+    """A person or a bot in a saved game."""
+
     name: str
     loadout: Loadout
     is_bot: bool = False
@@ -36,20 +38,20 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class SavedGame:
-    """People have the first places, and bots the rest."""
+    """A game as its file holds it. People have the first places, and bots the rest."""
 
     rules: Rules
     players: list[Player]
     seed: int
     real_dice: bool
     first: int | None
-    """None where a roll-off with the seeded dice decides."""
+    """The place that moves first; None where a roll-off with the seeded dice decides."""
     entries: list[str] = field(default_factory=list)
     """All that happened: "throw 1 1 2 3 3 5", "roll 1", "bank 1 1 5", "take" or "fresh"."""
     undone: list[str] = field(default_factory=list)
-    """The entries that followed those, until they were undone."""
+    """The entries that came after `entries`, until they were undone."""
     estimates: dict[int, Verdict] = field(default_factory=dict)
-    """By the number of their entry. They are kept because they take time."""
+    """Estimated verdicts by the number of their entry, kept because they take time."""
 
     def to_bytes(self) -> bytes:
         file = file_of(self.rules)

@@ -13,7 +13,7 @@ from sim.game.dice import STREAM_VERSION
 from sim.rulebook.dice import Loadout
 from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
 from sim.simulator.field import Conditions
-from sim.simulator.rounds import Round
+from sim.simulator.schedule import Round
 from sim.storage import corrections, saved_dice
 from sim.storage.layout import home_of
 
@@ -29,11 +29,13 @@ _IN_OLDER_RUNS = {
 
 
 class Entry(NamedTuple):
+    """A bot as a saved run records it."""
+
     bot: str
     fingerprint: str
     file: Path | None
     dice: Loadout | None
-    """None in a run that was saved without its dice."""
+    """The bot's loadout; None in a run that was saved without it."""
 
     def to_dict(self, out: Path) -> dict[str, Any]:
         dice = None if self.dice is None else saved_dice.write(self.dice)
@@ -47,6 +49,8 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
+    """A tournament's rules, bots and options, as its manifest and its progress hold them."""
+
     rules: Rules
     bots: list[Entry]
     players: int
@@ -61,13 +65,13 @@ class Setup:
     command: str
     dice_stream: int = STREAM_VERSION
     python: str | None = PYTHON
-    """The version that made the fingerprints; None for those of format 1."""
+    """The version of Python that made the fingerprints; None for those of format 1."""
     scores: list[int] | None = None
     """The points that each bot starts from; None if all start from 0."""
     precision: float | None = None
-    """With one, `games` grows round by round until the intervals are that narrow."""
+    """The margin that the intervals must reach, if `games` grows round by round until they do."""
     earlier_games: int = 0
-    """Of `games`, those before the round that is under way."""
+    """The games at each table before the round that is under way."""
     uncorrected: bool = False
     """Whether the run was begun before the `corrections` to dice, `zilch` and the card."""
 
@@ -77,7 +81,7 @@ class Setup:
 
     @property
     def dice(self) -> dict[str, Loadout]:
-        """By bot, for those whose loadouts were saved."""
+        """The loadouts that were saved, by the names of their bots."""
         return {entry.bot: entry.dice for entry in self.bots if entry.dice}
 
     def with_command(self, command: str) -> "Setup":
@@ -120,11 +124,13 @@ class Setup:
     def difference_from(self, saved: "Setup") -> str | None:
         """The first rule, name or option in which this run differs from the saved one."""
         then, now = saved.rules.to_dict(), self.rules.to_dict()
-        for key in (k for k in then | now if getattr(saved.rules, k) != getattr(self.rules, k)):
-            return f"the rule {key} has changed from {then.get(key)} to {now.get(key)}"
+        for key in then | now:
+            if getattr(saved.rules, key) != getattr(self.rules, key):
+                return f"the rule {key} has changed from {then.get(key)} to {now.get(key)}"
         old, new = (dict.fromkeys(each.names) for each in (saved, self))
-        for name in (name for name in old | new if (name in old) != (name in new)):
-            return f"the bot {name} {'is new' if name in new else 'is missing'}"
+        for name in old | new:
+            if (name in old) != (name in new):
+                return f"the bot {name} {'is new' if name in new else 'is missing'}"
         if list(old) != list(new):
             return "the bots are in another order"
         length = ["precision"] if self.precision else ["precision", "games"]

@@ -29,15 +29,16 @@ _NOT_BEHAVIOUR = {"annotation", "returns", "type_comment", "type_params", "kind"
 
 
 def fingerprint(thing: object) -> str:
-    """Comments, docstrings, annotations, layout and a file's place make no difference.
+    """A digest of a thing's code and data, which saved runs hold to know their bots again.
 
-    It is a `core`, and then a digest of everything.
+    Comments, docstrings, annotations, layout and a file's place make no difference. It is a
+    `core`, and then a digest of everything.
     """
-    return _Reader(loosely=True).digest([thing])[:_CORE_DIGITS] + _Reader().digest([thing])[:8]
+    return _Digester(loosely=True).digest([thing])[:_CORE_DIGITS] + _Digester().digest([thing])[:8]
 
 
 def core(fingerprint: str) -> str:
-    """The part that is blind to what can differ between two loads of an unchanged bot.
+    """The part of a fingerprint that is blind to what can differ between two loads of a bot.
 
     That is absolute paths, and the order of dicts and of sequences, which may come from a set.
     Sequences of numbers keep their order, as a set of those does.
@@ -47,24 +48,26 @@ def core(fingerprint: str) -> str:
 
 def cache_key(thing: object) -> str | None:
     """A digest that is safe to cache by, or None if the thing may depend on more than it shows."""
-    reader = _Reader(by_bytecode=True)
-    digest = reader.digest(thing)
-    return digest if reader.saw_all else None
+    digester = _Digester(by_bytecode=True)
+    digest = digester.digest(thing)
+    return digest if digester.saw_all else None
 
 
 def snapshot(thing: object) -> str:
     """A digest of the thing as it is now, which a copy has too under the same Python."""
-    return _Reader(by_bytecode=True).digest(thing)
+    return _Digester(by_bytecode=True).digest(thing)
 
 
 def own_modules(thing: object) -> set[str]:
     """The names of the user's modules whose code or data the thing uses."""
-    reader = _Reader()
-    reader.digest(thing)
-    return reader.modules
+    digester = _Digester()
+    digester.digest(thing)
+    return digester.modules
 
 
-class _Reader:
+class _Digester:
+    """Digests a thing through all that it refers to, and notes what it met on the way."""
+
     def __init__(self, *, by_bytecode: bool = False, loosely: bool = False) -> None:
         self.saw_all = True
         self.modules: set[str] = set()
@@ -107,7 +110,7 @@ class _Reader:
         return self._object(thing)
 
     def _installed(self, thing: Any) -> list[Any]:
-        """A library counts by name, and most can read files or the environment."""
+        """What stands for installed code: its name. Most can read files or the environment too."""
         home = (thing.__name__ if inspect.ismodule(thing) else thing.__module__ or "").split(".")[0]
         if home not in _PURE_LIBRARIES or thing.__name__ in _IMPURE_BUILTINS:
             self._unknown()
@@ -117,7 +120,7 @@ class _Reader:
     def _written(self, thing: Any) -> list[Any]:
         self.modules.add(thing.__name__ if inspect.ismodule(thing) else thing.__module__)
         if is_known_by_name(thing) and not self._by_bytecode:
-            return ["built-in", thing.__name__ * (thing.__name__[0] != "_")]
+            return ["built-in", "" if thing.__name__.startswith("_") else thing.__name__]
         if isinstance(thing, FunctionType):
             return self._function(thing)
         if isinstance(thing, ModuleType):
@@ -218,7 +221,7 @@ def _source(code: CodeType) -> str | None:
 
 @functools.lru_cache(maxsize=64)
 def _functions_in(source: str) -> dict[tuple[str, int], str | None]:
-    """By name and first line; None where two lambdas share a line."""
+    """A file's functions, by name and first line; None where two lambdas share a line."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):

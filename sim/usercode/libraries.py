@@ -10,7 +10,7 @@ from types import FunctionType, ModuleType
 from sim.base.own_code import PACKAGE
 
 BOT_MODULE_PREFIX = "dice10000_bots_"
-"""The module that a bot's file runs as has a name that starts like this."""
+"""The start of the name of each module that a user's file runs as."""
 BUILT_IN_FOLDER = PACKAGE.resolve().parent / "strategies"
 
 _ROOTS = {Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")}

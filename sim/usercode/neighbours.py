@@ -1,4 +1,4 @@
-"""The modules beside a bot's file, kept apart from those of the same name beside another's.
+"""Running a user's file, with the modules beside it kept apart from any others of their names.
 
 Python has one table of modules, so a bot's are in it only while that bot is importing. An import
 inside a function runs long after the file was loaded, and is therefore compiled as a call that
@@ -8,8 +8,10 @@ same as they enter the bot's code, so it does not matter under what name they ar
 
 import ast
 import functools
+import hashlib
 import importlib
 import importlib.util
+import linecache
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,12 +21,32 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from sim.usercode.libraries import is_library_name
+import cloudpickle
+
+from sim.base.errors import bot_raised
+from sim.usercode.libraries import BOT_MODULE_PREFIX, is_library_name
 
 GLOBAL_NAME = "__neighbours__"
 _IMPORTERS = importlib.import_module, importlib.__import__, __import__
 _IMPORTER_NAMES = {importer.__name__ for importer in _IMPORTERS}
 _lock = threading.RLock()
+
+
+def run_file(path: Path, source: bytes) -> ModuleType:
+    """Run a file of bots or rules as a fresh module. Whatever it raises becomes a `BotError`."""
+    digest = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    module = ModuleType(BOT_MODULE_PREFIX + digest)
+    module.__file__, sys.modules[module.__name__] = str(path.resolve()), module
+    # Workers on other machines do not have the file.
+    cloudpickle.register_pickle_by_value(module)
+    linecache.checkcache()
+    neighbours = Neighbours(path.resolve().parent)
+    try:
+        with neighbours.importable():
+            neighbours.run(source, module, str(path))
+    except (Exception, SystemExit) as error:
+        raise bot_raised(str(path), error, "on import") from error
+    return module
 
 
 class Neighbours:
@@ -75,13 +97,6 @@ class Neighbours:
             return value
         return functools.wraps(value)(lambda *args, **kwargs: self.call(value, *args, **kwargs))
 
-    def localise_names(self) -> None:
-        """Apply `localised` to all names of the module or class body that calls this."""
-        names = sys._getframe(1).f_locals
-        for name, value in list(names.items()):
-            if (own := self.localised(value)) is not value:
-                names[name] = own
-
     def module(self, name: str) -> ModuleType:
         """What `import name as module` gives."""
         if name not in self._modules:
@@ -96,11 +111,12 @@ class Neighbours:
         return self.module(f"{name}.{member}")
 
     def has(self, name: str) -> bool:
+        """Whether a module of this name is among the neighbours."""
         top = name.partition(".")[0]
         return top in self._modules or (top.isidentifier() and bool(self.find_spec(top, None)))
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> Any:
-        """The import system's question to a finder."""
+        """Tell the import system where a neighbour is; None for any other module."""
         if path is None and not is_library_name(name):
             spec = PathFinder.find_spec(name, self._search_path())
         elif path is not None and name.partition(".")[0] in self._found:
@@ -116,7 +132,7 @@ class Neighbours:
         return spec
 
     def _search_path(self) -> list[str]:
-        """The folder, after whatever the bot has put on `sys.path` itself."""
+        """Where to look for modules: what the bot has put on `sys.path`, and then its folder."""
         importing = self in sys.meta_path
         added = [entry for entry in sys.path if entry not in self._outer_path] if importing else []
         return [*dict.fromkeys([*added, *self._added_paths]), str(self._folder)]
@@ -136,7 +152,7 @@ class Neighbours:
 
 
 def is_localised(value: object) -> bool:
-    """Whether this is an importing function from `Neighbours.localised`."""
+    """Whether a value is an importing function from `Neighbours.localised`."""
     return isinstance(value, FunctionType) and vars(value).get("__wrapped__") in _IMPORTERS
 
 
@@ -146,7 +162,7 @@ def _place(spec: ModuleSpec | None) -> Path | None:
 
 
 def _package_without_init(spec: ModuleSpec) -> ModuleSpec | None:
-    """A folder counts only if it holds code, and its path must not follow `sys.path` about."""
+    """A bare folder as a package, fixed so that it does not follow `sys.path`; None if no code."""
     folders = list(spec.submodule_search_locations or ())
     if not any(any(Path(f).glob(pattern)) for f in folders for pattern in ("*.py", "*/*.py")):
         return None
@@ -155,6 +171,8 @@ def _package_without_init(spec: ModuleSpec) -> ModuleSpec | None:
 
 
 class _Loader(SourceFileLoader):
+    """Runs a neighbour's source as that of the bot's own file is run."""
+
     def __init__(self, name: str, path: str, neighbours: Neighbours) -> None:
         super().__init__(name, path)
         self._neighbours = neighbours
@@ -193,22 +211,20 @@ class _OwnImports(ast.NodeTransformer):
         return _in_place_of(node, lines)
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> Any:
-        if not self._depth:
-            after = [f"{GLOBAL_NAME}.localise_names()"] * (node.module != "__future__")
-            return [node, *_in_place_of(node, after)]
         try:
             name = importlib.util.resolve_name(
                 "." * node.level + (node.module or ""), self._package
             )
         except ImportError:  # it fails when it is run, as it should
             return node
-        gives_importer = any(each.name in _IMPORTER_NAMES for each in node.names)
-        if is_library_name(name.partition(".")[0]) and not gives_importer:
+        members = [(each.asname or each.name, each.name) for each in node.names]
+        if name == "importlib" and members == [("*", "*")]:
+            members = [(each, each) for each in importlib.__all__]
+        is_late = self._depth and not is_library_name(name.partition(".")[0])
+        if not (is_late or any(member in _IMPORTER_NAMES for _, member in members)):
             return node
-        member = f"{GLOBAL_NAME}.member({name!r}, "
-        return _in_place_of(
-            node, [f"{n.asname or n.name} = {member}{n.name!r})" for n in node.names]
-        )
+        fetch = f"{GLOBAL_NAME}.member"
+        return _in_place_of(node, [f"{to} = {fetch}({name!r}, {of!r})" for to, of in members])
 
 
 def _may_give_importer(node: object) -> bool:

@@ -43,11 +43,14 @@ def pack(thing: object, bots: object = None) -> bytes:
 def _pickled(thing: object, by_value: list[ModuleType]) -> bytes:
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, part: Any) -> Any:
-            """cloudpickle would send a neighbour by name if any module had that name."""
-            if type(part) is ModuleType and not is_library(part):  # noqa: SIM102
-                if part in by_value or sys.modules.get(part.__name__) is not part:
-                    members = {n: v for n, v in vars(part).items() if n not in _NOT_SENT}
-                    return ModuleType, (part.__name__,), members
+            """How to pickle what cloudpickle gets wrong.
+
+            It would send a neighbour by name, for one, if any module had that name.
+            """
+            is_users = type(part) is ModuleType and not is_library(part)
+            if is_users and (part in by_value or sys.modules.get(part.__name__) is not part):
+                members = {n: v for n, v in vars(part).items() if n not in _NOT_SENT}
+                return ModuleType, (part.__name__,), members
             if part is dataclasses.MISSING:  # which is told by its identity
                 return getattr, (dataclasses, "MISSING")
             if type(part) is cached_property:  # which holds a lock before Python 3.12
@@ -68,7 +71,7 @@ def _remembering(function: Any, parameters: dict[str, Any]) -> object:
 
 
 def _settle_annotations(function: FunctionType) -> None:
-    """cloudpickle evaluates them, which fails on a name that only type checkers import."""
+    """Turn annotations that cannot be evaluated into text, as cloudpickle evaluates them all."""
     try:
         function.__annotations__  # noqa: B018
     except Exception:

@@ -30,8 +30,8 @@ def references(function: FunctionType) -> dict[Path, Any]:
     found = {}
     for is_global, (name, *attributes) in _paths(function.__code__):
         spaces = (function.__globals__, vars(builtins)) if is_global else (enclosing,)
-        for space in [space for space in spaces if name in space][:1]:
-            path, value = [name], space[name]
+        if homes := [space for space in spaces if name in space]:
+            path, value = [name], homes[0][name]
             while isinstance(value, ModuleType) and attributes and _has(value, attributes[0]):
                 path.append(attributes.pop(0))
                 value = getattr(value, path[-1])

@@ -6,13 +6,13 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import suppress
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from sim.base.errors import BotError, users_line
-from sim.base.threads import require_caller
+from sim.base.threads import require_caller, started
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -20,9 +20,10 @@ _SECONDS_TO_STALL = 0.5
 
 
 class Watch:
-    """Whoever calls a bot's code sets `asked` to a new `[name]` before, and to None after.
+    """Where a thread notes which bot it is waiting for.
 
-    With `[name, describe, position]`, a timeout says where: `describe(position)`.
+    Whoever calls a bot's code sets `asked` to a new `[name]` before, and to None after. With
+    `[name, describe, position]`, a timeout says where: `describe(position)`.
     """
 
     asked: list[Any] | None = None
@@ -46,18 +47,14 @@ def watched(work: Callable[[], T], seconds: int | None) -> T:
     """Do some work, and give up with a `BotError` if a bot takes so long over one answer."""
     if seconds is None:
         return work()
-    watch, result = Watch(), Future[T]()
+    watch = Watch()
 
-    def run() -> None:
+    def run() -> T:
         _current.set(watch)
-        try:
-            result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
+        return work()
 
     # A thread of its own can be left behind, should the bot be asleep or ignore being stopped.
-    thread = threading.Thread(target=copy_context().run, args=[run], daemon=True)
-    thread.start()
+    thread, result = started(run)
     asked, since = None, time.monotonic()
     try:
         while wait([result], _SECONDS_BETWEEN_LOOKS).not_done:

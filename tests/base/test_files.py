@@ -57,6 +57,17 @@ def test_a_run_outlasts_a_scanner_that_holds_its_files(tmp_path, refusals, unren
     assert sim.report(tmp_path).to_dict() == result.to_dict()
 
 
+def test_a_run_outlasts_a_save_of_its_progress_that_is_refused_for_good(
+    tmp_path, refusals, unrendered, caplog
+):
+    refusals += [PermissionError(errno.EACCES, "Access is denied")] * 11
+    bots = ["threshold:300", "threshold:500"]
+    result = sim.tournament(bots, games=10, rules=sim.Rules(target=500), out=tmp_path)
+    assert not refusals
+    assert caplog.text.count("progress was not saved this time") == 1
+    assert sim.report(tmp_path).to_dict() == result.to_dict()
+
+
 def test_a_file_that_is_held_for_good_is_named_and_left_as_it_was(tmp_path, refusals):
     refusals += [PermissionError(errno.EACCES, "Access is denied")] * 1000
     (tmp_path / "file").write_text("old")

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from sim.base.progress import Display, Task
+from sim.base.progress import Display, Task, counted
 from sim.base.prose import duration
 
 
@@ -12,7 +12,7 @@ def showing(*tasks):
     return display
 
 
-def counted(name, total, marks):
+def advanced(name, total, marks):
     task = Task(name, total, "games", 0)
     for now, units in marks:
         task.advance(units, now)
@@ -20,7 +20,7 @@ def counted(name, total, marks):
 
 
 def test_a_long_job_gives_its_estimate_once_even_with_the_bars_off(caplog):
-    display = showing(counted("playing", 36_000, [(5, 10), (5.5, 1), (6, 1)]))
+    display = showing(advanced("playing", 36_000, [(5, 10), (5.5, 1), (6, 1)]))
     display.show(6)
     display.show(7)
     assert caplog.messages == [
@@ -30,7 +30,7 @@ def test_a_long_job_gives_its_estimate_once_even_with_the_bars_off(caplog):
 
 @pytest.mark.parametrize(("unit", "notes"), [("games", 1), ("totals", 0)])
 def test_a_job_of_many_runs_is_judged_by_its_first_games_and_not_by_a_solve(unit, notes, caplog):
-    inner = counted("playing", 120, [(0, 1), (1, 1), (2, 1)])
+    inner = advanced("playing", 120, [(0, 1), (1, 1), (2, 1)])
     inner.unit = unit
     display = showing(Task("tuning", 150, "trials", 0), Task("waiting", None, "", 0), inner)
     display.show(2)
@@ -45,7 +45,7 @@ def test_a_job_of_many_runs_is_judged_by_its_first_games_and_not_by_a_solve(unit
     ids=["resumed near the end", "slow to start", "too few counts"],
 )
 def test_no_false_alarm(marks, caplog):
-    showing(counted("playing", 36_000, marks)).show(marks[-1][0])
+    showing(advanced("playing", 36_000, marks)).show(marks[-1][0])
     assert caplog.messages == []
 
 
@@ -62,10 +62,35 @@ def test_a_log_names_a_long_step_once_and_a_short_one_never(monkeypatch, capsys)
 
 def test_a_terminal_gets_one_line_for_nested_work(monkeypatch, capsys):
     monkeypatch.setenv("DICE10000_PROGRESS", "1")
-    outer, inner = counted("sweeping", 20, [(1, 3)]), counted("playing", 100, [(1, 40)])
-    showing(outer, inner, Task("compiling", None, "", 1.9)).show(2)
+    outer, inner = advanced("sweeping", 20, [(1, 3)]), advanced("playing", 100, [(1, 40)])
+    display = showing(outer, inner, Task("compiling", None, "", 1.9))
+    display.show(2)
     line = capsys.readouterr().err
     assert line.startswith("\rsweeping 3/20: playing (compiling):  40%") and "\n" not in line
+    inner.advance(10, 3)
+    display.show(3)
+    assert " 50%" in capsys.readouterr().err
+    display.erase()
+    assert capsys.readouterr().err.isspace()
+
+
+def test_a_log_gets_the_count_whenever_the_time_has_doubled(monkeypatch, capsys):
+    monkeypatch.delenv("DICE10000_PROGRESS")
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    display = showing(playing := Task("playing", 100, "games", 0))
+    for now in range(1, 50):
+        playing.advance(1, now)
+        display.show(now)
+    lines = capsys.readouterr().err.splitlines()
+    assert lines == ["playing ...", "playing: 10%", "playing: 20%", "playing: 40%"]
+
+
+def test_a_loop_is_counted_and_its_task_ends_with_it(reported):
+    with pytest.raises(KeyError):
+        for letter in counted("reading", "abcd", "letters"):
+            if letter == "c":
+                raise KeyError
+    assert (reported["reading"].done, reported["reading"].total) == (2, 4)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
-import sys
 import threading
 import warnings
 import weakref
 
 import pytest
 
-from sim.base.limits import using_cores
+from sim.base import cache
+from sim.base.limits import cores, using_cores
 from sim.base.threads import in_order, require_caller, stop_if_abandoned, together
 
 
@@ -24,6 +24,52 @@ def test_tasks_run_together_and_their_results_come_in_order():
         return sum(in_order(abs, [number, -number]))
 
     assert list(in_order(task, range(40))) == list(range(0, 80, 2))
+
+
+def test_items_are_made_by_the_caller_a_little_ahead_and_tasks_have_its_options():
+    met, caller, made = threading.Barrier(2, timeout=30), threading.current_thread(), []
+
+    def items():
+        for number in range(40):
+            assert threading.current_thread() is caller
+            made.append(number)
+            yield number
+
+    def task(number):
+        if number < 2:
+            met.wait()
+        return number, cores(), cache.is_bypassed()
+
+    with cache.bypassed():
+        for number, result in enumerate(in_order(task, items())):
+            assert result == (number, 3, True)
+            assert len(made) < number + 10
+    assert number == 39
+
+
+@pytest.mark.parametrize("in_making", [True, False])
+def test_the_first_error_in_order_is_raised_after_the_results_before_it(in_making):
+    begun, later_one_failed = threading.Event(), threading.Event()
+
+    def fail():
+        later_one_failed.set()
+        raise ValueError
+
+    def wait_and_fail():
+        begun.set()
+        later_one_failed.wait(30)
+        raise KeyError
+
+    def jobs():
+        yield lambda: begun.wait(30) and "fine"
+        yield wait_and_fail
+        yield fail() if in_making else fail
+
+    with using_cores(2):
+        results = in_order(lambda job: job(), jobs())
+        assert next(results) == "fine"
+        with pytest.raises(KeyError):
+            next(results)
 
 
 def test_a_task_that_needs_the_caller_is_handed_back():
@@ -62,18 +108,13 @@ def test_a_helper_stops_once_the_caller_is_interrupted():
 
 
 def test_two_jobs_run_together_and_the_longer_one_then_has_all_cores():
-    both, three, usual = (
-        threading.Barrier(2, timeout=30),
-        threading.Barrier(3),
-        sys.getswitchinterval(),
-    )
+    both, three = threading.Barrier(2, timeout=30), threading.Barrier(3)
 
     def other():
         both.wait()
         return sorted(in_order(lambda _: three.wait(30), range(3)))
 
     assert together(lambda: both.wait() < 2, other) == (True, [0, 1, 2])
-    assert sys.getswitchinterval() == usual
 
 
 def test_two_jobs_on_two_cores_take_no_third_thread():
@@ -111,9 +152,9 @@ def test_a_job_that_needs_the_caller_is_handed_back():
     assert together(int, lambda: set(in_order(task, range(9)))) == (0, {threading.current_thread()})
 
 
-@pytest.mark.parametrize("cores", [1, 3])
-def test_the_callers_error_comes_first(cores):
-    with using_cores(cores):
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_the_callers_error_comes_first(jobs):
+    with using_cores(jobs):
         with pytest.raises(KeyError):
             together(lambda: {}[0], lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):

@@ -9,7 +9,7 @@ import pytest
 
 import sim
 from sim.questions.play import keyboard
-from sim.storage import checkpoint
+from sim.storage import saved_tournament
 
 RULES = sim.Rules.load("kingdom-come", target=1000)
 DICE_FILE = "name,1,2,3,4,5,6,joker\nmine,{},1,1,1,1,1,3\n"
@@ -132,7 +132,7 @@ def test_a_replay_of_fair_dice_has_no_more_fields(tmp_path):
 @pytest.mark.usefixtures("unrendered")
 def test_a_run_resumes_on_workers_unless_its_dice_have_changed(write, monkeypatch):
     write("my.csv", DICE_FILE.format(1))
-    options, save = {"games": 60_000, "rules": RULES, "seed": 1}, checkpoint.Checkpoint.save
+    options, save = {"games": 60_000, "rules": RULES, "seed": 1}, saved_tournament.Checkpoint.save
 
     def interrupted(self, done, **_):
         if done == options["games"]:
@@ -140,7 +140,7 @@ def test_a_run_resumes_on_workers_unless_its_dice_have_changed(write, monkeypatc
         save(self, done, now=True)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoint.Checkpoint, "save", interrupted)
+        patch.setattr(saved_tournament.Checkpoint, "save", interrupted)
         sim.tournament(BOTS, out="run", **options)
     write("my.csv", DICE_FILE.format(2))
     with pytest.raises(sim.InputError, match="has changed"):

@@ -91,7 +91,7 @@ def signatures():
 
 def _stop_midway(folder, command):
     """Break off a run, as Ctrl-C would, once it has saved some games."""
-    from sim.storage.checkpoint import Checkpoint
+    from sim.storage.saved_tournament import Checkpoint
 
     def save(self, done, save=Checkpoint.save, **_):
         save(self, done, now=True)

@@ -11,7 +11,6 @@ from sim.bot.kinds import Strategy
 from sim.policy.points import PointsPolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.keys import CLASSIC
-from sim.storage import format_1_fingerprint
 from sim.usercode.fingerprint import cache_key, fingerprint
 
 SOURCE = """
@@ -148,13 +147,14 @@ def test_compiled_code_follows_a_value_in_a_nested_module(write, monkeypatch, ca
 def test_changes_to_this_package_leave_fingerprints_alone(monkeypatch):
     def fingerprints():
         bots = [strategies.threshold(350), sim.most_points("quick"), strategies.catch_up]
-        return [(bot.fingerprint(), format_1_fingerprint.of_bot(bot)) for bot in bots]
+        return [bot.fingerprint() for bot in bots]
 
     before = fingerprints()
     later = dataclasses.make_dataclass(
         "Later", [("new_key", int, 0)], bases=(sim.Rules,), frozen=True, kw_only=True
     )
     monkeypatch.setattr(sim.Rules, "__dataclass_fields__", later.__dataclass_fields__)
+    monkeypatch.setattr(sim.Rules, "__init__", later.__init__)
     monkeypatch.setattr(sim.Rules, "new_key", 0, raising=False)
     monkeypatch.setitem(CLASSIC, "new_key", 0)
     monkeypatch.setattr(

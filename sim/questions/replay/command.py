@@ -1,5 +1,6 @@
 """The `replay` command."""
 
+import re
 from collections.abc import Iterable
 
 from sim.base import cache, parse
@@ -37,20 +38,14 @@ def replay(
     table = parse.whole(table, "table", 1, len(tables)) - 1
     game = parse.whole(game, "game", 1, setup.games) - 1
     setup.mention_old_dice()
-    at_hand = _BotsAtHand(setup, bots)
-    found, doubted = at_hand.find(tables[table].tolist())
-    # Without checks by block, only the counts of the whole run tell one bot from another.
-    needs_all = bool(doubted) and not tally.checks.size
-    if needs_all:
-        found, doubted = at_hand.find(range(len(setup.bots)))
-    in_all = setup.games * len(tables)
-    # About how many games a bot has to play, to show that it is as it was.
-    games_again = (in_all if needs_all else setup.games) // max(1, tally.checks.shape[1])
+    # Format 1 has no checks by block, so only the counts of the whole run tell its bots again.
+    blocks = tally.checks.shape[1]
+    needed = tables[table].tolist() if blocks else range(len(setup.bots))
+    found, doubted = _BotsAtHand(setup, bots).find(needed)
+    games_again = setup.games // blocks if blocks else setup.games * len(tables)
     with cache.bypassed(no_cache):
         field = Field(found, dict.fromkeys(found, games_again), setup.conditions(len(tables)))
         same_games.check_game(field, tally, table, game, doubted)
-        if needs_all:
-            same_games.check_run(field, tally, in_all, doubted, None)
         entrants = field.entrants(tables[table].tolist())
     loadouts = [dice_of(found[number], setup.rules) for number in tables[table].tolist()]
     scores = field.conditions.scores_at(tables[table])
@@ -67,9 +62,10 @@ class _BotsAtHand:
     def __init__(self, setup: Setup, given: Iterable[naming.BotLike]) -> None:
         self._setup, self._resolver = setup, naming.Resolver(setup.dice)
         bots = [same_games.as_it_was(setup, bot) for bot in self._resolver.bots(given)]
-        self._by_fingerprint = {same_games.fingerprint_for(setup, bot): bot for bot in bots}
+        self._by_fingerprint = {bot.fingerprint(): bot for bot in bots}
         self._by_core = {core(whole): bot for whole, bot in self._by_fingerprint.items()}
         self._by_name = {bot.label: bot for bot in bots}
+        self._by_short_name = {_without_folder(bot.label): bot for bot in bots}
 
     def find(self, numbers: Iterable[int]) -> tuple[dict[int, Bot], list[str]]:
         """These bots of the run, and the names of those whose fingerprints leave a doubt."""
@@ -85,7 +81,7 @@ class _BotsAtHand:
         return (bot @ entry.dice).named(bot.label)
 
     def _find(self, entry: Entry) -> Bot:
-        """Look among the bots given, then in the file that the run recorded, then by name."""
+        """A bot of the run: from those given, from the file that the run recorded, or by name."""
         bot = self._by_fingerprint.get(entry.fingerprint) or self._by_name.get(entry.bot)
         if bot := bot or self._by_core.get(core(entry.fingerprint)):
             return bot
@@ -95,6 +91,13 @@ class _BotsAtHand:
         try:
             return self._resolver.one(name).named(entry.bot)
         except InputError as error:
+            if moved := self._by_short_name.get(_without_folder(entry.bot)):
+                return moved.named(entry.bot)
             raise BotError(
                 entry.bot, f"is missing ({error}); if it is elsewhere, give it with --bots"
             ) from None
+
+
+def _without_folder(name: str) -> str:
+    """A bot's name with only the last part of its file's path: `bots.py:chaser`."""
+    return re.sub(r"^.*[/\\](?=[^/\\]*\.py:)", "", name)

@@ -19,7 +19,6 @@ from sim.pages.report import command_line
 from sim.pages.statistics import Z95
 from sim.questions import options
 from sim.questions.options import Count
-from sim.questions.sweep.forecast import announce_length
 from sim.questions.sweep.near_best import TIE, too_close
 from sim.questions.sweep.result import SweepResult
 from sim.questions.sweep.win_rates import Judge, column_name
@@ -148,7 +147,8 @@ def _in_common(settings: list[Bot]) -> str:
         for name, value in first._given.items()
         if all(str(other.parameters.get(name)) == str(value) for other in settings)
     ]
-    return first.name + f":{','.join(fixed)}" * bool(fixed) + first._dice_label()
+    arguments = f":{','.join(fixed)}" if fixed else ""
+    return first.name + arguments + first._dice_label()
 
 
 def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
@@ -159,7 +159,6 @@ def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
             advance(1)
     if judge.games is None:
         return np.array(rates)
-    announce_length(tables, judge.rules, judge.games)
     return judge.sampled_rates(tables, seed)
 
 
@@ -170,7 +169,10 @@ def _against(judge: Judge, settings: list[Bot], opponents: list[Bot], seed: int)
 
 
 def _against_self(judge: Judge, settings: list[Bot], seed: int) -> _Found:
-    """The best is the stable setting that does best against all, or else the nearest to stable."""
+    """Each setting against a table of each other one.
+
+    The best is the stable setting that does best against all, or else the nearest to stable.
+    """
     if len(settings) > _MOST_SETTINGS_AGAINST_SELF:
         raise InputError(
             f"--against self takes at most {_MOST_SETTINGS_AGAINST_SELF} settings, as it plays "

@@ -21,7 +21,7 @@ _STAR: dict[str, Any] = {"marker": "*", "ms": 15, "ls": "", "mec": "w", "zorder"
 _RING: dict[str, Any] = {"marker": "o", "ms": 8, "ls": "", "mfc": "none", "mew": 1.2}
 _LONGEST_NAME, _TITLE_WIDTH, _LONGEST_TITLE_PART = 60, 62, 180
 _LABELS_UP, _LETTERS_ACROSS = 16, 64
-"""What the two axes of a map that fills its figure have room for."""
+"""The labels and the letters that fit along the axes of a map that fills its figure."""
 
 
 class Swept(NamedTuple):
@@ -76,7 +76,7 @@ def _parameters(tables: Sequence[Swept]) -> str:
 
 
 def _title(tables: Sequence[Swept]) -> str:
-    """Say what these sweeps have in common. The legend or the panels have the rest."""
+    """A title that says what some sweeps have in common. The legend or the panels have the rest."""
     bot, against, players, rules = (
         words[0] if len(set(words)) == 1 else "" for words in _aspects(tables)
     )
@@ -129,7 +129,7 @@ def _even_share(ax: Axes, players: int) -> None:
 
 
 def _legend_place(ax: Axes, entries: Collection[str]) -> dict[str, Any]:
-    """Under the axes and clear of what is drawn, if the figure will make room there."""
+    """Where the legend goes: under the axes, if the figure will make room there."""
     if ax.figure.get_layout_engine() is None:
         return {}
     below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)

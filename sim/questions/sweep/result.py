@@ -1,4 +1,4 @@
-"""The result of trying every setting of a bot."""
+"""The results of `sweep` and `tune`: the settings of a bot that were tried, and the best."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ import pandas as pd
 
 from sim.base.prose import count, percent
 from sim.pages.formatting import interval, records, rules_name
-from sim.pages.page import Block, Finding, Table
+from sim.pages.page import Block, Finding, Result, Table, listed
 from sim.pages.report import Plot, Report
-from sim.questions.sweep import runners_up
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
 
@@ -24,9 +23,11 @@ Row = Any
 
 @dataclass(repr=False, eq=False)
 class SweepResult(Report):
-    """The win rate of each setting at each size of table. `rows` has `bot`, a column for each
-    varied parameter, `win_rate`, `ci_low`, `ci_high`, `too_close` (whether it cannot be told from
-    its table's best, or ties with it), `players` and `exact`.
+    """The win rate of each setting at each size of table.
+
+    `rows` has `bot`, a column for each varied parameter, `win_rate`, `ci_low`, `ci_high`,
+    `too_close` (whether it cannot be told from its table's best, or ties with it), `players` and
+    `exact`.
 
     Against "self", `win_rate` is against a table of the best setting, and there are also
     `best_reply` (to a table of this setting), `gain` (over an even share, by that reply) and
@@ -110,10 +111,10 @@ class SweepResult(Report):
                 Finding(f"{best['players']} players: {finding}" if tables[1:] else finding),
                 how,
                 _settings_table(rows, best, 200 if full else 25),
-                *runners_up.listing(close, exact=best["exact"], most=200 if full else 10),
+                *_list_of_close(close, exact=best["exact"], most=200 if full else 10),
             ]
             if "stable" not in rows:
-                page += runners_up.confidence(len(close), exact=best["exact"])
+                page += _confidence(len(close), exact=best["exact"])
         return page
 
     def _overview(self, tables: list[tuple[pd.DataFrame, Row]]) -> str:
@@ -126,7 +127,7 @@ class SweepResult(Report):
                 doubts.append(
                     f"tied with {others}" if best["exact"] else f"too close to {others} to call"
                 )
-            doubt = f" ({'; '.join(doubts)})" * bool(doubts)
+            doubt = f" ({'; '.join(doubts)})" if doubts else ""
             return f"{best['bot']} at a table of {best['players']}{doubt}"
 
         *first, last = (verdict(*table) for table in tables)
@@ -140,8 +141,58 @@ class SweepResult(Report):
         return (
             f"{best['bot']} {'did' if close and not best['exact'] else 'is the'} best of "
             f"{count(len(rows), 'setting')}: it wins {percent(best['win_rate'])} against "
-            f"{', '.join(self.against)}.{runners_up.remark(close, exact=best['exact'])}"
+            f"{', '.join(self.against)}.{_remark_on_close(close, exact=best['exact'])}"
         )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tuning(Result):
+    """The best setting that `tune` found. `bot` is a name that other commands accept."""
+
+    bot: str
+    parameters: dict[str, Any]
+    win_rate: float
+    ci_low: float
+    ci_high: float
+    exact: bool
+    against: list[str]
+    rules: Rules
+    seed: int
+    trials: pd.DataFrame
+    """Every setting tried, in order, starting with the bot as it was given, with its `win_rate`,
+    `ci_low`, `ci_high` and `too_close`."""
+    too_close: list[str]
+    """The names of the other settings tried that cannot be told from the best, or tie with it."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"rules": self.rules.to_dict(), "trials": records(self.trials)}
+
+    def _page(self) -> list[Block]:
+        start = self.trials.iloc[0]
+        rows = [
+            [name, f"{old:g}", f"{new:g}"]
+            for (name, new), old in zip(self.parameters.items(), start, strict=False)
+        ]
+        rows.append(["win rate", percent(start["win_rate"]), percent(self.win_rate)])
+        if not self.exact:
+            before = interval(start["ci_low"], start["ci_high"])
+            rows.append(["95% interval", before, interval(self.ci_low, self.ci_high)])
+        how = (
+            "Win rates are exact"
+            if self.exact
+            else f"Played again on fresh dice, it wins {interval(self.ci_low, self.ci_high)}"
+        )
+        return [
+            Finding(
+                f"{self.bot} wins {percent(self.win_rate)} against {', '.join(self.against)}."
+                + _remark_on_close(len(self.too_close), exact=self.exact)
+            ),
+            f"The best of {count(len(self.trials), 'setting')} tried with seed {self.seed}, under "
+            f"{rules_name(self.rules)}. {how}.",
+            Table("Settings", ["parameter", "at the start", "tuned"], rows),
+            *_list_of_close(self.too_close, exact=self.exact),
+            *_confidence(len(self.too_close), exact=self.exact),
+        ]
 
 
 def _stability(rows: pd.DataFrame, best: Row) -> str:
@@ -151,7 +202,9 @@ def _stability(rows: pd.DataFrame, best: Row) -> str:
             f"No setting stays best when everyone adopts it. {best['bot']} comes closest: "
             f"{best['best_reply']} gains {percent(best['gain'])} against it."
         )
-    names = ", ".join(stable[:5]) + f" and {len(stable) - 5} more" * (len(stable) > 5)
+    names = ", ".join(stable[:5])
+    if len(stable) > 5:
+        names += f" and {len(stable) - 5} more"
     if best["exact"]:
         return f"{names} {'stay' if stable[1:] else 'stays'} best when everyone adopts it."
     return f"{names} may stay best when everyone adopts it: no reply gains more than luck explains."
@@ -169,7 +222,9 @@ def _settings_table(rows: pd.DataFrame, best: Row, most: int) -> Table:
 
 
 def _cells(row: Row, *, is_best: bool) -> dict[str, str]:
-    mark = " (best)" * is_best + (" (tied)" if row["exact"] else " (too close)") * row["too_close"]
+    mark = " (best)" if is_best else ""
+    if row["too_close"]:
+        mark += " (tied)" if row["exact"] else " (too close)"
     cells = {"bot": row["bot"] + mark, "win rate": percent(row["win_rate"])}
     if not row["exact"]:
         cells["95% interval"] = interval(row["ci_low"], row["ci_high"])
@@ -177,3 +232,30 @@ def _cells(row: Row, *, is_best: bool) -> dict[str, str]:
         cells |= {"best reply": row["best_reply"], "its gain": percent(row["gain"])}
         cells["stable"] = ("yes" if row["exact"] else "maybe") if row["stable"] else "no"
     return cells
+
+
+def _remark_on_close(settings: int, *, exact: bool) -> str:
+    """A sentence to follow the finding, if some settings cannot be told from the best."""
+    if not settings:
+        return ""
+    verb = "cannot be told from"
+    if exact:
+        verb = "ties with" if settings == 1 else "tie with"
+    return f" {count(settings, 'other setting')} {verb} it."
+
+
+def _list_of_close(names: list[str], *, exact: bool, most: int = 10) -> list[Block]:
+    shown = names[:most]
+    if len(names) > most:
+        shown.append(f"and {count(len(names) - most, 'other')}")
+    return listed("Tied with the best" if exact else "Too close to the best to call", shown)
+
+
+def _confidence(settings: int, *, exact: bool) -> list[Block]:
+    """What a list of so many close settings promises, if it comes from simulation."""
+    if exact or not settings:
+        return []
+    return [
+        "With 95% confidence, the truly best of the settings tried is the winner or one of these. "
+        "More --games would narrow them down."
+    ]

@@ -19,7 +19,7 @@ from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.questions import options
 from sim.questions.options import Count
-from sim.questions.sweep.tuning import Tuning
+from sim.questions.sweep.result import Tuning
 from sim.questions.sweep.win_rates import Judge, column_name
 from sim.roster import naming, specs
 from sim.rulebook.ruleset import Rules, RulesLike
@@ -48,7 +48,7 @@ class Dial(NamedTuple):
 
 
 class _OutOfTrials(Exception):
-    pass
+    """Ends a part of the search once it has used its trials."""
 
 
 class _Failed(Exception):
@@ -188,8 +188,9 @@ def _search(
     budget: int,
     seed: int,
 ) -> dict[Point, float]:
-    """SciPy's differential evolution, and then a climb from the best point along each dial.
+    """The win rate of each point that a search tries, in order.
 
+    It is SciPy's differential evolution, and then a climb from the best point along each dial.
     Points that do not depend on each other's results are asked for together.
     """
     from scipy.optimize import differential_evolution

@@ -1,22 +1,22 @@
 """The win rate of one bot at a table of opponents, for sweeps and tuning."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, islice
 
 import numpy as np
 
 from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
-from sim.base.limits import cores, require_memory
+from sim.base.limits import cores, memory_free, using_cores
 from sim.base.progress import notice
 from sim.base.prose import count
+from sim.base.threads import in_order
 from sim.bot.kinds import Bot
 from sim.pages.statistics import wilson
+from sim.policy.policy import Policy
 from sim.questions import options
 from sim.questions.options import Count
 from sim.questions.sweep.near_best import too_close
-from sim.questions.sweep.side_by_side import side_by_side
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules
 from sim.simulator import simulation
@@ -50,9 +50,9 @@ class Judge:
         """The opponents, repeated to fill the table."""
         bots = resolver.bots(against)
         if not 0 < len(bots) < self.players:
+            room, remedy = count(self.players - 1, "opponent"), "; raise --players" if bots else ""
             raise InputError(
-                f"a table of {self.players} has room for {count(self.players - 1, 'opponent')}, "
-                f"not {len(bots)}" + "; raise --players" * bool(bots)
+                f"a table of {self.players} has room for {room}, not {len(bots)}{remedy}"
             )
         return list(islice(cycle(bots), self.players - 1))
 
@@ -68,30 +68,34 @@ class Judge:
         self._opponents.update(bot for table in tables for bot in table[1:])
         try:
             for some in tables[:alone], tables[alone:]:
-                yield from side_by_side(self._match, some, self._workers(len(some)))
+                yield from self._evaluated(some)
         except NotExact as why:
             self.exact = False
             notice(f"simulating {self._games:,} games a setting: {why.reason}")
 
-    def _match(self, table: Sequence[Bot]) -> Callable[[], float]:
+    def _evaluated(self, tables: Sequence[Sequence[Bot]]) -> Iterator[float]:
+        """The first bot's exact win rate at each table. Only this thread prepares the bots."""
+        prepared = map(self._prepared, tables)
+        if (at_once := self._tables_at_once()) < 2:
+            yield from map(_first_win_rate, prepared)
+        else:
+            with using_cores(None if len(tables) <= at_once else min(at_once, cores())):
+                yield from in_order(_first_win_rate, prepared)
+
+    def _prepared(self, table: Sequence[Bot]) -> list[Policy]:
         policies = self._policies.at(table)
         if table[0] not in self._opponents:
             self._policies.forget(table[0])
-        return lambda: float(exact_chances(policies)[0].mean())
+        return policies
 
-    def _workers(self, tables: int) -> int:
-        """How many tables to work on at once: one to a core, as far as memory allows."""
+    def _tables_at_once(self) -> int:
+        """How many tables can be evaluated side by side in the memory that is free."""
         from sim.solver.duel import board
 
         if self.players > 2:  # a race is mostly Python, which threads only slow down
             return 1
-        for workers in range(min(cores(), tables), 1, -1):
-            with suppress(InputError):
-                # A match holds under a byte for each state, but for the worth of its offers.
-                each = board.states(self.rules) * (8 if self.rules.piggyback else 1)
-                require_memory(workers * each, "evaluating side by side")
-                return workers
-        return 1
+        # A match holds under a byte for each state, but for the worth of its offers.
+        return int(memory_free() // (board.states(self.rules) * (8 if self.rules.piggyback else 1)))
 
     def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
         """The win rate of the first bot at each table."""
@@ -115,3 +119,7 @@ class Judge:
     def mention_unused_games(self) -> None:
         if self.exact and self._asked_for_games:
             notice("the answer is exact, so --games was not needed; add --simulate to play them")
+
+
+def _first_win_rate(policies: list[Policy]) -> float:
+    return float(exact_chances(policies)[0].mean())

@@ -1,5 +1,6 @@
 """The `tournament` command."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -8,7 +9,7 @@ from sim.base import extras, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
-from sim.base.progress import notice, progress, waiting
+from sim.base.progress import counted, notice, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import seat_rules
 from sim.game.dice import chosen_seed
@@ -17,7 +18,6 @@ from sim.pages.report import command_line
 from sim.questions import options
 from sim.questions.options import Count
 from sim.questions.tournament import same_games
-from sim.questions.tournament.forecast import announce_length
 from sim.questions.tournament.precision import checked_precision
 from sim.questions.tournament.result import TournamentResult
 from sim.questions.tournament.tournament_run import Run, tables_of
@@ -122,8 +122,6 @@ def tournament(
             field = [bot for bot in field if bot.label not in dict(left_out)]
             try:
                 setup = _with_field(asked, field, starts, left_out, exact)
-                if not (exact or run.saved or scheduler):
-                    announce_length(field, setup, seconds)
                 command = _command(setup, given, starts, keep_going)
                 setup = replace(setup, bots=_entries(field)).with_command(command)
                 if not exact:
@@ -171,12 +169,8 @@ def _with_field(
 
 
 def _entries(field: list[Bot]) -> list[Entry]:
-    entries = []
-    with progress("taking the bots' fingerprints", len(field), "bots") as advance:
-        for bot in field:
-            entries.append(Entry(bot.label, bot.fingerprint(), bot.file, bot._loadout))
-            advance(1)
-    return entries
+    bots = counted("taking the bots' fingerprints", field, "bots")
+    return [Entry(bot.label, bot.fingerprint(), bot.file, bot._loadout) for bot in bots]
 
 
 def _command(
@@ -201,7 +195,7 @@ def _command(
 def _default_games(field: list[Bot], players: int, tables: int) -> int:
     in_all = _GAMES_WITH_CLASSES if any(bot.is_player for bot in field) else _GAMES_IN_ALL
     games = min(in_all // tables, _GAMES_AT_A_TABLE)
-    return max(1, -(games // -players)) * players
+    return max(1, math.ceil(games / players)) * players
 
 
 def _default_field(rules: Rules, players: int) -> list[str]:
@@ -221,12 +215,10 @@ def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
     tables = tables_of(setup)
     tally = Tally.empty(tables, len(bots), None)
     policies = ExactPolicies(setup.rules)
-    with progress("evaluating", len(tables), "tables") as advance:
-        for table, pair in enumerate(tables):
-            scores = [setup.scores[bot] for bot in pair] if setup.scores else None
-            chances = exact_chances(policies.at([bots[bot] for bot in pair]), scores) / 2
-            tally.wins[table] = chances.sum(axis=1)
-            tally.seat_wins[pair] += chances
-            tally.seat_games[pair] += 0.5
-            advance(1)
+    for table, pair in enumerate(counted("evaluating", tables, "tables")):
+        scores = [setup.scores[bot] for bot in pair] if setup.scores else None
+        chances = exact_chances(policies.at([bots[bot] for bot in pair]), scores) / 2
+        tally.wins[table] = chances.sum(axis=1)
+        tally.seat_wins[pair] += chances
+        tally.seat_games[pair] += 0.5
     return TournamentResult(setup, tally)

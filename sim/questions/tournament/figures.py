@@ -17,7 +17,7 @@ from sim.simulator.tally import Tally, bin_shift
 from sim.storage.tournament_setup import Setup
 
 _EXACT_GAMES = 1e9
-"""Exact chances weigh as this many games in the ratings, which leaves the prior no say."""
+"""How many games an exact chance weighs as in the ratings, which leaves the prior no say."""
 
 
 class TournamentFigures:
@@ -114,7 +114,9 @@ class TournamentFigures:
     @cached_property
     def too_close(self) -> list[tuple[str, str]]:
         """Neighbours in the standings whose order the games do not settle, at 95%."""
-        close = self._ratings.too_close(self._order[:-1], self._order[1:]) & (not self.exact)
+        if self.exact:
+            return []
+        close = self._ratings.too_close(self._order[:-1], self._order[1:])
         return [(self._names[rank], self._names[rank + 1]) for rank in np.flatnonzero(close)]
 
     @cached_property

@@ -44,20 +44,24 @@ def _finding(result: TournamentFigures) -> str:
 
 def _about(result: TournamentFigures) -> str:
     tables = f"{count(len(result._tally.tables), 'table')} of {result.players}"
+    rules, margin = rules_name(result.rules), result._setup.precision
     if result.games is None:
-        endless = f" {percent(result.unfinished)} of games never end." * bool(result.unfinished)
-        return f"Exact chances at {tables}, under {rules_name(result.rules)}.{endless}"
-    unfinished = (
-        f" {result.unfinished:,} reached {result._setup.max_turns:,} turns unfinished, and count "
-        "as nobody's win."
+        about = f"Exact chances at {tables}, under {rules}."
+        if result.unfinished:
+            about += f" {percent(result.unfinished)} of games never end."
+        return about
+    about = (
+        f"{count(result.games, 'game')} at {tables}, under {rules}, with seed {result.seed}. "
+        f"A game lasts {result.mean_turns:,.1f} turns on average."
     )
-    margin = result._setup.precision
-    until = f" Play went on until each interval was within ±{margin * 100:g}%." if margin else ""
-    return (
-        f"{count(result.games, 'game')} at {tables}, under {rules_name(result.rules)}, with seed "
-        f"{result.seed}. A game lasts {result.mean_turns:,.1f} turns on average."
-        f"{until}{unfinished * bool(result.unfinished)}"
-    )
+    if margin:
+        about += f" Play went on until each interval was within ±{margin * 100:g}%."
+    if result.unfinished:
+        about += (
+            f" {result.unfinished:,} reached {result._setup.max_turns:,} turns unfinished, and "
+            "count as nobody's win."
+        )
+    return about
 
 
 def _starts(result: TournamentFigures) -> str:

@@ -52,7 +52,9 @@ def head_to_head(matrix: pd.DataFrame, players: int, ax: Axes | None) -> Axes:
         ranks = range(1, bots + 1)
         ax.set_xticks(ranks)
         ax.set_yticks(ranks, [f"{style.label(b)}  {n}" for n, b in enumerate(matrix.index, 1)])
-    for row, column in np.argwhere(np.isfinite(rates)) if bots <= _NUMBERED_CELLS else ():
+    if bots > _NUMBERED_CELLS:
+        return ax
+    for row, column in np.argwhere(np.isfinite(rates)):
         rate = rates[row, column]
         ink = "white" if abs(rate - even) > 0.6 * spread else "black"
         look: dict[str, Any] = {"ha": "center", "va": "center", "color": ink, "fontsize": 9}

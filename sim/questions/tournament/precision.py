@@ -12,7 +12,7 @@ from sim.base.limits import MAX_GAMES
 from sim.pages.statistics import Z95, wilson
 
 _FIRST_LOOK = 10
-"""Each bot first plays this many games over the precision. A run that could stop sooner would
+"""A bot's games in the first round, times the precision. A run that could stop sooner would
 stop on a few unlucky games, and its intervals would be too narrow."""
 _LEAST_GROWTH = 1.02
 
@@ -32,7 +32,7 @@ def checked_precision(given: object) -> float:
 
 
 class Precision:
-    """Games are counted at each table, in whole rotations of the seats."""
+    """How many games each table needs for a margin, in whole rotations of the seats."""
 
     def __init__(self, margin: float, tables: Ints) -> None:
         self._margin, self._players = margin, int(tables.shape[1])
@@ -44,13 +44,15 @@ class Precision:
             )
 
     def most(self) -> int:
+        """The games that are enough whatever the win rates are."""
         return self._enough_for(np.array(0.5))
 
     def likely(self) -> int:
-        """Enough if the bots are evenly matched."""
+        """The games that are enough if the bots are evenly matched."""
         return max(self.first(), self._enough_for(np.array(1 / self._players)))
 
     def first(self) -> int:
+        """The games of the first round."""
         return min(self._at_a_table(np.array(_FIRST_LOOK / self._margin)), self.most())
 
     def next(self, wins: Array, games: int) -> int | None:
@@ -65,7 +67,10 @@ class Precision:
         return max(more, games + self._players)
 
     def _enough_for(self, rates: Array) -> int:
-        """A Wilson interval ends where the gap to the rate is `Z95` standard errors of that end."""
+        """The games that are enough if the bots have these win rates.
+
+        A Wilson interval ends where the gap to the rate is `Z95` standard errors of that end.
+        """
         inner_end = np.minimum(np.minimum(rates, 1 - rates) + self._margin, 0.5)
         return self._at_a_table(inner_end * (1 - inner_end) * (Z95 / self._margin) ** 2)
 

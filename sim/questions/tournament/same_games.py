@@ -1,9 +1,9 @@
 """Making sure that the bots at hand are those of a saved run.
 
 A fingerprint shows that a bot's code and data are unchanged, but not what it reads as it plays.
-So some of the run's games are played again, and compared with what the run counted. Where another
-version of Python or of the format may explain a different fingerprint, the games alone decide. So
-they do where only paths or the order of data differ, which may or may not matter to a bot.
+So some of the run's games are played again, and compared with what the run counted. The games alone
+decide for a run of format 1, whose fingerprints are of another kind, and where another version of
+Python, other paths or another order of data may explain a different fingerprint.
 """
 
 from collections import deque
@@ -12,23 +12,18 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from sim.base.errors import BotError
-from sim.base.progress import notice, progress
+from sim.base.progress import counted, notice
 from sim.bot.kinds import Bot, PolicyBot
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
-from sim.simulator.rounds import Round
-from sim.simulator.tally import SpanCounts, Tally, block_shift
-from sim.storage import corrections, format_1_fingerprint
+from sim.simulator.schedule import Round
+from sim.simulator.tally import Tally, block_shift
+from sim.storage import corrections
 from sim.storage.tournament_setup import PYTHON, Entry, Setup
 from sim.usercode.fingerprint import core
 
 _SAMPLED_BLOCKS = 64
 _QUICK_GAMES, _QUICK_GAMES_WITH_CLASSES = 4_000_000, 1_000
-
-
-def fingerprint_for(saved: Setup, bot: Bot) -> str:
-    """The bot's fingerprint, in the format of the saved run."""
-    return bot.fingerprint() if saved.python else format_1_fingerprint.of_bot(bot)
 
 
 def as_it_was(saved: Setup, bot: Bot) -> Bot:
@@ -48,7 +43,7 @@ def as_it_was(saved: Setup, bot: Bot) -> Bot:
 
 def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:
     """Whether only games can show this to be the run's bot. Raises if it certainly is not."""
-    now = fingerprint_for(saved, bot)
+    now = bot.fingerprint()
     if now == entry.fingerprint:
         return False
     if saved.python == PYTHON:
@@ -67,10 +62,8 @@ def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[
     """Check that one game is unchanged, by playing as few games again as will show it."""
     if tally.checks.size:
         _check_blocks(field, tally, [(table, game)], lambda _: field.games, doubted)
-    elif doubted or _is_quick(field, field.games):
-        counts = _play_again(field, tally, table, range(field.games))
-        if (counts.places["seat_wins"].sum(axis=2) != tally.wins[table]).any():
-            raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
+    else:
+        _check_all(field, tally, field.one_round, field.one_round.stop, doubted, None)
 
 
 def check_run(
@@ -81,23 +74,37 @@ def check_run(
     Each table had `first` games before the round that is under way.
     """
     round_ = field.one_round._replace(first=first)
-    if doubted or (not tally.checks.size and _is_quick(field, done)):
-        if not _is_quick(field, done):
-            notice(f"playing {done:,} games again, to see that {doubted[0]} has not changed")
-        again = Tally.empty(tally.tables, len(field.bots), first or field.games)
-        if first:
-            deque(runner.run(field, again, jobs, round_=Round(round_.tables, first)), 0)
-            again = again.grown(first, field.games)
-        deque(runner.run(field, again, jobs, round_=round_, done=round_.start, until=done), 0)
-        if not all(map(np.array_equal, again[: None if tally.checks.size else -1], tally)):
-            raise changed(doubted or _suspects(field, field.bots))
-    elif tally.checks.size and done:
+    if doubted or not tally.checks.size:
+        _check_all(field, tally, round_, done, doubted, jobs)
+    elif done:
         begun = tally.tables if first else tally.tables[round_.tables_of(range(done))]
         first_tables = np.unique(begun, return_index=True)[1] // field.players
         spread = np.linspace(0, done - 1, _SAMPLED_BLOCKS).astype(np.int64).tolist()
         games = [divmod(n, first) if n < round_.start else round_.locate(n) for n in spread]
         games += [(table, 0) for table in first_tables.tolist()]
         _check_blocks(field, tally, games, lambda table: round_.played(table, done), [])
+
+
+def _check_all(
+    field: Field, tally: Tally, round_: Round, done: int, doubted: list[str], jobs: int | None
+) -> None:
+    """Play again all the games that are done, and compare every count."""
+    if done > (_QUICK_GAMES_WITH_CLASSES if field.player_classes else _QUICK_GAMES):
+        notice(f"playing {done:,} games again, to see that the bots have not changed")
+    again = Tally.empty(tally.tables, len(field.bots), round_.first or field.games)
+    if round_.first:
+        deque(runner.run(field, again, jobs, round_=Round(round_.tables, round_.first)), 0)
+        again = again.grown(round_.first, field.games)
+    deque(runner.run(field, again, jobs, round_=round_, done=round_.start, until=done), 0)
+    if not tally.checks.size:  # format 1 has none
+        again = again._replace(checks=tally.checks)
+    if not all(map(np.array_equal, again, tally)):
+        # If one bot has changed, it sits at every table whose wins differ.
+        differing = tally.tables[(again.wins != tally.wins).any(axis=1)].tolist()
+        at_all = set(field.bots).intersection(*differing)
+        doubted = doubted or _suspects(field, field.bots)
+        likely = [name for name in _suspects(field, sorted(at_all)) if name in doubted]
+        raise changed(likely or doubted)
 
 
 def _check_blocks(
@@ -110,27 +117,16 @@ def _check_blocks(
     """Play again the blocks that hold these games of these tables, and compare their checks."""
     size = 1 << block_shift(field.games, len(tally.tables))
     blocks = sorted({(table, game // size) for table, game in games})
-    with progress("checking the bots", len(blocks), "blocks") as advance:
-        for table, block in blocks:
-            part = range(block * size, min((block + 1) * size, played_at(table)))
-            if (
-                _play_again(field, tally, table, part).checks[0, block]
-                != tally.checks[table, block]
-            ):
-                raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
-            advance(1)
-
-
-def _play_again(field: Field, tally: Tally, table: int, games: range) -> SpanCounts:
-    span = range(table * field.games + games.start, table * field.games + games.stop)
-    return field.play(field.one_round, span, tally.tables[[table]], False)
-
-
-def _is_quick(field: Field, games: int) -> bool:
-    with_classes = any(bot.is_player for bot in field.bots.values())
-    return games <= (_QUICK_GAMES_WITH_CLASSES if with_classes else _QUICK_GAMES)
+    for table, block in counted("checking the bots", blocks, "blocks"):
+        played = range(table * field.games, table * field.games + played_at(table))
+        span = played[block * size : (block + 1) * size]
+        counts = field.play(field.one_round, span, tally.tables[[table]], False)
+        if counts.checks[0, block] != tally.checks[table, block]:
+            raise changed(doubted or _suspects(field, tally.tables[table].tolist()))
 
 
 def _suspects(field: Field, numbers: Iterable[int]) -> list[str]:
+    """The names of the user's own among these bots, or of all if all are built in."""
     bots = [field.bots[number] for number in numbers]
-    return [bot.label for bot in [bot for bot in bots if not bot.built_in] or bots]
+    users = [bot for bot in bots if not bot.built_in]
+    return [bot.label for bot in users or bots]

@@ -22,15 +22,16 @@ from sim.rulebook.ruleset import Rules
 from sim.simulator import schedule, simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
-from sim.simulator.rounds import Round
+from sim.simulator.schedule import Round
 from sim.simulator.tally import Tally
 from sim.storage import claiming, corrections, kept_games, layout
-from sim.storage.checkpoint import Checkpoint
-from sim.storage.saved_tournament import open_tournament
+from sim.storage.saved_tournament import Checkpoint, open_tournament
 from sim.storage.tournament_setup import Setup
 
 
 class Run:
+    """One call of `tournament`, with its folder and any saved run that it goes on with."""
+
     def __init__(
         self, out: PathLike | None, *, resume: bool, force: bool, exact: bool, keep_games: bool
     ) -> None:
@@ -182,7 +183,7 @@ class _Games:
         return self.done == self._round.stop
 
     def play(self, field: Field, jobs: int | None) -> Iterator[tuple[int, pd.DataFrame | None]]:
-        """Yield after each span: the number of its first game, and its games if they are kept."""
+        """Play the rest, and yield each span's first number, with its games if they are kept."""
         while not self.are_over:
             setup, round_, keeps = self.setup, self._round, self.setup.keep_games
             expected = 0 if round_.first else self.likely * round_.tables

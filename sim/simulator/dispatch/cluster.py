@@ -8,17 +8,17 @@ import pickle
 import sys
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
 
-from sim.base import extras
+from sim.base import extras, own_code
 from sim.base.errors import InputError, RunError
 from sim.base.progress import notice
-from sim.simulator.dispatch import remote
+from sim.base.version import __version__
 from sim.simulator.field import Field, Span
 
 _CONNECT_SECONDS, _ANSWER_SECONDS, _SECONDS_BETWEEN_LOOKS = 10, 30, 0.5
@@ -43,7 +43,7 @@ def connect(address: str) -> Iterator[Any]:
 
 @contextmanager
 def _silenced(logger: str) -> Iterator[None]:
-    """Dask logs warnings and tracebacks when a run is broken off, which would bury our message."""
+    """Drop a logger's records, as those of a broken-off run would bury our own message."""
 
     def never(record: logging.LogRecord) -> bool:
         return False
@@ -59,7 +59,7 @@ class Cluster:
     """One run on a cluster. It has its own client, as closing that drops all the run's tasks."""
 
     games_with_players = 200
-    """The most in one span."""
+    """The most games in one span at a table with a player class."""
 
     def __init__(self, address: str, jobs: int | None) -> None:
         self._address, self._jobs = address, jobs
@@ -88,7 +88,7 @@ class Cluster:
         # Dask is kept from warning that what is large should be scattered.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
             parcel = client.submit(bytes, cloudpickle.dumps(field), pure=False)
-        play, flying = remote.task(), deque[Future[Any]]()
+        play, flying = _task(), deque[Future[Any]]()
         while True:
             most = min(self._jobs or math.inf, _TASKS_PER_THREAD * max(1, self._threads))
             for span in itertools.islice(spans, max(0, int(most) - len(flying))):
@@ -149,3 +149,37 @@ def _cause(error: Exception, client: Any) -> str:
     if isinstance(error, CancelledError):
         return "its scheduler dropped the run's tasks"
     return str(error) if type(error) is ImportError else f"{type(error).__name__}: {error}"
+
+
+def _task() -> Callable[[bytes, bytes], object]:
+    """The function that a worker runs for a span, given the pickled field and arguments.
+
+    It is nested, and so is sent by value: the scheduler and the worker may lack this package.
+    Every task checks, because workers may join at any time.
+    """
+    # Clones at different commits share a version number, and may not play alike.
+    wanted, digest = __version__, own_code.digest()
+
+    def play_span(field: bytes, arguments: bytes) -> object:
+        from distributed import get_worker
+
+        def unfit(problem: str) -> ImportError:
+            return ImportError(f"the worker at {get_worker().address} {problem}")
+
+        try:
+            from sim.base.version import __version__ as found
+        except ImportError:
+            raise unfit(f"lacks dice10000; install {wanted} there") from None
+        if found != wanted:
+            raise unfit(f"has dice10000 {found}; install {wanted} there")
+        try:
+            from sim.base import own_code
+
+            is_same = own_code.digest() == digest
+        except ImportError:
+            is_same = False
+        if not is_same:
+            raise unfit(f"has other code as dice10000 {found}; install the same copy there")
+        return pickle.loads(field).play_for_another(*pickle.loads(arguments))
+
+    return play_span

@@ -11,13 +11,11 @@ from typing import TYPE_CHECKING, Any
 import joblib
 from joblib.parallel import get_active_backend
 
-from sim.simulator.dispatch import remote
-
 if TYPE_CHECKING:  # reading the options should not load numba
     from sim.simulator.field import Field, Span
 
 _LONG_WAVE, _SHORT_WAVE = 128, 2
-"""Spans for each worker."""
+"""How many spans joblib is given at a time, for each worker."""
 
 
 def configured_jobs() -> int | None:
@@ -50,8 +48,10 @@ class _Dropped(Exception):
 
 
 class Cores:
+    """A run on joblib's backend."""
+
     games_with_players = 100
-    """The most in one span."""
+    """The most games in one span at a table with a player class."""
 
     def __init__(self, jobs: int | None) -> None:
         self._prefer = _preference() or "threads"
@@ -66,7 +66,7 @@ class Cores:
         # So does all that a backend hands over only at a wave's end, or checkpoints would stall.
         size = self.workers * (_LONG_WAVE if self._streams and not keep_games else _SHORT_WAVE)
         return_as = "generator" if self._streams else "list"
-        play = field.play if self._in_threads else partial(remote.play, field)
+        play = field.play if self._in_threads else field.play_for_another
         # As arguments, large tables would be scattered by Dask, and be lost with their worker.
         calls = (joblib.delayed(partial(play, *span, keep_games))() for span in spans)
         go = joblib.Parallel(self._jobs, prefer=self._prefer, return_as=return_as, batch_size=1)

@@ -6,38 +6,43 @@ raise is just as if all games had been played here, in order.
 """
 
 import itertools
-import pickle
-import queue
+import multiprocessing
+import os
+import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from typing import TypeVar
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
-import joblib
 import psutil
+from joblib.externals import loky
 
-from sim.base import container
-from sim.base.progress import announce, notice, restart_estimates
+from sim.base.limits import cores_present, memory_free
+from sim.base.progress import change_of_pace, notice
 from sim.simulator.dispatch import worker
-from sim.simulator.dispatch.worker import Answer, Unfit, Worker
+from sim.simulator.dispatch.worker import PlayedSpan, Unfit
 from sim.simulator.field import Field, Span
 from sim.simulator.tally import SpanCounts
 from sim.usercode.libraries import is_library
 
-T = TypeVar("T")
 _SPAN_SECONDS, _TRIAL_SECONDS = 0.2, 0.3
 _SECONDS_FOR_A_WORKER = 1.5
-"""The least work that repays starting one."""
+"""The least work that repays starting a worker."""
 _MOST_CHECKING = 0.05
+"""The largest share of the time that may go into checking the players' state."""
+_THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 
 class Processes:
+    """A run with player classes: in this process at first, and then in loky's workers."""
+
     def __init__(self, jobs: int | None, games: int) -> None:
-        self.workers, self._games_left = jobs or int(joblib.cpu_count()), games
+        self.workers, self._games_left = jobs or cores_present(), games
         self.games_with_players, self._seconds_left = 1, 0.0
-        self._untold: Unfit | None = None
+        self._untold: str | None = None
+        """Why the run has come back to this process, until the user has been told."""
 
     def play(self, field: Field, spans: Iterator[Span], keep_games: bool) -> Generator[SpanCounts]:
         """What `field.play` gives for each span, in order."""
@@ -48,7 +53,9 @@ class Processes:
                 try:
                     yield from self._spread(field, spans, keep_games, count, taken)
                 except Unfit as reason:
-                    self._untold = reason
+                    self._untold = str(reason)
+                except loky.BrokenProcessPool:
+                    self._untold = "another process has died"
                 break
         for span in itertools.chain(taken, spans):
             yield self._here(field, span, keep_games)
@@ -58,8 +65,7 @@ class Processes:
         count = min(self.workers, int(self._seconds_left / _SECONDS_FOR_A_WORKER))
         if count < 2:
             return count
-        free = min(psutil.virtual_memory().available, container.memory_left())
-        return min(count, int(free // psutil.Process().memory_info().rss))
+        return min(count, int(memory_free() // psutil.Process().memory_info().rss))
 
     def _here(self, field: Field, span: Span, keep_games: bool) -> SpanCounts:
         started = time.monotonic()
@@ -67,7 +73,7 @@ class Processes:
         if self._untold:  # only now, as an error would have said more
             notice(f"playing on one core, because {self._untold}")
             self._untold = None
-        self._pace(field, span, Answer(counts, time.monotonic() - started, 0))
+        self._pace(field, span, PlayedSpan(counts, time.monotonic() - started, 0))
         return counts
 
     def _spread(
@@ -76,78 +82,82 @@ class Processes:
         """Play the rest with so many workers. `taken` has the spans that they have yet to do."""
         if any(is_library(each._function) for each in field.player_classes):
             raise Unfit("there is no telling what an installed player class keeps between games")
-        started = time.monotonic()
-        _packed(worker.state, field)  # the first pickle leaves marks on classes
-        if time.monotonic() - started > _MOST_CHECKING * self._seconds_left + _SPAN_SECONDS:
-            return  # the players have more data than is worth sending
-        greeting, state = _packed(worker.greeting, field), _packed(worker.state, field)
-        with _workers(count) as (threads, workers):
-            greeted = [threads.submit(each.ask, greeting) for each in workers]
-            while wait(greeted, 0).not_done:
+        try:
+            started = time.monotonic()
+            field.players_state()  # the first pickle leaves marks on classes
+            if time.monotonic() - started > _MOST_CHECKING * self._seconds_left + _SPAN_SECONDS:
+                return  # the players have more data than is worth sending
+            greeting, state = worker.greeting(field), field.players_state()
+        except Exception:
+            raise Unfit(worker.CANNOT_BE_SENT) from None
+        with _workers(count, greeting) as (pool, ready):
+            while wait([ready], 0).not_done:
                 if (span := next(spans, None)) is None:
                     return
                 yield self._here(field, span, keep_games)
-                if _packed(worker.state, field) != state:
+                if not _has_state(field, state):
                     raise Unfit(worker.KEEPS_STATE)
-            idle, flying = queue.SimpleQueue[Worker](), deque[Future[Answer]]()
-            for each, ready in zip(workers, greeted, strict=True):
-                ready.result()
-                idle.put(each)
-            restart_estimates()
-            announce(f"on {count} cores from now on, playing", self._seconds_left / count)
+            ready.result()
+            change_of_pace()
+            flying = deque[Future[PlayedSpan]]()
             while True:
                 for span in itertools.islice(spans, 2 * count - len(flying)):
                     taken.append(span)
-                    flying.append(threads.submit(_ask, idle, pickle.dumps((*span, keep_games))))
+                    flying.append(pool.submit(worker.play, span, keep_games))
                 if not flying:
                     return
-                answer = flying.popleft().result()
-                self._pace(field, taken.popleft(), answer)
-                yield answer.counts
+                played = flying.popleft().result()
+                self._pace(field, taken.popleft(), played)
+                yield played.counts
 
-    def _pace(self, field: Field, span: Span, answer: Answer) -> None:
+    def _pace(self, field: Field, span: Span, played: PlayedSpan) -> None:
         """Cut spans short enough for progress and checkpoints, however slow a player is."""
         _, games, tables = span
-        each, self._games_left = (
-            max(answer.seconds, 1e-6) / len(games),
-            self._games_left - len(games),
-        )
-        self._seconds_left = each * self._games_left
+        seconds_a_game = max(played.seconds, 1e-6) / len(games)
+        self._games_left -= len(games)
+        self._seconds_left = seconds_a_game * self._games_left
         if field.has_player_class[tables].any():
-            fitting = max(_SPAN_SECONDS, answer.seconds_checking / _MOST_CHECKING) / each
+            fitting = max(_SPAN_SECONDS, played.seconds_checking / _MOST_CHECKING) / seconds_a_game
             self.games_with_players = max(1, min(int(fitting), 4 * self.games_with_players))
 
 
-def _packed(pack: Callable[[Field], T], field: Field) -> T:
+def _has_state(field: Field, state: object) -> bool:
+    """Whether the players still hold just what they did."""
     try:
-        return pack(field)
-    except Exception:
-        raise Unfit(worker.CANNOT_BE_SENT) from None
+        return field.players_state() == state
+    except Exception:  # they have come to hold something that has no pickle
+        return False
 
 
 @contextmanager
-def _workers(count: int) -> Iterator[tuple[ThreadPoolExecutor, list[Worker]]]:
-    """Workers, with a thread to wait on each. None of them outlives the block."""
-    workers: list[Worker] = []
-    threads = ThreadPoolExecutor(count)
-    try:
+def _workers(count: int, greeting: bytes) -> Iterator[tuple[Any, Future[None]]]:
+    """A pool whose workers end with the block, and a future for the first of them to be ready."""
+    settings = {name: os.environ.get(name, "1") for name in _THREAD_LIMITS}
+    settings |= {"DICE10000_PROGRESS": "0", "PYTHONOPTIMIZE": str(sys.flags.optimize)}
+    with ExitStack() as afterwards:
         try:
-            workers.extend(Worker() for _ in range(count))
-        except OSError as error:
+            lifeline, _ = map(afterwards.enter_context, multiprocessing.Pipe(duplex=False))
+            with _safe_path():
+                pool = loky.ProcessPoolExecutor(
+                    count, initializer=worker.start, initargs=(greeting, lifeline), env=settings
+                )
+                afterwards.callback(pool.shutdown, kill_workers=True)
+                ready = pool.submit(worker.report_ready)
+        except Exception as error:  # a daemon process may have no children, for one
             raise Unfit(f"no process can be started: {error}") from None
-        yield threads, workers
-    finally:
-        for each in workers:
-            each.kill()
-        threads.shutdown(cancel_futures=True)
-        for each in workers:
-            each.close()
+        yield pool, ready
 
 
-def _ask(idle: "queue.SimpleQueue[Worker]", task: bytes) -> Answer:
-    free = idle.get()
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Keep a user's `random.py` in the current folder from the Pythons that start in this block.
+
+    loky's `env` would not reach the processes that track its semaphores.
+    """
+    was_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
     try:
-        answer: Answer = free.ask(task)
-        return answer
+        yield
     finally:
-        idle.put(free)
+        if not was_set:
+            os.environ.pop("PYTHONSAFEPATH", None)

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
 
 from sim.base.arrays import Array, Ints
 from sim.base.progress import progress
@@ -13,20 +12,16 @@ from sim.simulator.dispatch.cluster import Cluster, connect
 from sim.simulator.dispatch.cores import Cores, is_configured
 from sim.simulator.dispatch.processes import Processes
 from sim.simulator.field import Field
-from sim.simulator.rounds import Round
+from sim.simulator.schedule import Round
+from sim.simulator.stepwise import Entrant
 from sim.simulator.tally import Tally
 
 _SEATS_PER_SPAN = 400_000
-"""About a tenth of a second's work, counted in seats at a tabulated game."""
+"""The work in a span, as seats at tabulated games. It takes about a tenth of a second."""
 _COST_OF_ASKING, _COST_OF_A_TABLE = 10, 1_000
 _scheduler = ContextVar[str | None]("scheduler", default=None)
 
 Venue = Cores | Processes | Cluster
-
-
-class Played(NamedTuple):
-    span: range
-    rows: Array
 
 
 def run(
@@ -39,9 +34,10 @@ def run(
     until: int | None = None,
     expected: int = 0,
     keep_games: bool = False,
-) -> Iterator[Played]:
-    """Play the games from `done` on into `tally`. Yields in order, each time that it is whole.
+) -> Iterator[tuple[range, Array]]:
+    """Play the games from `done` on into `tally`, and yield each span with its kept games.
 
+    Spans come in order, so at each yield the tally holds just the games up to the span's end.
     `expected` is about how many the run will have, if further rounds may follow.
     """
     round_ = round_ or field.one_round
@@ -55,7 +51,7 @@ def run(
         for counts, span in zip(results, spans, strict=True):
             tally.add(round_.tables_of(span).start, counts)
             advance(len(span))
-            yield Played(span, counts.rows)
+            yield span, counts.rows
 
 
 def _venue(field: Field, jobs: int | None, games: int) -> Venue:
@@ -69,10 +65,7 @@ def _spans(
 ) -> Iterator[range]:
     """Cut the games into pieces of similar work. The cuts have no effect on the results."""
     entrants = (field.every_entrant(number)[0] for number in field.bots)
-    costs = [
-        (1 if each.playbook.width else _COST_OF_ASKING) if isinstance(each, Policy) else 0
-        for each in entrants
-    ]
+    costs = list(map(_cost_of_a_seat, entrants))
     done, longest = games.start, max(len(games) // (4 * venue.workers), 10_000)
     while done < games.stop:
         stop, end, budget = done, min(games.stop, done + longest), _SEATS_PER_SPAN
@@ -84,6 +77,13 @@ def _spans(
             stop, budget = stop + more, budget - more * cost - _COST_OF_A_TABLE * field.players
         yield range(done, stop)
         done = stop
+
+
+def _cost_of_a_seat(entrant: Entrant) -> int:
+    """What a bot adds to a game's work; 0 for a player class, whose pace the venue sets."""
+    if not isinstance(entrant, Policy):
+        return 0
+    return 1 if entrant.playbook.width else _COST_OF_ASKING
 
 
 @contextmanager

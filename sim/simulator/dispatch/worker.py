@@ -1,154 +1,106 @@
-"""A process that plays spans of a field with player classes, and gives up on all that is unusual.
+"""What a worker process does for a run with player classes. It gives up on all that is unusual.
 
-It starts afresh and is sent the bots, so it never runs the user's script again.
+This module is light to import, so that a worker is silenced before it loads numba or the bots.
 """
 
-import hashlib
+from __future__ import annotations
+
 import logging
 import os
 import pickle
-import queue
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from contextlib import suppress
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sim.base.limits import using_cores
-from sim.base.own_code import PACKAGE
-from sim.policy.policy import Policy
-from sim.simulator.field import Field
-from sim.simulator.tally import SpanCounts
-from sim.usercode import parcel
-from sim.usercode.fingerprint import snapshot
 
-_START = f"import sys; sys.path[:0] = sys.argv[1:]; from {__name__} import main; main()"
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+if TYPE_CHECKING:
+    from sim.simulator.field import Field, Span
+    from sim.simulator.tally import SpanCounts
 
 KEEPS_STATE = "a player class keeps something from one game to the next"
 CANNOT_BE_SENT = "the bots cannot be copied to another process"
-_PRINTS, _FAILS = "a bot prints or logs", "a bot fails in another process"
+
+_copy: tuple[Field, object, int] | None = None
+"""In a worker: its field, the players' state at the start, and how much had been printed then."""
 
 
 class Unfit(Exception):
     """Why games have to be played in the user's own process."""
 
 
-class Answer(NamedTuple):
+class PlayedSpan(NamedTuple):
+    """A span's counts, and how long it took to play it and then to check the players' state."""
+
     counts: SpanCounts
     seconds: float
     seconds_checking: float
 
 
-def likeness(field: Field) -> str:
-    """A digest that a true copy of the field has too, in any process."""
-    entrants = [each for number in field.bots for each in field.every_entrant(number)]
-    moves = [each.playbook.moves for each in entrants if isinstance(each, Policy)]
-    return snapshot([list(field.bots.values()), field.player_classes, moves])
-
-
-def state(field: Field) -> tuple[str, bytes]:
-    """All that the player classes hold. A pickle also has the variables that they only write."""
-    classes = field.player_classes
-    return snapshot(classes), hashlib.sha256(parcel.pack(classes, classes)).digest()
-
-
-class Worker:
-    def __init__(self) -> None:
-        paths = [str(PACKAGE.parent), *map(os.path.abspath, sys.path)]
-        self._process: Any = subprocess.Popen(
-            [sys.executable, *["-O"] * sys.flags.optimize, "-P", "-c", _START, *paths],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=_ONE_THREAD | os.environ | {"DICE10000_PROGRESS": "0"},
-        )
-
-    def ask(self, task: bytes) -> Any:
-        """The first task is a `greeting`, and each further one the arguments of `Field.play`."""
-        try:
-            _send(task, self._process.stdin)
-            answer = pickle.load(self._process.stdout)
-        except Exception:
-            raise Unfit("another process has died") from None
-        if isinstance(answer, Unfit):
-            raise answer
-        return answer
-
-    def kill(self) -> None:
-        self._process.kill()
-
-    def close(self) -> None:
-        with suppress(OSError), self._process:  # it may have left a task unread
-            pass
-
-
 def greeting(field: Field) -> bytes:
+    """What a worker needs to `start`: the field, its likeness and the loggers' levels."""
     loggers = {"root": logging.root, **logging.root.manager.loggerDict}
     levels = {name: getattr(logger, "level", 0) for name, logger in loggers.items()}
-    return pickle.dumps((field, likeness(field), levels))
+    return pickle.dumps((field, field.likeness(), levels))
 
 
-def main() -> None:
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    tasks = queue.SimpleQueue[bytes]()
-    threading.Thread(target=_listen, args=[requests, tasks], daemon=True).start()
-    with tempfile.TemporaryFile() as printed, using_cores(1):
+def start(greeting: bytes, lifeline: Any) -> None:
+    """Catch all output and prepare the bots. The worker ends when its `lifeline` is closed."""
+    global _copy
+    threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
+    with tempfile.TemporaryFile() as printed:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        for stream in (1, 2):
-            os.dup2(printed.fileno(), stream)
-        try:
-            field = _greeted(tasks.get())
-            before = state(field), _size(printed)
-            _send(None, answers)
-            while True:
-                _send(_played(field, tasks.get(), before, printed), answers)
-        except Unfit as reason:
-            _send(reason, answers)
-        except Exception:
-            _send(Unfit(_FAILS), answers)
-    os._exit(0)  # whatever threads a bot has left running
-
-
-def _listen(requests: BinaryIO, tasks: "queue.SimpleQueue[bytes]") -> None:
-    """End the process with its parent, even if a bot is in an endless loop."""
-    with suppress(Exception):
-        while True:
-            tasks.put(pickle.load(requests))
-    os._exit(0)
-
-
-def _greeted(task: bytes) -> Field:
-    with suppress(Exception):
-        sent: tuple[Field, str, dict[str, int]] = pickle.loads(task)
-        field, wanted, levels = sent
+        os.dup2(printed.fileno(), 1)
+        os.dup2(printed.fileno(), 2)
+    with suppress(Exception), using_cores(1):  # its first task will report a failure
+        field, likeness, levels = pickle.loads(greeting)
         logging.basicConfig()
         for name, level in levels.items():
             logging.getLogger(name).setLevel(level)
-        if likeness(field) == wanted:
-            state(field)  # the first pickle leaves marks on classes
-            return field
-    raise Unfit(CANNOT_BE_SENT)
+        if field.likeness() == likeness:
+            field.players_state()  # the first pickle leaves marks on classes
+            _copy = field, field.players_state(), _bytes_printed()
 
 
-def _played(field: Field, task: bytes, before: tuple[object, int], printed: Any) -> Answer:
+def report_ready() -> None:
+    """Return once a worker has started with a true copy of the field."""
+    _require_copy()
+
+
+def play(span: Span, keep_games: bool) -> PlayedSpan:
+    """Play a span, and make sure that the players have kept and printed nothing."""
+    field, state, printed = _require_copy()
     started = time.monotonic()
-    counts, played = field.play(*pickle.loads(task)), time.monotonic()
-    if state(field) != before[0]:
+    try:
+        with using_cores(1):
+            counts, played = field.play(*span, keep_games), time.monotonic()
+        state_now = field.players_state()
+    except Exception:
+        raise Unfit("a bot fails in another process") from None
+    if state_now != state:
         raise Unfit(KEEPS_STATE)
-    if _size(printed) != before[1]:
-        raise Unfit(_PRINTS)
-    return Answer(counts, played - started, time.monotonic() - played)
+    if _bytes_printed() != printed:
+        raise Unfit("a bot prints or logs")
+    return PlayedSpan(counts, played - started, time.monotonic() - played)
 
 
-def _size(printed: Any) -> int:
+def _require_copy() -> tuple[Field, object, int]:
+    if _copy is None:
+        raise Unfit(CANNOT_BE_SENT)
+    return _copy
+
+
+def _end_with(lifeline: Any) -> None:
+    """End this process with its parent. loky's workers would outlive one that is killed."""
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    os._exit(0)
+
+
+def _bytes_printed() -> int:
     sys.stdout.flush()
     sys.stderr.flush()
-    return os.fstat(printed.fileno()).st_size
-
-
-def _send(message: object, pipe: BinaryIO) -> None:
-    pickle.dump(message, pipe)
-    pipe.flush()
+    return os.fstat(1).st_size

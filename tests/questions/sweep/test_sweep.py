@@ -83,8 +83,8 @@ def test_each_size_of_table_gives_what_it_gives_alone(against):
     assert both.players == [3, 2]
 
 
-def test_a_saved_sweep_says_which_tables_are_exact_and_what_is_too_close(tmp_path):
-    given = {"against": chaser, "rules": SHORT, "games": 200, "seed": 3}
+def test_a_saved_sweep_says_which_tables_are_exact_and_what_is_too_close(tmp_path, unrendered):
+    given = {"against": "catch-up", "rules": SHORT, "games": 200, "seed": 3}
     sweep = sim.sweep(RANGE, players=[2, 3], out=tmp_path, **given)
     rows, report = pd.read_csv(tmp_path / "sweep.csv"), (tmp_path / "report.html").read_text()
     assert not sweep.exact
@@ -120,11 +120,6 @@ def test_more_cores_give_the_very_same_rows(against, rules):
     assert one.to_dict() == three.to_dict()
 
 
-def test_a_sweep_that_would_take_ages_says_so_before_its_settings_are_prepared(monkeypatch, caplog):
-    def stop(*_):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("sim.questions.sweep.win_rates.Judge.sampled_rates", stop)
-    with pytest.raises(KeyboardInterrupt):
-        sim.sweep("threshold:1..1000..1", against="casual", rules=SHORT, simulate=True, games=1e9)
-    assert "the sweep at a table of 2 will take about" in caplog.text
+def test_a_sweep_that_would_take_ages_says_so(estimate_of):
+    given = {"against": "casual", "rules": SHORT, "simulate": True, "games": 1e10, "jobs": 1}
+    assert "at this rate, playing will take about" in estimate_of(sim.sweep, RANGE, **given)

@@ -7,7 +7,7 @@ import sim
 from sim.pages.statistics import wilson
 from sim.questions.tournament import same_games
 from sim.questions.tournament.precision import Precision
-from sim.storage.checkpoint import Checkpoint
+from sim.storage.saved_tournament import Checkpoint
 from tests.examples import SHORT
 from tests.frames import assert_same_rows
 

@@ -8,8 +8,7 @@ import pytest
 
 import sim
 from sim.questions.tournament import same_games
-from sim.roster.naming import Resolver
-from sim.storage import checkpoint
+from sim.storage import saved_tournament
 from tests.examples import SHORT
 from tests.release import programs
 
@@ -32,7 +31,7 @@ def stopped(write, monkeypatch):
     """A run in "run" that stopped at its second table."""
     write("mine.py", READS_A_FILE)
     write("limit.txt", "300")
-    save = checkpoint.Checkpoint.save
+    save = saved_tournament.Checkpoint.save
 
     def stopping(self, done, now=False):
         save(self, done, now=True)
@@ -40,7 +39,7 @@ def stopped(write, monkeypatch):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoint.Checkpoint, "save", stopping)
+        patch.setattr(saved_tournament.Checkpoint, "save", stopping)
         sim.tournament(BOTS, out="run", **OPTIONS)
 
 
@@ -121,14 +120,12 @@ def released(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "stored"))
 
 
-@pytest.mark.parametrize("run", ["finished", "made-in-python"])
-def test_the_first_fingerprints_are_honoured_without_playing(released, run):
-    given = programs.FIELD if run == "finished" else programs.bots_made_in_python()
-    setup = sim.report(run)._setup
-    pairs = zip(setup.bots, Resolver().bots(given), strict=True)
-    doubted = {entry.bot for entry, bot in pairs if same_games.is_in_doubt(setup, entry, bot)}
-    made_from_bytecode = {"bots.py:short", "bots.py:Moody"}
-    assert doubted <= (set() if same_games.PYTHON == "3.11" else made_from_bytecode)
+def test_a_run_of_the_first_format_takes_bots_that_have_moved(released):
+    run = Path(shutil.copytree(RELEASE.parent / "run-format-1", "run"))
+    moved = shutil.copy(RELEASE.parent / "saved_bot.py", "unfinished")
+    with pytest.raises(sim.BotError, match=r"saved_bot\.py:chaser is missing"):
+        sim.replay(run, table=3)
+    assert sim.replay(run, bots=[moved]).winner == sim.report(run).game_rows["winner"][0]
 
 
 def test_a_run_of_the_first_format_refuses_a_bot_only_if_it_plays_otherwise(released):
@@ -141,7 +138,7 @@ def test_a_run_of_the_first_format_refuses_a_bot_only_if_it_plays_otherwise(rele
     helper.write_text(helper.read_text().replace("25 * turn.dice", "turn.dice * 25"))
     assert sim.replay("finished", table=table).to_dict() == before
     helper.write_text(helper.read_text().replace("350", "400"))
-    with pytest.raises(sim.BotError, match=r"bots\.py:chaser.* has changed"):
+    with pytest.raises(sim.BotError, match=r"^bots\.py:chaser has changed"):
         sim.replay("finished", table=table)
     with pytest.raises(sim.InputError, match=r"bots\.py:chaser.* has changed"):
         sim.tournament(

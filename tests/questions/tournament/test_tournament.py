@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.questions.tournament import command as tournament
 from tests.examples import SHORT, close_to, never_banks
 from tests.frames import assert_same_rows
 
@@ -109,11 +108,6 @@ def test_turns_simulated_and_exact_agree():
         assert list(result.histogram["points"][:2]) == [0, 300]
 
 
-def test_a_huge_field_gives_its_estimate_before_it_is_prepared(monkeypatch, caplog):
-    def interrupt(field):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(tournament, "_entries", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        sim.tournament("threshold:1..1000..1", games=2_000_000, jobs=1)
-    assert "this tournament will take about" in caplog.text
+def test_a_tournament_that_would_take_ages_says_so(estimate_of):
+    said = estimate_of(sim.tournament, "threshold:1..40..1", games=1e9, rules=SHORT, jobs=1)
+    assert "at this rate, playing will take about" in said

@@ -10,7 +10,7 @@ import pytest
 
 import sim
 from sim.base.files import read_arrays, write_arrays
-from sim.storage import checkpoint
+from sim.storage import saved_tournament
 from tests.examples import SHORT
 from tests.frames import assert_same_rows
 
@@ -24,7 +24,9 @@ pytestmark = pytest.mark.usefixtures("unrendered")
 def test_a_stopped_run_resumes_to_the_unbroken_result(start, cli, tmp_path, sent, code):
     words = ["tournament", "threshold:200..400..100", "--games", "3M", "--json"]
     run = start(*words, "--jobs", 1, "--out", tmp_path)
-    while not ((tmp_path / "progress.npz").exists() and checkpoint.Checkpoint.load(tmp_path)[2]):
+    while not (
+        (tmp_path / "progress.npz").exists() and saved_tournament.Checkpoint.load(tmp_path)[2]
+    ):
         assert run.poll() is None
         time.sleep(0.02)
     run.send_signal(sent)
@@ -42,7 +44,7 @@ def broken_off(write, monkeypatch):
     """A run in "run" whose disk filled up, with a part written after its last checkpoint."""
     bots, real, writes = (
         [write("mine.py", BOT), "threshold"],
-        checkpoint.write_arrays,
+        saved_tournament.write_arrays,
         iter(range(3)),
     )
 
@@ -52,9 +54,12 @@ def broken_off(write, monkeypatch):
         real(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(sim.RunError, match=r"No space.*--resume"):
-        patch.setattr(checkpoint, "write_arrays", filling)
+        patch.setattr(saved_tournament, "write_arrays", filling)
         patch.setattr(
-            checkpoint.Checkpoint, "_due", property(lambda _: 0, lambda *_: None), raising=False
+            saved_tournament.Checkpoint,
+            "_due",
+            property(lambda _: 0, lambda *_: None),
+            raising=False,
         )
         sim.tournament(bots, out="run", jobs=2, **OPTIONS)
     return bots

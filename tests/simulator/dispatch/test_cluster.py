@@ -20,7 +20,7 @@ from distributed.core import Status
 
 import sim
 from sim.simulator.dispatch import runner
-from sim.storage.checkpoint import Checkpoint
+from sim.storage.saved_tournament import Checkpoint
 from tests.examples import SHORT
 
 PACKAGE = Path(sim.__file__).parent
@@ -236,15 +236,15 @@ def test_a_worker_without_the_package_is_named(cluster, worker):
     ("file", "line", "message"),
     [
         ("base/version.py", '__version__ = "0.9"', "has dice10000 0.9; install"),
-        ("rolling.py", "EDITED = True", "has other code"),
+        ("model/rolls.py", "EDITED = True", "has other code"),
     ],
 )
 @pytest.mark.usefixtures("unrendered")
 def test_another_version_that_joins_later_ends_a_run_that_resumes(
     cluster, watcher, worker, tmp_path, monkeypatch, file, line, message
 ):
-    monkeypatch.setattr("sim.storage.checkpoint._SECONDS_BETWEEN", 0)
-    monkeypatch.setattr("sim.storage.checkpoint._MOST_TIME_SHARE", 1e9)
+    monkeypatch.setattr("sim.storage.saved_tournament._SECONDS_BETWEEN", 0)
+    monkeypatch.setattr("sim.storage.saved_tournament._MOST_TIME_SHARE", 1e9)
     copy = shutil.copytree(PACKAGE, tmp_path / "other/sim", ignore=lambda *_: ["__pycache__"])
     (copy / file).write_text((copy / file).read_text(encoding="utf-8") + line, encoding="utf-8")
 

@@ -59,6 +59,8 @@ class Echo:
     def play(self, span, tables, keep_games):
         return span
 
+    play_for_another = play
+
 
 @pytest.mark.parametrize(
     ("name", "keep_games", "wave"),

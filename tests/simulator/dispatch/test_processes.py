@@ -1,6 +1,7 @@
 """Player classes on several cores: the same games, and the same effects, as on one."""
 
 import functools
+import multiprocessing
 import os
 import threading
 import time
@@ -14,7 +15,7 @@ from sim.simulator.dispatch import processes
 from tests.examples import SHORT
 
 MINE = """
-    import dataclasses, os, helper, sim
+    import dataclasses, glob, os, time, helper, sim
 
     @dataclasses.dataclass
     class Mine:
@@ -22,6 +23,8 @@ MINE = """
 
         def move(self, game, rng):
             open(f"{os.getpid()}.pid", "w").close()
+            while len(glob.glob("*.pid")) == 2:  # or the first worker might play every game
+                time.sleep(0.01)
             best = game.keeps()[0]
             bar = helper.bar(rng.integers(self.levels))
             return sim.Move(best.dice, game.total + best.points >= bar)
@@ -36,9 +39,9 @@ def at_once(monkeypatch):
     monkeypatch.setattr(processes, "wait", lambda futures, timeout: wait(futures))
     monkeypatch.setattr(processes, "_TRIAL_SECONDS", 0)
     monkeypatch.setattr(processes, "_SECONDS_FOR_A_WORKER", 1e-9)
-    others = psutil.Process().children()
+    others = multiprocessing.active_children()
     yield
-    assert set(psutil.Process().children()) <= set(others)
+    assert set(multiprocessing.active_children()) <= set(others)
 
 
 def play(bot, jobs, **more):
@@ -106,3 +109,24 @@ def test_the_time_limit_holds_in_workers():
     [(bot, reason)] = sim.tournament(bots, jobs=2, **options).left_out
     assert bot == "Rare"
     assert "time limit of 1 s" in reason
+
+
+def test_workers_end_with_a_run_that_is_killed(write, start, tmp_path):
+    write("helper.py", HELPER)
+    write("random.py", "raise ValueError('a file in this folder hides a library')")
+    run = start("tournament", write("mine.py", MINE), "threshold", "--games", "1M", "--jobs", 2)
+    while len(files := list(tmp_path.glob("*.pid"))) < 3:
+        assert run.poll() is None
+        time.sleep(0.02)
+    workers = [psutil.Process(int(file.stem)) for file in files if int(file.stem) != run.pid]
+    run.kill()
+    # loky's trackers hold standard error until every worker has gone.
+    assert "hides a library" not in run.communicate(timeout=60)[1]
+    assert all(map(has_ended, workers))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
