@@ -1,1 +1,1 @@
-"""What every stage needs: errors, limits, typed input, files and progress."""
+"""What every stage needs: errors, limits, typed input, options, files and progress."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from sim.base.errors import BotError, InputError
 from sim.bot.kinds import Bot
 from sim.rulebook.dice import Kinds, Loadout
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.loadouts import loadout_of
+from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import scorer
 
 
@@ -38,3 +39,16 @@ def dice_to_mind(bot: Bot, rules: Rules, rivals: Iterable[Bot]) -> Kinds:
 def seat_rules(bot: Bot, rules: Rules, rival_kinds: Kinds = ()) -> Rules:
     """The rules with a bot's own dice, and with the rival's that it is to mind."""
     return rules.with_dice(kinds_of(bot, rules), rival_kinds)
+
+
+def fair_rules(given: RulesLike, what: str) -> Rules:
+    """The rules for something that knows only fair dice, refused if they hold a loadout.
+
+    The rules that a prepared bot is given can hold one.
+    """
+    rules = Rules.load(given)
+    if rules.kinds:
+        raise InputError(
+            f"{what} is for fair dice only, not for the loadout {loadout_of(rules.kinds)}"
+        )
+    return rules.with_dice()

@@ -9,9 +9,9 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.base.options import Count
 from sim.game.dice import DiceStream
 from sim.game.game import Game
-from sim.questions.options import Count
 from sim.rl.rendering import Scene, frame, in_words
 from sim.rl.seeding import Seeded
 from sim.rl.table import (

@@ -9,9 +9,9 @@ import numpy as np
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove
 from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.base.options import Count
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
-from sim.questions.options import Count
 from sim.rl.rendering import Scene, in_words, learners_frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import (

@@ -9,17 +9,16 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import spaces
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.arrays import Array, Bools
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
-from sim.bot.seating import kinds_of
+from sim.base.options import Count
+from sim.bot.seating import fair_rules, kinds_of
 from sim.game.game import Game
 from sim.game.legal import starting_scores
 from sim.policy.networks.observation import Observer
 from sim.policy.policy import question_of
-from sim.questions import options
-from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
@@ -50,7 +49,7 @@ class AgentTable:
         illegal: str,
         render_mode: str | None,
     ) -> None:
-        self.rules = options.fair_rules(rules, "an environment")
+        self.rules = fair_rules(rules, "an environment")
         self.players = options.players(players)
         self.max_turns = parse.whole(max_turns, "max_turns", 1, MAX_TURNS)
         self.last_turn_played = self.max_turns + _OVERTIME

@@ -12,11 +12,11 @@ from sim.base import parse
 from sim.base.arrays import Array, Bools, Ints
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.base.options import Count
 from sim.model.classes import Detail
 from sim.model.hands import throws_of
 from sim.policy.networks.actions import allowed
 from sim.policy.policy import Policy
-from sim.questions.options import Count
 from sim.rl.rendering import Scene, learners_frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, AgentTable, Copyable, seated, share

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base import parse, prose
+from sim.base import options, parse, prose
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS, MAX_POINTS
@@ -15,7 +15,6 @@ from sim.base.progress import notice
 from sim.model.course import terms_of
 from sim.policy.described import checked_hand, require_offer, require_within_target, with_dice_left
 from sim.policy.situations import checked_situation, checked_total
-from sim.questions import options
 from sim.questions.advice.columns import Column, each
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout, Placed

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.base import options
 from sim.base.arrays import Bools, Ints
 from sim.base.errors import BotError, IllegalMove
 from sim.base.progress import progress, waiting
@@ -23,7 +24,6 @@ from sim.model.hands import throws_of
 from sim.policy.functions.function_policy import FunctionPolicy
 from sim.policy.policy import Policy, Questions
 from sim.policy.value_policy import ChoosingByValue
-from sim.questions import options
 from sim.questions.advice.asked import Asked
 from sim.questions.advice.choice import BANK, DECLINE, ROLL, TAKE, Options, against_the_leader
 from sim.questions.advice.columns import BadRow, each, spread

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
+from sim.base import options
 from sim.base.errors import InputError
+from sim.base.options import Count
 from sim.base.progress import notice, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import hands_of
 from sim.policy.described import Faces
-from sim.questions import options
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.asked import Asked, Words, read
 from sim.questions.advice.choice import Choice, Options
 from sim.questions.advice.columns import BadRow, Column
 from sim.questions.advice.result import Advice, BotsMove, Position
-from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout

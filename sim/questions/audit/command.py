@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
+from sim.base.options import Count
 from sim.base.threads import together
 from sim.bot.kinds import Bot, PolicyBot, Strategy
 from sim.bot.seating import dice_of
@@ -14,10 +15,8 @@ from sim.game.dice import chosen_seed
 from sim.pages.dice import Sides
 from sim.pages.report import command_line
 from sim.policy.situations import grid_of
-from sim.questions import options
 from sim.questions.audit import grading
 from sim.questions.audit.result import Audit, losses_frame, mistakes_frame
-from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike

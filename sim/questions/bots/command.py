@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sim.base import options
 from sim.base.errors import Failure, InputError
 from sim.base.files import PathLike, as_path
 from sim.pages.page import Block, Result, Table, listed
-from sim.questions import options
 from sim.roster import loading, naming, specs
 from sim.roster.loading import BotEntry
 from sim.roster.screening import Screen

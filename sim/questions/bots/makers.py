@@ -4,14 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.errors import InputError
+from sim.base.options import Count
 from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
 from sim.policy.points import PointsPolicy
 from sim.policy.policy import Policy
-from sim.questions import options
-from sim.questions.options import Count
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.duel.optimal import optimal_policy
 from sim.solver.table.all_rivals import AllRivalsPolicy

@@ -1,18 +1,17 @@
 """The `compare` command."""
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TURNS
+from sim.base.options import Count
 from sim.base.progress import progress
 from sim.game.dice import chosen_seed
 from sim.pages.report import command_line
-from sim.questions import options
 from sim.questions.compare.figures import Measured, differences_of, game_lengths_of, rows_of
 from sim.questions.compare.result import Comparison
 from sim.questions.compare.rule_sets import RuleSets, Settings, Sources, rule_sets
 from sim.questions.compare.rules_in_play import FEWEST_GAMES, RulesInPlay
-from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules
 from sim.storage import claiming, layout

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from sim.base import options
 from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS
+from sim.base.options import Count
 from sim.base.progress import waiting
 from sim.bot.seating import seat_rules
 from sim.game.legal import starting_scores
-from sim.questions import options
 from sim.questions.evaluate.lone_result import LoneEvaluation
 from sim.questions.evaluate.result import Evaluation
-from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver import mean_turns

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.base import cache, parse
+from sim.base import cache, options, parse
 from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.limits import MAX_GAMES_IN_MEMORY, require_memory
+from sim.base.options import Count
 from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_total
+from sim.bot.seating import fair_rules
 from sim.game.dice import chosen_seed
 from sim.learning import learner
 from sim.learning.learner import Learner
@@ -24,8 +26,6 @@ from sim.policy.networks.observation import Observer, positions_of
 from sim.policy.policy import Questions
 from sim.policy.situations import Situations, grid_of
 from sim.policy.value_policy import top_total
-from sim.questions import options
-from sim.questions.options import Count
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import scorer
 from sim.simulator.recording import GAMES_AT_ONCE, questions_in_play
@@ -39,7 +39,7 @@ def learn(
     rules: RulesLike = None, *, games: Count = LEARNING_GAMES, seed: Count | None = None
 ) -> Learner:
     """Learn by temporal differences in so many games of self-play, on one core."""
-    rules, games = options.fair_rules(rules, "learning"), options.games(games)
+    rules, games = fair_rules(rules, "learning"), options.games(games)
     with progress("learning", games, "games") as advance:
         return learner.train(rules, chosen_seed(seed), games, advance)
 
@@ -98,7 +98,7 @@ def training_data(
     size = parse.whole(size, "size", 1, MAX_GAMES_IN_MEMORY)
     draw = {"play": _from_play, "evenly": _evenly}[parse.choose(drawn, ["play", "evenly"], "draw")]
     rng = np.random.default_rng(chosen_seed(seed))
-    observer = Observer(options.fair_rules(rules, "training data"), 2)
+    observer = Observer(fair_rules(rules, "training data"), 2)
     require_memory(size * len(observer.actions) * _BYTES_PER_ACTION, "this much training data")
     with cache.bypassed(no_cache):
         perfect = optimal_policy(observer.rules)

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.errors import InputError
+from sim.base.options import Count
 from sim.base.progress import notice, progress
 from sim.model.course import terms_of
 from sim.policy.situations import grid_of
-from sim.questions import options
 from sim.questions.loadout.result import LoadoutRanking, Row
-from sim.questions.options import Count
 from sim.rulebook.dice import Die, Kinds
 from sim.rulebook.loadouts import LoadoutLike, known_dice, loadout_of, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike

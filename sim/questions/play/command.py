@@ -4,18 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from sim.base import cache, parse, prose
+from sim.base import cache, options, parse, prose
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.limits import MAX_PLAYERS
+from sim.base.options import Count
 from sim.base.progress import waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of, dice_to_mind
 from sim.game.dice import chosen_seed
 from sim.game.game import Game
 from sim.pages.report import command_line
-from sim.questions import options
-from sim.questions.options import Count
 from sim.questions.play import reviewing
 from sim.questions.play.coach import Coach
 from sim.questions.play.game_log import GameLog

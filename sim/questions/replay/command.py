@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from sim.base import cache, parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike
+from sim.base.options import Count
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of
 from sim.game.dice import STREAM_VERSION
-from sim.questions.options import Count
 from sim.questions.replay.result import Replay
 from sim.questions.tournament import same_games
 from sim.roster import naming, specs

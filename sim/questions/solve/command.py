@@ -2,15 +2,14 @@
 
 from typing import Literal, overload
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.limits import MAX_PLAYERS
+from sim.base.options import Count
 from sim.base.progress import notice
 from sim.pages.dice import Sides
 from sim.policy.table_policy import TablePolicy
-from sim.questions import options
-from sim.questions.options import Count
 from sim.questions.solve.lone_result import LoneSolution
 from sim.questions.solve.result import Solution
 from sim.questions.solve.table_result import TableSolution

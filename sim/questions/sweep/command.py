@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
+from sim.base.options import Count
 from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import kinds_of
 from sim.game.dice import chosen_seed
 from sim.pages.report import command_line
 from sim.pages.statistics import Z95
-from sim.questions import options
-from sim.questions.options import Count
 from sim.questions.sweep.near_best import TIE, too_close
 from sim.questions.sweep.result import SweepResult
 from sim.questions.sweep.win_rates import Judge, column_name

@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.base import parse
+from sim.base import options, parse
 from sim.base.errors import InputError
+from sim.base.options import Count
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
-from sim.questions import options
-from sim.questions.options import Count
 from sim.questions.sweep.result import Tuning
 from sim.questions.sweep.win_rates import Judge, column_name
 from sim.roster import naming, specs

@@ -5,17 +5,17 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from sim.base import options
 from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError
 from sim.base.limits import cores, memory_free, using_cores
+from sim.base.options import Count
 from sim.base.progress import notice
 from sim.base.prose import count
 from sim.base.threads import in_order
 from sim.bot.kinds import Bot
 from sim.pages.statistics import wilson
 from sim.policy.policy import Policy
-from sim.questions import options
-from sim.questions.options import Count
 from sim.questions.sweep.near_best import too_close
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules

@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from sim.base import extras, parse
+from sim.base import extras, options, parse
 from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
+from sim.base.options import Count
 from sim.base.progress import counted, notice, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import seat_rules
 from sim.game.dice import chosen_seed
 from sim.game.legal import starting_scores
 from sim.pages.report import command_line
-from sim.questions import options
-from sim.questions.options import Count
 from sim.questions.tournament import same_games
 from sim.questions.tournament.precision import checked_precision
 from sim.questions.tournament.result import TournamentResult

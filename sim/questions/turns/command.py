@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from sim.base import options
+from sim.base.options import Count
 from sim.base.prose import count, percent
 from sim.best_turn.cutoffs import reach
 from sim.bot.kinds import Bot
@@ -20,8 +22,6 @@ from sim.pages.formatting import records, rules_name
 from sim.pages.page import Block, Finding, Result, Table
 from sim.pages.statistics import Z95
 from sim.policy.situations import Situations
-from sim.questions import options
-from sim.questions.options import Count
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import simulation

@@ -1,30 +1,18 @@
 """Playing spans through joblib: in threads, unless `parallel_config` asks for something else."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import joblib
 from joblib.parallel import get_active_backend
 
-if TYPE_CHECKING:  # reading the options should not load numba
-    from sim.simulator.field import Field, Span
+from sim.simulator.field import Field, Span
 
 _LONG_WAVE, _SHORT_WAVE = 128, 2
 """How many spans joblib is given at a time, for each worker."""
-
-
-def configured_jobs() -> int | None:
-    """The `n_jobs` of a surrounding `joblib.parallel_config`. None means all cores."""
-    # A hint or a constraint that leads to threads would make joblib answer 1.
-    _, jobs = get_active_backend(prefer=None, require=None)
-    if jobs in (None, -1):
-        return None
-    return int(jobs if jobs > 0 else joblib.effective_n_jobs(jobs))
 
 
 def is_configured() -> bool:

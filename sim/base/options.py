@@ -1,4 +1,4 @@
-"""Checks of the options that several commands share."""
+"""The options that several commands share: games, players, jobs and the cache."""
 
 import sys
 from collections.abc import Iterator
@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from sim.base import cache, parse
 from sim.base.errors import InputError
 from sim.base.limits import MAX_GAMES, MAX_JOBS, MAX_PLAYERS, using_cores
-from sim.rulebook.loadouts import loadout_of
-from sim.rulebook.ruleset import Rules, RulesLike
 
 Count = int | float | str
 """A whole number, or one as people type it: 1e6, "1,000,000", "1M"."""
@@ -24,23 +22,22 @@ def players(value: Count) -> int:
 
 def jobs(value: Count | None) -> int | None:
     """The most cores to use, or None for all (as -1 asks). The default is joblib's setting."""
-    if value is None and "joblib" not in sys.modules:  # then nothing is set, and it is slow to load
-        return None
     if value is None:
-        from sim.simulator.dispatch.cores import configured_jobs
-
-        return configured_jobs()
+        return _configured_jobs()
     return None if value in (-1, "-1") else parse.whole(value, "jobs", 1, MAX_JOBS)
 
 
-def fair_rules(given: RulesLike, what: str) -> Rules:
-    """The rules that a prepared bot is given can hold loaded dice, which agents cannot see."""
-    rules = Rules.load(given)
-    if rules.kinds:
-        raise InputError(
-            f"{what} is for fair dice only, not for the loadout {loadout_of(rules.kinds)}"
-        )
-    return rules.with_dice()
+def _configured_jobs() -> int | None:
+    """The `n_jobs` of a surrounding `joblib.parallel_config`. None means all cores."""
+    if "joblib" not in sys.modules:  # then nothing is set, and it is slow to load
+        return None
+    import joblib
+
+    # A hint or a constraint that leads to threads would make joblib answer 1.
+    _, jobs = joblib.parallel.get_active_backend(prefer=None, require=None)
+    if jobs in (None, -1):
+        return None
+    return int(jobs if jobs > 0 else joblib.effective_n_jobs(jobs))
 
 
 @contextmanager
