@@ -58,6 +58,7 @@ def is_excerpt(shown, printed):
     return bool(re.fullmatch(".*".join(parts), " ".join(printed.split())))
 
 
+@pytest.mark.usefixtures("unrendered")
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
 def test_examples(page, write, cli, capsys, monkeypatch):
     names = {"__name__": "example"}
