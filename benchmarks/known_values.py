@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import sim
+from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
-from sim.policy.table_policy import Tables
-from sim.solver.table.final_round import LastTurnPolicy
+from sim.solver.table.last_turns import LastTurnPolicy
 
 Rules = sim.Rules
 
@@ -76,7 +76,7 @@ def last_turn_of_five() -> list[float]:
     """700 in hand on 9,400, with four dice; three on 9,500 are to come, and 10,000 leads."""
     alike = {"four_of_a_kind": 1000, "five_of_a_kind": 2000, "six_of_a_kind": 3000}
     policy = LastTurnPolicy(Rules.load(entry=500, final_round=True, **alike))
-    table = Tables(np.array([[9400, 9500, 9500, 9500, 10_000]]) // 50)
+    table = Situations.at(np.array([[9400, 9500, 9500, 9500, 10_000]]) // 50)
     worth = policy.worth(table, np.array([700 // 50]), policy.hands.with_dice(np.array([4])))
     return np.concatenate(worth).tolist()
 

@@ -25,7 +25,7 @@ def start_up(yardstick: Yardstick | None) -> Iterator[Comparison]:
     yield Comparison("a later default tournament", "s", tournament, *imports, at_most=4)
     counting = """
 from numba.core import event
-from sim.solver.duel import optimal
+from sim.solver.perfect import optimal
 count, solve = 0, optimal._solve
 def counted(*arguments):
     global count

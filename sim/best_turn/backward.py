@@ -73,7 +73,10 @@ class Payoffs(NamedTuple):
 
 @inline
 def keeps_its_worth(terms: Terms, hands: Hands, score: Any, total: Any, hand: Any) -> Any:
-    """Of a bank. The pass itself bars a hand that is never banked, and needs it at the top."""
+    """Whether a bank's payoff stays as it is, and is not barred.
+
+    That of a hand which is never banked stays too. The pass bars it, and needs it at the top.
+    """
     return may_bank(terms, hands, score, total, hand) | ~hands.bankable[hand]
 
 
@@ -136,7 +139,10 @@ def _solved(tree: ThrowTree, payoffs: Payoffs, totals: int, *, may_go_on: bool) 
 def solve_turns(
     tree: ThrowTree, payoffs: Payoffs, space: Space, turns: Ints, may_go_on: bool, found: Floats
 ) -> None:
-    """Fill in the worth of throwing, by [each of `turns`, total, hand, channel]."""
+    """Fill in the worth of throwing, by [each of `turns`, total, hand, channel].
+
+    `found` may have fewer channels than the payoffs, which saves the work of the rest.
+    """
     rows, (_, totals, hands, channels) = space.rows, found.shape
     for start in range(0, len(turns), WIDTH):
         lanes = turns[start : start + WIDTH]
@@ -154,7 +160,7 @@ def solve_turns(
                         for hand in range(uint64(hands)):
                             worth = rows[channel, uint64(here) + hand, lane]
                             found[uint64(start) + lane, uint64(served), hand, channel] = worth
-            _choose(tree.bankable, payoffs.bank, space, total, here, may_go_on)
+            _choose(tree.bankable, payoffs.bank, space, total, here, channels, may_go_on)
 
 
 @part
@@ -235,12 +241,12 @@ def _overshoot(
 
 @inline
 def _choose(
-    bankable: Bools, bank: Floats, space: Space, total: int, here: int, may_go_on: bool
+    bankable: Bools, bank: Floats, space: Space, total: int, here: int, used: int, may_go_on: bool
 ) -> None:
     """Turn `roll` into `after`. The first channel comes last, since it decides for the others."""
     rows, hands, (_, totals, columns, channels) = space.rows, len(bankable), bank.shape
     played = banked = top = row(space.top, 0)
-    for channel in range(channels - 1, -1, -1):
+    for channel in range(used - 1, -1, -1):
         own = here + channel * rows.shape[1]
         for hand in range(hands):
             if hand < columns:

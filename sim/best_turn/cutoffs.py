@@ -5,11 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from sim.base.arrays import Floats, frozen
+from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail
-from sim.model.course import terms_of
+from sim.model.course import last_useful_total, terms_of
+from sim.model.situations import Situations
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
@@ -55,7 +56,7 @@ def _chances_of_gaining(rules: Rules, top: int) -> Floats:
 def highest_score(rules: Rules) -> int:
     """The highest score, in steps, that exact methods tell apart from those above it."""
     terms = terms_of(rules)
-    if not terms.final_round:
+    if not terms.has_last_turns:
         return terms.goal - 1
     past = max(
         reach(each, OVERSHOOT_CHANCE) for each in (rules, rules.with_dice(rules.rival_kinds))
@@ -67,3 +68,10 @@ def highest_total(rules: Rules) -> int:
     """The total, in steps, past which more points change nothing for anyone."""
     terms = terms_of(rules)
     return max(highest_score(rules) + 1 - terms.lowest, terms.entry)
+
+
+def top_total(rules: Rules, situations: Situations) -> Ints:
+    """The total from which banking wins, or at which play past the target is cut off."""
+    terms, score = terms_of(rules), situations.score
+    _, needed, finish = situations.stakes(terms)
+    return np.asarray(last_useful_total(terms, score, needed, finish, highest_score(rules)))

@@ -72,7 +72,7 @@ def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[in
     terms = terms_of(rules)
     tables = (4 if terms.entry > terms.min_bank else 1) * terms.farkle_counts**2
     hands = len(hands_of(rules).dice)
-    return tables + terms.final_round, *[len(need_knots)] * 2, len(total_knots), hands
+    return tables + terms.has_last_turns, *[len(need_knots)] * 2, len(total_knots), hands
 
 
 @inline
@@ -90,7 +90,7 @@ def _cell(axes: Axes, tables: int, situation: Any, total: int) -> Any:
         table = 4 * table + 2 * (score > 0) + (rival > 0)
     need, rival_need = terms.goal - score - total, terms.goal - rival
     if rival_need <= 0:
-        need = useful_bank(terms, score, rival) - total
+        need = useful_bank(terms, score, rival + 1) - total
         table, rival_need, total = tables - 1, 0, 0
     return table, _on(axes.need, need), _on(axes.need, rival_need), _on(axes.total, total)
 

@@ -13,8 +13,9 @@ from sim.base.arrays import Floats
 from sim.kernels.jit import inline, lean_kernel
 from sim.kernels.rolling import drawn_roll
 from sim.learning.estimate import Axes, estimate, nudge
+from sim.model import course
 from sim.model.classes import Classes
-from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take, room, winning_bank
+from sim.model.course import GOES_ON, WON, Terms, may_bank, may_take, room, winning_bank
 from sim.model.hands import FRESH
 from sim.model.moves import BANK, FARKLE
 
@@ -49,12 +50,12 @@ def _play_game(axes: Axes, classes: Classes, weights: Floats, rng: Any, rate: fl
         error = target - estimate(axes, weights, situation, total, thrown)
         nudge(axes, weights, situation, total, thrown, rate * error)
         total += points
-        if banks and (terms.final_round or hand_over(terms, situation, BANK, total)[0] != WON):
+        if banks and (terms.has_last_turns or _hand_over(terms, situation, BANK, total)[0] != WON):
             banks = rng.random() >= _THROWING_ON
         elif not (banks or ending) and may_bank(terms, hands, situation[0], total, hand):
             banks = rng.random() < _BANKING_EARLY
         if banks or ending:
-            outcome, situation = hand_over(terms, situation, ending or BANK, total * banks)
+            outcome, situation = _hand_over(terms, situation, ending or BANK, total * banks)
             if outcome != GOES_ON:
                 return
             takes = False
@@ -68,8 +69,23 @@ def _play_game(axes: Axes, classes: Classes, weights: Floats, rng: Any, rate: fl
 @inline
 def _as_taken(axes: Axes, situation: Any, total: int) -> int:
     """An offer's total, cut to the least that wins, since a value bot never asks about more."""
-    score, rival, _, _ = situation
-    return int(min(total, winning_bank(axes.terms, score, rival, rival)))
+    _, needed, finish = _stakes(axes.terms, situation)
+    return int(min(total, winning_bank(axes.terms, situation[0], needed, finish)))
+
+
+@inline
+def _stakes(terms: Terms, situation: Any) -> Any:
+    score, rival, farkles, rival_farkles = situation
+    return course.stakes(terms, (score, rival), (farkles, rival_farkles), 0, 0)
+
+
+@inline
+def _hand_over(terms: Terms, situation: Any, ending: int, gain: int) -> Any:
+    """A turn's outcome, and the situation as the other player then sees it."""
+    (before, rival, count, rival_farkles), (lead, _, finish) = situation, _stakes(terms, situation)
+    score, farkles = course.after_turn(terms, before, count, ending, gain)
+    handed = rival, np.int64(score), rival_farkles, np.int64(farkles)
+    return course.outcome(ending, score, lead, finish), handed
 
 
 @inline
@@ -82,7 +98,7 @@ def _worth(
     axes: Axes, weights: Floats, situation: Any, ending: int, gain: int, hand: int
 ) -> tuple[int, float]:
     """The outcome of a turn's ending, and the win chance that it leaves."""
-    outcome, handed = hand_over(axes.terms, situation, ending, gain)
+    outcome, handed = _hand_over(axes.terms, situation, ending, gain)
     if outcome != GOES_ON:
         return outcome, 1.0 if outcome == WON else 0.0
     theirs = estimate(axes, weights, handed, 0, FRESH)
@@ -99,7 +115,7 @@ def _best_move(
     terms, hands, keeps = axes.terms, classes.hands, classes.keeps
     best, banked = (-np.inf, 0, 0, False), False
     # Keeps come most points first, and only these rules can make it worth banking fewer.
-    every_bank = terms.final_round or terms.has_offers or terms.near_goal_differs
+    every_bank = terms.has_last_turns or terms.has_offers or terms.near_goal_differs
     for keep in range(keeps.first[number], keeps.first[number + 1]):
         points, hand = keeps.points[keep], keeps.hand[keep]
         if total + points > room(terms, situation[0]):
@@ -107,7 +123,7 @@ def _best_move(
         is_open = every_bank or not banked
         if is_open and may_bank(terms, hands, situation[0], total + points, hand):
             outcome, worth = _worth(axes, weights, situation, BANK, total + points, hand)
-            if outcome == WON and not terms.final_round:
+            if outcome == WON and not terms.has_last_turns:
                 return worth, points, hand, True
             best, banked = ((worth, points, hand, True) if worth > best[0] else best), True
         worth = estimate(axes, weights, situation, total + points, hand)

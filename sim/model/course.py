@@ -4,8 +4,11 @@ The simulator, the solver and the learner all call these functions, on arrays or
 numbers. That is why they choose with `pick` and never with `if`. Scores are in steps.
 
 `lead` is the highest score among the other players, and `following` is that of the next one to
-move. A final round needs no state of its own: it is on while `lead` is at the goal, and it is over
-once the dice would pass to someone who is there.
+move. Last turns need no state of their own: they are on while `lead` is at the goal. Seats and
+rounds count from 1, and are 0 where nobody counts them.
+
+All the ways to end a game come down to two scores for the mover, which `stakes` gives: the least
+that is no certain loss (`needed`), and the least that ends the game (`finish`).
 """
 
 import math
@@ -37,7 +40,12 @@ class Terms(NamedTuple):
     penalty: int
     farkle_counts: int
     """How many values the count of farkles in a row can take."""
-    final_round: bool
+    has_last_turns: bool
+    """Whether play can go on after someone has reached the goal."""
+    has_clock: bool
+    """Whether the mover's seat matters."""
+    rounds: int
+    """The last round, or 0 if rounds do not matter."""
     scores_fall: bool
     ceiling: int
     """No keep may take a score past it."""
@@ -65,7 +73,9 @@ def terms_of(rules: Rules) -> Terms:
         min_bank=steps(rules.min_bank),
         penalty=rules.farkle_penalty // step,
         farkle_counts=FARKLES_FOR_PENALTY if rules.farkle_penalty else 1,
-        final_round=rules.final_round,
+        has_last_turns=rules.final_round,
+        has_clock=False,
+        rounds=0,
         scores_fall=bool(rules.farkle_penalty or rules.four_twos_wipe),
         ceiling=steps(rules.target) if rules.exact_target else NEVER,
         least_taker=NEVER if not rules.piggyback else 1 if rules.entry else -NEVER,
@@ -86,10 +96,6 @@ def higher(one: Any, other: Any) -> Any:
 
 def lower(one: Any, other: Any) -> Any:
     return np.minimum(one, other)
-
-
-def is_last_turn(terms: Terms, lead: Any) -> Any:
-    return lead >= terms.goal
 
 
 def room(terms: Terms, score: Any) -> Any:
@@ -118,17 +124,6 @@ def may_take(terms: Terms, score: Any) -> Any:
     return score >= terms.least_taker
 
 
-def useful_bank(terms: Terms, score: Any, lead: Any) -> Any:
-    """The least total that may be banked and is no certain loss."""
-    return higher(least_bank(terms, score), pick(is_last_turn(terms, lead), lead - score + 1, 0))
-
-
-def winning_bank(terms: Terms, score: Any, lead: Any, following: Any) -> Any:
-    """The least total whose banking wins at once."""
-    to_finish = pick(following >= terms.goal, 0, pick(terms.final_round, NEVER, terms.goal - score))
-    return higher(useful_bank(terms, score, lead), to_finish)
-
-
 def after_turn(terms: Terms, score: Any, farkles: Any, ending: Any, gain: Any) -> tuple[Any, Any]:
     """A player's score and farkle count once a turn has ended. Only a bank has a gain."""
     farkles = pick(ending == FARKLE, farkles + 1, 0)
@@ -137,19 +132,66 @@ def after_turn(terms: Terms, score: Any, farkles: Any, ending: Any, gain: Any) -
     return higher(score + gain - loss, terms.lowest), pick(fined, 0, farkles)
 
 
-def outcome(terms: Terms, ending: Any, score: Any, lead: Any, following: Any) -> Any:
-    """Whether the game is over, given the score that a turn has left its player with."""
-    over = (following >= terms.goal) | (score >= pick(terms.final_round, NEVER, terms.goal))
-    return pick(ending == SIX_ALIKE, WON, pick(over, pick(score > lead, WON, LOST), GOES_ON))
+def next_clock(terms: Terms, players: int, seat: Any, round: Any) -> tuple[Any, Any]:
+    """The seat and the round of the turn that follows."""
+    ends_round = seat == players
+    return pick(ends_round, 1, seat + 1), round + pick(ends_round, 1, 0)
 
 
-def hand_over(terms: Terms, situation: Any, ending: Any, gain: Any) -> tuple[Any, Any]:
-    """In a game of two: a turn's outcome, and the situation as the other player then sees it."""
-    score, rival, farkles, rival_farkles = situation
-    score, farkles = after_turn(terms, score, farkles, ending, gain)
-    return outcome(terms, ending, score, rival, rival), (rival, score, rival_farkles, farkles)
+def is_last_turn(terms: Terms, lead: Any, round: Any) -> Any:
+    """Whether the mover will have no turn after this one."""
+    return lead >= terms.goal
 
 
-SHARED: tuple[Any, ...] = is_last_turn, room, least_bank, may_bank_with, may_bank, may_take
-SHARED += useful_bank, winning_bank, after_turn, outcome, hand_over
+def to_stay_with(terms: Terms, other: Any, farkles: Any, has_moved: Any, round: Any) -> Any:
+    """The least score that is no certain loss to another player, who may have moved this round."""
+    return pick(other >= terms.goal, other + 1, -NEVER)
+
+
+def finishing_score(terms: Terms, lead: Any, following: Any, ends_round: Any, round: Any) -> Any:
+    """The least score with which this turn ends the game: `-NEVER` if any does."""
+    return pick(following >= terms.goal, -NEVER, pick(terms.has_last_turns, NEVER, terms.goal))
+
+
+def stakes(terms: Terms, scores: Any, farkles: Any, seat: Any, round: Any) -> tuple[Any, Any, Any]:
+    """The `lead`, `needed` and `finish` of a turn. Scores and counts are by player, mover first."""
+    players = len(scores)
+    if players == 1:  # only the goal will do, as against a rival who stays one step short of it
+        lead = higher(0 * scores[0], terms.goal - 1)
+        finish = finishing_score(terms, lead, lead, seat == players, round)
+        return lead, to_stay_with(terms, lead, 0, seat > 0, round), lower(finish, terms.goal)
+    lead = needed = lower(scores[0], -NEVER)
+    for place in range(1, players):
+        other, has_moved = scores[place], seat + place > players
+        lead = higher(lead, other)
+        needed = higher(needed, to_stay_with(terms, other, farkles[place], has_moved, round))
+    return lead, needed, finishing_score(terms, lead, scores[1], seat == players, round)
+
+
+def useful_bank(terms: Terms, score: Any, needed: Any) -> Any:
+    """The least total that may be banked and is no certain loss."""
+    return higher(least_bank(terms, score), needed - score)
+
+
+def winning_bank(terms: Terms, score: Any, needed: Any, finish: Any) -> Any:
+    """The least total from which every bank is legal and wins at once."""
+    finish = higher(finish, pick(terms.near_goal_differs, terms.goal, -NEVER))
+    return higher(useful_bank(terms, score, needed), finish - score)
+
+
+def last_useful_total(terms: Terms, score: Any, needed: Any, finish: Any, highest: int) -> Any:
+    """The total from which banking wins, or passes the `highest` score that is told apart."""
+    cut_off = higher(useful_bank(terms, score, needed), highest + 1 - score)
+    return lower(winning_bank(terms, score, needed, finish), cut_off)
+
+
+def outcome(ending: Any, score: Any, lead: Any, finish: Any) -> Any:
+    """`WON`, `LOST` or `GOES_ON`, given the score that a turn has left its player with."""
+    by_score = pick(score >= finish, pick(score > lead, WON, LOST), GOES_ON)
+    return pick(ending == SIX_ALIKE, WON, by_score)
+
+
+SHARED: tuple[Any, ...] = room, least_bank, may_bank_with, may_bank, may_take, after_turn
+SHARED += next_clock, is_last_turn, to_stay_with, finishing_score, stakes
+SHARED += useful_bank, winning_bank, last_useful_total, outcome
 """What `sim.kernels.jit` makes ready for kernels."""

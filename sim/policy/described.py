@@ -1,17 +1,56 @@
-"""A turn under way as a user describes it, checked against what the rules can bring about."""
+"""A position as a user describes it, checked against what the rules can bring about."""
 
 from collections.abc import Collection, Iterable
 
 from sim.base import parse, prose
 from sim.base.errors import InputError
+from sim.base.limits import MAX_POINTS
+from sim.best_turn.cutoffs import reach
 from sim.game.legal import bar_to_banking
-from sim.model.course import may_take, room, terms_of
+from sim.model.course import Terms, may_take, room, terms_of
+from sim.model.situations import Situations
 from sim.rulebook.dice import Loadout, faces_of
 from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 
 Faces = str | Iterable[int]
+
+
+def checked_situation(
+    rules: Rules, score: object, rival: object, farkles: object = 0, rival_farkles: object = 0
+) -> Situations:
+    """The situation of two players that a user described in points."""
+    terms = terms_of(rules)
+    least, most = terms.lowest * terms.step, rules.target - 1
+    rival_most = 100 * MAX_POINTS if terms.has_last_turns else most
+    counts = (
+        parse.whole(count, "farkles in a row towards a penalty", 0, terms.farkle_counts - 1)
+        for count in (farkles, rival_farkles)
+    )
+    return Situations.of_two(
+        _in_steps(terms, score, "the mover's score", least, most),
+        min(_in_steps(terms, rival, "a rival's score", least, rival_most), hopeless_lead(rules)),
+        *counts,
+    )
+
+
+def checked_total(rules: Rules, total: object) -> int:
+    """A turn's total that a user gave in points, in steps."""
+    return _in_steps(terms_of(rules), total, "the turn's total", 0, MAX_POINTS)
+
+
+def hopeless_lead(rules: Rules) -> int:
+    """A rival's score, in steps, that no last turn can be expected ever to pass."""
+    terms = terms_of(rules)
+    return terms.goal + (reach(rules, 1e-15) if terms.has_last_turns else 0)
+
+
+def _in_steps(terms: Terms, value: object, name: str, least: int, most: int) -> int:
+    steps, rest = divmod(parse.whole(value, name, least, most), terms.step)
+    if rest:
+        raise InputError(f"{name} cannot be {value}: these rules score in steps of {terms.step}")
+    return steps
 
 
 def checked_hand(rules: Rules, dice: int, open_set: Faces | None, total: int) -> Hand:
@@ -73,7 +112,7 @@ def require_offer(rules: Rules, score: int, total: int, dice: int, banker: int |
         )
     points = total * terms.step
     # A score that is not known is taken to be the one that bars least.
-    if bar := bar_to_banking(rules, rules.target if rules.final_round else 1, points, dice):
+    if bar := bar_to_banking(rules, rules.target if terms.has_last_turns else 1, points, dice):
         raise InputError(f"nobody could have banked this offer: {bar} (see --total)")
     if banker is None:
         return

@@ -11,7 +11,8 @@ import numpy as np
 
 from sim.base.arrays import Ints, frozen
 from sim.model.classes import Classes
-from sim.policy.situations import Situations, number_on
+from sim.model.situations import Situations
+from sim.policy.grid import AXES, number_on
 
 
 class Playbook(NamedTuple):
@@ -28,12 +29,12 @@ class Playbook(NamedTuple):
     """If not empty, the plan is not for the leading rival. The other scores are folded into one,
     in playing order, by this table; all three count from the lowest on the rival's axis."""
 
-    def plan_of(self, situations: Situations, others: Ints | None = None) -> Ints:
-        if others is not None and self.as_one.size:
+    def plan_of(self, situations: Situations) -> Ints:
+        if situations.players > 2 and self.as_one.size:
             lowest = self.axes[1, 0]
-            places = np.minimum(others.T - lowest, len(self.as_one) - 1)
+            places = np.minimum(situations.scores.T[1:] - lowest, len(self.as_one) - 1)
             rival = reduce(lambda one, other: self.as_one[one, other], places)
-            situations = situations._replace(rival=rival + lowest)
+            situations = situations.against(rival + lowest)
         return np.asarray(self.plans.take(number_on(self.axes, situations), mode="clip"), np.int64)
 
     def look_up(self, plans: Ints, totals: Ints, classes: Ints) -> Ints:
@@ -49,4 +50,5 @@ class Playbook(NamedTuple):
 def blank_playbook(classes: Classes) -> Playbook:
     """A playbook that asks about every throw that has a keep."""
     nothing = frozen([0], np.uint32)
-    return Playbook(frozen(np.zeros((4, 4), np.int64)), nothing, nothing, classes.ending, 0)
+    axes = frozen(np.zeros((len(AXES), 4), np.int64))
+    return Playbook(axes, nothing, nothing, classes.ending, 0)

@@ -16,9 +16,9 @@ from sim.model.classes import Classes
 from sim.model.course import Terms, may_bank_with, room
 from sim.model.hands import Hands
 from sim.model.moves import ASK, DECLINE, FARKLE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack
+from sim.policy.grid import Grid
 from sim.policy.playbook import Playbook
 from sim.policy.row_pool import RowPool, add_rows, place_of
-from sim.policy.situations import Grid
 
 UNKNOWN = -1
 """In place of an answer on banking; NaN does the same for a rating."""

@@ -27,8 +27,8 @@ from sim.model.classes import finest_needed
 from sim.model.course import NEVER, Terms, after_turn, least_bank, room, terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import BANK, THROWN_ENDINGS
-from sim.policy.situations import Situations
-from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.model.situations import Situations
+from sim.policy.value_policy import GridPolicy, TurnValues
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
@@ -42,7 +42,7 @@ _CLEAR = NEVER // 4
 """A score from which no cost reaches the lowest."""
 
 
-class PointsPolicy(ValuePolicy):
+class PointsPolicy(GridPolicy):
     """Plays for the most points in the long run. `depth` limits how many throws it looks ahead."""
 
     def __init__(self, rules: Rules, depth: int | None = None) -> None:

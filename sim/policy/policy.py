@@ -1,5 +1,6 @@
 """The one form in which the simulator and the exact methods meet every bot."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from sim.game.game import Game, hand_of, rules_of
 from sim.game.record import Move
 from sim.model import moves
 from sim.model.classes import Classes, Detail, classes_of, keeps_in
-from sim.model.course import Terms, room, terms_of, useful_bank, winning_bank
+from sim.model.course import NEVER, Terms, least_bank, room, terms_of
 from sim.model.hands import hands_of, throws_of
+from sim.model.situations import Situations
+from sim.policy.grid import EVERYTHING, aspect_of
 from sim.policy.playbook import Playbook, blank_playbook
-from sim.policy.situations import EVERYTHING, Situations
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand
 from sim.rulebook.throws import Keep
@@ -27,12 +29,15 @@ class Questions(NamedTuple):
     situations: Situations
     total: Ints
     throw: Ints
-    others: Ints | None = None
-    """At a table of three or more: the other scores, by [question, seat after the mover]."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Questions"]) -> "Questions":
+        """Several batches, end to end."""
+        situations, total, throw = zip(*parts, strict=True)
+        return cls(Situations.joined(situations), np.concatenate(total), np.concatenate(throw))
 
     def take(self, which: Any) -> "Questions":
-        others = None if self.others is None else self.others[which]
-        return Questions(self.situations.take(which), self.total[which], self.throw[which], others)
+        return Questions(self.situations.take(which), self.total[which], self.throw[which])
 
     def room_left(self, terms: Terms) -> Ints:
         """The most points that a keep may be worth."""
@@ -91,8 +96,8 @@ class Policy:
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         """One index for each group of situations played alike, and each situation's group."""
-        columns = situations.aspects(self.terms)
-        return distinct_rows(0 * situations.score, *(columns[a] for a in sorted(self.aspects)))
+        columns = (aspect_of(situations, aspect, self.terms) for aspect in sorted(self.aspects))
+        return distinct_rows(0 * situations.score, *columns)
 
     def prepare(self, decisions: float) -> None:
         """Write the playbook, if that is quicker than being asked about so many decisions."""
@@ -102,9 +107,9 @@ class Policy:
     def _playbook_for(self, decisions: float) -> Playbook | None:
         return None
 
-    def playbook_in(self, situations: Situations, others: Ints | None) -> tuple[Playbook, Ints]:
+    def playbook_in(self, situations: Situations) -> tuple[Playbook, Ints]:
         """A playbook for following these turns to the end, and the plan of each."""
-        return self.playbook, self.playbook.plan_of(situations, others)
+        return self.playbook, self.playbook.plan_of(situations)
 
     def move(self, game: Game) -> Move:
         """The move for a game that waits for one, with the engine's help if it gets any."""
@@ -120,17 +125,22 @@ class Policy:
 
     def moves_made(self, questions: Questions) -> Ints:
         """Its moves as the engine makes them: with its help, and with no bank that is barred."""
-        situations, total, throw, others = questions
-        terms, classes, (score, lead, _, _) = self.terms, self.classes, situations
+        situations, total, throw = questions
+        terms, classes = self.terms, self.classes
         made = classes.best_bank[classes.of_throw[throw]]
         if terms.exact:
             rows = classes.row_of_room.take(questions.room_left(terms), mode="clip")
             made = classes.fitting[rows, classes.of_throw[throw]]
-        winning = winning_bank(terms, score, lead, lead if others is None else others[:, 0])
-        own = (total + moves.unpack(made)[0] < winning) | (not self.assisted)
+        least, winning = self.bounds(situations)
+        own = total + moves.unpack(made)[0] < winning
         made[own] = self.moves_for(questions.take(own))
-        useful = total + moves.unpack(made)[0] >= useful_bank(terms, score, lead * self.assisted)
-        return np.where(useful, made, made & ~moves.STOP)
+        return np.where(total + moves.unpack(made)[0] >= least, made, made & ~moves.STOP)
+
+    def bounds(self, situations: Situations) -> tuple[Ints, Ints]:
+        """The totals from which the engine lets it bank, and from which the engine banks for it."""
+        if self.assisted:
+            return situations.useful_bank(self.terms), situations.winning_bank(self.terms)
+        return least_bank(self.terms, situations.score), np.full(len(situations), NEVER)
 
     def ready_for(self, situations: Situations) -> Self:
         """The same policy for these turns alone, where that makes many questions quicker."""
@@ -138,8 +148,8 @@ class Policy:
 
     def moves_for(self, questions: Questions) -> Ints:
         """Like `decide`, but from the playbook as far as that goes."""
-        situations, total, throw, others = questions
-        plans = self.playbook.plan_of(situations, others)
+        situations, total, throw = questions
+        plans = self.playbook.plan_of(situations)
         packed = self.playbook.look_up(plans, total, self.classes.of_throw[throw])
         if (asked := packed == moves.ASK).any():
             packed[asked] = self.decide(questions.take(asked))
@@ -154,22 +164,32 @@ class Policy:
         return Move(keep.dice, bool(bank) and (not self.assisted or worth_banking(game, keep)))
 
 
+def situation_of(game: Game) -> Situations:
+    """The situation of the turn that a game is in."""
+    order = [*range(game.player, game.players), *range(game.player)]
+    step, scores, farkles = terms_of(game.rules).step, game.scores, game.farkles
+    return Situations.at([scores[p] // step for p in order], [farkles[p] for p in order])
+
+
 def question_of(game: Game) -> Questions:
-    step, scores = terms_of(game.rules).step, game.scores
-    others = np.array([scores[game.player + 1 :] + scores[: game.player]]) // step
+    """The throw or the offer that a game waits on."""
+    step = terms_of(game.rules).step
     points, hand = (
         (game.offer.total, Hand(*game.offer[1:])) if game.offer else (game.total, hand_of(game))
     )
     throw = throws_of(rules_of(game)).number_of(hand, game.showing)
     total, thrown = np.array([points // step]), np.array([throw])
-    return Questions(Situations.of_game(game), total, thrown, others if game.players > 2 else None)
+    return Questions(situation_of(game), total, thrown)
 
 
 def worth_banking(game: Game, keep: Keep) -> bool:
     """Whether banking is legal and no certain loss."""
+    if not game.can_bank(keep):
+        return False
+    if not game.last_turn:
+        return True
     terms = terms_of(game.rules)
-    least = useful_bank(terms, *(game.scores[p] // terms.step for p in (game.player, game.rival)))
-    return game.can_bank(keep) and bool(game.total + keep.points >= least * terms.step)
+    return bool(game.total + keep.points >= situation_of(game).useful_bank(terms)[0] * terms.step)
 
 
 def table_width(rules: Rules) -> int:

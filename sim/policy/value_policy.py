@@ -3,23 +3,25 @@
 import copy
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sim.base.arrays import Bools, Floats, Ints
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.base.limits import cores, require_memory
 from sim.base.progress import progress
 from sim.base.threads import in_order, stop_if_abandoned
-from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.best_turn.backward import Payoffs, roll_values
+from sim.best_turn.cutoffs import highest_total, top_total
+from sim.best_turn.throw_tree import tree_of
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
-from sim.model.course import terms_of, useful_bank, winning_bank
 from sim.model.hands import FRESH, Hands
+from sim.model.situations import Situations
+from sim.policy.grid import grid_of
 from sim.policy.playbook import Playbook
 from sim.policy.playbook_writer import NO_OFFERS, Answers, KeepTree, PlaybookWriter, keep_tree
 from sim.policy.policy import Policy, Questions, table_width
-from sim.policy.situations import Situations, grid_of
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
 
@@ -69,31 +71,24 @@ class _Remembered(NamedTuple):
         return cls(by_number[0], by_number[1], values)
 
 
-class _Turns(Protocol):
-    def take(self, which: Any) -> Self: ...
-
-
-T = TypeVar("T", bound=_Turns)
-
-
-class ChoosingByValue(Policy, Generic[T]):
+class ValuePolicy(Policy):
     """Takes the move of the highest value. Ties go to the default keep, a bank or declining.
 
-    `T` is what it sees of a batch of turns: their situations, or the whole table.
+    Its values are those of the best turn for its `payoffs`, unless it has others.
     """
 
-    def values(self, situations: T) -> TurnValues:
+    def payoffs(self, situations: Situations) -> Payoffs:
+        """What each ending is worth to it, with a total for each up to `top_total`."""
         raise NotImplementedError
 
-    def seen_in(self, questions: Questions) -> T:
-        raise NotImplementedError
+    def values(self, situations: Situations) -> TurnValues:
+        payoffs = self.payoffs(situations)
+        roll = roll_values(tree_of(self.rules, self.detail), payoffs)
+        return TurnValues.of(self.hands, payoffs.bank, roll)
 
-    def _distinct(self, situations: T) -> tuple[Ints, Ints]:
-        raise NotImplementedError
-
-    def worth(self, situations: T, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+    def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         """The values of banking and of rolling at single positions."""
-        first, which = self._distinct(situations)
+        first, which = self.kinds(situations)
         bank, roll = np.empty(len(total)), np.empty(len(total))
         for batch in self.batches(len(first)):
             values = self.values(situations.take(first[batch]))
@@ -107,7 +102,9 @@ class ChoosingByValue(Policy, Generic[T]):
         size = max(1, _TOTALS_PER_BATCH // highest_total(self.rules))
         return (slice(start, start + size) for start in range(0, situations, size))
 
-    def worth_of_offers(self, situations: T, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
+    def worth_of_offers(
+        self, situations: Situations, total: Ints, hand: Ints
+    ) -> tuple[Floats, Floats]:
         """The values of taking these offers, and of declining them."""
         twice = situations.take(np.tile(np.arange(len(total)), 2))
         at = np.append(total, 0 * total), np.append(hand, np.full_like(hand, FRESH))
@@ -115,10 +112,10 @@ class ChoosingByValue(Policy, Generic[T]):
         return taken, fresh
 
     def _takes(self, offers: Questions, hands: Ints) -> Bools:
-        return np.greater(*self.worth_of_offers(self.seen_in(offers), offers.total, hands))
+        return np.greater(*self.worth_of_offers(offers.situations, offers.total, hands))
 
     def _choose(self, questions: Questions) -> Ints:
-        seen = self.seen_in(questions)
+        seen = questions.situations
         return best_moves(self, questions, lambda n, *left: self.worth(seen.take(n), *left))
 
 
@@ -137,19 +134,22 @@ def best_moves(
     return np.asarray(moves.pack(points[best], left[best], (bank >= roll)[best]))
 
 
-class ValuePolicy(ChoosingByValue[Situations]):
-    """Chooses by values that depend on the situation alone, and so can write a playbook.
+class TablePolicy(ValuePolicy):
+    """Plays each turn as well as possible for payoffs that depend on the whole table."""
+
+    sees_table = True
+
+    def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
+        return distinct_rows(*situations.flat_columns())
+
+
+class GridPolicy(ValuePolicy):
+    """Chooses by values that depend on no more than a grid tells apart, so it can write a playbook.
 
     Where that would be too large, it remembers the values instead.
     """
 
     _remembered: _Remembered | None = None
-
-    def seen_in(self, questions: Questions) -> Situations:
-        return questions.situations
-
-    def _distinct(self, situations: Situations) -> tuple[Ints, Ints]:
-        return self.kinds(situations)
 
     def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         if self._remembered:
@@ -172,10 +172,10 @@ class ValuePolicy(ChoosingByValue[Situations]):
         ready._remembered = _Remembered.of(grid.size, numbers, which, last, values)
         return ready
 
-    def playbook_in(self, situations: Situations, others: Ints | None) -> tuple[Playbook, Ints]:
+    def playbook_in(self, situations: Situations) -> tuple[Playbook, Ints]:
         if self.playbook.width or not self.rules.kinds:
-            return super().playbook_in(situations, others)
-        playbook = self._written(situations, np.arange(len(situations.score)), lambda _: None)
+            return super().playbook_in(situations)
+        playbook = self._written(situations, np.arange(len(situations)), lambda _: None)
         return playbook, playbook.plans[:-1].astype(np.int64)
 
     def _playbook_for(self, decisions: float) -> Playbook | None:
@@ -255,17 +255,9 @@ class ValuePolicy(ChoosingByValue[Situations]):
 
     def _totals_reached(self, situations: Situations) -> Ints:
         """How many totals each plan should cover."""
-        return top_total(self.rules, situations)
+        return top_total(self.rules, situations.against_the_leader())
 
 
 @by_own_dice(maxsize=8)
 def _keep_tree(rules: Rules, detail: Detail) -> KeepTree:
     return keep_tree(classes_of(rules, detail))
-
-
-def top_total(rules: Rules, situations: Situations, following: Ints | None = None) -> Ints:
-    """The total from which banking wins, or at which play past the target is cut off."""
-    terms, (score, lead, _, _) = terms_of(rules), situations
-    winning = winning_bank(terms, score, lead, lead if following is None else following)
-    cut_off = np.maximum(useful_bank(terms, score, lead), highest_score(rules) + 1 - score)
-    return np.asarray(np.minimum(winning, cut_off))

@@ -197,7 +197,7 @@ class Block:
 
     def in_words(self) -> list[str]:
         lines, step = ["The game is over."] * self._size, self._table.observer.terms.step
-        scores, rivals, _, _ = self._questions.situations
+        scores, rivals = self._questions.situations.score, self._questions.situations.rival
         for game, score, rival, scene in zip(
             self._waiting, scores * step, rivals * step, self._scenes(), strict=True
         ):

@@ -16,7 +16,6 @@ from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.policy.policy import Policy, Questions, question_of
-from sim.policy.situations import Situations
 from sim.rulebook.ruleset import rivals_rules
 from sim.simulator import stepwise
 from sim.simulator.counts import NOBODY, no_counts
@@ -150,7 +149,7 @@ def _answers(policy: Policy, games: Sequence[Game]) -> Iterable[tuple[Game, int,
     """Each game with its throw and the policy's packed move."""
     if not games:
         return []
-    questions = _all_of([question_of(game) for game in games])
+    questions = Questions.joined([question_of(game) for game in games])
     return zip(games, questions.throw, policy.moves_made(questions).tolist(), strict=True)
 
 
@@ -158,14 +157,4 @@ def _joined(parts: Sequence[MovesMade]) -> MovesMade | None:
     if not parts:
         return None
     questions, made, game = zip(*parts, strict=True)
-    return MovesMade(_all_of(questions), np.concatenate(made), np.concatenate(game))
-
-
-def _all_of(batches: Sequence[Questions]) -> Questions:
-    situations, total, throw, others = zip(*batches, strict=True)
-    return Questions(
-        Situations(*map(np.concatenate, zip(*situations, strict=True))),
-        np.concatenate(total),
-        np.concatenate(throw),
-        None if others[0] is None else np.concatenate(others),
-    )
+    return MovesMade(Questions.joined(questions), np.concatenate(made), np.concatenate(game))

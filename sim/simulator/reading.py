@@ -7,8 +7,8 @@ from sim.game.record import Move, moves_with
 from sim.model import moves
 from sim.model.course import least_bank
 from sim.model.hands import throws_of
-from sim.policy.policy import Policy, question_of
-from sim.policy.situations import offset_on
+from sim.policy.grid import offset_on
+from sim.policy.policy import Policy, situation_of
 from sim.rulebook.scoring import Hand
 from sim.rulebook.throws import Dice, Keep
 
@@ -21,7 +21,8 @@ class Reader:
         self._step, self._width = policy.terms.step, book.width
         self._plans, self._rows, self._moves = book.plans.data, book.rows.data, book.moves.data
         self._throws, self._class_of = throws_of(policy.rules), policy.classes.of_throw.data
-        self._offsets = [cache(partial(_offset, axis)) for axis in book.axes]
+        self._offsets = [cache(partial(_offset, axis)) for axis in book.axes[:4]]
+        self._needs_table = bool(book.as_one.size or book.axes[4:, 1].any())
         self._least_bank = cache(lambda score: int(least_bank(policy.terms, score // self._step)))
         low, high, _, beyond = book.axes.T
         self._has_one_plan = bool((low == high).all() and not beyond.any())
@@ -66,9 +67,8 @@ class Reader:
         return self._moves[row + self._class_of[throw]]
 
     def _plan(self, game: Game) -> int:
-        if game.players > 2 and self._policy.playbook.as_one.size:
-            question = question_of(game)
-            return int(self._policy.playbook.plan_of(question.situations, question.others)[0])
+        if self._needs_table and (game.players > 2 or self._policy.terms.has_clock):
+            return int(self._policy.playbook.plan_of(situation_of(game))[0])
         player, rival, scores, farkles = game.player, game.rival, game._scores, game._farkles
         by_score, by_rival, by_farkles, by_rival_farkles = self._offsets
         number = by_score(scores[player] // self._step) + by_rival(scores[rival] // self._step)

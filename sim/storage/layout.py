@@ -60,6 +60,7 @@ _MAPS = "thresholds", "throw_on", "win_chances"
 SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), _MAPS, documents=("card.pdf",))
 LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), _MAPS)
 TABLE_SOLUTION = Layout("solution", ("card",), _MAPS, documents=("card.pdf",))
+LOADED_TABLE_SOLUTION = Layout("solution", ("by_seat",), _MAPS)
 LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit", ("mistakes",))
@@ -74,6 +75,7 @@ ALL = (
     SOLUTION,
     LOADED_SOLUTION,
     TABLE_SOLUTION,
+    LOADED_TABLE_SOLUTION,
     LONE_SOLUTION,
     AUDIT,
     SIMULATED_AUDIT,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.policy.situations import Situations
+from sim.model.situations import Situations
 from sim.rulebook.scoring import scorer
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT, close_to
@@ -54,7 +54,7 @@ def test_the_solvers_own_values_make_a_perfect_value_bot(rules):
         score, rival, total = positions[:, :3].T // 50
         assert positions.shape[1] == (8 if rules.grow_sets else 6)
         hand = numbers[tuple(np.pad(positions, [(0, 0), (0, 2)])[:, [3, 6, 7]].T)]
-        return perfect.worth(Situations(score, rival, *positions[:, 4:6].T), total, hand)[1]
+        return perfect.worth(Situations.of_two(score, rival, *positions[:, 4:6].T), total, hand)[1]
 
     assert rate(sim.value_bot(values), "optimal", rules) == pytest.approx(0.5, abs=1e-8)
     asked = sim.audit(sim.value_bot(values), rules=rules, games=20, seed=1)  # with no playbook

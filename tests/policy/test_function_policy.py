@@ -9,7 +9,7 @@ import pytest
 import sim
 from sim import BotError, Move, Rules, Turn, strategy
 from sim.policy.functions import faithful
-from sim.solver.exact_chances import exact_policy
+from sim.solver.matches.exact_chances import exact_policy
 from tests import examples
 from tests.examples import SHORT, scripted
 

@@ -6,9 +6,9 @@ import sim
 from sim.best_turn.cutoffs import reach
 from sim.model.course import after_turn
 from sim.model.moves import BANK, THROWN_ENDINGS
+from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
-from sim.policy.situations import Situations
-from sim.solver import forward
+from sim.solver.turns import forward
 from tests.examples import rule_sets
 
 FAR = {"target": 100_000}
@@ -55,7 +55,7 @@ def test_its_mean_is_the_mean_change_of_score_under_any_rules(rules):
     policy = PointsPolicy(rules)
     terms, most = policy.terms, reach(rules, forward.NEGLIGIBLE)
     score, counts = 10_000 // terms.step, np.arange(terms.farkle_counts)
-    situations = Situations(score + 0 * counts, 0 * counts, counts, 0 * counts)
+    situations = Situations.of_two(score, 0, counts)
     walk = forward.Walk(policy, situations, policy.classes, most).finish()
     ends = [(BANK, total, chance) for total, chance in enumerate(walk.banked.T)]
     ends += [(ending, 0, walk.endings[:, ending]) for ending in THROWN_ENDINGS]

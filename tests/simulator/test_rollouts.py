@@ -4,7 +4,7 @@ import sim
 from sim.pages.statistics import wilson
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.rollouts import Rollouts
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.perfect.optimal import optimal_policy
 from tests.examples import close_to
 
 RULES = sim.Rules(target=1000, farkle_penalty=500, lowest_score=-500)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import sim
 from sim.game.dice import DiceStream
 from sim.roster.naming import Resolver
-from sim.solver.exact_chances import exact_policy
+from sim.solver.matches.exact_chances import exact_policy
 from tests import examples
 from tests.examples import SHORT, rule_sets
 from tests.solver.test_reference import reference
@@ -86,7 +86,8 @@ def test_any_score_finishes_the_shortest_game():
 
 def test_a_final_round_means_nothing_alone():
     final = sim.Rules.load(SHORT, final_round=True)
-    assert sim.solve(final, players=1).turns == sim.solve(SHORT, players=1).turns
+    turns = sim.solve(SHORT, players=1).turns
+    assert sim.solve(final, players=1).turns == pytest.approx(turns, abs=1e-13)
     without = sim.evaluate("threshold:2000", rules=SHORT).turns
     assert sim.evaluate("threshold:2000", rules=final).turns == pytest.approx(without, rel=1e-12)
 

@@ -10,9 +10,9 @@ import sim
 from sim.base import cache
 from sim.base.limits import using_cores
 from sim.base.threads import together
-from sim.solver import forward
-from sim.solver.duel import optimal, stages
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.perfect import optimal, stages
+from sim.solver.perfect.optimal import optimal_policy
+from sim.solver.turns import forward
 from tests.examples import chaser
 
 
@@ -72,15 +72,13 @@ def test_a_playbook_that_is_written_in_shares_is_the_same(monkeypatch, keys):
     np.testing.assert_equal(*books)
 
 
-def test_the_game_of_three_is_the_same_to_the_last_bit(monkeypatch):
-    monkeypatch.setattr("sim.solver.table.three_order._FEW_TABLES", 5)
+def test_the_game_of_three_is_the_same_to_the_last_bit():
     rules = sim.Rules(target=600, dice=4)
     one, three = (sim.solve(rules, players=3, jobs=jobs, no_cache=True) for jobs in (1, 3))
     assert one.to_dict() == three.to_dict()
 
 
 def test_a_bot_is_asked_only_in_the_calling_thread(monkeypatch):
-    monkeypatch.setattr("sim.solver.table.three_order._FEW_TABLES", 5)
     threads = set()
 
     def first_legal(observations, masks):
@@ -102,12 +100,12 @@ def test_a_bot_that_asks_for_the_solution_waits_for_the_one_under_way(monkeypatc
     rules, solve, solves = sim.Rules(target=450, dice=3, single_five=150), optimal._solve, []
     is_solving, has_asked = threading.Event(), threading.Event()
 
-    def slowly(rules):
+    def slowly(rules, players):
         solves.append(rules)
         is_solving.set()
         has_asked.wait(30)
         time.sleep(0.2)
-        return solve(rules)
+        return solve(rules, players)
 
     def ask():
         is_solving.wait(30)

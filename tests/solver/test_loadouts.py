@@ -8,7 +8,6 @@ import sim
 from sim.model.course import terms_of
 from sim.rulebook.dice import FAIR
 from sim.rulebook.loadouts import read_loadout
-from sim.solver.alone import alone_policy
 from sim.solver.loadouts import search
 from sim.solver.loadouts.bounds import bounds_hold, least_turns
 from sim.solver.loadouts.fewest_turns import fewest_turns
@@ -18,6 +17,7 @@ from sim.solver.loadouts.ranking import Ranking
 from sim.solver.loadouts.search import rank
 from sim.solver.loadouts.seats import is_allowed, seat_of
 from sim.solver.loadouts.shapes import Shape, shape_of
+from sim.solver.perfect.alone import alone_policy
 
 PENALTY = {"farkle_penalty": 300, "lowest_score": -300}
 CHANGES = [

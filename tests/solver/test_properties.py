@@ -6,12 +6,11 @@ from hypothesis import assume, currently_in_test_context, given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.policy.value_policy import ValuePolicy
+from sim.policy.value_policy import GridPolicy
 from sim.roster.naming import Resolver
-from sim.solver.duel import match
-from sim.solver.duel.response import best_response
-from sim.solver.exact_chances import ExactPolicies, exact_policy
-from sim.solver.table import race
+from sim.solver.matches import chain, race
+from sim.solver.matches.exact_chances import ExactPolicies, exact_policy
+from sim.solver.perfect.response import best_response
 from tests import examples
 from tests.examples import close_to, rule_sets
 
@@ -55,7 +54,7 @@ def test_simulation_agrees_with_a_race(rules, bots):
 @given(rule_sets(final_round=False, piggyback=False), st.sampled_from(LONERS))
 def test_the_race_and_the_chain_agree_for_two(rules, bot):
     pair = [exact_policy(each, rules) for each in Resolver().bots([bot, "threshold"])]
-    assert race.win_chances(pair, (0, 0)) == pytest.approx(match.win_chances(*pair), abs=1e-9)
+    assert race.win_chances(pair, (0, 0)) == pytest.approx(chain.win_chances(pair), abs=1e-9)
 
 
 @settings(max_examples=14)
@@ -105,10 +104,10 @@ def test_bots_that_take_thousands_of_turns_are_still_exact():
 
 def test_solving_a_walks_turns_once_changes_no_answer(monkeypatch):
     rules = sim.Rules(target=600, dice=3, hot_dice="forced", final_round=True, no_score=200)
-    ready_for, used = ValuePolicy.ready_for, []
+    ready_for, used = GridPolicy.ready_for, []
 
     def audit(instead):
-        monkeypatch.setattr(ValuePolicy, "ready_for", instead)
+        monkeypatch.setattr(GridPolicy, "ready_for", instead)
         return sim.audit("optimal", rules=rules, no_cache=True).to_dict()
 
     assert audit(ready_for) == audit(lambda policy, turns: used.append(turns) or policy)
@@ -120,12 +119,12 @@ def test_an_audit_is_the_same_if_a_walk_keeps_forgetting_its_branches(monkeypatc
         return sim.audit(examples.chaser, rules=sim.Rules(target=1000), no_cache=True).to_dict()
 
     usual = audit()
-    monkeypatch.setattr("sim.solver.branches._SLOTS", 8)
+    monkeypatch.setattr("sim.solver.turns.branches._SLOTS", 8)
     assert audit() == usual
 
 
 def test_not_converging_is_an_error(monkeypatch):
-    monkeypatch.setattr("sim.solver.duel.iteration._MOST_SWEEPS", 2)
+    monkeypatch.setattr("sim.solver.perfect.sweep._MOST_SWEEPS", 2)
     with pytest.raises(sim.RunError, match="did not converge"):
         sim.solve(sim.Rules(target=500, farkle_penalty=200), no_cache=True)
 
@@ -150,7 +149,7 @@ def test_loaded_dice_race_exactly_at_a_larger_table():
 def test_optimal_is_the_best_response_to_itself_with_other_dice(keys):
     rules = sim.Rules(target=700, dice=4, **keys)
     one, other = ExactPolicies(rules).at(Resolver().bots(["optimal@weighted", "optimal@pie+odd"]))
-    chances = match.win_chances(one, other)
+    chances = chain.win_chances([one, other])
     assert best_response(other, one.rules.kinds)[1] == pytest.approx(chances[0], abs=1e-8)
     assert best_response(one, other.rules.kinds)[1] == pytest.approx(chances[1], abs=1e-8)
 

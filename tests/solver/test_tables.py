@@ -4,14 +4,22 @@ import pytest
 import sim
 from sim.best_turn.backward import Payoffs, start_values
 from sim.best_turn.throw_tree import tree_of
-from sim.policy.table_policy import Tables
+from sim.model.classes import Detail
+from sim.model.situations import Situations
+from sim.policy.value_policy import TablePolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.loadouts import read_loadout
-from sim.simulator.engine.lanes import Starts
+from sim.simulator.counts import no_counts
+from sim.simulator.engine.lanes import Lanes, Starts
+from sim.simulator.engine.shelf import Shelf
 from sim.simulator.rollouts import Rollouts
-from sim.solver.exact_chances import exact_policy
-from sim.solver.table import all_rivals, race, three_match
-from sim.solver.table.final_round import LastTurnPolicy, bank_holds
+from sim.solver.matches import chain, race
+from sim.solver.matches.exact_chances import exact_policy
+from sim.solver.outlook import payoffs_of
+from sim.solver.perfect.optimal import solution_of
+from sim.solver.perfect.sweep import to_win
+from sim.solver.table import all_rivals
+from sim.solver.table.last_turns import LastTurnPolicy, bank_holds
 from tests.examples import close_to, round_totals
 
 FEW_DICE = {"dice": 3, "target": 600}
@@ -22,6 +30,9 @@ RULE_SETS = [
     FEW_DICE | {"final_round": True, "three_of_a_kind": [300, 200, 300, 200, 300, 200]},
     {"target": 600, "dice": 4, "exact_target": True, "must_keep": True, "hot_dice": "forced"},
     {"target": 700, "dice": 4, "grow_sets": True, "four_of_a_kind": 600, "may_bank": round_totals},
+    {"target": 300, "dice": 3, "farkle_penalty": 100, "single_five": 100},
+    {"target": 400, "dice": 3, "piggyback": True, "entry": 100},
+    {"target": 300, "dice": 2, "piggyback": True, "final_round": True, "single_five": 100},
 ]
 
 
@@ -59,7 +70,7 @@ def test_the_chain_of_three_agrees_with_the_race(scores):
     rules, bots = sim.Rules(target=1000), ["threshold:300", "threshold:500", "casual"]
     policies = [exact_policy(bot, rules, 3) for bot in Resolver().bots(bots)]
     raced = race.win_chances(policies, scores)
-    assert three_match.win_chances(policies, scores) == pytest.approx(raced, abs=1e-11)
+    assert chain.win_chances(policies, scores) == pytest.approx(raced, abs=1e-11)
 
 
 def test_all_rivals_is_near_perfect_where_optimal_is_not():
@@ -83,7 +94,7 @@ def test_all_rivals_beats_a_table_of_optimal(final_round, games):
 def test_the_slack_in_last_turns_costs_next_to_nothing():
     rules, rng = sim.Rules.load("playmonster"), np.random.default_rng(0)
     behind = (199 - rng.exponential(25, (24, 4))).clip(0).astype(int)
-    tables = Tables(np.column_stack([behind, rng.integers(200, 212, 24)]))
+    tables = Situations.at(np.column_stack([behind, rng.integers(200, 212, 24)]))
     exact, quick = LastTurnPolicy(rules), LastTurnPolicy(rules, all_rivals.SLACK).payoffs(tables)
     tree, true = tree_of(rules, exact.detail), exact.payoffs(tables)
     assert not np.array_equal(quick.bank, true.bank)
@@ -103,9 +114,44 @@ def test_a_lead_holds_against_offers_as_often_as_last_turns_say():
     assert not close_to(wins / games, holds[0], games)
 
 
-def test_the_game_of_three_refuses_offers():
-    with pytest.raises(sim.InputError, match="piggyback"):
-        sim.solve(sim.Rules(target=500, piggyback=True), players=3)
+@pytest.mark.parametrize("keys", [{}, {"final_round": True}])
+def test_three_are_solved_with_a_loadout(keys):
+    rules, games = sim.Rules(target=400, dice=3, **keys), 30_000
+    own, rivals = read_loadout("weighted").filled(3), read_loadout("odd").filled(3)
+    solution = sim.solve(rules, players=3, loadout=own, rival_loadout=rivals)
+    solved = solution_of(rules.with_dice(own.kinds, rivals.kinds), 3)
+    sides = [PerfectSide(solved, side, dice) for side, dice in enumerate([own, rivals, rivals])]
+    table = np.zeros((games, 3), np.int64)
+    for seat in range(3):
+        seated = [sides[(place - seat) % 3] for place in range(3)]
+        lanes, counts = Lanes(Shelf(seated), 1000), no_counts(3)
+        lanes.seat(seated, counts, games, Starts(table[:1], table[:1], np.array([games]), True))
+        lanes.play(1, seat, range(games), lambda: False)
+        assert close_to(counts.bots["seat_wins"][seat, seat] / games, solution.by_seat[seat], games)
+    assert "weighted" in str(solution)
+    assert solution.to_dict()["loadout"]
+
+
+class PerfectSide(TablePolicy):
+    """Plays as one of the three sides of a solution."""
+
+    def __init__(self, solved, side, dice):
+        super().__init__("side", solved.board.rules.with_dice(dice.kinds), Detail.ALL_KEEPS)
+        self.solved, self.side = solved, side
+
+    def payoffs(self, situations):
+        board, after = self.solved.board, self.solved.facing(self.side)
+        return payoffs_of(board, self.rules, after, situations, to_win(3).prizes)
+
+
+def test_three_bots_with_three_loadouts_are_evaluated():
+    rules, games = sim.Rules(target=500, dice=3), 30_000
+    bots = ["catch-up@weighted", "optimal@odd", "optimal-3"]
+    standings = sim.tournament(bots, players=3, games=games, rules=rules, seed=1).standings
+    for played, exact in zip(
+        standings.set_index("bot")["win_rate"][bots], rate(bots, rules), strict=True
+    ):
+        assert close_to(played, exact, games)
 
 
 @pytest.mark.parametrize("players", [2, 4])

@@ -14,6 +14,7 @@ from sim.base.errors import BotError, bot_raised
 from sim.base.progress import notice
 from sim.game.turn import Turn, position_in_words, watched_turn
 from sim.model.classes import Detail
+from sim.model.situations import Situations
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import LARGEST, CannotCompile
 from sim.policy.functions.positions import (
@@ -25,9 +26,9 @@ from sim.policy.functions.positions import (
     situation_aspects,
     views,
 )
+from sim.policy.grid import Grid, grid_of
 from sim.policy.playbook_writer import UNKNOWN, Answers
 from sim.policy.policy import table_width
-from sim.policy.situations import Grid, Situations, grid_of
 from sim.rulebook.ruleset import Rules
 from sim.usercode import watchdog
 

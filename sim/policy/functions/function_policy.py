@@ -13,14 +13,15 @@ from sim.game.record import Move
 from sim.game.turn import turn_after, turn_offered
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
-from sim.model.course import may_bank, useful_bank
+from sim.model.course import may_bank
+from sim.model.situations import Situations
 from sim.policy.functions.asking import AnswerTables, BotFunction, tabulate
 from sim.policy.functions.positions import Positions, Subject, keeps_shown, situation_aspects, views
+from sim.policy.grid import EVERYTHING, grid_of
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.policy.playbook_writer import NO_OFFERS, Answers, KeepTree, PlaybookWriter, keep_tree
 from sim.policy.points import PointsPolicy, takes_for_points
 from sim.policy.policy import Policy, Questions, table_width, worth_banking
-from sim.policy.situations import EVERYTHING, Situations, grid_of
 from sim.rulebook.ruleset import Rules
 
 _PYTHON_CALLS = 300_000
@@ -70,7 +71,7 @@ class FunctionPolicy(Policy):
 
     def _choose(self, questions: Questions) -> Ints:
         classes, terms = classes_of(self.rules, Detail.FACES), self.terms
-        situations, total, _, _ = questions
+        situations, total, _ = questions
         keeps, owner, starts = questions.keeps(terms, classes)
         if self._rate:
             after = total[owner] + classes.keeps.points[keeps]
@@ -78,7 +79,7 @@ class FunctionPolicy(Policy):
             starts = first_highest(self._rate.answers(shown), owner, starts)
         keep = keeps[starts]
         chosen = Positions.of(situations, total + classes.keeps.points[keep], classes.keeps, keep)
-        has_choice = chosen.total >= useful_bank(terms, chosen.score, chosen.rival)
+        has_choice = chosen.total >= situations.useful_bank(terms)
         has_choice &= may_bank(terms, self.hands, chosen.score, chosen.total, chosen.hand)
         bank = np.zeros(len(keep), np.int64)
         bank[has_choice] = self._bank.answers(chosen.take(has_choice))

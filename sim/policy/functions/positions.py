@@ -16,7 +16,9 @@ from sim.model.classes import Detail, Keeps, classes_of
 from sim.model.course import is_last_turn, may_bank, terms_of
 from sim.model.hands import hands_of, throws_of
 from sim.model.keeps import FACES, FACES_NUMBER
-from sim.policy.situations import EVERYTHING, Situations
+from sim.model.situations import Situations
+from sim.policy.grid import EVERYTHING
+from sim.policy.policy import situation_of
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.throws import face_counts
@@ -27,6 +29,8 @@ _DRAWN_POSITIONS = 17_000
 _PLAYED_THROWS = 1_000
 _OPENING_THROWS = 12
 _LONGEST_GAME = 200
+_SEEN = "score", "rival", "farkles", "rival_farkles", "round"
+"""What a position has of its situation."""
 _KEEP_COLUMNS = ("points", "hand", "thrown", "kept")
 _SOURCE = {"dice": "hand", "farkle_chance": "hand"}
 
@@ -49,6 +53,7 @@ class Positions(NamedTuple):
     rival: Ints
     farkles: Ints
     rival_farkles: Ints
+    round: Ints
     total: Ints
     points: Ints
     hand: Ints
@@ -58,7 +63,8 @@ class Positions(NamedTuple):
     @classmethod
     def of(cls, situations: Situations, total: Ints, keeps: Keeps, keep: Ints) -> "Positions":
         """The positions after these keeps, whose points `total` already includes."""
-        return cls(*situations, total, *(getattr(keeps, c)[keep] for c in _KEEP_COLUMNS))
+        seen = (getattr(situations, name) for name in _SEEN)
+        return cls._make([*seen, total, *(getattr(keeps, c)[keep] for c in _KEEP_COLUMNS)])
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -93,7 +99,7 @@ class Viewer:
         if name in _SOURCE:
             return np.asarray(getattr(self._hands, name)[positions.hand])
         if name == "last_turn":
-            return np.asarray(is_last_turn(terms, positions.rival))
+            return np.asarray(is_last_turn(terms, positions.rival, positions.round))
         if name == "can_bank":
             if not self._bank_varies:
                 return np.array(self.subject is not Subject.OFFER)
@@ -124,7 +130,8 @@ class Viewer:
 
     def distinct(self, positions: Positions, fields: Collection[str]) -> tuple[Ints, Ints]:
         """Group flat positions that some fields cannot tell apart, as `distinct_rows` does."""
-        columns = positions._asdict() | Situations(*positions[:4]).aspects(self.terms)
+        columns = positions._asdict() | {"entered": positions.score > 0}
+        columns["last_turn"] = self.field("last_turn", positions)
         chosen = [columns[aspect] for aspect in sorted(self.aspects(fields))]
         return distinct_rows(np.zeros_like(positions.total), *chosen)
 
@@ -189,7 +196,8 @@ def _played(rules: Rules) -> Positions:
         longest = _OPENING_THROWS if games % 8 else _LONGEST_GAME
         while not game.over and len(game.history) < longest:
             game.throw()
-            situation, throws = [int(column[0]) for column in Situations.of_game(game)], throws + 1
+            here, throws = situation_of(game), throws + 1
+            situation = [int(getattr(here, name)[0]) for name in _SEEN]
             for keep in game.keeps():
                 points = (game.total + keep.points) // step, keep.points // step
                 dice = FACES_NUMBER[tuple(game.showing)], FACES_NUMBER[tuple(keep.dice)]
@@ -207,7 +215,7 @@ def _drawn(rules: Rules) -> Positions:
     draw: Any = partial(np.random.default_rng(0).integers, size=_DRAWN_POSITIONS)
     keep = draw(len(classes.keeps.points))
     before = draw(highest_total(rules)) // np.where(draw(2), 1, 16)
-    situations = Situations(
+    situations = Situations.of_two(
         draw(terms.lowest, terms.goal),
         draw(terms.lowest, highest_score(rules) + 1),
         draw(terms.farkle_counts),

@@ -12,14 +12,14 @@ from sim.base import prose
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import BotError, bot_raised
 from sim.game.record import Offer
-from sim.model.course import GOES_ON, WON, hand_over, may_bank, may_take
+from sim.model.course import GOES_ON, WON, may_bank, may_take
 from sim.model.hands import FRESH, throws_of
 from sim.model.moves import BANK
+from sim.model.situations import Situations
 from sim.policy.networks.actions import agents_detail, allowed
 from sim.policy.networks.observation import Observer, positions_of
 from sim.policy.policy import Policy, Questions
-from sim.policy.situations import Situations
-from sim.policy.value_policy import TurnValues, ValuePolicy
+from sim.policy.value_policy import GridPolicy, TurnValues
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.usercode import watchdog
@@ -102,7 +102,7 @@ class ActionPolicy(Policy):
         return f"{scores}, with {total:,} this turn and {prose.spell(dice)} thrown"
 
 
-class EstimatePolicy(ValuePolicy):
+class EstimatePolicy(GridPolicy):
     """The policy of a function that estimates the win chance of a player who is to throw."""
 
     assisted = sees_past_top = False
@@ -139,8 +139,7 @@ class EstimatePolicy(ValuePolicy):
         """
         terms = self.terms
         legal = may_bank(terms, self.hands, situations.score[_AS_COLUMN], total[_AS_COLUMN], hands)
-        outcome, after = hand_over(terms, situations, BANK, total)
-        handed = Situations(*np.broadcast_arrays(*after))
+        outcome, handed = situations.against_the_leader().hand_over(terms, BANK, total)
         fresh, goes_on = (
             (outcome == WON).astype(np.float64),
             legal.any(axis=1) & (outcome == GOES_ON),

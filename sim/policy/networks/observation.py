@@ -7,11 +7,11 @@ import numpy as np
 
 from sim.base.arrays import Array, Ints, frozen
 from sim.base.errors import InputError
-from sim.model.course import is_last_turn, least_bank, terms_of
+from sim.model.course import least_bank, terms_of
 from sim.model.hands import hands_of, throws_of
+from sim.model.situations import Situations
 from sim.policy.networks.actions import BEST_SLOTS, Actions
 from sim.policy.policy import Questions
-from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 
@@ -34,7 +34,8 @@ def open_sets(rules: Rules) -> Ints:
 
 def positions_of(rules: Rules, situations: Situations, total: Any, hand: Any) -> Ints:
     """Positions as a value function gets them: rows of whole numbers, with scores in points."""
-    step, (score, rival, *counts) = terms_of(rules).step, situations
+    step, score, rival = terms_of(rules).step, situations.score, situations.rival
+    counts = situations.farkles, situations.rival_farkles
     columns = [score * step, rival * step, total * step, hands_of(rules).dice[hand], *counts]
     columns += [column[hand] for column in open_sets(rules).T]
     return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
@@ -91,18 +92,20 @@ class Observer:
         self.size = len(self.names)
 
     def observe(self, questions: Questions) -> Array:
-        (score, rival, farkles, rival_farkles), total, throw, others = questions
+        situations, total, throw = questions
+        score, rival = situations.score, situations.rival
+        farkles, rival_farkles = situations.farkles, situations.rival_farkles
         terms, hand, (points, left) = self.terms, self._hand[throw], self.actions.keeps(questions)
         of_target, of_unit = terms.step / self.rules.target, terms.step / POINTS_UNIT
         least, shown = least_bank(terms, score), points * terms.step / POINTS_UNIT
         seen = np.empty((len(total), self.size), np.float32)
         columns = score * of_target, rival * of_target, total * of_unit, self._dice[hand] / 6
         extras = np.where(least > 1, least * of_unit, 0), farkles / 2, rival_farkles / 2
-        for place, column in enumerate([*columns, *extras, is_last_turn(terms, rival)]):
+        for place, column in enumerate([*columns, *extras, situations.is_last_turn(terms)]):
             seen[:, place] = column
         seen[:, len(_TURN) : self.others.start] = shown[:, :BEST_SLOTS]
-        if others is not None and self.players > 2:
-            seen[:, self.others] = others * of_target
+        if self.players > 2:
+            seen[:, self.others] = situations.scores[:, 1:] * of_target
         if self.size > self.others.stop:
             # An empty slot has the fresh hand, with no set open.
             more = [shown[:, BEST_SLOTS:], self._open[hand], *(each[left] for each in self._open.T)]

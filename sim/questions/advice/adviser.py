@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.base.progress import progress, waiting
 from sim.model.classes import first_highest
 from sim.model.course import terms_of
+from sim.model.situations import Situations
+from sim.policy.described import hopeless_lead
 from sim.policy.points import PointsPolicy
-from sim.policy.situations import Situations, checked_situation
-from sim.policy.table_policy import Tables
-from sim.policy.value_policy import ChoosingByValue, TurnValues
+from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.questions.advice.asked import Asked
-from sim.questions.advice.choice import BANK, Choice, Moves, Options, against_the_leader
+from sim.questions.advice.choice import BANK, Choice, Moves, Options
 from sim.questions.advice.columns import BadRow
 from sim.questions.advice.result import RatedMove
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
-from sim.solver import goals
-from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
+from sim.solver import exactness
+from sim.solver.perfect.optimal import OptimalPolicy, ThreePolicy, optimal_policy, optimal_three
+from sim.solver.turns import goals
 
 if TYPE_CHECKING:  # what only some questions need is imported for those, as it takes long to load
     from sim.questions.advice.estimated_chances import Estimator
-    from sim.solver.alone import AlonePolicy
-    from sim.solver.table.three import ThreePolicy
+    from sim.solver.perfect.alone import AlonePolicy
 
 _TURNS_AT_ONCE = 32
 
@@ -38,28 +39,30 @@ class Adviser:
     def __init__(self, rules: Rules, within: float, solved: OptimalPolicy | None = None) -> None:
         """`within` is the sampling error that an estimate may have."""
         self._rules, self._terms, self._within = rules, terms_of(rules), within
-        self._solved = solved
+        self._solved, self._has_win_chances = (
+            solved,
+            cache(partial(exactness.has_win_chances, rules)),
+        )
 
     def by_goal(self, goal: goals.Goal, choice: Choice) -> list[RatedMove]:
         if goal.name == "win":
             return self.by_win_chance(choice)
         moves = choice.moves()
-        worth = self._by_turn(goal, choice.alone().take(0 * moves.total), moves, 0 * moves.total)
+        worth = self._by_turn(goal, choice.situation.take(0 * moves.total), moves, 0 * moves.total)
         return self._best_first(choice, worth, lowest=goal.name == "turns")
 
     def by_win_chance(self, choice: Choice) -> list[RatedMove]:
-        moves, scores = choice.moves(), self._told_apart(choice.scores)
-        if not self._is_exact(scores[np.newaxis])[0]:
+        moves, table = choice.moves(), self._told_apart(choice.situation)
+        if not self._is_exact(table)[0]:
             with waiting("playing games on from this turn"):
-                found = self._estimator.estimate(scores, choice.farkles, moves, self._within)
+                found = self._estimator.estimate(table, moves, self._within)
             return self._best_first(choice, *found)
-        tables = (np.tile(each, (len(moves.total), 1)) for each in (scores, choice.farkles))
-        return self._best_first(choice, self._win_chances(*tables, moves=moves))
+        return self._best_first(choice, self._win_chances(table.take(0 * moves.total), moves))
 
     def by_points(self, choice: Choice) -> list[RatedMove]:
         """In the long run: unlike the goal of points, this weighs what a farkle may cost later."""
         moves = choice.moves()
-        turns = choice.against_the_leader().take(0 * moves.total)
+        turns = choice.situation.take(0 * moves.total)
         worth = _worth(PointsPolicy(self._rules), turns, moves)
         return self._best_first(choice, worth * self._terms.step)
 
@@ -71,15 +74,14 @@ class Adviser:
         )
         if not len(legal.position):
             return np.empty(0), best
-        rows, scores, farkles = (column[legal.position] for column in asked[:3])
+        rows, turns = asked.rows[legal.position], asked.situations.take(legal.position)
         if goal.name == "win":
-            scores = self._told_apart(scores)
-            for row in rows[~self._is_exact(scores)][:1]:
-                raise BadRow(row, _not_in_bulk(self._rules, scores.shape[1]))
+            turns = self._told_apart(turns)
+            if len(estimated := rows[~self._is_exact(turns)]):
+                raise BadRow(estimated[0], exactness.why_estimated(self._rules, turns.players))
             with waiting(f"rating {len(rows):,} moves"):
-                worth = self._win_chances(scores, farkles, moves=moves)
+                worth = self._win_chances(turns, moves)
         else:
-            turns = Situations(scores[:, 0], 0 * rows, farkles[:, 0], 0 * rows)
             worth = self._by_turn(goal, turns, moves, rows)
         movers, starts, owner = np.unique(legal.position, return_index=True, return_inverse=True)
         rating = -worth if goal.name == "turns" else worth
@@ -87,34 +89,32 @@ class Adviser:
         best[movers] = first_highest(is_best * (2.0 - _yields(moves.bank, worth)), owner, starts)
         return worth, best
 
-    def _told_apart(self, scores: Ints) -> Ints:
-        """With every hopeless lead as the least of them."""
-        if (lead := int(scores.max())) < self._terms.goal:
-            return scores
-        seen = checked_situation(self._rules, 0, lead * self._terms.step).rival
-        return np.asarray(np.minimum(scores, seen))
+    def _told_apart(self, turns: Situations) -> Situations:
+        """The same turns, with every hopeless lead as the least of them."""
+        if turns.scores.max() < self._terms.goal:
+            return turns
+        return replace(turns, scores=np.minimum(turns.scores, hopeless_lead(self._rules)))
 
-    def _is_exact(self, scores: Ints) -> Any:
-        """By table: whether its win chances are at hand."""
-        players, is_last = scores.shape[1], scores.max(axis=1) >= self._terms.goal
-        return is_last | (
-            players == 2 or (players == 3 and not is_last.all() and bool(self._three))
-        )
+    def _is_exact(self, turns: Situations) -> Bools:
+        """Whether the win chances of each turn are at hand. Those of a last turn always are."""
+        is_last = turns.is_last_turn(self._terms)
+        return is_last | (is_last.all() or self._has_win_chances(turns.players))
 
-    def _win_chances(self, scores: Ints, farkles: Ints, *, moves: Moves) -> Floats:
-        """All three are by move."""
-        if scores.shape[1] == 2:
-            return _worth(self._perfect, against_the_leader(scores, farkles), moves)
-        from sim.solver.table.final_round import LastTurnPolicy
+    def _win_chances(self, turns: Situations, moves: Moves) -> Floats:
+        """The exact worth of each move in its turn."""
+        if turns.players == 2:
+            return _worth(self._perfect, turns, moves)
+        from sim.solver.table.last_turns import LastTurnPolicy
 
-        worth, is_last = np.empty(len(scores)), scores.max(axis=1) >= self._terms.goal
+        worth, is_last = np.empty(len(turns)), turns.is_last_turn(self._terms)
         for which in (each for each in (is_last, ~is_last) if each.any()):
-            policy: Any = LastTurnPolicy(self._rules) if which is is_last else self._three
-            worth[which] = _worth(policy, Tables(scores[which]), moves.take(which))
+            policy = LastTurnPolicy(self._rules) if which is is_last else self._three
+            worth[which] = _worth(policy, turns.take(which), moves.take(which))
         return worth
 
     def _by_turn(self, goal: goals.Goal, turns: Situations, moves: Moves, rows: Ints) -> Floats:
-        """For a goal that takes no notice of rivals. `turns` and `rows` are by move."""
+        """The worth of each move for a goal that takes no notice of rivals or of the clock."""
+        turns = turns.without_rivals().without_clock()
         if goal.name == "turns":
             self._require_a_finish(turns, rows)
         worth, (first, which) = np.empty(len(rows)), distinct_rows(turns.score, turns.farkles)
@@ -163,15 +163,13 @@ class Adviser:
 
     @cached_property
     def _alone(self) -> AlonePolicy:
-        from sim.solver.alone import alone_policy
+        from sim.solver.perfect.alone import alone_policy
 
         return alone_policy(self._rules)
 
     @cached_property
-    def _three(self) -> ThreePolicy | None:
-        from sim.solver.table import three
-
-        return three.optimal_three(self._rules) if three.is_at_hand(self._rules) else None
+    def _three(self) -> ThreePolicy:
+        return optimal_three(self._rules)
 
     @cached_property
     def _estimator(self) -> Estimator:
@@ -188,16 +186,7 @@ def _yields(banks: Any, worth: Any) -> Any:
     return banks == (worth == 0)
 
 
-def _worth(policy: ChoosingByValue[Any], turns: Situations | Tables, moves: Moves) -> Floats:
+def _worth(policy: ValuePolicy, turns: Situations, moves: Moves) -> Floats:
     bank, roll = policy.worth(turns, moves.total, moves.hand)
     # A legal bank that is a certain loss is barred to a policy, and worth 0 here.
     return np.where(moves.bank, np.maximum(bank, 0), roll)
-
-
-def _not_in_bulk(rules: Rules, players: int) -> str:
-    can_be_solved = players == 3 and not (rules.farkle_penalty or rules.piggyback)
-    return (
-        f"win chances for {players} players are estimates here, each of which takes seconds; "
-        + "run solve --players 3 first, " * can_be_solved
-        + "ask about one position at a time, choose another goal, or ask only a bot with goal=None"
-    )

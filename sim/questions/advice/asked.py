@@ -13,8 +13,15 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_PLAYERS, MAX_POINTS
 from sim.base.progress import notice
 from sim.model.course import terms_of
-from sim.policy.described import checked_hand, require_offer, require_within_target, with_dice_left
-from sim.policy.situations import checked_situation, checked_total
+from sim.model.situations import Situations
+from sim.policy.described import (
+    checked_hand,
+    checked_situation,
+    checked_total,
+    require_offer,
+    require_within_target,
+    with_dice_left,
+)
 from sim.questions.advice.columns import Column, each
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout, Placed
@@ -39,23 +46,22 @@ class InHand(NamedTuple):
 
 
 class Asked(NamedTuple):
-    """Positions at tables of one size. All is in steps, and in playing order from the mover."""
+    """Positions at tables of one size, in steps."""
 
     rows: Ints
     """Where each stood among all that were given."""
-    scores: Ints
-    farkles: Ints
-    """These two are by [position, player]."""
+    situations: Situations
     total: Ints
     in_hand: Column
 
     @classmethod
     def nothing(cls) -> "Asked":
-        none, tables = np.empty(0, np.int64), np.empty((0, 2), np.int64)
-        return cls(none, tables, tables, none, Column([], none))
+        none = np.empty(0, np.int64)
+        return cls(none, Situations.of_two(none, none), none, Column([], none))
 
     def take(self, which: Any) -> "Asked":
-        return Asked._make([*(column[which] for column in self[:4]), self.in_hand.take(which)])
+        rows, situations, total, in_hand = self
+        return Asked(rows[which], situations.take(which), total[which], in_hand.take(which))
 
 
 class Words(NamedTuple):
@@ -87,7 +93,7 @@ def read(words: Words, rules: Rules, own: Loadout, *, needs_rival: bool) -> Iter
         rows = np.flatnonzero(sizes == size)
         found, which = tables.take(rows)
         scores, farkles = np.array(found)[which].transpose(1, 0, 2)
-        yield Asked(rows, scores, farkles, total.array()[rows], in_hand.take(rows))
+        yield Asked(rows, Situations.at(scores, farkles), total.array()[rows], in_hand.take(rows))
 
 
 def _is_given(column: Column) -> Column:

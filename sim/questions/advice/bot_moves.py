@@ -23,9 +23,9 @@ from sim.model.course import terms_of
 from sim.model.hands import throws_of
 from sim.policy.functions.function_policy import FunctionPolicy
 from sim.policy.policy import Policy, Questions
-from sim.policy.value_policy import ChoosingByValue
+from sim.policy.value_policy import ValuePolicy
 from sim.questions.advice.asked import Asked
-from sim.questions.advice.choice import BANK, DECLINE, ROLL, TAKE, Options, against_the_leader
+from sim.questions.advice.choice import BANK, DECLINE, ROLL, TAKE, Options
 from sim.questions.advice.columns import BadRow, each, spread
 from sim.rulebook.dice import Loadout, Placed, places_of, same_kinds, spell
 from sim.rulebook.ruleset import Rules
@@ -63,7 +63,7 @@ class BotMoves:
             entrant, one_by_one = self._bot, waits | may_stop
         else:
             with waiting(f"preparing {self.name}"):
-                entrant = self._bot.policy(self._rules, asked.scores.shape[1])
+                entrant = self._bot.policy(self._rules, asked.situations.players)
                 entrant.prepare(len(made))
             made[may_stop] += _banks(entrant, asked.take(may_stop), legal.hand[first[may_stop]])
             same = np.flatnonzero(_is_made(entrant, asked, legal, waits))
@@ -84,7 +84,8 @@ class BotMoves:
     def _in_a_game(self, entrant: stepwise.Entrant, asked: Asked, n: int) -> tuple[Dice, int]:
         """The keep and the action. A player's chance depends on the seed and the row."""
         held, total = asked.in_hand.at(n), int(asked.total[n]) * self._step
-        scores, farkles = (asked.scores[n] * self._step).tolist(), asked.farkles[n].tolist()
+        table = asked.situations.take(n)
+        scores, farkles = (table.scores * self._step).tolist(), table.all_farkles.tolist()
         loadouts = [self._own] + [self._rivals] * (len(scores) - 1)
         game = game_at(self._rules, scores, farkles, loadouts)
         entropy = self.seed or 0, int(asked.rows[n])
@@ -151,9 +152,7 @@ def _move(mover: stepwise.Mover, game: Game) -> tuple[Keep, int]:
 
 
 def _moves_made(policy: Policy, asked: Asked, rows: Ints, total: Ints, throw: Ints) -> Ints:
-    situations = against_the_leader(asked.scores, asked.farkles).take(rows)
-    others = asked.scores[rows, 1:] if asked.scores.shape[1] > 2 else None
-    return policy.moves_made(Questions(situations, total, throw, others))
+    return policy.moves_made(Questions(asked.situations.take(rows), total, throw))
 
 
 def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools) -> Bools:
@@ -173,7 +172,7 @@ def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools) -> Bool
 def _banks(policy: Policy, asked: Asked, hands: Ints) -> Bools:
     """Whether it banks with these hands to throw, whichever throw it has kept them from."""
     ways, size = _Ways.of(policy.classes), len(hands)
-    if isinstance(policy, ChoosingByValue):  # it looks only ahead, so one way will do
+    if isinstance(policy, ValuePolicy):  # it looks only ahead, so one way will do
         ways = ways.until_forced()
     count, seen = (
         np.bincount(ways.hand, minlength=len(policy.hands.dice)),

@@ -8,7 +8,8 @@ from sim.base.arrays import Array, Ints
 from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import may_bank, room, terms_of
 from sim.model.hands import FRESH, hands_of, throws_of
-from sim.policy.situations import Situations
+from sim.model.situations import Situations
+from sim.policy.policy import situation_of
 from sim.questions.advice.asked import Asked, InHand
 from sim.questions.advice.columns import Column, spread
 from sim.rulebook.ruleset import Rules
@@ -40,39 +41,29 @@ class Moves(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """In steps, and in playing order from the mover, who may be the only one."""
+    """One situation, and the moves that are legal in one of its positions."""
 
-    scores: Ints
-    farkles: Ints
+    situation: Situations
     options: list[Option]
 
     @classmethod
     def of_throw(
-        cls, rules: Rules, scores: Ints, farkles: Ints, total: int, held: Hand, dice: Dice
+        cls, rules: Rules, situation: Situations, total: int, held: Hand, dice: Dice
     ) -> "Choice":
-        """`total` and `held` are as they were before the throw. With no dice, they are on offer."""
+        """The choice after a throw of `held` on a total. With no dice, they are on offer."""
         in_hand = Column.filled(InHand(held, dice, (), is_offer=not dice), 1)
-        asked = Asked(np.arange(1), scores[None], farkles[None], np.array([total]), in_hand)
-        return cls(scores, farkles, Options.of(rules, asked).listed())
+        asked = Asked(np.arange(1), situation, np.array([total]), in_hand)
+        return cls(situation, Options.of(rules, asked).listed())
 
     @classmethod
     def of_game(cls, game: Game) -> "Choice":
-        """For the offer or the throw that it waits on."""
+        """The choice about the offer or the throw that a game waits on."""
         step, offer = terms_of(game.rules).step, game.offer
-        scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
         total, hand = (offer.total, Hand(*offer[1:])) if offer else (game.total, hand_of(game))
-        return cls.of_throw(
-            rules_of(game), scores // step, farkles, total // step, hand, game.showing
-        )
+        return cls.of_throw(rules_of(game), situation_of(game), total // step, hand, game.showing)
 
     def moves(self) -> Moves:
         return Moves(*np.array([(o.total, o.hand, o.action == "bank") for o in self.options]).T)
-
-    def alone(self) -> Situations:
-        return Situations.one(self.scores[0], 0, self.farkles[0])
-
-    def against_the_leader(self) -> Situations:
-        return against_the_leader(self.scores[np.newaxis], self.farkles[np.newaxis])
 
 
 class Options(NamedTuple):
@@ -94,7 +85,7 @@ class Options(NamedTuple):
         keep = np.fromiter((move[0] for each in moves for move in each), object)[at]
         numbers = np.array([move[1:] for each in moves for move in each], np.int64)
         action, points, hand = numbers.reshape(-1, 3)[at].T
-        score, total = asked.scores[position, 0], asked.total[position] + points
+        score, total = asked.situations.score[position], asked.total[position] + points
         total[action == DECLINE] = 0
         legal = (points == 0) | (total <= room(terms, score))
         legal &= (action != BANK) | may_bank(terms, hands_of(rules), score, total, hand)
@@ -103,12 +94,6 @@ class Options(NamedTuple):
     def listed(self) -> list[Option]:
         rows = zip(*(column.tolist() for column in self[1:]), strict=True)
         return [Option(keep, ACTIONS[action], *rest) for keep, action, *rest in rows]
-
-
-def against_the_leader(scores: Ints, farkles: Ints) -> Situations:
-    """From both by [table, player]."""
-    leader = np.arange(len(scores)), 1 + scores[:, 1:].argmax(axis=1)
-    return Situations(scores[:, 0], scores[leader], farkles[:, 0], farkles[leader])
 
 
 def _moves(rules: Rules, held: InHand) -> list[tuple[Dice, int, int, int]]:

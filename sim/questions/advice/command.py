@@ -27,7 +27,8 @@ from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver.goals import Goal
+from sim.solver.exactness import why_no_estimate
+from sim.solver.turns.goals import Goal
 
 if TYPE_CHECKING:  # one position is answered without pandas, and without bots unless one is asked
     import pandas as pd
@@ -74,7 +75,7 @@ def advise(  # type: ignore[misc]
     `open_set` is the kept set that the dice can add to, such as "444".
 
     With a `loadout`, the throw is in its order, as in "1 x 5 3 x j", and `throwing` says which dice
-    are left, as in "oxoxoo". Only winning needs the `rival_loadout`, and then two must play.
+    are left, as in "oxoxoo". Only winning needs the `rival_loadout`, which all rivals have.
 
     A `bot` is asked for its move too. `seed` is for the chance that a player class may use.
 
@@ -150,13 +151,9 @@ class _Seat(NamedTuple):
     def read(self, words: Words) -> list[Asked]:
         needs_rival = _is_to_win(self.goal) or bool(self.bot)
         found = list(read(words, self.rules, self.own, needs_rival=needs_rival))
-        larger = [asked.rows[0] for asked in found if asked.scores.shape[1] > 2]
-        if _is_to_win(self.goal) and larger and (self.own.kinds or self.rivals.kinds):
-            raise BadRow(
-                min(larger),
-                "with loadouts, win chances are known only for two players; give your score and "
-                "one rival's, or use --goal points, turns or reach:N without --rival-loadout",
-            )
+        for asked in sorted(found, key=lambda each: each.rows[0]) if _is_to_win(self.goal) else ():
+            if reason := why_no_estimate(self.rules, asked.situations.players):
+                raise BadRow(asked.rows[0], reason)
         return found
 
     def adviser(self) -> Adviser:
@@ -194,13 +191,13 @@ def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
     legal, said = Options.of(seat.rules, asked), None
     if given["scores"] is None:
         _note_hidden_bank(seat.rules, legal)
-    choice = Choice(asked.scores[0], asked.farkles[0], legal.listed())
+    choice = Choice(asked.situations, legal.listed())
     if bot := seat.bot_moves():
         made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
         said = BotsMove(bot.name, made, bot.seed)
     rated = seat.adviser().by_goal(seat.goal, choice) if choice.options else []
     (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(seat.rules).step
-    score, total = int(asked.scores[0, 0]) * step, int(asked.total[0]) * step
+    score, total = int(asked.situations.score[0]) * step, int(asked.total[0]) * step
     position = Position(
         seat.rules, score, total, hand, dice, is_offer, seat.own, seat.rivals, places
     )

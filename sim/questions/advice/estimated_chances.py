@@ -13,24 +13,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from sim.base.arrays import Floats, Ints
+from sim.base.arrays import Floats
 from sim.best_turn.backward import Payoffs
 from sim.kernels import jit
-from sim.model.course import Terms, after_turn, may_take
-from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
+from sim.model.course import GOES_ON, Terms, may_take
+from sim.model.moves import BANK, THROWN_ENDINGS
+from sim.model.situations import Situations
 from sim.pages.statistics import Z95, wilson
-from sim.policy.situations import Situations
-from sim.policy.table_policy import Tables
 from sim.questions.advice.choice import Moves
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
-from sim.solver.duel.endings import Outlook, payoffs_of
-from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.final_round import bank_holds
-from sim.solver.table.stand_in import StandInPolicy
-from sim.solver.turn_endings import throwing_on
+from sim.solver.perfect.optimal import OptimalPolicy
+from sim.solver.table.all_rivals import AllRivalsPolicy, StandInPolicy
+from sim.solver.table.last_turns import bank_holds
+from sim.solver.turns.best_endings import throwing_on
 
 _TRIAL_GAMES = 1500
 _MOST_BATCHES = 4
@@ -70,11 +67,9 @@ class Estimator:
     def __init__(self, perfect: OptimalPolicy) -> None:
         self._perfect, self._rollouts = perfect, Rollouts(StandInPolicy(perfect))
 
-    def estimate(
-        self, scores: Ints, farkles: Ints, moves: Moves, within: float, seed: int = 0
-    ) -> Estimates:
-        """Scores and farkle counts are in playing order. `within` is the sampling error allowed."""
-        turn = _Turn(self._perfect, scores, farkles, moves)
+    def estimate(self, table: Situations, moves: Moves, within: float, seed: int = 0) -> Estimates:
+        """The chances of these moves in one situation. `within` is the sampling error allowed."""
+        turn, players = _Turn(self._perfect, table, moves), table.players
         games = 20.0 if jit.DISABLED else _TRIAL_GAMES
         length = turn.play(self._rollouts, games, seed, 0)
         if length and not jit.DISABLED:
@@ -84,10 +79,10 @@ class Estimator:
             for batch in range(1, _MOST_BATCHES):
                 if not turn.play(self._rollouts, games, seed, batch):
                     break
-        rounds, crowd = max(1, length / len(scores)), max(1, len(scores) / 6)
+        rounds, crowd = max(1, length / players), max(1, players / 6)
         terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
-        return turn.estimates(crowd * (_ALLOWANCE[terms.final_round] / rounds + lasting))
+        return turn.estimates(crowd * (_ALLOWANCE[terms.has_last_turns] / rounds + lasting))
 
 
 class _Turn:
@@ -97,11 +92,14 @@ class _Turn:
     last `THROWN_ENDINGS`.
     """
 
-    def __init__(self, perfect: OptimalPolicy, scores: Ints, farkles: Ints, moves: Moves) -> None:
+    def __init__(self, perfect: OptimalPolicy, table: Situations, moves: Moves) -> None:
         self._perfect, self._moves, terms = perfect, moves, perfect.terms
-        rival = AllRivalsPolicy(perfect).imagined(Tables(scores[np.newaxis])).rival[0]
-        seen = Situations.one(scores[0], rival, farkles[0], farkles[1 + scores[1:].argmax()])
-        bank, self._top, thrown = _payoffs(perfect, seen, with_offers=False)
+        scores, farkles, seen = (
+            table.scores[0],
+            table.all_farkles[0],
+            AllRivalsPolicy(perfect).imagined(table),
+        )
+        bank, self._top, thrown = perfect.payoffs(seen, with_offers=False)
         self._allowed, is_offered = np.isfinite(bank[0]), bool(may_take(terms, scores[1]))
         """By [total, hand], where one hand may stand for all."""
         bank = bank[0] if is_offered else bank[0].max(axis=1, keepdims=True)
@@ -109,21 +107,20 @@ class _Turn:
         ending = np.append(np.full(bank.size, BANK), THROWN_ENDINGS)
         gain, hand = np.divmod(np.arange(len(ending)) * (ending == BANK), bank.shape[1])
         self._offered_total, self._offered_hand = gain * is_offered, hand
-        score, count = after_turn(terms, scores[0], farkles[0], ending, gain)
-        # The mover goes to the back of the order.
-        self._scores = np.column_stack([np.tile(scores[1:], (len(score), 1)), score])
-        self._farkles = np.column_stack([np.tile(farkles[1:], (len(score), 1)), count])
-        legal, finished = np.isfinite(self._worth), score >= terms.goal
-        if terms.final_round:
-            holds = bank_holds(perfect.rules, int(scores[0]), tuple(scores[1:].tolist()))
+        outcome, self._handed = table.hand_over(terms, ending, gain)
+        score, legal = self._handed.scores[:, -1], np.isfinite(self._worth)
+        finished = (score >= terms.goal) | (outcome != GOES_ON)
+        if terms.has_last_turns:
+            behind = scores[1:][table.have_turns_left(terms)[0]]
+            holds = bank_holds(perfect.rules, int(scores[0]), tuple(behind.tolist()))
             lead = np.clip(score - terms.goal, 0, len(holds) - 1)
-            np.copyto(self._worth, holds[lead, hand], where=finished & legal)
-        self._open = legal & ~finished & (ending != SIX_ALIKE)
+            np.copyto(self._worth, holds[lead, hand], where=(score >= terms.goal) & legal)
+        self._open = legal & ~finished
         """The endings whose worth is not known exactly."""
         guess = _log_odds(self._worth[self._open])
         features = [np.ones_like(guess), guess]
         if is_offered:
-            following = Situations.one(*scores[:2], *farkles[:2])
+            following = Situations.of_two(*scores[:2], *farkles[:2], seen.seat, seen.round)
             features += [_harm_of_offers(perfect, each)[self._open] for each in (following, seen)]
         self._features = np.column_stack(features)
         self._wins, self._games, self._own_doubt = np.zeros((3, len(guess)))
@@ -153,7 +150,9 @@ class _Turn:
             chosen = wanted[first : first + MOST_STARTS]
             at = np.flatnonzero(self._open)[chosen]
             offers = self._offered_total[at], self._offered_hand[at]
-            starts = Starts(self._scores[at], self._farkles[at], more[chosen], True, offers)
+            scores, farkles, seat, round = self._handed.take(at).columns()
+            clock = int(seat[0]), int(round[0])
+            starts = Starts(scores, farkles, more[chosen], True, offers, clock)
             wins, length = rollouts.play(starts, seed, batch + part * _MOST_BATCHES)
             self._wins[chosen] += wins[:, -1]
             turns += length * more[chosen].sum()
@@ -236,16 +235,9 @@ def _is_uneven(terms: Terms) -> bool:
     return terms.exact or terms.has_offers
 
 
-def _payoffs(perfect: OptimalPolicy, situation: Situations, *, with_offers: bool) -> Payoffs:
-    """Those of the game of two, as they are or as if this turn's bank could not be taken."""
-    fresh, offers = perfect.after
-    offers = offers if with_offers else offers._replace(kind=offers.kind[:0])
-    return payoffs_of(perfect.rules, Outlook(fresh, offers), situation)
-
-
 def _harm_of_offers(perfect: OptimalPolicy, situation: Situations) -> Floats:
     """By ending: what its offer does to the mover's log odds in the game of two."""
-    real, without = (_payoffs(perfect, situation, with_offers=w).bank for w in (True, False))
+    real, without = (perfect.payoffs(situation, with_offers=w).bank for w in (True, False))
     return np.append(_log_odds(real) - _log_odds(without), np.zeros(len(THROWN_ENDINGS)))
 
 

@@ -17,7 +17,7 @@ from sim.rulebook.dice import Loadout, places_of, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice, Throw
-from sim.solver.goals import Goal
+from sim.solver.turns.goals import Goal
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,16 +14,16 @@ from sim.bot.seating import dice_of
 from sim.game.dice import chosen_seed
 from sim.pages.dice import Sides
 from sim.pages.report import command_line
-from sim.policy.situations import grid_of
 from sim.questions.audit import grading
 from sim.questions.audit.result import Audit, losses_frame, mistakes_frame
 from sim.roster import naming
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver.duel import losses, match, response
-from sim.solver.duel.board import require_room
-from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
-from sim.solver.exact_chances import exact_policy
+from sim.solver.exactness import require_solvable
+from sim.solver.matches import chain, losses
+from sim.solver.matches.exact_chances import exact_policy
+from sim.solver.perfect import response
+from sim.solver.perfect.optimal import OptimalPolicy, optimal_policy
 from sim.storage import claiming, layout
 
 
@@ -49,7 +49,9 @@ def audit(
     dice_of(chosen, rules)  # so that too many dice are put down to the bot
     sides = Sides(chosen._loadout, read_loadout(rival_loadout))
     if players > 2 and not sides.are_fair:
-        raise InputError("an audit of three players is for fair dice only, as is their solution")
+        raise InputError(
+            "an audit of three players is for fair dice only: its rivals share one way to play"
+        )
     rules = sides.seated(rules)
     if players > 2 and games is None:
         raise InputError("an audit of three players is simulated; add --games, such as --games 10k")
@@ -57,7 +59,7 @@ def audit(
     files = layout.AUDIT if games is None else layout.SIMULATED_AUDIT
     with claiming.reserved(out, files, force=force), options.working(jobs, no_cache):
         if players == 2:
-            require_room(rules, "auditing under these rules")
+            require_solvable(rules, 2, "auditing under these rules")
         if games is None:
             options.refuse("on an exact audit; add --games to simulate", seed=seed)
             result = _exact_audit(chosen, name, rules, sides)
@@ -81,19 +83,19 @@ def _exact_audit(bot: Bot, name: str, rules: Rules, sides: Sides) -> Audit:
     solved = partial(_perfect_play, rules)
     # Another kind of bot may need the solution itself.
     policy, perfect = together(made, solved) if isinstance(bot, Strategy) else (made(), solved())
-    rate = float(match.win_chances(policy, perfect.rival)[0].mean())
+    rate = float(chain.win_chances([policy, perfect.rival])[0].mean())
     weighed = partial(losses.losses_of, policy, perfect, perfect.rival)
     answered = partial(response.best_response, policy, rules.rival_kinds)
     # With offers a response asks the bot. Without, it only reads the turns that the match followed.
     both = (weighed(), answered()) if rules.piggyback else together(weighed, answered)
     lost, (reply, its_chances) = both
-    worst = grid_of(rules).situations(lost.mistakes["situation"])
+    worst = perfect.board.situations(lost.mistakes["situation"])
     return Audit(
         bot.label,
         rules.with_dice(),
         command_line("audit", [name], rules, rival_loadout=sides.flags()["rival_loadout"]),
         *(rate, rate, rate),
-        mistakes=mistakes_frame(rules, sides.own, lost.mistakes, np.column_stack(worst[:2])),
+        mistakes=mistakes_frame(rules, sides.own, lost.mistakes, worst.scores),
         perfect_win_rate=grading.perfect_win_rate(perfect),
         sides=sides,
         losses=losses_frame(rules, lost.by_situation),

@@ -13,9 +13,7 @@ from sim.questions.audit import mistakes
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
 from sim.simulator.decisions import GAMES_AT_ONCE, Recorder
-from sim.solver.duel.match import opening
-from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
-from sim.solver.table.three import optimal_three
+from sim.solver.perfect.optimal import OptimalPolicy, optimal_policy, optimal_three
 
 _DECISIONS_PER_GAME = 50
 
@@ -32,8 +30,7 @@ class Grade(NamedTuple):
 
 def perfect_win_rate(perfect: OptimalPolicy) -> float:
     """What perfect play wins with seats balanced: a half if both sides have the same dice."""
-    start = opening(perfect.rules)
-    return 0.5 + float(perfect.after.fresh[start] - perfect.rival.after.fresh[start]) / 2
+    return 0.5 + (perfect.by_seat[1] - perfect.rival.by_seat[1]) / 2
 
 
 def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Grade:

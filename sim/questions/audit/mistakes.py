@@ -1,7 +1,5 @@
 """What recorded decisions lose against perfect play, and the mistakes among them."""
 
-from typing import Any
-
 import numpy as np
 
 from sim.base.arrays import Array, Floats, Ints, distinct_rows, record
@@ -9,8 +7,7 @@ from sim.model import moves
 from sim.model.classes import first_highest
 from sim.model.hands import throws_of
 from sim.policy.policy import Questions
-from sim.policy.table_policy import Tables
-from sim.policy.value_policy import ChoosingByValue
+from sim.policy.value_policy import ValuePolicy
 
 _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
@@ -23,12 +20,10 @@ def no_mistakes(players: int, size: int = 0) -> Array:
     return np.zeros(size, record([*whole, *costs, ("scores", "i8", (players,))]))
 
 
-def weighed(
-    perfect: ChoosingByValue[Any], questions: Questions, made: Ints
-) -> tuple[Floats, Array]:
+def weighed(perfect: ValuePolicy, questions: Questions, made: Ints) -> tuple[Floats, Array]:
     """The win chance that each of these packed moves loses, and those that are mistakes."""
     is_offer = questions.throw >= throws_of(perfect.rules).first_offer
-    scores = Tables.of(questions).scores
+    scores = questions.situations.scores
     found = no_mistakes(scores.shape[1], len(made))
     for which, compare in (~is_offer, _beside_best_moves), (is_offer, _beside_best_answers):
         if which.any():
@@ -40,20 +35,20 @@ def weighed(
 
 
 def _beside_best_answers(
-    perfect: ChoosingByValue[Any], offers: Questions, made: Ints
+    perfect: ValuePolicy, offers: Questions, made: Ints
 ) -> tuple[Ints, Ints, Floats]:
     total, hand, takes = (
         offers.total,
         throws_of(perfect.rules).hand[offers.throw],
         made == moves.TAKE,
     )
-    taken, fresh = perfect.worth_of_offers(perfect.seen_in(offers), total, hand)
+    taken, fresh = perfect.worth_of_offers(offers.situations, total, hand)
     gap = np.maximum(taken, fresh) - np.where(takes, taken, fresh)
     return moves.pack_answer(total, hand, takes), moves.pack_answer(total, hand, taken > fresh), gap
 
 
 def _beside_best_moves(
-    perfect: ChoosingByValue[Any], questions: Questions, made: Ints
+    perfect: ValuePolicy, questions: Questions, made: Ints
 ) -> tuple[Ints, Ints, Floats]:
     """The moves made and the best ones, as a mistake holds them, and the gaps between them."""
     keeps, owner, starts = questions.keeps(perfect.terms, perfect.classes)
@@ -62,7 +57,7 @@ def _beside_best_moves(
     asked = np.concatenate([owner, np.arange(len(made))])
     total = questions.total[asked] + np.concatenate([perfect.classes.keeps.points[keeps], points])
     hand = np.concatenate([perfect.classes.keeps.hand[keeps], left])
-    bank, roll = perfect.worth(perfect.seen_in(questions).take(asked), total, hand)
+    bank, roll = perfect.worth(questions.situations.take(asked), total, hand)
     higher, own = np.maximum(bank, roll), slice(len(owner), None)
     best = first_highest(higher[: len(owner)], owner, starts)
     # A bank that is a certain loss has the worth of a barred one, but some bots do make it.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from sim.base import prose
@@ -20,10 +21,10 @@ from sim.pages.dice import DiceLeft, Sides, dice_name
 from sim.pages.formatting import interval, records, rules_name
 from sim.pages.page import Block, Finding, Listing
 from sim.pages.report import Report
-from sim.policy.situations import grid_of
 from sim.rulebook.dice import Loadout, spell, spell_kept
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
+from sim.solver.board import board_of
 from sim.storage import layout
 
 if TYPE_CHECKING:
@@ -76,7 +77,9 @@ class Audit(Report):
             raise InputError("a simulated audit does not know where the win chance is lost")
         terms = terms_of(self.rules)
         cell = -(terms.goal // -_MAP_CELLS) * terms.step
-        frame = self.losses.loc[:, : (terms.goal - 1) * terms.step + 2 * cell * terms.final_round]
+        frame = self.losses.loc[
+            :, : (terms.goal - 1) * terms.step + 2 * cell * terms.has_last_turns
+        ]
         for _ in range(2):
             frame = frame.groupby(frame.index // cell * cell + cell / 2).sum().T
         return plots.losses(frame, ax)
@@ -148,9 +151,12 @@ def _sentence(m: dict[Any, Any]) -> str:
 
 
 def losses_frame(rules: Rules, by_situation: Floats) -> pd.DataFrame:
-    grid = grid_of(rules)
-    score, rival = (pd.Index(axis * grid.terms.step) for axis in grid.values[:2])
-    lost = by_situation.reshape(grid.shape).sum(axis=(2, 3))
+    """What is lost on each pair of scores, from what is lost in each situation of the board."""
+    board = board_of(rules)
+    lost = by_situation.reshape(board.shape).sum(axis=(0, 1, 4, 5))
+    score, rival = (
+        pd.Index((np.arange(n) + board.terms.lowest) * board.terms.step) for n in lost.shape
+    )
     return pd.DataFrame(lost, score.rename("score"), rival.rename("rival"))
 
 

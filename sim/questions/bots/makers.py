@@ -12,9 +12,8 @@ from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
 from sim.policy.points import PointsPolicy
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.perfect.optimal import optimal_policy, optimal_three
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.three import optimal_three
 
 _DEEPEST = 100
 

@@ -20,8 +20,9 @@ from sim.game.game import Game
 from sim.game.legal import starting_scores
 from sim.model import course
 from sim.model.moves import FARKLE, SIX_ALIKE, THROWN_ENDINGS, WIPE
+from sim.model.situations import Situations
+from sim.policy.grid import ABOUT_RIVALS
 from sim.policy.policy import Policy
-from sim.policy.situations import ABOUT_RIVALS, Situations
 from sim.questions.compare.figures import (
     UNKNOWN,
     Amount,
@@ -40,10 +41,9 @@ from sim.simulator.counts import NOBODY
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions, Field
 from sim.simulator.tally import Tally
-from sim.solver.duel.board import require_room
-from sim.solver.duel.optimal import solves_quickly
+from sim.solver.exactness import require_solvable, solves_quickly
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.turn_results import results_in
+from sim.solver.turns.results import results_in
 
 FEWEST_GAMES = 100
 _MOST_GAMES = 1_000_000
@@ -76,7 +76,7 @@ class RulesInPlay:
         own = seat_rules(self.bot, self.rules)
         if self.with_skill:
             try:
-                require_room(self._solved_rules, "solving them for skill")
+                require_solvable(self._solved_rules, 2, "solving them for skill")
             except InputError as error:
                 raise InputError(f"{error}; or add --no-skill") from None
         starting_scores(self._behind, [own] * self.players)
@@ -236,7 +236,7 @@ def _exact_wait(policy: Policy) -> Amount | None:
         return None
     scores = np.unique([*range(0, terms.lowest, -terms.penalty or -1), terms.lowest])
     score, farkles = np.repeat(scores, counts), np.tile(np.arange(counts), len(scores))
-    ends = results_in(policy, Situations(score, 0 * score, farkles, 0 * score), 1)
+    ends = results_in(policy, Situations.of_two(score, 0, farkles), 1)
     if policy.aspects & ABOUT_RIVALS:  # following its turns brought that to light
         return None
     chance = dict(zip(THROWN_ENDINGS, ends.endings[ends.kind].T, strict=True))

@@ -15,8 +15,8 @@ from sim.questions.evaluate.lone_result import LoneEvaluation
 from sim.questions.evaluate.result import Evaluation
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver import mean_turns
-from sim.solver.exact_chances import ExactPolicies, exact_chances, exact_policy
+from sim.solver.matches.exact_chances import ExactPolicies, exact_chances, exact_policy
+from sim.solver.matches.race import Runner
 
 
 def evaluate(
@@ -42,7 +42,7 @@ def evaluate(
         if len(table) == 1:
             policy = exact_policy(table[0], seated)
             with waiting(f"counting the turns of {policy.name}"):
-                turns = mean_turns.from_the_start(policy, starts[0] // policy.terms.step)
+                turns = Runner(policy, starts[0] // policy.terms.step).mean_turns()
             return LoneEvaluation(rules, table[0].label, turns, starts)
         chances = exact_chances(ExactPolicies(rules).at(table), starts, any_three=True)
     columns = {"win_rate": chances.mean(axis=1), "by_seat": chances.tolist()}

@@ -8,7 +8,7 @@ import pandas as pd
 from sim.pages.formatting import records, rules_name
 from sim.pages.page import Block, Finding, Result
 from sim.rulebook.ruleset import Rules
-from sim.solver.mean_turns import MOST_TURNS
+from sim.solver.matches.race import MOST_MEAN_TURNS
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,8 +38,8 @@ class LoneEvaluation(Result):
         if self.turns is None:
             return [
                 Finding(f"{who} may never reach {target}, or all but never."),
-                f"No mean is given: it can come to a score from which that is over {MOST_TURNS:,} "
-                "turns.",
+                f"No mean is given: it can come to a score from which that is over "
+                f"{MOST_MEAN_TURNS:,} turns.",
                 seen,
             ]
         return [Finding(f"{who} reaches {target} in {self.turns:,.4f} turns on average."), seen]

@@ -12,7 +12,7 @@ from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.limits import MAX_GAMES_IN_MEMORY, require_memory
 from sim.base.options import Count
 from sim.base.progress import progress
-from sim.best_turn.cutoffs import highest_total
+from sim.best_turn.cutoffs import highest_total, top_total
 from sim.bot.seating import fair_rules
 from sim.game.dice import chosen_seed
 from sim.learning import learner
@@ -22,14 +22,14 @@ from sim.model.course import may_take, room
 from sim.model.hands import FRESH, throws_of
 from sim.model.keeps import FACES
 from sim.model.moves import ASK, FARKLE
+from sim.model.situations import Situations
+from sim.policy.grid import grid_of
 from sim.policy.networks.observation import Observer, positions_of
 from sim.policy.policy import Questions
-from sim.policy.situations import Situations, grid_of
-from sim.policy.value_policy import top_total
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import scorer
 from sim.simulator.recording import GAMES_AT_ONCE, questions_in_play
-from sim.solver.duel.optimal import OptimalPolicy, optimal_policy
+from sim.solver.perfect.optimal import OptimalPolicy, optimal_policy
 
 _BYTES_PER_ACTION = 84
 LEARNING_GAMES = 10_000_000
@@ -103,15 +103,14 @@ def training_data(
     with cache.bypassed(no_cache):
         perfect = optimal_policy(observer.rules)
         batches = [draw(perfect, rng, size)]
-        while sum(batch.shape[1] for batch in batches) < size:
+        while sum(len(batch.total) for batch in batches) < size:
             batches.append(draw(perfect, rng, size))
-    columns = np.hstack(batches)
-    *situation, total, throw = columns[:, rng.permutation(columns.shape[1])[:size]]
-    return _valued(perfect, Questions(Situations(*situation), total, throw))
+    every = Questions.joined(batches)
+    return _valued(perfect, every.take(rng.permutation(len(every.total))[:size]))
 
 
 def _valued(perfect: OptimalPolicy, questions: Questions) -> TrainingData:
-    observer, (situations, total, throw, _) = Observer(perfect.rules, 2), questions
+    observer, (situations, total, throw) = Observer(perfect.rules, 2), questions
     actions, hand = observer.actions, throws_of(perfect.rules).hand[throw]
     masks, (points, left) = actions.masks(questions), actions.keeps(questions)
     row, slot = np.nonzero(points)
@@ -135,8 +134,8 @@ def _valued(perfect: OptimalPolicy, questions: Questions) -> TrainingData:
     )
 
 
-def _evenly(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints:
-    """Draw decisions evenly over positions, as columns of situation, total and throw.
+def _evenly(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Questions:
+    """Draw decisions evenly over positions.
 
     The dice are thrown fairly. Where a position could also be on offer, it is as often that.
     """
@@ -158,7 +157,7 @@ def _evenly(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints
         offered = rng.random(size) < 0.5
         possible = np.where(offered, (total < top) & may_take(terms, situations.score), possible)
         total, throw = total + offered, np.where(offered, throws.first_offer + hand, throw)
-    return np.array([*situations, total, throw])[:, possible]
+    return Questions(situations, total, throw).take(possible)
 
 
 def _leaves_no_move(classes: Classes, throw: Ints, room_left: Ints) -> Bools:
@@ -169,10 +168,10 @@ def _leaves_no_move(classes: Classes, throw: Ints, room_left: Ints) -> Bools:
     return ends
 
 
-def _from_play(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Ints:
-    """Draw decisions from whole games of perfect play, as columns of situation, total and throw."""
+def _from_play(perfect: OptimalPolicy, rng: np.random.Generator, size: int) -> Questions:
+    """Draw decisions from whole games of perfect play."""
     perfect.prepare(size)
     games = min(size // 20 + 1, 50 * GAMES_AT_ONCE)
     asked = questions_in_play(perfect, int(rng.integers(2**63)), games)
-    columns = (np.array([*each.situations, each.total, each.throw]) for each in asked)
-    return np.hstack([np.empty((6, 0), np.int64), *columns])
+    none = np.empty(0, np.int64)
+    return Questions.joined([Questions(Situations.of_two(none, none), none, none), *asked])

@@ -8,18 +8,16 @@ from sim.base import options, parse
 from sim.base.errors import InputError
 from sim.base.options import Count
 from sim.base.progress import notice, progress
-from sim.model.course import terms_of
-from sim.policy.situations import grid_of
 from sim.questions.loadout.result import LoadoutRanking, Row
 from sim.rulebook.dice import Die, Kinds
 from sim.rulebook.loadouts import LoadoutLike, known_dice, loadout_of, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver.duel.optimal import optimal_policy
 from sim.solver.loadouts.bounds import bounds_hold
 from sim.solver.loadouts.owned import Owned
 from sim.solver.loadouts.ranking import Ranking
 from sim.solver.loadouts.search import rank
 from sim.solver.loadouts.seats import cannot_fail, seat_of
+from sim.solver.perfect.optimal import optimal_policy
 
 _TOP, _ROWS, _MOST_ROWS = 3, 10, 100_000
 _MOST_SETS, _MOST_SETS_WITHOUT_BOUNDS = 20_000, 500
@@ -124,12 +122,8 @@ def _win_chances(
     except InputError as refusal:
         notice(f"{owned.named(dice)} gets no win chance: {refusal}")
         return None
-    zero = -terms_of(rules).lowest
-    theirs, second = (
-        float(side.after.fresh.reshape(grid_of(side.rules).shape)[zero, zero, 0, 0])
-        for side in (policy.rival, policy)
-    )
-    return min(1 - theirs, 1), min(second, 1)
+    first, second = policy.by_seat
+    return min(first, 1), min(second, 1)
 
 
 def _is_ctrl_c(error: BaseException | None) -> bool:

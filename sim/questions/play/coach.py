@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import numpy as np
-
 from sim.best_turn.cutoffs import reach
 from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
+from sim.policy.policy import situation_of
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.choice import Choice, Option
 from sim.questions.advice.result import RatedMove
@@ -17,10 +16,10 @@ from sim.rulebook.dice import places_of
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 from sim.simulator.stepwise import Entrant
-from sim.solver.duel.optimal import OptimalPolicy, solves_quickly
-from sim.solver.goals import Goal
+from sim.solver.exactness import solves_quickly
+from sim.solver.perfect.optimal import OptimalPolicy, ThreePolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.three import ThreePolicy
+from sim.solver.turns.goals import Goal
 from sim.storage.saved_game import Verdict
 
 _WITHIN = 0.012
@@ -66,7 +65,8 @@ class Coach:
     def rated(self, choice: Choice, measure: str) -> list[RatedMove]:
         """The moves of a choice, best first. Each is rated once, for its hint and the review."""
         places = (places_of(option.keep) for option in choice.options)
-        key = measure, *choice.scores, *choice.farkles, *choice.options, *places
+        table = (int(column[0]) for column in choice.situation.flat_columns())
+        key = measure, *table, *choice.options, *places
         if key not in self._rated:
             rate: dict[str, Callable[[Choice], list[RatedMove]]] = {
                 "win chance": self._adviser.by_win_chance,
@@ -93,8 +93,7 @@ def choice_in(log: GameLog) -> Choice:
     if log.offer or game.showing:
         return Choice.of_game(game)
     step, hand = terms_of(game.rules).step, throws_of(rules_of(game)).hand_number[hand_of(game)]
-    scores, farkles = np.roll([game.scores, game.farkles], -game.player, axis=1)
-    return Choice(scores // step, farkles, [Option((), "roll", game.total // step, hand)])
+    return Choice(situation_of(game), [Option((), "roll", game.total // step, hand)])
 
 
 def _hardly_fails(rules: Rules) -> bool:

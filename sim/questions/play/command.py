@@ -26,7 +26,7 @@ from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
-from sim.solver.duel.optimal import solves_quickly
+from sim.solver.exactness import solves_quickly
 from sim.storage import game_file
 from sim.storage.saved_game import Player, SavedGame
 

@@ -15,7 +15,7 @@ from sim.game.legal import room_to_keep
 from sim.game.record import Move, Step
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
-from sim.policy.situations import Situations
+from sim.model.situations import Situations
 from sim.policy.value_policy import TurnValues
 from sim.questions.advice.choice import Choice, Option
 from sim.questions.play import keyboard
@@ -26,8 +26,8 @@ from sim.rulebook.dice import spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer, step_of
 from sim.rulebook.throws import Dice
-from sim.solver import goals
-from sim.solver.alone import alone_policy
+from sim.solver.perfect.alone import alone_policy
+from sim.solver.turns import goals
 
 Advance = Callable[[int], object]
 _LEAST_TOTAL = 127
@@ -128,7 +128,7 @@ def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) 
     if measure == "points":
         after = before._replace(options=_options_for_points(game, dice))
     else:
-        after = Choice.of_throw(rules, before.scores, before.farkles, total, hand_of(game), dice)
+        after = Choice.of_throw(rules, before.situation, total, hand_of(game), dice)
     if after.options:
         worth = _best(rules, measure, after)
     elif measure == "points":
@@ -151,11 +151,11 @@ def _options_for_points(game: Game, dice: Dice) -> list[Option]:
 
 
 def _best(rules: Rules, measure: str, choice: Choice) -> float:
-    terms, score = terms_of(rules), int(choice.scores[0])
+    terms, score = terms_of(rules), int(choice.situation.score[0])
     if measure == "points" and not (rules.four_twos_wipe or terms.near_goal_differs):
         score = min(score, max(1, terms.lowest + terms.penalty))  # all higher ones play alike
     furthest = 1 << max(_LEAST_TOTAL, *(option.total for option in choice.options)).bit_length()
-    bank, roll = _values(rules, measure, score, int(choice.farkles[0]), furthest)
+    bank, roll = _values(rules, measure, score, int(choice.situation.farkles[0]), furthest)
     return max(
         float((bank if action == "bank" else roll)[0, min(total, bank.shape[1] - 1), hand])
         for _, action, total, hand in choice.options
@@ -164,7 +164,7 @@ def _best(rules: Rules, measure: str, choice: Choice) -> float:
 
 @lru_cache(maxsize=24)
 def _values(rules: Rules, measure: str, score: int, farkles: int, total: int) -> TurnValues:
-    turn = Situations.one(score, 0, farkles)
+    turn = Situations.alone(score, farkles)
     if measure == "points":
         return goals.for_points(rules, turn, total)
     return _alone(rules).values(turn)
@@ -175,5 +175,7 @@ def _turns_after(rules: Rules, before: Choice, step: Step) -> float:
     if step.action == "six alike":
         return 0.0
     terms = terms_of(rules)
-    farkles = 0 if step.action == "wipe" else (before.farkles[0] + 1) % terms.farkle_counts
+    farkles = (
+        0 if step.action == "wipe" else (before.situation.farkles[0] + 1) % terms.farkle_counts
+    )
     return -float(_alone(rules).turns[step.score // terms.step - terms.lowest, farkles])

@@ -20,10 +20,11 @@ from sim.simulator.simulation import simulate
 from sim.solver.card.fitting import fitted
 from sim.solver.card.policy import CardPolicy, Figures
 from sim.solver.card.rows import Row, columns
-from sim.solver.duel import match
-from sim.solver.duel.optimal import OptimalPolicy
+from sim.solver.matches import chain
+from sim.solver.perfect.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
 
+NO_CARD = "the printed card is for fair dice on both sides, so there is none for this match"
 _GAMES = 1_000_000
 _GAMES_WITH_LAST_TURNS = 20_000
 """Each last turn of `all-rivals` is solved as it comes up."""
@@ -219,7 +220,7 @@ def _measured(
 ) -> tuple[float, float, float]:
     """The card's win rate, and the ends of its interval."""
     if (players := policy.players) == 2:
-        return (float(match.win_chances(policy, perfect)[0].mean()),) * 3
+        return (float(chain.win_chances([policy, perfect])[0].mean()),) * 3
     rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
     bots, table = [_bot_of(policy), *[rival] * (players - 1)], np.arange(players)[np.newaxis]
     games = _GAMES_WITH_LAST_TURNS if perfect.rules.final_round else _GAMES

@@ -9,15 +9,15 @@ from sim.base.limits import MAX_PLAYERS
 from sim.base.options import Count
 from sim.base.progress import notice
 from sim.pages.dice import Sides
-from sim.policy.table_policy import TablePolicy
+from sim.policy.value_policy import TablePolicy
 from sim.questions.solve.lone_result import LoneSolution
 from sim.questions.solve.result import Solution
 from sim.questions.solve.table_result import TableSolution
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.solver.alone import alone_policy
-from sim.solver.duel.optimal import optimal_policy
-from sim.solver.table import three
+from sim.solver import exactness
+from sim.solver.perfect.alone import alone_policy
+from sim.solver.perfect.optimal import optimal_policy, optimal_three
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.storage import claiming, layout
 
@@ -85,16 +85,13 @@ def solve(
         options.refuse("on the game alone", rival_loadout=rival_loadout)
         rules = rules.alone()
     sides = _sides(rules, loadout, rival_loadout)
-    if seats > 2 and not sides.are_fair:
-        raise InputError(
-            f"loadouts are solved for one or two players, not for {seats}; a tournament plays them "
-            "at any table, as in optimal@2xweighted"
-        )
-    rules, of_two = (
-        sides.seated(rules),
-        layout.SOLUTION if sides.are_fair else layout.LOADED_SOLUTION,
-    )
-    wanted = {1: layout.LONE_SOLUTION, 2: of_two}.get(seats, layout.TABLE_SOLUTION)
+    rules = sides.seated(rules)
+    exactness.require_dice_to_be_solved(rules, seats)
+    wanted = layout.TABLE_SOLUTION if sides.are_fair else layout.LOADED_TABLE_SOLUTION
+    if seats == 1:
+        wanted = layout.LONE_SOLUTION
+    elif seats == 2:
+        wanted = layout.SOLUTION if sides.are_fair else layout.LOADED_SOLUTION
     solution: Solution | TableSolution | LoneSolution
     with claiming.reserved(out, wanted, force=force), options.working(cores, no_cache):
         if seats == 1:
@@ -102,8 +99,8 @@ def solve(
         elif seats == 2:
             solution = Solution(optimal_policy(rules), rules, sides)
         else:
-            policy = _best_at_table(rules, seats, out is not None)
-            solution = TableSolution(policy, rules, seats, cores)
+            policy = _best_at_table(rules, seats, out is not None and sides.are_fair)
+            solution = TableSolution(policy, rules, sides, seats, cores)
         if out is not None:
             solution.save(out, force=force)
     return solution
@@ -118,7 +115,7 @@ def _sides(rules: Rules, loadout: LoadoutLike, rival_loadout: LoadoutLike) -> Si
 def _best_at_table(rules: Rules, players: int, card_will_do: bool) -> TablePolicy:
     if players == 3:
         try:
-            return three.optimal_three(rules)
+            return optimal_three(rules)
         except InputError as refusal:
             if not card_will_do:
                 raise

@@ -11,16 +11,15 @@ import pandas as pd
 from sim.base import parse
 from sim.base.prose import count
 from sim.bot.kinds import Bot, PolicyBot
+from sim.model.situations import Situations
 from sim.pages.dice import Sides
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding, Table
 from sim.pages.report import Report, command_line
-from sim.policy.situations import Situations
 from sim.questions.solve.for_points import ForPoints
 from sim.questions.solve.thresholds import MARKS, BankTotals, total_words
 from sim.rulebook.dice import Loadout
-from sim.solver.alone import AlonePolicy
-from sim.solver.goals import finishing_total
+from sim.solver.perfect.alone import AlonePolicy
 from sim.storage import layout
 
 if TYPE_CHECKING:
@@ -65,11 +64,7 @@ class LoneSolution(ForPoints, Report):
         policy, dice, parts = self._policy, self._left.hands, []
         hands = [self._left.number(hand) for hand in dice.values()]
         for batch in policy.batches(len(self._scores)):
-            score = self._scores[batch]
-            here = Situations(score, 0 * score, 0 * score + farkles, 0 * score)
-            values, finishing = policy.values(here), finishing_total(policy.rules, here)
-            is_short = np.arange(values.bank.shape[1]) < finishing[:, np.newaxis]
-            parts.append(BankTotals.of(values, is_short, self._terms.step))
+            parts.append(BankTotals.of(policy, Situations.alone(self._scores[batch], farkles)))
         names = pd.Index(list(dice), name="dice")
         return [
             pd.DataFrame(np.concatenate(totals)[:, hands], self._index(), names)

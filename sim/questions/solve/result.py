@@ -8,36 +8,40 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from sim.base.arrays import Ints
 from sim.base.errors import InputError
 from sim.base.prose import percent
 from sim.base.threads import together
 from sim.bot.kinds import Bot, PolicyBot
+from sim.model.situations import Situations
 from sim.pages.dice import Left, Sides, dice_name
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding, Table
 from sim.pages.report import Pictures, Plot, Report, command_line
-from sim.policy.described import Faces, checked_hand, require_within_target
-from sim.policy.situations import Situations, checked_situation, checked_total, grid_of
-from sim.questions.solve.card import Card
+from sim.policy.described import (
+    Faces,
+    checked_hand,
+    checked_situation,
+    checked_total,
+    require_within_target,
+)
+from sim.questions.solve.card import NO_CARD, Card
 from sim.questions.solve.for_points import ForPoints
 from sim.questions.solve.thresholds import (
     MARKS,
     BankMaps,
     BankTotals,
     by_scores,
-    short_of_a_win,
     total_words,
 )
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.match import opening
-from sim.solver.duel.optimal import OptimalPolicy
+from sim.solver.perfect.optimal import OptimalPolicy
 from sim.storage import layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-_NO_CARD = "the printed card is for fair dice on both sides, so there is none for this match"
 _NEARLY_EVEN = 0.02
 """A head start is called fair only if it brings the win chance this near to a half."""
 
@@ -58,9 +62,8 @@ class Solution(ForPoints, Report):
             sides or Sides.of(perfect.rules),
         )
         self.command = command_line("solve", [], self.rules, **self._sides.flags())
-        start = opening(perfect.rules)
-        self.first_player_win: float = float(1 - perfect.rival.after.fresh[start])
-        self.second_player_win: float = float(perfect.after.fresh[start])
+        self.first_player_win: float = perfect.by_seat[0]
+        self.second_player_win: float = perfect.by_seat[1]
         """The chance of the same dice when they move second."""
         self.win_rate: float = (self.first_player_win + self.second_player_win) / 2
         """With seats balanced."""
@@ -76,8 +79,9 @@ class Solution(ForPoints, Report):
     def win_chances(self) -> pd.DataFrame:
         """The mover's win chance at the start of a turn, by own score and the rival's."""
         scores = np.arange(self._terms.lowest, self._terms.goal)
-        rivals = self._perfect.rival.after.fresh.reshape(grid_of(self._perfect.rules).shape)
-        return by_scores(1 - rivals[:, : len(scores), 0, 0], scores * self._terms.step)
+        own, rival = np.repeat(scores, len(scores)), np.tile(scores, len(scores))
+        chances = self._perfect.win_chances(_first_turns(own, rival)).reshape(len(scores), -1)
+        return by_scores(chances, scores * self._terms.step)
 
     @cached_property
     def fair_head_start(self) -> int:
@@ -94,7 +98,7 @@ class Solution(ForPoints, Report):
     def card(self) -> Card:
         """A way to play that fits on one page, with its exact win chance."""
         if not self._sides.are_fair:
-            raise InputError(_NO_CARD)
+            raise InputError(NO_CARD)
         return Card(self._perfect, self.rules)
 
     def win_chance(
@@ -156,7 +160,7 @@ class Solution(ForPoints, Report):
 
     @cached_property
     def _maps(self) -> BankMaps:
-        return BankMaps(self._perfect, lambda own, rival: Situations(own, rival, 0 * own, 0 * own))
+        return BankMaps(self._perfect, _first_turns)
 
     @cached_property
     def _mapped_dice(self) -> Left:
@@ -185,7 +189,7 @@ class Solution(ForPoints, Report):
         if self._sides.are_fair:
             return [*blocks, self._points_block()]
         blocks += [self._to_win_block(), self._points_block()]
-        return [*blocks, f"{_NO_CARD.capitalize()}."] if full else blocks
+        return [*blocks, f"{NO_CARD.capitalize()}."] if full else blocks
 
     def _who_wins(self) -> str:
         first = percent(self.first_player_win, 4)
@@ -213,8 +217,7 @@ class Solution(ForPoints, Report):
         """Where to bank at a few pairs of scores, for dice that have no card."""
         step, half = self._terms.step, self._terms.goal // 2
         own, rival = np.array([(0, 0), (half, 0), (half, half), (0, half)]).T
-        values = self._perfect.values(Situations(own, rival, 0 * own, 0 * own))
-        lowest, thrown_on = BankTotals.of(values, short_of_a_win(self._terms, own, values), step)
+        lowest, thrown_on = BankTotals.of(self._perfect, _first_turns(own, rival))
         rows = []
         for name, hand in self._left.hands.items():
             at = np.s_[:, self._left.number(hand)]
@@ -255,3 +258,8 @@ class Solution(ForPoints, Report):
         chances = self.win_chances.melt(ignore_index=False, value_name="win_chance")
         card = {"card": self.card._table()} if self._sides.are_fair else {}
         return {"bank_at": self._points_table(), "win_chances": chances.reset_index()} | card
+
+
+def _first_turns(own: Ints, rival: Ints) -> Situations:
+    """The first seat's turn on these scores, in the first round and with no farkle counted."""
+    return Situations.of_two(own, rival, 0, 0, 1, 1)

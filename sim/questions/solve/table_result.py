@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 
 from sim.base import parse
+from sim.base.errors import InputError
 from sim.base.prose import percent
+from sim.model.situations import Situations
+from sim.pages.dice import DiceLeft, Left, Sides, dice_name
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding
 from sim.pages.report import Plot, Report, command_line
-from sim.policy.situations import checked_situation
-from sim.policy.table_policy import TablePolicy, Tables
-from sim.questions.solve.card import Card
+from sim.policy.described import checked_situation
+from sim.policy.value_policy import TablePolicy
+from sim.questions.solve.card import NO_CARD, Card
 from sim.questions.solve.thresholds import BankMaps
 from sim.rulebook.ruleset import Rules
-from sim.solver.duel.optimal import optimal_policy
-from sim.solver.table.three import ThreePolicy
+from sim.solver.perfect.optimal import ThreePolicy, optimal_policy
 from sim.storage import layout
 
 if TYPE_CHECKING:
@@ -29,23 +31,28 @@ if TYPE_CHECKING:
 class TableSolution(Report):
     """Perfect play for three, or else the play of `all-rivals`."""
 
-    def __init__(self, policy: TablePolicy, rules: Rules, players: int, jobs: int | None) -> None:
-        self._policy, self._jobs, self.rules, self.players = policy, jobs, rules, players
-        self.command = command_line("solve", [], rules, players=players)
+    def __init__(
+        self, policy: TablePolicy, rules: Rules, sides: Sides, players: int, jobs: int | None
+    ) -> None:
+        self._policy, self._jobs, self._sides, self.players = policy, jobs, sides, players
+        self.rules, self._left = rules.with_dice(), DiceLeft(rules, sides.own)
+        self.command = command_line("solve", [], self.rules, players=players, **sides.flags())
         self._maps: dict[int | None, BankMaps] = {}
         self.by_seat: list[float] | None = None
-        """Each seat's win chance, if the game is solved."""
+        """If the game is solved, the win chance from each seat of the player with `loadout`."""
         self.residual: float | None = None
         """The most that a mover could gain anywhere by playing one turn otherwise."""
         if isinstance(policy, ThreePolicy):
-            self.by_seat, self.residual = policy.chances.of_table[0, 0, 0].tolist(), policy.residual
+            self.by_seat, self.residual = policy.by_seat, policy.residual
 
     @cached_property
     def card(self) -> Card:
         """A way to play at this table that fits on one page, with its simulated win rate."""
+        if not self._sides.are_fair:
+            raise InputError(NO_CARD)
         return Card(optimal_policy(self.rules), self.rules, self.players, self._jobs)
 
-    def thresholds(self, dice: int = 3, others: int | None = None) -> pd.DataFrame:
+    def thresholds(self, dice: Left = 3, others: int | None = None) -> pd.DataFrame:
         """The lowest total banked with so many dice to throw, by own score and the next player's.
 
         The rest of the table has `others` points each, or else as many as the next player. NaN is
@@ -53,40 +60,46 @@ class TableSolution(Report):
         """
         return self._maps_for(others).lowest(self._hand(dice))
 
-    def throw_on(self, dice: int = 3, others: int | None = None) -> pd.DataFrame:
+    def throw_on(self, dice: Left = 3, others: int | None = None) -> pd.DataFrame:
         """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
         return self._maps_for(others).thrown_on(self._hand(dice))
 
-    def plot_thresholds(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+    def plot_thresholds(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
         """A map of `thresholds` against level rivals, by default with half the dice to throw."""
         from sim.questions.solve import plots
 
-        dice = self.rules.dice // 2 if dice is None else dice
+        dice = self._dice_named(dice)
         ax = plots.thresholds(self.thresholds(dice), self.throw_on(dice), dice, ax)
         return self._with_rivals_named(ax)
 
-    def plot_throw_on(self, ax: Axes | None = None, *, dice: int | None = None) -> Axes:
+    def plot_throw_on(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
         """A map of `throw_on`, laid out like `plot_thresholds`."""
         from sim.questions.solve import plots
 
-        dice = self.rules.dice // 2 if dice is None else dice
+        dice = self._dice_named(dice)
         return self._with_rivals_named(plots.throw_on(self.throw_on(dice), dice, ax))
 
     def _with_rivals_named(self, ax: Axes) -> Axes:
         ax.set_ylabel(f"score of each of {self.players - 1} rivals")
         return ax
 
-    def _hand(self, dice: int) -> int:
-        return int(self._policy.hands.with_dice(parse.whole(dice, "dice", 1, self.rules.dice)))
+    def _dice_named(self, dice: Left | None) -> Left:
+        half = self._left.riskiest(max(1, self.rules.dice // 2))
+        return half if dice is None else self._left.name(self._left.read(dice))
+
+    def _hand(self, dice: Left) -> int:
+        return self._left.number(self._left.read(dice))
 
     def _maps_for(self, others: int | None) -> BankMaps:
         if others is not None:
             others = parse.whole(others, "others", self.rules.lowest_score, self.rules.target - 1)
         fixed = None if others is None else checked_situation(self.rules, 0, others).rival
 
-        def tables(own: Any, following: Any) -> Tables:
+        def tables(own: Any, following: Any) -> Situations:
             rest = following if fixed is None else 0 * following + fixed
-            return Tables(np.column_stack([own, following, *[rest] * (self.players - 2)]))
+            return Situations.at(
+                np.column_stack([own, following, *[rest] * (self.players - 2)]), 0, 1, 1
+            )
 
         if others not in self._maps:
             self._maps[others] = BankMaps(self._policy, tables)
@@ -94,8 +107,9 @@ class TableSolution(Report):
 
     def to_dict(self) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in ("players", "by_seat", "residual")}
+        loadouts = {} if self._sides.are_fair else self._sides.flags()
         card = {} if self.by_seat else {"card": self.card.to_dict()}
-        return {"rules": self.rules.to_dict()} | found | card
+        return {"rules": self.rules.to_dict()} | found | card | loadouts
 
     def _page(self, *, full: bool = False) -> list[Block]:
         name = rules_name(self.rules)
@@ -106,26 +120,34 @@ class TableSolution(Report):
             )
             return [Finding(unsolved), *([] if full else self.card._page())]
         seats = "{}, {} and {}".format(*(percent(chance, 3) for chance in self.by_seat))
+        who = f"three players in their order win {seats}"
+        if not self._sides.are_fair:
+            own, rivals = map(dice_name, self._sides)
+            who = (
+                f"a player with {own} wins {seats} from the three seats, against two with {rivals}"
+            )
         return [
-            Finding(f"With perfect play under {name}, three players in their order win {seats}."),
+            Finding(f"With perfect play under {name}, {who}."),
             "Each plays for their own chance. The most that a mover could gain anywhere by "
             f"playing one turn otherwise is {self.residual:.0e} of a win.",
         ]
 
     def _sheet(self) -> list[Block]:
-        return self.card._page()
+        return self.card._page() if self._sides.are_fair else []
 
     def _documents(self) -> dict[str, bytes]:
-        return {"card.pdf": self.card._pdf()}
+        return {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
 
     def _plots(self) -> dict[str, Plot]:
         plots = super()._plots()
-        if self.throw_on(self.rules.dice // 2).isna().to_numpy().all():
+        if self.throw_on(self._dice_named(None)).isna().to_numpy().all():
             del plots["throw_on"]
         return plots
 
     def _layout(self) -> layout.Layout:
-        return layout.TABLE_SOLUTION
+        return layout.TABLE_SOLUTION if self._sides.are_fair else layout.LOADED_TABLE_SOLUTION
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        return {"card": self.card._table()}
+        if self._sides.are_fair:
+            return {"card": self.card._table()}
+        return {"by_seat": pd.DataFrame({"seat": [1, 2, 3], "win_chance": self.by_seat})}

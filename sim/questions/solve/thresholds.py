@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Bools, Floats, Ints
+from sim.base.arrays import Floats, Ints
 from sim.base.progress import waiting
 from sim.base.threads import in_order
-from sim.model.course import Terms, winning_bank
-from sim.policy.value_policy import ChoosingByValue, TurnValues
+from sim.model.situations import Situations
+from sim.policy.value_policy import ValuePolicy
 
 MARKS = "-: only to finish; *: some higher totals are thrown on"
 _MOST_SCORES_MAPPED = 250
@@ -27,9 +27,11 @@ class BankTotals(NamedTuple):
     """The highest above that which is thrown on all the same; NaN where all are banked."""
 
     @classmethod
-    def of(cls, values: TurnValues, is_short: Bools, step: int) -> "BankTotals":
-        """From the values of some turns. `is_short` says by [turn, total] which do not win."""
-        is_short = is_short[..., np.newaxis]
+    def of(cls, policy: ValuePolicy, turns: Situations) -> "BankTotals":
+        """Where a policy banks in these turns, short of the totals that win at once."""
+        values, step = policy.values(turns), policy.terms.step
+        winning = turns.winning_bank(policy.terms).reshape(-1, 1, 1)
+        is_short = np.arange(values.bank.shape[1])[:, np.newaxis] < winning
         banks = (values.bank >= values.roll) & is_short
         throws_on = np.logical_or.accumulate(banks, axis=1) & is_short
         throws_on &= values.roll > values.bank + _CLEARLY
@@ -43,15 +45,14 @@ class BankTotals(NamedTuple):
 class BankMaps:
     """A policy's `BankTotals` for every hand, by its own score and a rival's."""
 
-    def __init__(self, policy: ChoosingByValue[Any], turns: Callable[[Ints, Ints], Any]) -> None:
-        """`turns` makes what the policy sees of own and rival scores, in steps."""
+    def __init__(self, policy: ValuePolicy, turns: Callable[[Ints, Ints], Situations]) -> None:
+        """Map the situations that `turns` makes of own and rival scores, in steps."""
         terms = policy.terms
         stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
         scores = np.arange(terms.lowest, terms.goal, stride)
 
         def on_score(score: int) -> BankTotals:
-            values = policy.values(turns(np.full_like(scores, score), scores))
-            return BankTotals.of(values, short_of_a_win(terms, score, values), terms.step)
+            return BankTotals.of(policy, turns(np.full_like(scores, score), scores))
 
         with waiting("mapping the totals to bank"):
             found = np.array(list(in_order(on_score, scores.tolist())))
@@ -62,12 +63,6 @@ class BankMaps:
 
     def thrown_on(self, hand: int) -> pd.DataFrame:
         return by_scores(self._totals.thrown_on[..., hand].copy(), self._points)
-
-
-def short_of_a_win(terms: Terms, score: Any, values: TurnValues) -> Bools:
-    """By [turn, total]: whether banking it would leave the game open."""
-    winning = np.reshape(winning_bank(terms, score, 0, 0), (-1, 1))
-    return np.asarray(np.arange(values.bank.shape[1]) < winning)
 
 
 def by_scores(values: Any, points: Ints) -> pd.DataFrame:

@@ -20,7 +20,8 @@ from sim.questions.sweep.near_best import too_close
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules
 from sim.simulator import simulation
-from sim.solver.exact_chances import ExactPolicies, NotExact, exact_chances
+from sim.solver.exactness import NotExact
+from sim.solver.matches.exact_chances import ExactPolicies, exact_chances
 
 DEFAULT_GAMES = 100_000
 _RATE_COLUMNS = {"win_rate", "ci_low", "ci_high", "too_close"}
@@ -90,12 +91,14 @@ class Judge:
 
     def _tables_at_once(self) -> int:
         """How many tables can be evaluated side by side in the memory that is free."""
-        from sim.solver.duel import board
+        from sim.solver.board import board_of
 
         if self.players > 2:  # a race is mostly Python, which threads only slow down
             return 1
         # A match holds under a byte for each state, but for the worth of its offers.
-        return int(memory_free() // (board.states(self.rules) * (8 if self.rules.piggyback else 1)))
+        return int(
+            memory_free() // (board_of(self.rules).states * (8 if self.rules.piggyback else 1))
+        )
 
     def sampled_rates(self, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
         """The win rate of the first bot at each table."""

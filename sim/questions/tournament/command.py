@@ -25,7 +25,7 @@ from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import schedule
 from sim.simulator.dispatch import runner
 from sim.simulator.tally import Tally
-from sim.solver.exact_chances import ExactPolicies, exact_chances
+from sim.solver.matches.exact_chances import ExactPolicies, exact_chances
 from sim.storage.tournament_setup import Entry, Setup
 from sim.usercode import watchdog
 
@@ -198,7 +198,7 @@ def _default_games(field: list[Bot], players: int, tables: int) -> int:
 
 
 def _default_field(rules: Rules, players: int) -> list[str]:
-    from sim.solver.duel.optimal import solves_quickly
+    from sim.solver.exactness import solves_quickly
 
     field = list(_FIELD)
     if solves_quickly(rules):

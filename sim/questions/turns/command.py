@@ -18,19 +18,19 @@ from sim.bot.seating import dice_to_mind
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.situations import Situations
 from sim.pages.formatting import records, rules_name
 from sim.pages.page import Block, Finding, Result, Table
 from sim.pages.statistics import Z95
-from sim.policy.situations import Situations
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import simulation
 from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions
 from sim.simulator.tally import Tally
-from sim.solver.exact_chances import exact_policy
-from sim.solver.turn_results import results_in
-from sim.solver.walking import NEGLIGIBLE
+from sim.solver.matches.exact_chances import exact_policy
+from sim.solver.turns.results import results_in
+from sim.solver.turns.walking import NEGLIGIBLE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,7 +77,7 @@ def _exact(bot: Bot, rules: Rules) -> TurnsResult:
     policy = exact_policy(
         bot, rules.alone(), 2, dice_to_mind(bot, rules, [bot])
     )  # as when simulated
-    ends = results_in(policy, Situations.one(0, 0), reach(policy.rules, NEGLIGIBLE))
+    ends = results_in(policy, Situations.of_two(0, 0), reach(policy.rules, NEGLIGIBLE))
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])

@@ -25,7 +25,7 @@ from sim.simulator.engine.instructions import prefetch
 from sim.simulator.engine.masks import has_bit, in_use, list_chosen, where
 from sim.simulator.engine.memory import BANKED, COPIES, THROWS_ON, Record
 from sim.simulator.engine.offers import answer_offers, note_offers, pass_offers
-from sim.simulator.engine.plans import find_plans, find_rivals
+from sim.simulator.engine.plans import find_plans, find_rivals, find_stakes
 from sim.simulator.engine.shelf import Tables, row_at
 
 _FEWEST_TICKS = 64
@@ -47,6 +47,8 @@ def play_ticks(
             deal_next(lanes, uint32(lane), players)
     for tick in range(most):
         find_rivals(lanes, terms, players)
+        if terms.has_last_turns or terms.has_clock:  # otherwise they never change
+            find_stakes(lanes, terms, players)
         find_plans(lanes, tables, players)
         if terms.has_offers:
             answer_offers(lanes, tables)
@@ -65,7 +67,9 @@ def play_ticks(
             pass_offers(lanes, terms)
         _end_turns(lanes, terms, histogram.shape[1])
         _pass_dice(lanes, terms, players)
-        _count(lanes, terms, counts, histogram)
+        if terms.has_clock:
+            _wind_clocks(lanes, terms, players)
+        _count(lanes, counts, histogram)
         if not moved or (tick >= _FEWEST_TICKS and 4 * moved < 3 * lanes.live):
             return moved > 0
     return True
@@ -150,13 +154,13 @@ def _move(lanes: Record, terms: Terms) -> int:
     """Make each lane's move, with the engine's help. Returns how many lanes had one."""
     moves, total_bits, helped_places = int32(0), int32(0), int32(lanes.assisted)
     for lane in in_use(lanes):
-        score, lead, total = lanes.score[0, lane], lanes.lead[lane], lanes.total[lane]
+        score, needed, total = lanes.score[0, lane], lanes.needed[lane], lanes.total[lane]
         move, best = lanes.move[lane], int32(total + lanes.best_points[lane])
         helped = has_bit(helped_places, lanes.place[0, lane])
-        wins = helped & (best >= course.winning_bank(terms, score, lead, lanes.score[1, lane]))
+        wins = helped & (best >= course.winning_bank(terms, score, needed, lanes.finish[lane]))
         points, hand, stop = unpack(move)
         after = pick(wins, best, total + points)
-        useful = after >= course.useful_bank(terms, score, pick(helped, lead, 0))
+        useful = after >= course.useful_bank(terms, score, pick(helped, needed, -NEVER))
         ending = pick(wins, BANK, pick(move < FIRST_KEEP, move, pick(useful, stop, 0)))
         moved = int32(lanes.playing[lane] & -int32(wins | (move != ASK)))
         lanes.ending[lane] = pick(ending != 0, ending, THROWS_ON) & moved
@@ -194,7 +198,7 @@ def _end_turns(lanes: Record, terms: Terms, kinds: int) -> None:
         lanes.score[0, lane], lanes.turns[lane] = score, turns
         cell = int32(int32(lanes.place[0, lane] * int32(kinds)) + min(uint32(kind), last_kind))
         lanes.cell[lane] = int32(cell * COPIES) + lanes.own_copy[lane]
-        outcome = course.outcome(terms, ending, score, lanes.lead[lane], lanes.score[1, lane])
+        outcome = course.outcome(ending, score, lanes.lead[lane], lanes.finish[lane])
         is_rare = (outcome != GOES_ON) | (turns >= max_turns) | (uint32(kind) > last_kind)
         lanes.chosen[lane] = ended & -int32(is_rare)
 
@@ -218,8 +222,18 @@ def _swap_back(rows: Ints, row: Any, lane: Any, mask: Any) -> None:
     rows[row, lane], rows[row + uint64(1), lane] = front ^ swap, back ^ swap
 
 
+@part
+def _wind_clocks(lanes: Record, terms: Terms, players: int) -> None:
+    """Where a turn has ended, move on to the next seat."""
+    for lane in in_use(lanes):
+        ended = -int32(lanes.ending[lane] & 1)
+        seat, round = course.next_clock(terms, players, lanes.seat[lane], lanes.round[lane])
+        lanes.seat[lane] = where(ended, seat, lanes.seat[lane])
+        lanes.round[lane] = where(ended, round, lanes.round[lane])
+
+
 @inline
-def _count(lanes: Record, terms: Terms, counts: Counts, histogram: Ints) -> None:
+def _count(lanes: Record, counts: Counts, histogram: Ints) -> None:
     """Do what does not vectorise: the histogram, and the rare turns that are eventful."""
     cells, players = histogram.flat, len(counts.bots)
     for lane in range(uint64(lanes.used)):
@@ -229,8 +243,8 @@ def _count(lanes: Record, terms: Terms, counts: Counts, histogram: Ints) -> None
         uncounted = BANKED + lanes.gain[lane] - (histogram.shape[1] - 1)
         if uncounted > 0:
             counts.bots[lanes.place[back, lane]].steps += uncounted
-        scores = lanes.score[back, lane], lanes.lead[lane], lanes.score[0, lane]
-        outcome = course.outcome(terms, lanes.ending[lane], *scores)
+        scores = lanes.score[back, lane], lanes.lead[lane], lanes.finish[lane]
+        outcome = course.outcome(lanes.ending[lane], *scores)
         if outcome != GOES_ON or lanes.turns[lane] >= lanes.max_turns:
             finish(lanes, lane, outcome, counts)
             deal_next(lanes, lane, players)

@@ -9,10 +9,10 @@ from sim.base.arrays import Bools, Ints, aligned
 from sim.base.errors import RunError
 from sim.game import dice
 from sim.model import moves
-from sim.model.course import Terms
+from sim.model.course import NEVER, Terms
 from sim.model.hands import FRESH, throws_of
+from sim.model.situations import Situations
 from sim.policy.policy import Policy, Questions
-from sim.policy.situations import Situations
 from sim.simulator.counts import TURN_BINS, Counts
 from sim.simulator.engine.kernel import play_ticks
 from sim.simulator.engine.memory import (
@@ -44,6 +44,8 @@ class Starts(NamedTuple):
     """Whether the places move in their own order, and not in one that is drawn for each game."""
     offers: tuple[Ints, Ints] | None = None
     """By start: the total and the hand that the first to move may take. A total of 0 is none."""
+    clock: tuple[int, int] = 1, 1
+    """The seat and the round of the first turn."""
 
     @classmethod
     def from_nothing(cls, players: int) -> "Starts":
@@ -75,6 +77,7 @@ class Lanes:
         for name in ("playing", "waiting", "answer", "hand", "lead", "rival_farkles", "live"):
             fields[name] = 0
         fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
+        fields["needed"], fields["finish"] = -NEVER, self._terms.goal
         self.start_from(starts or Starts.from_nothing(len(policies)))
         distinct = list(dict.fromkeys(policies))
         shares_plans, numberings = self._shelf.numberings(distinct)
@@ -97,6 +100,9 @@ class Lanes:
         fields, (count, players) = self._fields, starts.scores.shape
         fields["start_score"][:count, :players] = starts.scores
         fields["start_farkles"][:count, :players] = starts.farkles
+        fields["start_seat"], fields["start_round"] = np.multiply(
+            starts.clock, self._terms.has_clock
+        )
         total, hand = starts.offers or (0, FRESH)
         fields["start_total"][:count] = total
         fields["start_hand"][:count] = np.where(total, hand + OFFERED, FRESH)
@@ -130,10 +136,10 @@ class Lanes:
         """The lanes that wait for this place, and what they ask."""
         players, policy = len(self._policies), self._policies[place]
         found = open_questions(self._block, self._shelf.tables, place, players)
-        lanes, *situation, total, roll = found[:7]
+        lanes, total, roll, seat, round = np.ascontiguousarray(found[:, :5].T)
         throw = throws_of(policy.rules).of_roll[roll - self._shelf.first_roll[policy]]
-        others = found[7:].T if players > 2 else None
-        return lanes, Questions(Situations(*situation), total, throw, others)
+        situations = Situations(found[:, 5 : 5 + players], found[:, 5 + players :], seat, round)
+        return lanes, Questions(situations, total, throw)
 
     def answer(self, lanes: Ints, answers: Ints) -> None:
         """Give waiting lanes their moves, which the next tick makes."""

@@ -9,6 +9,7 @@ from typing import Any
 from sim.base.arrays import record
 from sim.base.limits import MAX_PLAYERS
 from sim.model.moves import HANDS
+from sim.policy.grid import AXES
 
 Record = Any
 LANES = 2112
@@ -38,8 +39,13 @@ LANE_RECORD = record(
         ("place", "i4", _BY_TURN),
         ("score", "i4", _BY_TURN),
         ("farkles", "i4", _BY_TURN),
+        # The clock, which stays at 0 unless it matters.
+        ("seat", "i4", LANES),
+        ("round", "i4", LANES),
         # What one pass leaves for the next.
         ("lead", "i4", LANES),
+        ("needed", "i4", LANES),
+        ("finish", "i4", LANES),
         ("rival", "i4", LANES),
         ("rival_farkles", "i4", LANES),
         ("situation", "i4", LANES),
@@ -74,7 +80,7 @@ LANE_RECORD = record(
         ("first_roll", "u8", _BY_HAND),
         ("rolls", "u8", _BY_HAND),
         # The table's distinct playbooks. `places` and `assisted` have a bit for each place.
-        ("axes", "i4", (MAX_PLAYERS, 4, 4)),
+        ("axes", "i4", (MAX_PLAYERS, len(AXES), 4)),
         ("numbering", "i4", (MAX_PLAYERS, 3)),
         ("places", "i4", MAX_PLAYERS),
         ("first_as_one", "i8", MAX_PLAYERS),
@@ -91,6 +97,8 @@ LANE_RECORD = record(
         ("start_total", "i4", MOST_STARTS),
         ("start_hand", "i4", MOST_STARTS),
         ("start_until", "i8", MOST_STARTS),
+        ("start_seat", "i8"),
+        ("start_round", "i8"),
         ("in_order", "i8"),
     ],
 )

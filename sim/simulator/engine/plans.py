@@ -6,8 +6,8 @@ from numba import int32, uint32, uint64
 
 from sim.base.arrays import Ints
 from sim.kernels.jit import inline, part
-from sim.model.course import Terms, pick
-from sim.policy.situations import offset_on
+from sim.model.course import NEVER, Terms, finishing_score, higher, pick, to_stay_with
+from sim.policy.grid import offset_on
 from sim.simulator.engine.masks import has_bit, in_use, where
 from sim.simulator.engine.memory import Record
 from sim.simulator.engine.shelf import Tables
@@ -27,6 +27,26 @@ def find_rivals(lanes: Record, terms: Terms, players: int) -> None:
             if terms.farkle_counts > 1:
                 counts = lanes.farkles[other, lane], lanes.rival_farkles[lane]
                 lanes.rival_farkles[lane] = where(-int32(score > lead), *counts)
+
+
+@part
+def find_stakes(lanes: Record, terms: Terms, players: int) -> None:
+    """Each mover's `needed` and `finish`, as `course.stakes` has them."""
+    last = int32(players)
+    for lane in in_use(lanes):
+        lead, following, ends_round = (
+            lanes.lead[lane],
+            lanes.score[1, lane],
+            lanes.seat[lane] == last,
+        )
+        lanes.finish[lane] = finishing_score(terms, lead, following, ends_round, lanes.round[lane])
+        lanes.needed[lane] = -NEVER
+    for other in range(uint64(1), uint64(players)):
+        for lane in in_use(lanes):
+            score, farkles = lanes.score[other, lane], lanes.farkles[other, lane]
+            has_moved = lanes.seat[lane] > int32(last - int32(other))
+            needed = to_stay_with(terms, score, farkles, has_moved, lanes.round[lane])
+            lanes.needed[lane] = higher(lanes.needed[lane], needed)
 
 
 @inline
@@ -50,7 +70,7 @@ def find_plans(lanes: Record, tables: Tables, players: int) -> None:
 @inline
 def _number_situations(lanes: Record, tables: Tables, book: Any, players: int) -> None:
     """As `number_on` does, but only along the axes that the playbook has."""
-    score, rival, farkles, rival_farkles = _in_registers(lanes.axes[book])
+    score, rival, farkles, rival_farkles, ends_round, round = _in_registers(lanes.axes[book])
     for lane in in_use(lanes):
         lanes.situation[lane] = offset_on(score, lanes.score[0, lane])
     if rival[1] > rival[0] or rival[3]:
@@ -61,6 +81,10 @@ def _number_situations(lanes: Record, tables: Tables, book: Any, players: int) -
         for lane in in_use(lanes):
             own = offset_on(farkles, lanes.farkles[0, lane])
             lanes.situation[lane] += own + offset_on(rival_farkles, lanes.rival_farkles[lane])
+    if ends_round[1] or round[1]:
+        for lane in in_use(lanes):
+            by_seat = offset_on(ends_round, pick(lanes.seat[lane] == players, 1, 0))
+            lanes.situation[lane] += by_seat + offset_on(round, lanes.round[lane])
 
 
 @part
@@ -80,7 +104,8 @@ def _see_rival(lanes: Record, tables: Tables, book: Any, players: int) -> None:
 
 @inline
 def _in_registers(axes: Ints) -> Any:
-    return _four(axes[0]), _four(axes[1]), _four(axes[2]), _four(axes[3])
+    standings = _four(axes[0]), _four(axes[1]), _four(axes[2]), _four(axes[3])
+    return (*standings, _four(axes[4]), _four(axes[5]))
 
 
 @inline

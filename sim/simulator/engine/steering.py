@@ -13,17 +13,20 @@ from sim.simulator.engine.shelf import Tables
 
 @kernel
 def open_questions(block: Any, tables: Tables, place: int, players: int) -> Ints:
-    """A column for each lane that waits for this place: lane, situation, total, roll, scores."""
+    """A row for each lane that waits for this place.
+
+    It has the lane, total, roll, seat and round, then the scores, and then the farkle counts.
+    """
     lanes = block[0]
     waiting = np.flatnonzero(lanes.waiting[: lanes.used] & (lanes.place[0, : lanes.used] == place))
-    questions = np.empty((6 + players, len(waiting)), np.int64)
+    questions = np.empty((len(waiting), 5 + 2 * players), np.int64)
     for listed, lane in enumerate(waiting):
-        questions[0, listed], questions[1, listed] = lane, lanes.score[0, lane]
-        questions[2, listed], questions[3, listed] = lanes.lead[lane], lanes.farkles[0, lane]
-        questions[4, listed], questions[5, listed] = lanes.rival_farkles[lane], lanes.total[lane]
-        questions[6, listed] = roll_in(lanes, lane, tables)
-        for other in range(1, players):
-            questions[6 + other, listed] = lanes.score[other, lane]
+        row = questions[listed]
+        row[0], row[1], row[2] = lane, lanes.total[lane], roll_in(lanes, lane, tables)
+        row[3], row[4] = lanes.seat[lane], lanes.round[lane]
+        for player in range(players):
+            row[5 + player] = lanes.score[player, lane]
+            row[5 + players + player] = lanes.farkles[player, lane]
     return questions
 
 

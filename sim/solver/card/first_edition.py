@@ -10,15 +10,15 @@ import numpy as np
 from sim.base.arrays import Ints
 from sim.best_turn.cutoffs import highest_total
 from sim.model.course import NEVER, Terms
+from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
-from sim.policy.situations import Situations
 from sim.rulebook.ruleset import Rules
 from sim.solver.card.fitting import best_lines
 from sim.solver.card.policy import CardPolicy, Figures
 from sim.solver.card.rows import Row, columns, first_fitting
 from sim.solver.card.sample import Sample
 from sim.solver.card.typical_turns import typical_turns
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.perfect.optimal import optimal_policy
 
 
 class FirstCardPolicy(CardPolicy):
@@ -29,7 +29,7 @@ class FirstCardPolicy(CardPolicy):
         perfect, rng = optimal_policy(rules), np.random.default_rng(0)
         perfect.prepare(np.inf)
         turns, hands = typical_turns(perfect, card.players), len(card.hands.dice)
-        row_of_turn = first_fitting(rows, card.rows.view(np.column_stack(turns.seen[:2])))
+        row_of_turn = first_fitting(rows, card.rows.view(turns.seen))
         bank_at = np.full((len(rows), hands), NEVER)
         by_declining = np.zeros((highest_total(rules) + 1, hands))
         for row in np.unique(row_of_turn[turns.often > 0]):
@@ -68,7 +68,7 @@ def _bonus(rules: Rules) -> Ints:
     points = PointsPolicy(Rules.load(rules, exact_target=False))
     step, score = points.terms.step, 1 if rules.may_bank else points.terms.goal
     total = round(0.3 * max(points.mean_points(), 0) / step)
-    roll = points.values(Situations.one(score, 0)).roll[0, total].copy()
+    roll = points.values(Situations.alone(score)).roll[0, total].copy()
     for hands in columns(rules).values():
         roll[hands] = median_low(roll[hands])
     grain = max(1, step // 5)

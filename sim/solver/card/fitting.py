@@ -8,23 +8,21 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows
 from sim.best_turn.backward import roll_values
-from sim.best_turn.cutoffs import highest_total
+from sim.best_turn.cutoffs import highest_total, top_total
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import first_highest
-from sim.model.course import NEVER, is_last_turn
+from sim.model.course import NEVER
+from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
-from sim.policy.situations import Situations
-from sim.policy.table_policy import Tables
 from sim.policy.value_policy import TurnValues
 from sim.rulebook.ruleset import Rules
 from sim.solver.card.policy import CardPolicy, Figures
 from sim.solver.card.rows import Rows, View, columns, first_fitting, fitting
 from sim.solver.card.sample import SELDOM, KeepChoices, Sample, Stops, how_often
 from sim.solver.card.typical_turns import typical_turns
-from sim.solver.duel.endings import payoffs_of
-from sim.solver.duel.optimal import OptimalPolicy
+from sim.solver.perfect.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import SLACK
-from sim.solver.table.final_round import LastTurnPolicy
+from sim.solver.table.last_turns import LastTurnPolicy
 
 _MOST_ROWS, _TURNS_PER_ROW = 12, 64
 _ENDGAMES_DRAWN, _ENDGAMES_PER_ROW = 20_000, 48
@@ -36,7 +34,7 @@ def fitted(perfect: OptimalPolicy, players: int) -> Figures:
     """The figures for a table of this size."""
     rules, rows, rng = perfect.rules, Rows(perfect.rules, players), np.random.default_rng(0)
     turns = typical_turns(perfect, players)
-    seen = rows.view(np.column_stack(turns.seen[:2]))
+    seen = rows.view(turns.seen)
     row_of_turn = first_fitting(rows.banking, seen, rows.turn)
     by_declining = np.zeros((highest_total(rules) + 1, len(perfect.hands.dice)))
     stops, throws = [], []
@@ -57,13 +55,16 @@ def fitted(perfect: OptimalPolicy, players: int) -> Figures:
 
 
 def _joined(parts: list[Any]) -> Any:
-    """Named tuples of arrays, end to end."""
-    return type(parts[0])._make(map(np.concatenate, zip(*parts, strict=True)))
+    """Named tuples of arrays and situations, end to end."""
+    return type(parts[0])._make(
+        Situations.joined(field) if isinstance(field[0], Situations) else np.concatenate(field)
+        for field in zip(*parts, strict=True)
+    )
 
 
 def _best_rows(rules: Rules, rows: Rows, stops: Stops) -> tuple[Ints, Ints]:
     """The rows to print and their lines. The least useful row goes, until few enough are left."""
-    view = rows.view(np.column_stack([stops.score, stops.rival]))
+    view = rows.view(stops.seen)
     fits = fitting(rows.banking, view, stops.total)
     examples, case = distinct_rows(*fits)
     gain = np.zeros((len(examples), stops.total.max(initial=0) + 1, stops.gain.shape[1]))
@@ -108,7 +109,7 @@ def best_lines(rules: Rules, gain: Floats, slight: float = 1e-12) -> Ints:
 def _bonuses_for_points(card: CardPolicy, row: Ints, total: Ints) -> Ints:
     """A first guess at the bonuses: what each hand adds to a turn, at its row's usual total."""
     points, step = PointsPolicy(card.rules), card.terms.step
-    roll = points.values(Situations.one(card.terms.goal // 2, 0)).roll[0]
+    roll = points.values(Situations.alone(card.terms.goal // 2)).roll[0]
     usual = np.zeros(len(card.rows.keeping), np.int64)
     for number in range(len(usual)):
         totals = total[row == number]
@@ -132,7 +133,7 @@ def _best_bonuses(card: CardPolicy, choices: KeepChoices) -> Ints:
     """
     if not len(choices.total):
         return card.figures.bonus
-    view = card.rows.view(np.column_stack([choices.score, choices.rival]))
+    view = card.rows.view(choices.seen)
     banks = card.banks(view, choices.total, choices.hand)
     worth = np.where(banks, choices.bank, choices.roll)
     row, owner = (
@@ -164,10 +165,10 @@ def _leads_to_bank(
     """The card's endgame under a final round, fitted to close tables of every kind."""
     rules, terms = perfect.rules, perfect.terms
     lead_at = np.full((len(rows.finishing), len(perfect.hands.dice)), NEVER)
-    if not terms.final_round:
+    if not terms.has_last_turns:
         return lead_at
     tables = _close_tables(perfect, rows, players, rng)
-    view = rows.view(tables.scores)
+    view = rows.view(tables)
     row_of_table = np.where(view.chasers > 0, first_fitting(rows.finishing, view), -1)
     for row in np.unique(row_of_table[row_of_table >= 0]):
         drawn = np.flatnonzero(row_of_table == row)[:_ENDGAMES_PER_ROW]
@@ -178,7 +179,7 @@ def _leads_to_bank(
 
 def _close_tables(
     perfect: OptimalPolicy, rows: Rows, players: int, rng: np.random.Generator
-) -> Tables:
+) -> Situations:
     """Tables within some turns of the target. At half of them, one rival has just passed it."""
     terms, count = perfect.terms, _ENDGAMES_DRAWN
     spread = rng.uniform(0.5, 6, (count, 1)) * rows.turn
@@ -187,16 +188,16 @@ def _close_tables(
     passed = np.arange(0, count, 2)
     past = rng.exponential(rows.turn, len(passed)).astype(np.int64)
     scores[passed, rng.integers(1, players, len(passed))] = terms.goal + past
-    return Tables(scores)
+    return Situations.at(scores)
 
 
-def _gain_by_lead(perfect: OptimalPolicy, tables: Tables, view: View, turn: int) -> Floats:
+def _gain_by_lead(perfect: OptimalPolicy, tables: Situations, view: View, turn: int) -> Floats:
     """By [lead over the best chaser, hand]: what not banking gains, times about how often."""
     bank, roll = _endgame_values(perfect, tables)
     total = np.arange(roll.shape[1])
     reached = view.score[:, np.newaxis] + total
     is_choice = (bank > -np.inf) & (reached >= perfect.terms.goal)[..., np.newaxis]
-    is_choice &= (total < tables.top_total(perfect.rules)[:, np.newaxis])[..., np.newaxis]
+    is_choice &= (total < top_total(perfect.rules, tables)[:, np.newaxis])[..., np.newaxis]
     met = how_often(len(total), turn) + SELDOM
     lead = np.maximum(reached - view.chaser[:, np.newaxis], 0)
     gain = np.zeros((lead.max() + 1, roll.shape[2]))
@@ -204,18 +205,18 @@ def _gain_by_lead(perfect: OptimalPolicy, tables: Tables, view: View, turn: int)
     return gain
 
 
-def _endgame_values(perfect: OptimalPolicy, tables: Tables) -> TurnValues:
+def _endgame_values(perfect: OptimalPolicy, tables: Situations) -> TurnValues:
     """Win chances in turns that may reach the target, which hold for totals that do.
 
     A bank there is worth the chance that its lead stands. Before the final round a farkle does not
     lose the game, and the odds against the mover are then taken as the sum of those against each
     rival alone. That is exact for two players, and near enough for more.
     """
-    rules, score = perfect.rules, tables.scores[:, 0]
+    rules = perfect.rules
     payoffs = LastTurnPolicy(rules, SLACK).payoffs(tables)
-    if not is_last_turn(perfect.terms, tables.situations().rival).any():
-        duels = (Situations(score, rival, 0 * score, 0 * score) for rival in tables.scores.T[1:])
-        chances = np.array([payoffs_of(rules, perfect.after, duel).endings for duel in duels])
+    if not tables.is_last_turn(perfect.terms).any():
+        duels = map(tables.against, tables.scores.T[1:])
+        chances = np.array([perfect.payoffs(duel).endings for duel in duels])
         odds_against = (1 / np.maximum(chances, 1e-300) - 1).sum(axis=0)
         payoffs = payoffs._replace(endings=1 / (1 + odds_against))
     roll = roll_values(tree_of(rules, perfect.detail), payoffs)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Bools, Ints, distinct_rows
+from sim.best_turn.cutoffs import top_total
 from sim.model.classes import Detail
-from sim.model.course import NEVER, is_last_turn, may_bank, room, useful_bank
+from sim.model.course import NEVER, may_bank, room
+from sim.model.situations import Situations
 from sim.policy.playbook_writer import Answers
 from sim.policy.policy import Questions, table_width
-from sim.policy.situations import Situations
-from sim.policy.table_policy import Tables
-from sim.policy.value_policy import TurnValues, ValuePolicy, best_moves, top_total
+from sim.policy.value_policy import GridPolicy, TurnValues, best_moves
 from sim.rulebook.ruleset import Rules
 from sim.solver.card.rows import Rows, View, first_fitting, fitting
 
@@ -31,7 +31,7 @@ class Figures(NamedTuple):
     """The total to take an offer from, in steps. It has a single row."""
 
 
-class CardPolicy(ValuePolicy):
+class CardPolicy(GridPolicy):
     """Banks from a line on, and rates a keep by its points, plus a bonus if it would throw on.
 
     Like the printed page, it knows of a hand only its column.
@@ -54,7 +54,7 @@ class CardPolicy(ValuePolicy):
             margin = figures.lead_at[first_fitting(self.rows.finishing, view), hand]
             is_safe = (reached - view.chaser >= margin) | (view.chasers == 0)
             says_so = np.where(reached >= terms.goal, is_safe, says_so)
-        is_useful = total >= useful_bank(terms, view.score, view.rival)
+        is_useful = total >= view.useful
         return np.asarray(
             says_so & is_useful & may_bank(terms, self.hands, view.score, total, hand)
         )
@@ -66,14 +66,14 @@ class CardPolicy(ValuePolicy):
         return TurnValues(np.where(banks, points, -np.inf), np.where(banks, -1.0, points + bonus))
 
     def _choose(self, questions: Questions) -> Ints:
-        view = self.rows.view(Tables.of(questions).scores)
+        view = self.rows.view(questions.situations)
         return best_moves(
             self, questions, lambda n, total, hand: self._rated(view.take(n), total, hand)
         )
 
     def values(self, situations: Situations) -> TurnValues:
         """The ratings for a playbook. NaN leaves out those that depend on the rest of the table."""
-        view = self.rows.view(np.column_stack(situations[:2]))
+        view = self.rows.view(situations.against_the_leader())
         totals = self._totals_reached(situations).max() + self.classes.keeps.points.max() + 1
         turn, total, hand = np.ix_(*map(range, (len(view.score), totals, len(self.hands.dice))))
         bank, roll = self._rated(view.take(turn), total, hand)
@@ -82,12 +82,12 @@ class CardPolicy(ValuePolicy):
         return TurnValues(bank, roll)
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
-        terms, view = self.terms, self.rows.view(np.column_stack(situations[:2]))
+        terms, view = self.terms, self.rows.view(situations.against_the_leader())
         # At a total so high that no row fails on it, the rows that fit tell the scores apart.
         fits = fitting([*self.bank_rows, *self.rows.keeping], view, NEVER)
-        is_last = is_last_turn(terms, view.rival)
+        is_last = situations.is_last_turn(terms)
         seen = [np.where(is_last, 0, distinct_rows(*fits)[1]), np.where(is_last, 0, view.score)]
-        seen.append(useful_bank(terms, view.score, view.rival))
+        seen.append(view.useful)
         if self.sees_table:
             seen += [view.score, is_last]
         elif self._has_finish:
@@ -101,9 +101,12 @@ class CardPolicy(ValuePolicy):
         if self._has_finish:
             leads = self.figures.lead_at
             banked_from = self.terms.goal + leads[leads < NEVER].max(initial=0) - situations.score
-            is_last = is_last_turn(self.terms, situations.rival)
+            is_last = situations.is_last_turn(self.terms)
             return np.minimum(
-                np.where(is_last, top_total(self.rules, situations), banked_from), width
+                np.where(
+                    is_last, top_total(self.rules, situations.against_the_leader()), banked_from
+                ),
+                width,
             )
         return np.full(len(situations.score), width)
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Array, Bools, Ints
+from sim.base.arrays import Bools, Ints
 from sim.model.course import Terms, terms_of
+from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
@@ -30,6 +31,8 @@ class View(NamedTuple):
     """The highest score among those who would still get a turn if this bank reached the target."""
     chasers: Ints
     """How many of them are close to that score, its owner included."""
+    useful: Ints
+    """The least total that may be banked and is no certain loss."""
 
     def take(self, which: Any) -> "View":
         return View._make(column[which] for column in self)
@@ -72,19 +75,18 @@ class Rows:
         self.close = 2 * self.turn
         """A chaser is close if no further than this behind the best of them."""
         self.banking = self._banking()
-        self.finishing = self._finishing() if rules.final_round else []
+        self.finishing = self._finishing() if self._terms.has_last_turns else []
         self.keeping = self._keeping()
 
-    def view(self, scores: Array) -> View:
-        """The view of tables that are given by [table, player], in playing order from the mover."""
-        score, others = scores[:, 0], scores[:, 1:]
-        rival = others.max(axis=1)
+    def view(self, situations: Situations) -> View:
+        """What the reader sees of these turns."""
         if self._players == 2:  # at a larger table, this card knows only the leader
-            others = rival[:, np.newaxis]
-        to_come = np.maximum.accumulate(others, axis=1) < self._terms.goal
+            situations = situations.against_the_leader()
+        others, to_come = situations.scores[:, 1:], situations.have_turns_left(self._terms)
         chaser = np.where(to_come, others, self._terms.lowest).max(axis=1)
         chasers = (to_come & (others >= chaser[:, np.newaxis] - self.close)).sum(axis=1)
-        return View(score, rival, chaser, chasers)
+        useful = situations.useful_bank(self._terms)
+        return View(situations.score, situations.rival, chaser, chasers, useful)
 
     def _points(self, steps: int) -> str:
         return f"{steps * self._terms.step:,}"

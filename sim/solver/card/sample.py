@@ -7,11 +7,12 @@ import numpy as np
 from sim.base.arrays import Bools, Floats, Ints
 from sim.model import moves
 from sim.model.classes import keeps_in
-from sim.model.course import room, winning_bank
+from sim.model.course import room
 from sim.model.hands import FRESH
+from sim.model.situations import Situations
 from sim.solver.card.typical_turns import TypicalTurns
-from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.forward import Walk
+from sim.solver.perfect.optimal import OptimalPolicy
+from sim.solver.turns.forward import Walk
 
 _THROWS_PER_ROW = 4000
 _RARE = 1e-4
@@ -23,8 +24,7 @@ SELDOM = 1e-6
 class Stops(NamedTuple):
     """Totals on which a turn could be banked short of the target."""
 
-    score: Ints
-    rival: Ints
+    seen: Situations
     total: Ints
     gain: Floats
     """By [stop, hand]: what throwing on gains, times how often that choice comes up."""
@@ -35,8 +35,7 @@ class KeepChoices(NamedTuple):
 
     is_first: Bools
     """Whether a keep is the first of its throw."""
-    score: Ints
-    rival: Ints
+    seen: Situations
     total: Ints
     hand: Ints
     """These two are as the keep leaves them."""
@@ -88,7 +87,7 @@ class Sample:
         turn, total = np.nonzero(is_choice.any(axis=2))
         often = self._share * met + _RARE * how_often(roll.shape[1], turn_size)
         gain = often * np.where(is_choice, roll - bank, 0) / len(roll)
-        return Stops(*self._seen.take(turn)[:2], total, gain[turn, total])
+        return Stops(self._seen.take(turn), total, gain[turn, total])
 
     def add_gain_by_declining(self, gained: Floats) -> None:
         """Add what not taking an offer gains, times how often, by [total, hand]."""
@@ -112,10 +111,10 @@ class Sample:
         thrown = np.searchsorted(classes.first, self._class[drawn], "right") - 1
         number = np.searchsorted(classes.chance.cumsum(), thrown + rng.random(len(drawn)))
         turn, before = self._turn[drawn], self._total[drawn].astype(np.int64)
-        score, rival, _, _ = self._seen.take(turn)
+        score = self._seen.score[turn]
         most = before + moves.unpack(classes.best_bank[number])[0]
         is_choice = np.diff(classes.keeps.first)[number] > 1
-        is_choice &= most < winning_bank(terms, score, rival, rival)
+        is_choice &= most < self._seen.take(turn).winning_bank(terms)
         least = before + classes.keeps.points[classes.keeps.first[number + 1] - 1]
         is_choice &= least <= room(terms, score)
         turn, before, number = turn[is_choice], before[is_choice], number[is_choice]
@@ -128,7 +127,7 @@ class Sample:
         weight = self._share * chance.sum() / (len(self._seen.score) * _THROWS_PER_ROW)
         bank, roll = (weight * table[at] for table in self.values)
         is_first = np.isin(np.arange(len(keeps)), starts)
-        return KeepChoices(is_first, *self._seen.take(turn)[:2], total, hand, bank, roll)
+        return KeepChoices(is_first, self._seen.take(turn), total, hand, bank, roll)
 
 
 def how_often(totals: int, turn: int) -> Floats:

@@ -1,6 +1,7 @@
 """A sample of the turns that come up at a table, for fitting a card."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +9,14 @@ import numpy as np
 from sim.base.arrays import Floats, Ints
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.best_turn.cutoffs import highest_total
-from sim.model.course import after_turn, may_take
-from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS, unpack
-from sim.policy.situations import Situations
-from sim.policy.table_policy import Tables
-from sim.solver.duel import match, offers
-from sim.solver.duel.board import board_of
-from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.forward import BATCH, Walk
+from sim.model.course import GOES_ON, may_take
+from sim.model.moves import BANK, THROWN_ENDINGS, unpack
+from sim.model.situations import Situations
+from sim.solver.matches.visits import visits
+from sim.solver.perfect.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.walking import Decisions
+from sim.solver.turns.forward import BATCH, Walk
+from sim.solver.turns.walking import Decisions
 
 
 class TypicalTurns(NamedTuple):
@@ -38,26 +37,23 @@ def typical_turns(perfect: OptimalPolicy, players: int) -> TypicalTurns:
 
 
 def _turns_of_two(perfect: OptimalPolicy) -> TypicalTurns:
-    board = board_of(perfect.rules)
-    situations = board.situations.take(board.order)
-    visits = match.visits(perfect, perfect)
-    often = visits.in_all()[board.order]
+    numbers, visited = np.concatenate(perfect.board.order.ordinary), visits(perfect, perfect)
+    situations, often = perfect.board.situations(numbers), visited.in_all()[numbers]
 
     def offered(turns: Ints) -> Floats:
-        times = offers.read(visits.offers, board.order[turns], int(visits.offers.most.max()) + 1)
+        times = visited.offers.read(numbers[turns], int(visited.offers.most.max()) + 1)
         return np.asarray(times / often[turns].reshape(-1, 1, 1))
 
-    return TypicalTurns(
-        situations, situations, often, offered if visits.offers.table.size else None
-    )
+    has_offers = visited.offers.table.size > 0
+    return TypicalTurns(situations, situations, often, offered if has_offers else None)
 
 
 def _turns_at_table(perfect: OptimalPolicy, players: int) -> TypicalTurns:
     """From games of `all-rivals` against itself, until someone is on the target."""
     policy, terms, rng = AllRivalsPolicy(perfect), perfect.terms, np.random.default_rng(0)
-    scores, farkles = np.zeros((2, BATCH, players), np.int64)
+    tables = Situations.at(np.zeros((BATCH, players)), 0, 1, 1)
     endings = np.array([*THROWN_ENDINGS, BANK])
-    met: list[Ints] = []
+    met: list[Situations] = []
     offers_met = [np.zeros((BATCH, 2), np.int64)]
     most, hands = highest_total(perfect.rules), len(perfect.hands.dice)
 
@@ -67,30 +63,31 @@ def _turns_at_table(perfect: OptimalPolicy, players: int) -> TypicalTurns:
         chances[np.arange(len(offer)), *offer.T] = offer[:, 0] > 0
         return chances
 
-    while len(scores) and len(met) < DEFAULT_MAX_TURNS:
-        met.append(scores.copy())
-        imagined = policy.imagined(Tables(scores))._replace(farkles=farkles[:, 0])
+    while len(tables) and len(met) < DEFAULT_MAX_TURNS:
+        met.append(replace(tables, all_farkles=0 * tables.all_farkles))
+        imagined = policy.imagined(met[-1])
+        imagined.all_farkles[:, 0] = tables.farkles
         offered = as_chances(offers_met[-1]) if terms.has_offers else None
         walk = Walk(perfect, imagined, perfect.classes, most, offered=offered)
-        by_hand = np.zeros((len(scores), most + 1, hands) if terms.has_offers else 0)
+        by_hand = np.zeros((len(tables), most + 1, hands) if terms.has_offers else 0)
         for decisions in walk.decisions(None if terms.has_offers else perfect):
             if terms.has_offers:
                 _add_banks(by_hand, decisions)
         chances = np.column_stack([walk.endings[:, THROWN_ENDINGS], walk.banked])
-        drawn = (chances.cumsum(axis=1) < rng.random((len(scores), 1))).sum(axis=1)
+        drawn = (chances.cumsum(axis=1) < rng.random((len(tables), 1))).sum(axis=1)
         gain = np.maximum(drawn - len(THROWN_ENDINGS), 0)
         ending = endings[drawn - gain]
-        scores[:, 0], farkles[:, 0] = after_turn(terms, scores[:, 0], farkles[:, 0], ending, gain)
-        goes_on = (scores[:, 0] < terms.goal) & (ending != SIX_ALIKE)
-        scores, farkles = (np.roll(each[goes_on], -1, axis=1) for each in (scores, farkles))
+        outcome, tables = tables.hand_over(terms, ending, gain)
+        goes_on = (outcome == GOES_ON) & ~tables.is_last_turn(terms)
+        tables = tables.take(goes_on)
         if terms.has_offers:
             shares = by_hand[np.arange(len(gain)), gain].cumsum(axis=1)
             hand = (shares < shares[:, -1:] * rng.random((len(gain), 1))).sum(axis=1)
             offer = np.column_stack([gain, hand])[goes_on]
-            offers_met.append(offer * may_take(terms, scores[:, :1]))
-    tables = Tables(np.concatenate(met))
-    often, every = np.ones(len(tables.scores)), np.concatenate(offers_met)
-    turns = TypicalTurns(tables.situations(), policy.imagined(tables), often)
+            offers_met.append(offer * may_take(terms, tables.scores[:, :1]))
+    tables = Situations.joined(met)
+    often, every = np.ones(len(tables)), np.concatenate(offers_met)
+    turns = TypicalTurns(tables.against_the_leader(), policy.imagined(tables), often)
     return (
         turns._replace(offered=lambda some: as_chances(every[some])) if terms.has_offers else turns
     )

@@ -17,12 +17,12 @@ from sim.base.limits import cores, require_memory
 from sim.model.course import terms_of
 from sim.rulebook.dice import FAIR, Kinds
 from sim.rulebook.ruleset import Rules
-from sim.solver.alone import alone_policy
 from sim.solver.loadouts.bounds import bounds_hold, least_turns
 from sim.solver.loadouts.fewest_turns import fewest_turns
 from sim.solver.loadouts.lanes import VECTOR, Lanes
 from sim.solver.loadouts.seats import is_allowed, seat_of, weights_are_allowed
 from sim.solver.loadouts.shapes import Shape, shape_of
+from sim.solver.perfect.alone import alone_policy
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class Ranking:
     """It can be read at any time, also after Ctrl-C."""
 
     def __init__(self, rules: Rules, places: int) -> None:
-        self.rules, self.places, self._alone = rules, places, Rules.load(rules, final_round=False)
+        self.rules, self.places = rules, places
         self.bounds: dict[Kinds, float] = {}
         """Of every set that was tried. Infinite for one that the rules refuse."""
         self.advance: Callable[[int], object] = int
@@ -79,7 +79,7 @@ class Ranking:
         self.bounds |= dict.fromkeys(refused, math.inf)
         self.advance(len(refused))
         blocks = _blocks([dice for dice in new if dice not in self.bounds], 2 * VECTOR)
-        for block, bounds in self._each(partial(least_turns, self._alone, most=most), blocks):
+        for block, bounds in self._each(partial(least_turns, self.rules, most=most), blocks):
             self.bounds.update(zip(block, bounds[0].tolist(), strict=False))
             self.advance(len(block))
 
@@ -89,7 +89,7 @@ class Ranking:
             # Until there is a cutoff, more work at once would be wasted on hopeless sets.
             blocks = _blocks(hopeful if self.cutoff < math.inf else hopeful[: self.places], VECTOR)
             solve = partial(
-                fewest_turns, self._alone, most=min(most, self.cutoff), cutoff=self.cutoff
+                fewest_turns, self.rules, most=min(most, self.cutoff), cutoff=self.cutoff
             )
             for block, (turns, exact) in self._each(solve, blocks[: cores()]):
                 for dice, own, is_exact in zip(block, turns.tolist(), exact, strict=False):
@@ -137,7 +137,7 @@ class Ranking:
 
     def _shape(self, dice: Kinds) -> Shape:
         if (stand_ins := shape_of(dice)) not in self._shapes:
-            shape, terms = Shape(self._alone, stand_ins), terms_of(self._alone)
+            shape, terms = Shape(self.rules, stand_ins), terms_of(self.rules)
             scores = terms.goal - terms.lowest
             positions = max(scores, terms.entry) * len(shape.fair_hand)
             if (states := positions * scores * terms.farkle_counts) > _MOST_STATES:

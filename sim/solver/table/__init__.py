@@ -1,1 +1,1 @@
-"""Exact methods for tables of any size."""
+"""Good play at a table that is too large to solve."""

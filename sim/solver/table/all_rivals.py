@@ -12,16 +12,15 @@ from sim.base.arrays import Ints, frozen
 from sim.base.limits import require_memory
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
-from sim.model.course import is_last_turn, terms_of
+from sim.model.course import terms_of
+from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
-from sim.policy.policy import Questions
-from sim.policy.situations import Situations
-from sim.policy.table_policy import TablePolicy, Tables
+from sim.policy.policy import Policy, Questions
+from sim.policy.value_policy import TablePolicy
 from sim.rulebook.ruleset import Rules, rivals_rules
-from sim.solver.duel.endings import payoffs_of
-from sim.solver.duel.optimal import OptimalPolicy
-from sim.solver.table.final_round import LastTurnPolicy
-from sim.solver.table.race import Runner
+from sim.solver.matches.race import Runner
+from sim.solver.perfect.optimal import OptimalPolicy
+from sim.solver.table.last_turns import LastTurnPolicy
 
 SLACK = 0.03
 """It spares most of the work of a last turn, for some millionths of a win at close tables."""
@@ -39,36 +38,52 @@ class AllRivalsPolicy(TablePolicy):
         self.playbook = self._perfect.playbook._replace(as_one=_as_one(self.rules))
 
     def decide(self, questions: Questions) -> Ints:
-        is_last = is_last_turn(self.terms, questions.situations.rival)
+        is_last = questions.situations.is_last_turn(self.terms)
         others, packed = questions.take(~is_last), np.empty(len(is_last), np.int64)
-        imagined = others.situations._replace(rival=self.imagined(Tables.of(others)).rival)
-        packed[~is_last] = self._perfect.decide(others._replace(situations=imagined, others=None))
+        imagined = others._replace(situations=self.imagined(others.situations))
+        packed[~is_last] = self._perfect.decide(imagined)
         packed[is_last] = self._last_turn.decide(questions.take(is_last))
         return packed
 
-    def imagined(self, tables: Tables) -> Situations:
-        """Against the one rival who stands for all the others, before a final round."""
+    def imagined(self, situations: Situations) -> Situations:
+        """The same turns, short of the last, against one rival who stands for all the others."""
         as_one, lowest = _as_one(self.rules), self.terms.lowest
-        rival = reduce(lambda one, other: as_one[one, other], tables.scores[:, 1:].T - lowest)
-        return tables.situations()._replace(rival=np.asarray(rival + lowest, np.int64))
+        rival = reduce(lambda one, other: as_one[one, other], situations.scores.T[1:] - lowest)
+        return situations.against(rival + lowest)
 
-    def payoffs(self, tables: Tables) -> Payoffs:
-        """For tables that are all in a final round, or all before it."""
-        if is_last_turn(self.terms, tables.situations().rival).any():
-            return self._last_turn.payoffs(tables)
-        return payoffs_of(self.rules, self._perfect.after, self.imagined(tables))
+    def payoffs(self, situations: Situations) -> Payoffs:
+        """What each ending is worth to it, in turns that are all last turns or all are not."""
+        if situations.is_last_turn(self.terms).any():
+            return self._last_turn.payoffs(situations)
+        return self._perfect.payoffs(self.imagined(situations))
 
     def _identity(self) -> object:
         return "all rivals", self.rules
 
 
+class StandInPolicy(Policy):
+    """Plays as `all-rivals`, but in a last turn only to pass the lead, which is far quicker."""
+
+    def __init__(self, perfect: OptimalPolicy) -> None:
+        super().__init__("all-rivals", perfect.rules, perfect.detail)
+        self._perfect, real = perfect, AllRivalsPolicy(perfect)
+        real.prepare(np.inf)
+        as_one, size = real.playbook.as_one.copy(), self.terms.goal - self.terms.lowest
+        as_one[:size, size:] = np.arange(size, len(as_one))
+        self.playbook = real.playbook._replace(as_one=frozen(as_one))
+
+    def decide(self, questions: Questions) -> Ints:
+        """Play what the playbook lacks, which is rare, as against the leader."""
+        return self._perfect.decide(questions)
+
+
 @lru_cache(maxsize=2)
 def _as_one(rules: Rules) -> Ints:
-    """The `as_one` of its playbook."""
+    """For each pair of rivals' scores, the score of one rival who is as dangerous as both."""
     terms = terms_of(rules)
     size, off_grid = terms.goal - terms.lowest, highest_score(rules) + 1 - terms.lowest
     require_memory(40 * off_grid**2, "preparing all-rivals")
-    alone = PointsPolicy(Rules.load(rivals_rules(rules), final_round=False, piggyback=False))
+    alone = PointsPolicy(rivals_rules(rules))
     alone.prepare(np.inf)
     unfinished = Runner(alone).unfinished_by_score()
     turns, turns_of_first = unfinished.sum(axis=0), unfinished.T @ unfinished

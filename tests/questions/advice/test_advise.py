@@ -3,7 +3,7 @@ import pytest
 
 import sim
 from sim.rulebook.throws import chances
-from sim.solver.table.three import optimal_three
+from sim.solver.perfect.optimal import optimal_three
 from tests.examples import EVERY_KEY, SHORT, scripted
 
 FINAL = sim.Rules(target=1000, final_round=True)

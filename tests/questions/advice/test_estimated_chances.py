@@ -7,14 +7,12 @@ import sim
 from sim.game.dice import DiceStream
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import hands_of
-from sim.policy.situations import Situations
-from sim.policy.table_policy import Tables
+from sim.model.situations import Situations
 from sim.questions.advice.choice import Moves
 from sim.questions.advice.estimated_chances import Estimator
 from sim.simulator import stepwise
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.perfect.optimal import optimal_policy, optimal_three
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.table.three import optimal_three
 from tests.examples import EVERY_KEY, close_to, few_dice
 
 ROUNDING = 1e-5
@@ -50,10 +48,10 @@ def test_intervals_cover_exact_chances_and_noise_ranks_no_move(players, rules):
         hand, banks = hands_of(rules).with_dice(dice), np.array([0, 1, 0, 1])
         legal = may_bank(terms, hands_of(rules), scores[0], total, hand) | (banks == 0)
         moves = Moves(total[legal], hand[legal], banks[legal])
-        turn = Tables(scores[None]) if players == 3 else Situations.one(*scores, *farkles)
+        turn = Situations.at(scores, farkles)
         bank, roll = perfect.worth(turn.take(0 * moves.total), moves.total, moves.hand)
         exact = np.where(moves.bank, bank, roll)
-        value, interval, cost_interval = estimator.estimate(scores, farkles, moves, 0.02, seed)
+        value, interval, cost_interval = estimator.estimate(turn, moves, 0.02, seed)
         cost = exact[value.argmax()] - exact
         assert (cost[cost_interval[:, 0] > 0] > 0).all()
         assert np.ptp(interval, axis=1).max() < 0.08

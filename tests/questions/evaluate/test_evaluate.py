@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.solver.table.three import optimal_three
+from sim.solver.perfect.optimal import optimal_three
 from tests.examples import SHORT, chaser, close_to, picky
 from tests.reference import Reference
 

@@ -6,7 +6,7 @@ from sim.bot.kinds import PolicyBot
 from sim.policy.networks.actions import Actions, agents_detail
 from sim.policy.policy import Policy
 from sim.questions.learn.command import _valued
-from sim.solver.duel.optimal import optimal_policy
+from sim.solver.perfect.optimal import optimal_policy
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT
 

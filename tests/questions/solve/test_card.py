@@ -10,10 +10,10 @@ import pytest
 import sim
 from sim.game.game import hand_after
 from sim.game.legal import bar_to_banking
-from sim.policy.table_policy import Tables
+from sim.model.situations import Situations
 from sim.rulebook.presets import PRESETS
-from sim.solver.duel.optimal import optimal_policy
-from sim.solver.table.final_round import LastTurnPolicy
+from sim.solver.perfect.optimal import optimal_policy
+from sim.solver.table.last_turns import LastTurnPolicy
 from tests.examples import few_dice, pairs_of_sixes, round_totals
 
 GROWING = {"grow_sets": True, "four_of_a_kind": "double", "five_of_a_kind": "double"}
@@ -173,8 +173,8 @@ def test_the_endgame_goes_by_the_lead(retail_card, scores, total, dice, banks):
 
 def regrets(card, policy, scores):
     """What the card loses at every legal bank of up to 3,500, by the exact values of a policy."""
-    tables, reader = Tables(scores // 50), Reader(card)
-    bank, roll = policy.values(tables.situations() if card.players == 2 else tables)
+    tables, reader = Situations.at(scores // 50), Reader(card)
+    bank, roll = policy.values(tables)
     found = []
     for table, total, hand in np.argwhere((bank[:, :70] > 0) & (bank[:, :70] < 1)):
         if total >= 6:  # any hand can be left on 300

@@ -1,6 +1,6 @@
 """A policy's turns, followed from every total and hand that they can start on.
 
-A turn that always starts afresh comes down to the chances of its endings, as in `turn_results`. One
+A turn that always starts afresh comes down to the chances of its endings, as in `results.py`. One
 that may start on any offer does not. So its moves are written out, and passed over either way.
 """
 
@@ -12,22 +12,21 @@ from numba import uint64
 
 from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs
-from sim.best_turn.cutoffs import reach
-from sim.kernels.jit import inline, kernel
+from sim.best_turn.cutoffs import reach, top_total
+from sim.kernels.jit import inline, kernel, lean_kernel
 from sim.model.classes import Classes
 from sim.model.course import terms_of
 from sim.model.hands import FRESH
 from sim.model.moves import ASK, STOP, TAKE, THROWN_ENDINGS, pack, unpack
+from sim.model.situations import Situations
 from sim.policy.playbook import Playbook
 from sim.policy.policy import Policy, Questions
-from sim.policy.situations import Situations
-from sim.policy.value_policy import top_total
 from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
-from sim.solver.branches import helped
-from sim.solver.forward import bounds
-from sim.solver.walking import NEGLIGIBLE, Bounds
+from sim.solver.turns.branches import helped
+from sim.solver.turns.forward import bounds
+from sim.solver.turns.walking import NEGLIGIBLE, Bounds
 
 _PAST_THE_WIN = 1e-10
 """A policy that gets no help is followed until it has gone on past a win this rarely at most."""
@@ -139,12 +138,22 @@ def _cells(moves: Moves, turn: int, total: int, number: Any) -> tuple[Any, Any, 
     return uint64(min(total + points, moves.top[turn])), uint64(hand), thrown, stop
 
 
-@kernel
 def values_of(classes: Classes, moves: Moves, payoffs: Payoffs) -> Floats:
-    """The worth of throwing, by [turn, total, hand, each of two channels]."""
-    bank, endings = payoffs.bank, payoffs.endings
+    """The worth of throwing, by [turn, total, hand, channel]. It takes two channels at least."""
+    channels = payoffs.bank.shape[3]
+    roll = np.zeros((*moves.occurs.shape, channels))
+    for first in range(0, channels, 2):
+        _carry_pair(classes, moves, payoffs.bank, payoffs.endings, min(first, channels - 2), roll)
+    return roll
+
+
+@lean_kernel
+def _carry_pair(
+    classes: Classes, moves: Moves, bank: Floats, endings: Floats, channel: int, roll: Floats
+) -> None:
+    """Fill in this channel of `roll` and the next, which costs little more than one."""
+    a, b = uint64(channel), uint64(channel + 1)
     turns, totals, hands = moves.occurs.shape
-    roll = np.zeros((turns, totals, hands, 2))
     for turn in range(uint64(turns)):
         top = moves.top[turn]
         for total in range(top, -1, -1):
@@ -158,21 +167,22 @@ def values_of(classes: Classes, moves: Moves, payoffs: Payoffs) -> Floats:
                     for number in range(first, end):
                         after, left, thrown, stop = _cells(moves, turn, total, number)
                         if thrown:
-                            worth = endings[turn, thrown - 1, 0], endings[turn, thrown - 1, 1]
+                            worth = endings[turn, thrown - 1, a], endings[turn, thrown - 1, b]
                         elif stop:
-                            worth = bank[turn, after, left, 0], bank[turn, after, left, 1]
+                            worth = bank[turn, after, left, a], bank[turn, after, left, b]
                         else:
-                            worth = roll[turn, after, left, 0], roll[turn, after, left, 1]
+                            worth = roll[turn, after, left, a], roll[turn, after, left, b]
                         one += classes.chance[number] * worth[0]
                         other += classes.chance[number] * worth[1]
-                    change += abs(one - roll[turn, total, hand, 0])
-                    change += abs(other - roll[turn, total, hand, 1])
-                    roll[turn, total, hand, 0], roll[turn, total, hand, 1] = one, other
+                    change += abs(one - roll[turn, total, hand, a])
+                    change += abs(other - roll[turn, total, hand, b])
+                    roll[turn, total, hand, a], roll[turn, total, hand, b] = one, other
                 if change < NEGLIGIBLE:
                     break
-        for total, hand, channel in np.ndindex(totals - top - 1, hands, 2):
-            roll[turn, top + 1 + total, hand, channel] = roll[turn, top, hand, channel]
-    return roll
+        for total in range(top + 1, totals):
+            for hand in range(hands):
+                roll[turn, total, hand, a] = roll[turn, top, hand, a]
+                roll[turn, total, hand, b] = roll[turn, top, hand, b]
 
 
 @kernel

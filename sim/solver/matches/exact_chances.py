@@ -1,11 +1,10 @@
-"""The exact win chances at a table, or the reason why there are none."""
+"""The exact win chances of bots at a table, by whichever method applies."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from sim.base.arrays import Floats
-from sim.base.errors import InputError
 from sim.base.progress import waiting
 from sim.base.threads import together
 from sim.bot.kinds import Bot, Prepared, Strategy
@@ -13,31 +12,14 @@ from sim.bot.seating import dice_to_mind, seat_rules
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
-
-_LARGE_BOARD = 5 * 10**8
-
-
-class NotExact(InputError):
-    """A table that only simulation can answer for."""
-
-    def __init__(self, reason: str, command: str) -> None:
-        super().__init__(reason, command)
-        self.reason, self.command = reason, command
-
-    def __str__(self) -> str:
-        return f"{self.reason}; use {self.command}"
+from sim.solver.exactness import Method, method_for, require_policy
 
 
 def exact_policy(bot: Bot, rules: Rules, players: int = 2, rival_kinds: Kinds = ()) -> Policy:
     """A bot's policy, made ready for every position."""
     rules = seat_rules(bot, rules, rival_kinds)
     ready = bot.ready(rules)
-    if ready.is_player:
-        raise NotExact(
-            f"{bot.label} is a player class, which may remember or use chance, so there is no "
-            "exact answer for it",
-            "tournament",
-        )
+    require_policy(bot.label, ready.is_player)
     policy = ready.policy(rules, players)
     policy.prepare(np.inf)
     return policy
@@ -87,23 +69,13 @@ def exact_chances(
 
     `any_three` allows the slow method for three players.
     """
-    from sim.solver.duel import board, match
-    from sim.solver.table import race, three_match
+    from sim.solver.matches import chain, race
 
-    rules, players = match.rules_between(*policies[:2]), len(policies)
-    steps = [score // policies[0].terms.step for score in scores or [0] * players]
-    if not race.obstacle(policies) and (players > 2 or board.states(rules) > _LARGE_BOARD):
+    steps = [score // policies[0].terms.step for score in scores or [0] * len(policies)]
+    if method_for(policies, any_three=any_three) is Method.RACE:
         with waiting("racing the bots"):
             chances = race.win_chances(policies, steps)
-        if not race.obstacle(policies):  # following a bot's turns can bring one to light
+        # Following a bot's turns can show that it looks at its rivals after all.
+        if method_for(policies, any_three=any_three) is Method.RACE:
             return chances
-    obstacle = race.obstacle(policies)
-    if players == 3 and any_three and not (obstacle := three_match.obstacle(policies)):
-        return three_match.win_chances(policies, steps)
-    if players > 2:
-        raise NotExact(
-            f"there is no exact answer for {players} players, because {obstacle}",
-            f"tournament --players {players}",
-        )
-    board.require_room(rules, "evaluating under these rules")
-    return match.win_chances(policies[0], policies[1], steps)
+    return chain.win_chances(policies, steps)

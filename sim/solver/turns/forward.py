@@ -7,13 +7,13 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, frozen
 from sim.kernels.vectors import WIDTH, new_rows
 from sim.model.classes import Classes
-from sim.model.course import NEVER, least_bank, room, useful_bank, winning_bank
+from sim.model.course import room
 from sim.model.hands import FRESH
 from sim.model.moves import ASK, TAKE
+from sim.model.situations import Situations
 from sim.policy.policy import Policy, Questions
-from sim.policy.situations import Situations
-from sim.solver.branches import ENDINGS, KEY, KnownBranches, Play
-from sim.solver.walking import (
+from sim.solver.turns.branches import ENDINGS, KEY, KnownBranches, Play
+from sim.solver.turns.walking import (
     DIFFERENCES,
     EVERYTHING,
     NEGLIGIBLE,
@@ -38,17 +38,16 @@ class Walk:
         situations: Situations,
         classes: Classes,
         most: int,
-        others: Ints | None = None,
         offered: Floats | None = None,
         known: KnownBranches | None = None,
     ) -> None:
-        """`classes` are the policy's or finer ones. Totals above `most` are banked as `most`.
+        """Set the turns up. `classes` are the policy's or finer ones, and a bank is `most` at most.
 
-        `others` are the other scores, at a table of more than two. `offered` is the chance that a
-        turn starts with each offer, by [turn, total, hand]. A series of walks shares `known`.
+        `offered` is the chance that a turn starts with each offer, by [turn, total, hand]. A series
+        of walks shares `known`.
         """
         self._policy, self._situations, self._classes = policy, situations, classes
-        self._others, self._turns, hands = others, len(situations.score), len(policy.hands.dice)
+        self._turns, hands = len(situations), len(policy.hands.dice)
         self._offered = np.zeros((self._turns, 1, hands)) if offered is None else offered
         blocks, totals = -(-self._turns // WIDTH), self._offered.shape[1]
         ring = 1 << int(classes.keeps.points.max()).bit_length()
@@ -68,12 +67,12 @@ class Walk:
 
     @property
     def endings(self) -> Floats:
-        """By [turn, packed ending]."""
+        """The chance of each ending but a bank, by [turn, packed ending]."""
         return self._by_turn(slice(self._first_ending, self._first_ending + ENDINGS))
 
     @property
     def banked(self) -> Floats:
-        """By [turn, total]."""
+        """The chance of each bank, by [turn, total]."""
         return self._by_turn(slice(self._first_ending + ENDINGS, None))
 
     def finish(self) -> "Walk":
@@ -82,10 +81,12 @@ class Walk:
         return self
 
     def decisions(self, unless: Policy | None = None) -> Iterator[Decisions]:
-        """Some at a time, each batch good until the next. Moves that the playbook of `unless` would
-        make too are left out."""
+        """The decisions on the way, in batches that are each good until the next.
+
+        Moves that the playbook of `unless` would make too are left out.
+        """
         classes, chances = self._classes, self._chances
-        limits, own = bounds(self._policy, self._situations, self._others), self._play(self._policy)
+        limits, own = bounds(self._policy, self._situations), self._play(self._policy)
         plays = own, own if unless is None or unless is self._policy else self._play(unless)
         listing = EVERYTHING if unless is None else QUESTIONS if plays[1] is own else DIFFERENCES
         yield from self._start()
@@ -103,7 +104,7 @@ class Walk:
             yield decisions
 
     def _play(self, policy: Policy) -> Play:
-        playbook, plans = policy.playbook_in(self._situations, self._others)
+        playbook, plans = policy.playbook_in(self._situations)
         own_class = frozen(policy.classes.of_throw[self._classes.example], np.uint64)
         return Play(frozen(plans), playbook.rows, playbook.moves, playbook.width, own_class)
 
@@ -126,8 +127,7 @@ class Walk:
     def _ask(self, decisions: Decisions, asked: Ints) -> None:
         turn, total = decisions.turn[asked], decisions.total[asked].astype(np.int64)
         throws = self._classes.example[decisions.number[asked]]
-        others = None if self._others is None else self._others[turn]
-        questions = Questions(self._situations.take(turn), total, throws, others)
+        questions = Questions(self._situations.take(turn), total, throws)
         if not self._is_ready:
             self._turns_asked += len(np.unique(turn))
             if self._turns_asked > self._turns:  # so solving them all, once, is now the cheaper way
@@ -145,12 +145,7 @@ def batches(turns: Ints, classes: Classes) -> Iterator[Ints]:
     return (turns[start : start + size] for start in range(0, len(turns), size))
 
 
-def bounds(policy: Policy, situations: Situations, others: Ints | None = None) -> Bounds:
-    terms, score, rival = policy.terms, situations.score, situations.rival
-    least, winning = least_bank(terms, score), np.full(len(score), NEVER)
-    if policy.assisted:
-        following = rival if others is None else others[:, 0]
-        least = useful_bank(terms, score, rival)
-        winning = winning_bank(terms, score, rival, following)
-    most = room(terms, score * terms.exact)
-    return Bounds._make(frozen(each, np.int64) for each in (least, winning, most))
+def bounds(policy: Policy, situations: Situations) -> Bounds:
+    """The totals at which the engine steps in, for each of these turns of a policy."""
+    most = room(policy.terms, situations.score * policy.terms.exact)
+    return Bounds._make(frozen(each, np.int64) for each in (*policy.bounds(situations), most))

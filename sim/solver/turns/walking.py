@@ -15,7 +15,7 @@ from sim.kernels.jit import inline, lean_kernel, part, write_as
 from sim.kernels.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
 from sim.model.classes import Classes
 from sim.model.moves import ASK
-from sim.solver.branches import (
+from sim.solver.turns.branches import (
     EVERY_MOVE,
     KEY,
     Branches,

@@ -16,13 +16,10 @@ from sim.model.classes import finest_needed
 from sim.model.course import after_turn, least_bank, room, terms_of
 from sim.model.hands import hands_of
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
-from sim.policy.situations import Situations
+from sim.model.situations import Situations
 from sim.policy.value_policy import TurnValues
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
-
-NO_WAY = 1e9
-"""Stands in for the turns that are left where the target is out of reach."""
 
 _NEGLIGIBLE = 1e-15
 _BYTES_PER_POSITION = 50
@@ -81,21 +78,6 @@ def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValue
         return (score - before >= needed) | (ending == SIX_ALIKE)
 
     return _values(rules, situations, top, worth)
-
-
-def for_fewest_turns(rules: Rules, situations: Situations, turns: Floats) -> TurnValues:
-    """Minus the mean turns that follow this one, given those by [score, farkle count].
-
-    Where those are infinite, banking is barred and any other ending is worth `-NO_WAY`.
-    """
-    terms = terms_of(rules)
-
-    def worth(ending: int, score: Any, farkles: Any) -> Any:
-        left = turns[np.minimum(score, terms.goal - 1) - terms.lowest, farkles]
-        left = left if ending == BANK else np.nan_to_num(left, posinf=NO_WAY)
-        return np.where((score >= terms.goal) | (ending == SIX_ALIKE), 0, -left)
-
-    return _values(rules, situations, finishing_total(rules, situations), worth)
 
 
 def finishing_total(rules: Rules, situations: Situations) -> Ints:

@@ -14,13 +14,14 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows, frozen
 from sim.best_turn.backward import Payoffs, roll_values, start_values
-from sim.best_turn.cutoffs import highest_score, highest_total
+from sim.best_turn.cutoffs import highest_score, highest_total, top_total
 from sim.best_turn.throw_tree import ThrowTree, tree_of
 from sim.model.classes import Detail
 from sim.model.course import may_take, terms_of, useful_bank
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
-from sim.policy.table_policy import TablePolicy, Tables
+from sim.model.situations import Situations
+from sim.policy.value_policy import TablePolicy
 from sim.rulebook.ruleset import Rules, rivals_rules
 
 _LEADS_PER_BATCH = 96
@@ -34,24 +35,21 @@ class LastTurnPolicy(TablePolicy):
         super().__init__("last turn", rules, Detail.ALL_KEEPS)
         self._slack = slack
 
-    def payoffs(self, tables: Tables) -> Payoffs:
-        own = tables.scores[:, 0] * self.terms.has_offers
-        first, which = distinct_rows(own, *self._still_to_come(tables).T)
-        cases = zip(own[first].tolist(), self._behind(tables, first), strict=True)
+    def payoffs(self, situations: Situations) -> Payoffs:
+        own, others = situations.score * self.terms.has_offers, self._still_to_come(situations)
+        first, which = distinct_rows(own, *others.T)
+        behind = (tuple(s for s in row if s < self.terms.goal) for row in others[first].tolist())
+        cases = zip(own[first].tolist(), behind, strict=True)
         holds = np.array([bank_holds(self.rules, *each, self._slack) for each in cases])
-        return _payoffs(self.rules, tables, holds[which])
+        return _payoffs(self.rules, situations, holds[which])
 
-    def _distinct(self, situations: Tables) -> tuple[Ints, Ints]:
-        return distinct_rows(*situations.situations()[:2], *self._still_to_come(situations).T)
+    def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
+        return distinct_rows(situations.score, situations.rival, *self._still_to_come(situations).T)
 
-    def _still_to_come(self, tables: Tables) -> Ints:
-        """The other scores, with the goal in place of all from the first who is there."""
-        others, goal = tables.scores[:, 1:], self.terms.goal
-        return np.where(np.maximum.accumulate(others, axis=1) < goal, others, goal)
-
-    def _behind(self, tables: Tables, which: Ints) -> list[tuple[int, ...]]:
-        rows = self._still_to_come(tables.take(which)).tolist()
-        return [tuple(score for score in row if score < self.terms.goal) for row in rows]
+    def _still_to_come(self, situations: Situations) -> Ints:
+        """The other scores, with the goal in place of those who have had their last turn."""
+        has_turn = situations.have_turns_left(self.terms)
+        return np.where(has_turn, situations.scores[:, 1:], self.terms.goal)
 
 
 @lru_cache(maxsize=20_000)
@@ -105,14 +103,14 @@ def _leads(rules: Rules) -> Ints:
 
 
 def _fails_to_pass(rules: Rules, score: int, total: Ints | int = 0) -> Floats:
-    """By [lead, hand], for a player who has this total and plays only to pass."""
-    needed = useful_bank(terms_of(rules), score, _leads(rules))
+    """The chance of failing by [lead, hand], for one who has this total and plays only to pass."""
+    needed = useful_bank(terms_of(rules), score, _leads(rules) + 1)
     return np.asarray(_fails_to_gain(rules)[np.maximum(needed - total, 0)])
 
 
 @lru_cache(maxsize=4)
 def _fails_to_gain(rules: Rules) -> Floats:
-    """By [points that are still needed, hand to throw]."""
+    """The least chance of failing, by [points that are still needed, hand to throw]."""
     top = highest_total(rules)
     bank = np.where(np.arange(top + 1) == top, 1.0, -np.inf).reshape(1, -1, 1)
     payoffs = _with_failing(Payoffs(bank, np.array([top]), _WINS[np.newaxis]))
@@ -122,26 +120,27 @@ def _fails_to_gain(rules: Rules) -> Floats:
 
 
 def _last_turns(rules: Rules, score: int, leads: Ints, holds: Floats) -> tuple[Payoffs, ThrowTree]:
-    """With others still to come, and the highest lead first, as is fastest."""
+    """The payoffs and tree of a player with others still to come. The highest lead comes first."""
     own = np.full(len(leads), score)
-    payoffs = _payoffs(rules, Tables(np.column_stack([own, own, leads])[::-1]), holds[np.newaxis])
+    turns = Situations.at(np.column_stack([own, own, leads])[::-1])
+    payoffs = _payoffs(rules, turns, holds[np.newaxis])
     # Fewer points with the same hand could pay only if a higher lead were ever less safe.
     detail = Detail.BEST_KEEPS if (np.diff(holds, axis=0) >= 0).all() else Detail.ALL_KEEPS
     return _with_failing(payoffs), tree_of(rivals_rules(rules), detail)
 
 
 def _with_failing(payoffs: Payoffs) -> Payoffs:
-    """With a second channel, for the chance that the turn comes to nothing."""
+    """The same payoffs with a second channel, for the chance that the turn comes to nothing."""
     bank, top, wins = payoffs
     return Payoffs(np.stack([bank, np.zeros_like(bank)], -1), top, np.stack([wins, 1 - wins], -1))
 
 
-def _payoffs(rules: Rules, tables: Tables, holds: Floats) -> Payoffs:
-    """`holds` is by [table, lead, hand], where one table may stand for all."""
-    terms, top, (score, lead, _, _) = terms_of(rules), tables.top_total(rules), tables.situations()
+def _payoffs(rules: Rules, turns: Situations, holds: Floats) -> Payoffs:
+    """The payoffs of last turns. `holds` is by [turn, lead, hand], where one may stand for all."""
+    terms, top, score = terms_of(rules), top_total(rules, turns), turns.score
     total = np.arange(top.max() + 1)
     place = np.clip(score[:, np.newaxis] + total - terms.goal, 0, holds.shape[1] - 1)
-    leads = total >= useful_bank(terms, score, lead)[:, np.newaxis]
+    leads = total >= turns.useful_bank(terms)[:, np.newaxis]
     worth = np.take_along_axis(holds, place[..., np.newaxis], axis=1)
     return Payoffs(
         np.where(leads[..., np.newaxis], worth, -np.inf), top, np.tile(_WINS, (len(top), 1))

@@ -19,11 +19,11 @@ from sim.model.hands import FRESH
 from sim.model.moves import ASK, DECLINE, FIRST_KEEP, POINTS_SHIFT, TAKE, pack, pack_answer, unpack
 from sim.policy.policy import Policy
 from sim.policy.value_policy import TurnValues, ValuePolicy
-from sim.solver.branches import KnownBranches
-from sim.solver.duel import match, offers
-from sim.solver.duel.board import board_of
-from sim.solver.forward import Walk, batches
-from sim.solver.walking import Decisions
+from sim.solver.board import board_of
+from sim.solver.matches.visits import visits
+from sim.solver.turns.branches import KnownBranches
+from sim.solver.turns.forward import Walk, batches
+from sim.solver.turns.walking import Decisions
 
 _ROUNDING = 1e-12
 """A smaller gap counts towards the total, but is not listed as a mistake."""
@@ -54,9 +54,9 @@ class Losses(NamedTuple):
 
 
 def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
-    """`perfect` has the policy's dice, and `rival` is perfect too."""
-    board, visits = board_of(perfect.rules), match.visits(policy, rival)
-    often, terms = visits.in_all(), policy.terms
+    """What a policy loses against `rival`, who is perfect, beside `perfect` play with its dice."""
+    board, visited_so = board_of(perfect.rules), visits(policy, rival)
+    often, terms = visited_so.in_all(), policy.terms
     classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
     by_situation, visited, tally = np.zeros(len(often)), np.flatnonzero(often), _Tally()
     # With the same farkle counts, neighbours mostly play alike, which is when a walk is fastest.
@@ -64,11 +64,11 @@ def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
     known = KnownBranches()
 
     def weighed(numbers: Ints) -> tuple[Ints, Floats, Array]:
-        situations, own, lost = board.situations.take(numbers), _Tally(), np.zeros(len(numbers))
+        situations, own, lost = board.situations(numbers), _Tally(), np.zeros(len(numbers))
         values, offered = perfect.values(situations), None
         if terms.has_offers:
-            totals = int(visits.offers.largest(numbers).max()) + 1
-            offered = offers.read(visits.offers, numbers, totals) / often[numbers, None, None]
+            totals = int(visited_so.offers.largest(numbers).max()) + 1
+            offered = visited_so.offers.read(numbers, totals) / often[numbers, None, None]
         turns = numbers, room(terms, situations.score), often[numbers], lost
         walk = Walk(policy, situations, classes, 0, offered=offered, known=known)
         for decisions in walk.decisions(perfect):
@@ -133,7 +133,7 @@ def _count(slots: Any, moves: Any, loss: float, often: float, worst: Any) -> boo
 
 @lean_kernel
 def _add(mistakes: Any, slots: Any) -> int:
-    """Returns how many of them were new."""
+    """Add mistakes to the table. Returns how many of them were new."""
     new = 0
     for each in mistakes:
         worst = each.worst, each.gap, each.situation, each.total, each.throw
@@ -157,7 +157,7 @@ def _best_move(
 
 @inline
 def _worth(values: TurnValues, turn: Any, made: int) -> float:
-    """Of a move that is packed as in `MISTAKE`."""
+    """The win chance after a move that is packed as in `MISTAKE`."""
     total, hand, stop = unpack(abs(made))
     if made < 0:  # an offer, which is declined for a fresh turn
         total, hand, stop = (total, hand, 0) if stop else (0, FRESH, 0)

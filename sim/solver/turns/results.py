@@ -9,10 +9,10 @@ from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.base.threads import in_order
 from sim.model import moves
+from sim.model.situations import Situations
 from sim.policy.policy import Policy
-from sim.policy.situations import Situations
-from sim.solver.branches import KnownBranches
-from sim.solver.forward import Walk, batches, bounds
+from sim.solver.turns.branches import KnownBranches
+from sim.solver.turns.forward import Walk, batches, bounds
 
 
 class TurnResults(NamedTuple):
@@ -27,21 +27,27 @@ class TurnResults(NamedTuple):
     """The chances of kind k banking `least_gain[k]` and more, from `first[k]` on."""
 
 
-def results_in(
-    policy: Policy, situations: Situations, most: int, others: Ints | None = None
-) -> TurnResults:
+_NONE = frozen([], np.int64)
+NO_RESULTS = TurnResults(frozen([], np.int32), frozen(np.empty((0, 0))), _NONE, _NONE, frozen([]))
+
+
+def played_alike(policy: Policy, situations: Situations) -> tuple[Ints, Ints]:
+    """The turns that a policy and the engine's help play alike, as `distinct_rows` gives them.
+
+    They are sorted so that neighbours mostly play alike too, which is when a walk is fastest.
+    """
+    table = situations.flat_columns() if policy.sees_table else []
+    return distinct_rows(*bounds(policy, situations), policy.kinds(situations)[1], *table)
+
+
+def results_in(policy: Policy, situations: Situations, most: int) -> TurnResults:
     """Follow a policy's turn from each situation. Gains above `most` count as `most`."""
-    aspects = policy.aspects
-    seen = others.T if others is not None and policy.sees_table else ()
-    # Sorted like this, neighbours mostly play alike, which is when a walk is fastest.
-    columns = *bounds(policy, situations, others), policy.kinds(situations)[1], *seen
-    examples, kind = distinct_rows(*columns)
+    aspects, (examples, kind) = policy.aspects, played_alike(policy, situations)
     require_memory(10 * len(examples) * most, f"following {policy.name}")
     known = KnownBranches()
 
     def followed(batch: Ints) -> tuple[Floats, Ints, Ints, Floats]:
-        around = None if others is None else others[batch]
-        walk = Walk(policy, situations.take(batch), policy.classes, most, around, known=known)
+        walk = Walk(policy, situations.take(batch), policy.classes, most, known=known)
         walk.finish()
         happens = (banked := walk.banked) > 0
         inside = np.maximum.accumulate(happens, axis=1)
@@ -58,7 +64,8 @@ def results_in(
             parts.append(part)
             advance(len(part[0]))
     if policy.aspects != aspects:  # it turned out to tell more situations apart
-        return results_in(policy, situations, most, others)
+        return results_in(policy, situations, most)
     endings, least, lengths = map(np.concatenate, zip(*parts, strict=True))
     first = np.cumsum(np.append(0, lengths))
+    kind = kind.astype(np.int32)
     return TurnResults._make(map(frozen, (kind, endings, least, first, banked[:size])))

@@ -1,1 +1,0 @@
-"""Exact methods for the game of two."""

@@ -1,0 +1,1 @@
+"""Perfect play: the sweep that finds it on any board, and the policies that follow from it."""
