@@ -38,11 +38,13 @@ def replay(
     table = parse.whole(table, "table", 1, len(tables)) - 1
     game = parse.whole(game, "game", 1, setup.games) - 1
     setup.mention_old_dice()
-    # Format 1 has no checks by block, so only the counts of the whole run tell its bots again.
-    blocks = tally.checks.shape[1]
-    needed = tables[table].tolist() if blocks else range(len(setup.bots))
-    found, doubted = _BotsAtHand(setup, bots).find(needed)
-    games_again = setup.games // blocks if blocks else setup.games * len(tables)
+    at_hand = _BotsAtHand(setup, bots)
+    found, doubted = at_hand.find(tables[table].tolist())
+    # About how many games a bot has to play, to show that it is as it was.
+    games_again = setup.games // max(1, tally.checks.shape[1])
+    if doubted and not tally.checks.size:  # in format 1, only the whole run's counts tell the bots
+        found, doubted = at_hand.find(range(len(setup.bots)))
+        games_again = games_again * tables.size // len(setup.bots)
     with cache.bypassed(no_cache):
         field = Field(found, dict.fromkeys(found, games_again), setup.conditions(len(tables)))
         same_games.check_game(field, tally, table, game, doubted)

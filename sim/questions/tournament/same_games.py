@@ -62,8 +62,13 @@ def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[
     """Check that one game is unchanged, by playing as few games again as will show it."""
     if tally.checks.size:
         _check_blocks(field, tally, [(table, game)], lambda _: field.games, doubted)
-    else:
+    elif doubted:
         _check_all(field, tally, field.one_round, field.one_round.stop, doubted, None)
+    else:  # a run of format 1 that was resumed has new fingerprints, but still no checks
+        span = range(table * field.games, (table + 1) * field.games)
+        counts = field.play(field.one_round, span, tally.tables[[table]], False)
+        if (counts.places["seat_wins"].sum(axis=2) != tally.wins[table]).any():
+            raise changed(_suspects(field, tally.tables[table].tolist()))
 
 
 def check_run(
