@@ -5,12 +5,16 @@ import subprocess
 import sys
 import textwrap
 from threading import Timer
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from sim.base.progress import Display
 from sim.cli.main import main
+from sim.policy.functions.asking import tabulate
+from sim.storage.saved_tournament import Checkpoint
+from sim.usercode.fingerprint import cache_key
 
 os.environ |= {"MPLBACKEND": "agg", "DICE10000_PROGRESS": "0"}
 settings.register_profile(
@@ -34,6 +38,32 @@ def own_cache(tmp_path_factory):
     os.environ["DICE10000_GAMES"] = str(base / "games")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def tables_asked_once():
+    """Ask the same function about the same rules only once in a process.
+
+    Hundreds of tests prepare the same few bots. A function that a test module defines is always
+    asked, since a test may be watching its calls, and so is one that may depend on more than its
+    digest shows.
+    """
+    remembered = {}
+
+    def tabulate_once(function, most_calls):
+        call, viewer = function._call, function.viewer
+        is_a_tests_own = "test_" in getattr(call.func, "__module__", "test_")
+        if function.compiled or is_a_tests_own or not (digest := cache_key(call)):
+            return tabulate(function, most_calls)
+        asked = viewer.rules, viewer.players, viewer.subject, frozenset(function.read), most_calls
+        if (digest, asked) not in remembered:
+            remembered[digest, asked] = tabulate(function, most_calls), set(function.read)
+        tables, read = remembered[digest, asked]
+        function.read |= read
+        return tables
+
+    with patch("sim.policy.functions.function_policy.tabulate", tabulate_once):
+        yield
+
+
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     """Write a file in a fresh working folder, and return its name."""
@@ -51,6 +81,21 @@ def write(tmp_path, monkeypatch):
 def unrendered(monkeypatch):
     """For tests that look at no picture: a report's plots are made, but not turned into pixels."""
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """For tests that save the same kind of run again and again: its plots are not even made."""
+    monkeypatch.setattr("sim.pages.report._drawn", lambda plot: ("title", b"picture"))
+
+
+@pytest.fixture
+def saving_every_span(monkeypatch):
+    """Have a tournament save its progress after every span, however little time has passed."""
+    save = Checkpoint.save
+    monkeypatch.setattr(
+        Checkpoint, "save", lambda self, done, now=False: save(self, done, now=True)
+    )
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def refusals(monkeypatch):
     return left
 
 
-def test_a_run_outlasts_a_scanner_that_holds_its_files(tmp_path, refusals, unrendered):
+def test_a_run_outlasts_a_scanner_that_holds_its_files(tmp_path, refusals, undrawn):
     refusals += [PermissionError(errno.EACCES, "Access is denied")] * 5
     bots = ["threshold:300", "threshold:500"]
     result = sim.tournament(bots, games=10, rules=sim.Rules(target=500), out=tmp_path)
@@ -58,7 +58,7 @@ def test_a_run_outlasts_a_scanner_that_holds_its_files(tmp_path, refusals, unren
 
 
 def test_a_run_outlasts_a_save_of_its_progress_that_is_refused_for_good(
-    tmp_path, refusals, unrendered, caplog
+    tmp_path, refusals, undrawn, caplog
 ):
     refusals += [PermissionError(errno.EACCES, "Access is denied")] * 11
     bots = ["threshold:300", "threshold:500"]

@@ -14,7 +14,7 @@ RECORD = json.loads((FIXTURES / "record.json").read_bytes())
 
 
 @pytest.fixture(autouse=True)
-def among_the_stored_files(tmp_path, monkeypatch):
+def among_the_stored_files(tmp_path, monkeypatch, undrawn):
     monkeypatch.chdir(shutil.copytree(FIXTURES, tmp_path / "stored"))
 
 
@@ -76,21 +76,25 @@ def test_a_seeded_program_gives_what_it_gave(name):
     check_holds(as_json(programs.PROGRAMS[name]()), RECORD["programs"][name])
 
 
-def check_replays(run, every, bots=()):
-    rows = sim.report(run).game_rows
-    for row in rows.iloc[::every].itertuples():
-        replay = sim.replay(run, table=row.table, game=row.game, bots=bots)
-        assert (replay.winner, replay.turns) == (row.winner, row.turns)
-        assert replay.game.scores[:2] == (row.score_1, row.score_2)
-    return set(rows.iloc[::every].filter(like="bot_").to_numpy().ravel())
+def check_replays(run, bots=()):
+    """Replay games of a run until every bot has played, and return the bots' names."""
+    rows, seen = sim.report(run).game_rows.sample(frac=1, random_state=1), set()
+    seated = rows.filter(like="bot_").astype(str)
+    while (unseen := (~seated.isin(seen)).sum(axis=1)).any():
+        row = rows.loc[unseen.idxmax()]
+        replay = sim.replay(run, table=row["table"], game=row["game"], bots=bots)
+        assert (replay.winner, replay.turns) == (row["winner"], row["turns"])
+        assert replay.game.scores[:2] == (row["score_1"], row["score_2"])
+        seen.update(replay.players)
+    return seen
 
 
 def test_a_stored_run_replays_with_every_kind_of_bot():
-    assert check_replays("finished", 59) == set(sim.report("finished").standings["bot"])
+    assert check_replays("finished") == set(sim.report("finished").standings["bot"])
 
 
 def test_a_stored_run_replays_with_bots_made_in_python():
-    assert len(check_replays("made-in-python", 12, programs.bots_made_in_python())) == 8
+    assert len(check_replays("made-in-python", programs.bots_made_in_python())) == 8
 
 
 def test_a_stored_run_gives_no_command_for_bots_made_in_python():

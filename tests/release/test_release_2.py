@@ -26,7 +26,7 @@ RUNS = programs_2.FINISHED | programs_2.UNFINISHED
 
 
 @pytest.fixture(autouse=True)
-def among_the_stored_files(tmp_path, monkeypatch, unrendered):
+def among_the_stored_files(tmp_path, monkeypatch, undrawn):
     monkeypatch.chdir(shutil.copytree(FIXTURES, tmp_path / "stored"))
 
 
@@ -51,7 +51,7 @@ def test_a_command_prints_what_it_printed(command):
 @pytest.mark.parametrize("run", programs_2.FINISHED)
 def test_a_stored_run_reports_and_replays_with_every_bot(run):
     check_is_the_run(programs.json_of(f"report {run}"), run)
-    assert check_replays(run, 7) == set(sim.report(run).standings["bot"])
+    assert check_replays(run) == set(sim.report(run).standings["bot"])
 
 
 @pytest.mark.parametrize("run", RUNS)
@@ -70,7 +70,7 @@ def test_a_new_run_has_the_corrections_and_an_old_one_says_that_it_has_not(run, 
     assert programs.json_of(f"{RUNS[run]} --out {run} --resume") == new
     assert new["turn_stats"] != old["turn_stats"]
     assert "since this run began" not in caplog.text
-    assert check_replays(run, 7)
+    assert check_replays(run)
 
 
 def test_a_new_run_without_a_final_round_is_not_taken_for_an_old_one(cli):

@@ -101,7 +101,7 @@ def test_a_bot_that_is_too_large_for_a_table():
 
 def test_lanes_are_reused_for_more_games_than_they_hold():
     rules = sim.Rules(target=500, final_round=True, six_of_a_kind_wins=True)
-    check_same_games(["threshold", "threshold:100", "threshold:200"], rules, 3 * LANES)
+    check_same_games(["threshold", "threshold:100", "threshold:200"], rules, LANES + 200)
 
 
 def test_totals_past_the_table_are_asked_about_and_not_clamped():

@@ -30,10 +30,7 @@ RUNS = {
 }
 PART, HEX = layout.part_name(0), "0123456789abcdef" * 2
 
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr(report, "_drawn", lambda plot: ("title", b"picture"))
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 def files(out):

@@ -14,7 +14,7 @@ def saved(tmp_path):
     return Path(shutil.copytree(FIXTURE.parent, tmp_path / "fixtures")) / FIXTURE.name
 
 
-def test_the_first_format_still_opens_whole(saved):
+def test_the_first_format_still_opens_whole(saved, unrendered):
     result = sim.report(saved)
     assert result.standings[["bot", "wins"]].to_numpy().tolist() == [
         ["threshold:300", 23],

@@ -6,7 +6,7 @@ from tests.examples import SHORT, chaser
 BOT = "import sim\n@sim.strategy\ndef mine(turn):\n    return turn.total >= 350\n"
 
 
-@pytest.mark.usefixtures("unrendered")
+@pytest.mark.usefixtures("undrawn")
 def test_replays_have_the_winners_that_were_counted(tmp_path):
     bots = [chaser, "random", "optimal", "threshold"]
     options = {"games": 6, "players": 3, "rules": SHORT, "seed": 2, "keep_games": True}
@@ -18,7 +18,7 @@ def test_replays_have_the_winners_that_were_counted(tmp_path):
         sim.replay(tmp_path, table=5)
 
 
-@pytest.mark.usefixtures("unrendered")
+@pytest.mark.usefixtures("undrawn")
 def test_replay_needs_the_same_bots_and_report_needs_none(write, tmp_path, monkeypatch):
     sim.tournament([write("mine.py", BOT), "threshold"], games=10, rules=SHORT, out="run")
     monkeypatch.chdir("run")

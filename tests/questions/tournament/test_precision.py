@@ -14,7 +14,7 @@ from tests.frames import assert_same_rows
 BOTS = "threshold:100..500..100"
 TABLES = {"players": 4, "tables": 7, "rules": SHORT, "seed": 1, "keep_games": True}
 
-pytestmark = pytest.mark.usefixtures("unrendered")
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 def widest(result):

@@ -23,7 +23,7 @@ BOTS = ["threshold", "catch-up", "mine.py"]
 OPTIONS = {"games": 30_001, "rules": SHORT, "seed": 1, "jobs": 1}
 RELEASE = Path(__file__).parents[2] / "fixtures" / "release-1"
 
-pytestmark = pytest.mark.usefixtures("unrendered")
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 @pytest.fixture

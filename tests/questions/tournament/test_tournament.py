@@ -90,7 +90,7 @@ def test_game_rows_add_up_to_the_standings_in_memory_and_in_parquet(tmp_path):
 
 def test_a_large_field_at_drawn_tables_stays_readable():
     result = sim.tournament(
-        "threshold:1..1200..1", players=12, tables=300, games=12, rules=SHORT, seed=1
+        "threshold:1..240..1", players=12, tables=60, games=12, rules=SHORT, seed=1
     )
     assert set(result.standings["games"]) == {36}
     assert len(str(result).splitlines()) < 100

@@ -15,32 +15,53 @@ from tests.examples import SHORT
 from tests.frames import assert_same_rows
 
 BOT = "import sim\n@sim.strategy\ndef mine(turn):\n    return turn.total >= 350\n"
+SLOW = """
+    import os, time
+
+    class Slow:
+        def move(self, game, rng):
+            time.sleep(float(os.environ.get("PAUSE", 0)))
+            return game.legal_moves()[-1]
+"""
 OPTIONS = {"games": 60_000, "rules": SHORT, "seed": 1, "keep_games": True}
 
-pytestmark = pytest.mark.usefixtures("unrendered")
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_stopped_run_resumes_to_the_unbroken_result(start, cli, tmp_path, sent, code):
-    words = ["tournament", "threshold:200..400..100", "--games", "3M", "--json"]
-    run = start(*words, "--jobs", 1, "--out", tmp_path)
-    while not (
-        (tmp_path / "progress.npz").exists() and saved_tournament.Checkpoint.load(tmp_path)[2]
-    ):
+def stop(run, out, sent):
+    """Send a signal once a run has saved some games, and return its exit code."""
+    while not ((out / "progress.npz").exists() and saved_tournament.Checkpoint.load(out)[2]):
         assert run.poll() is None
         time.sleep(0.02)
     run.send_signal(sent)
     assert "Traceback" not in run.communicate()[1]
-    assert run.returncode == code
-    assert "--resume" in cli("report", tmp_path).stderr
-    assert "--resume" in cli(*words, "--out", tmp_path).stderr
-    resumed = json.loads(cli(*words, "--out", tmp_path, "--resume").stdout)
+    return run.returncode
+
+
+def test_ctrl_c_stops_the_engine_with_whole_counts(start, tmp_path):
+    bots = ["threshold:200", "threshold:300"]
+    run = start("tournament", *bots, "--games", "1e11", "--jobs", 1, "--out", tmp_path)
+    assert stop(run, tmp_path, signal.SIGINT) == 130
+    setup, tally, done = saved_tournament.Checkpoint.load(tmp_path)
+    unbroken = sim.tournament(bots, games=done, seed=setup.seed).standings.set_index("bot")
+    assert list(tally.wins[0]) == list(unbroken["wins"][bots])
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_resumes_to_the_unbroken_result(start, cli, write, tmp_path, sent, code):
+    bots, out = ["threshold:200..300..100", write("slow.py", SLOW)], tmp_path / "run"
+    words = ["tournament", *bots, "--games", 100, "--set", "target=1500", "--json"]
+    run = start(*words, "--jobs", 1, "--out", out, env={"PAUSE": "0.05"})
+    assert stop(run, out, sent) == code
+    assert "--resume" in cli("report", out).stderr
+    assert "--resume" in cli(*words, "--out", out).stderr
+    resumed = json.loads(cli(*words, "--out", out, "--resume").stdout)
     assert resumed == json.loads(cli(*words, "--seed", resumed["seed"]).stdout)
-    assert resumed == json.loads(cli(*words, "--out", tmp_path, "--resume").stdout)
+    assert resumed == json.loads(cli(*words, "--out", out, "--resume").stdout)
 
 
 @pytest.fixture
-def broken_off(write, monkeypatch):
+def broken_off(write, monkeypatch, saving_every_span):
     """A run in "run" whose disk filled up, with a part written after its last checkpoint."""
     bots, real, writes = (
         [write("mine.py", BOT), "threshold"],
@@ -55,12 +76,6 @@ def broken_off(write, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(sim.RunError, match=r"No space.*--resume"):
         patch.setattr(saved_tournament, "write_arrays", filling)
-        patch.setattr(
-            saved_tournament.Checkpoint,
-            "_due",
-            property(lambda _: 0, lambda *_: None),
-            raising=False,
-        )
         sim.tournament(bots, out="run", jobs=2, **OPTIONS)
     return bots
 

@@ -167,9 +167,7 @@ def test_120_bots_outlive_the_only_worker_that_holds_them(cluster, watcher, work
         worker()
 
     watcher.midway = replace_it
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runner, "_SEATS_PER_SPAN", 400_000)
-        assert play(cluster, bots, games=2) == play(None, bots, games=2)
+    assert play(cluster, bots, games=2, tables=120) == play(None, bots, games=2, tables=120)
     assert first.poll() is not None
 
 
@@ -188,7 +186,7 @@ def test_workers_that_die_for_good_end_the_run(cluster, worker, monkeypatch):
         play(cluster, crashing(), games=2)
 
 
-@pytest.mark.usefixtures("unrendered")
+@pytest.mark.usefixtures("undrawn")
 def test_a_run_whose_workers_never_come_ends_and_resumes(cluster, monkeypatch, tmp_path, caplog):
     with monkeypatch.context() as patch:
         patch.setattr("sim.simulator.dispatch.cluster._SECONDS_FOR_A_FIRST_WORKER", 0)
@@ -239,12 +237,10 @@ def test_a_worker_without_the_package_is_named(cluster, worker):
         ("model/rolls.py", "EDITED = True", "has other code"),
     ],
 )
-@pytest.mark.usefixtures("unrendered")
+@pytest.mark.usefixtures("undrawn")
 def test_another_version_that_joins_later_ends_a_run_that_resumes(
-    cluster, watcher, worker, tmp_path, monkeypatch, file, line, message
+    cluster, watcher, worker, tmp_path, saving_every_span, file, line, message
 ):
-    monkeypatch.setattr("sim.storage.saved_tournament._SECONDS_BETWEEN", 0)
-    monkeypatch.setattr("sim.storage.saved_tournament._MOST_TIME_SHARE", 1e9)
     copy = shutil.copytree(PACKAGE, tmp_path / "other/sim", ignore=lambda *_: ["__pycache__"])
     (copy / file).write_text((copy / file).read_text(encoding="utf-8") + line, encoding="utf-8")
 
@@ -260,7 +256,7 @@ def test_another_version_that_joins_later_ends_a_run_that_resumes(
     assert play(games=1_000_000, out=tmp_path / "run", resume=True) == play(games=1_000_000)
 
 
-@pytest.mark.usefixtures("unrendered")
+@pytest.mark.usefixtures("undrawn")
 def test_a_scheduler_that_is_killed_ends_a_run_that_resumes(worker, tmp_path, monkeypatch, caplog):
     about, save = tmp_path / "scheduler.json", Checkpoint.save
     command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--scheduler-file", about]
