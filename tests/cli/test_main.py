@@ -120,6 +120,7 @@ def test_people_are_parted_by_commas_or_spaces(words):
 
 def test_a_comparison_notes_only_a_key_that_does_nothing_in_any_rule_set(cli, caplog):
     words = "compare", "--set", "target=500", "straight=900", "--games", 100, "--no-skill"
+    words += "--bot", "threshold"
     assert cli(*words, "--vary", "dice=5,6").returncode == 0
     assert "no effect" not in caplog.text
     assert cli(*words, "--vary", "dice=4,5").returncode == 0

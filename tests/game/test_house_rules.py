@@ -4,7 +4,7 @@ import pytest
 
 from sim import IllegalMove, Move
 from tests.examples import few_dice
-from tests.game.test_state import FARKLE, played
+from tests.game.test_game import FARKLE, played
 from tests.rulebook.test_keeps import DOUBLED
 
 

@@ -7,7 +7,7 @@ from sim import BotError, Game, IllegalMove, Move, Rules
 from sim.bot.kinds import as_bot
 from sim.simulator import stepwise
 from tests.examples import scripted
-from tests.game.test_state import FARKLE
+from tests.game.test_game import FARKLE
 from tests.rulebook.test_keeps import DOUBLED
 
 TAKE = "take"

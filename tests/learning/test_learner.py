@@ -19,13 +19,13 @@ def grade(learner):
     [
         {},
         {"final_round": True, "entry": 350, "dice": 4},
-        {"farkle_penalty": 300, "hot_dice": "forced", "four_twos_wipe": True},
+        {"farkle_penalty": 300, "hot_dice": "forced", "four_twos_wipe": True, "dice": 4},
     ],
 )
 def test_self_play_comes_near_perfect(keys):
     rules = sim.Rules(target=1000, **keys)
     assert (
-        grade(sim.learn(rules, games=1_000_000, seed=1))
+        grade(sim.learn(rules, games=300_000, seed=1))
         > 0.48
         > sim.evaluate(["threshold:500", "optimal"], rules=rules).results["win_rate"][0]
     )

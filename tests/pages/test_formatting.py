@@ -59,6 +59,7 @@ def test_equal_rules_keep_their_own_names(family, write):
         assert f"A card for {name} rules" in str(solution.card)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_saved_run_keeps_the_name_and_repeats_without_the_file(cli, family):
     rules = sim.Rules.load(sim.Rules.load(family, entry=100), target=1000)
     first = sim.tournament("threshold:200..300..100", games=20, rules=rules, seed=1, out="run")

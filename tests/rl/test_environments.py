@@ -9,6 +9,8 @@ from pettingzoo.test import api_test, seed_test
 
 import sim
 import sim.rl
+from sim.bot.kinds import PolicyBot
+from sim.rl.table import seated
 from sim.simulator.engine.memory import LANES
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT, chaser, rule_sets
@@ -60,7 +62,8 @@ def check_vector_against_single(size, watched, steps, start=None, **options):
 
 @settings(max_examples=15)
 @given(rule_sets(), st.lists(st.sampled_from([chaser, "expected-value"]), min_size=1, max_size=3))
-def test_the_vector_environment_agrees_with_the_single_one(rules, opponents):
+def test_the_vector_environment_agrees_with_the_single_one(rules, bots):
+    opponents = [PolicyBot.of(each.name, "", each) for each in seated(bots, rules)]  # ready once
     check_vector_against_single(2, [0, 1], 60, rules=rules, opponents=opponents, max_turns=12)
 
 
@@ -155,6 +158,11 @@ def test_games_that_end_before_the_first_move_count_as_in_a_tournament(scores):
     check_vector_against_single(8, list(range(8)), 40, start, rules=rules, opponents=opponents)
 
 
+def last_action(seen, masks):
+    """Keeps the most dice, and banks wherever it may."""
+    return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+
+
 @pytest.mark.parametrize("scores", [[0, 0], [0, 300]])
 def test_the_mean_reward_is_what_evaluate_gives(scores):
     rules, size = sim.Rules(target=500), 20_000
@@ -165,10 +173,10 @@ def test_the_mean_reward_is_what_evaluate_gives(scores):
         seen, info = games.reset(seed=seed, options={"scores": scores})
         going = np.ones(size, bool)
         while going.any():
-            seen, reward, over, _, info = games.step(some_action(seen, info["action_mask"]))
+            seen, reward, over, _, info = games.step(last_action(seen, info["action_mask"]))
             rewards += reward * going / 2
             going &= ~over
-    exact = sim.evaluate([sim.action_bot(some_action), "threshold"], rules=rules, scores=scores)
+    exact = sim.evaluate([sim.action_bot(last_action), "threshold"], rules=rules, scores=scores)
     assert (rewards.mean() + 1) / 2 == pytest.approx(exact.results["win_rate"][0], abs=0.008)
 
 

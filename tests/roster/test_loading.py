@@ -26,6 +26,17 @@ def helper(total):
     return f"def limit(turn):\n    return {total} + 0 * turn.score * turn.rival\n"
 
 
+def first_wins(*bots):
+    return sim.evaluate(bots, rules=SHORT).results["win_rate"][0]
+
+
+@pytest.fixture(scope="module")
+def low_against_high():
+    rate = first_wins("threshold:300", "threshold:1000")
+    assert abs(rate - 0.5) > 0.01
+    return rate
+
+
 def test_each_bot_has_its_own_helpers_as_they_are_now(write, caplog):
     def rate(*bots):
         return sim.tournament(bots, games=2000, seed=1).standings["wins"].tolist()
@@ -75,7 +86,9 @@ def test_a_program_that_a_bot_starts_cannot_spoil_the_json(write, start):
         "return turn.total >= importlib.import_module('help' + 'ers').LIMIT",
     ],
 )
-def test_a_bot_gets_its_own_neighbours_however_it_imports_them(write, monkeypatch, body):
+def test_a_bot_gets_its_own_neighbours_however_it_imports_them(
+    write, monkeypatch, low_against_high, body
+):
     imports = "import importlib, sim" + ", helpers" * ("import" not in body)
     for folder, limit in [(".", 300), ("old", 1000)]:
         write(f"{folder}/mybots.py", f"{imports}\n@sim.strategy\ndef mine(turn):\n    {body}\n")
@@ -83,8 +96,7 @@ def test_a_bot_gets_its_own_neighbours_however_it_imports_them(write, monkeypatc
         write(f"{folder}/lib/value.py", f"LIMIT = {limit}")
         write(f"{folder}/lib/config.py", "def limit():\n from .value import LIMIT\n return LIMIT")
     monkeypatch.syspath_prepend(Path.cwd())
-    rates = sim.evaluate(["mybots.py", "old/mybots.py"]).results["win_rate"]
-    assert rates[0] == pytest.approx(0.712038, abs=1e-6)
+    assert first_wins("mybots.py", "old/mybots.py") == pytest.approx(low_against_high, abs=1e-12)
     assert not {"helpers", "lib", "lib.config"} & sys.modules.keys()
 
 
@@ -101,14 +113,16 @@ def test_a_bot_gets_its_own_neighbours_however_it_imports_them(write, monkeypatc
         ("from importlib import import_module as f\nALL = [f]", "[found] = map(*ALL, ['helpers'])"),
     ],
 )
-def test_an_importing_function_finds_the_neighbours_under_any_name(write, monkeypatch, top, body):
+def test_an_importing_function_finds_the_neighbours_under_any_name(
+    write, monkeypatch, low_against_high, top, body
+):
     bot = f"@sim.strategy\ndef mine(turn):\n {body}\n return turn.total >= found.LIMIT"
     for folder, limit in [(".", 300), ("old", 1000)]:
         write(f"{folder}/mybots.py", f"import sim\n{top}\n{bot}")
         write(f"{folder}/helpers.py", f"LIMIT = {limit}")
     monkeypatch.syspath_prepend(Path.cwd())
     bots = Resolver().bots(["mybots.py", "old/mybots.py"])
-    assert sim.evaluate(bots).results["win_rate"][0] == pytest.approx(0.712038, abs=1e-6)
+    assert first_wins(*bots) == pytest.approx(low_against_high, abs=1e-12)
     sent = pickle.loads(parcel.pack(bots, bots))
     assert [bot(sim.Turn(total=500)) for bot in sent] == [True, False]
     assert "helpers" not in sys.modules

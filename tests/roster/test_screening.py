@@ -15,7 +15,6 @@ GOOD = "import sim\n@sim.strategy\ndef my_bot(turn):\n    return turn.total >= 3
 BAD = {
     "syntax": ("def my_bot(turn:\n", "SyntaxError"),
     "imports": ("import no_such_module\n", "ModuleNotFoundError"),
-    "spins": (GOOD.replace("return turn.total >= 350", "while True: pass"), "time limit"),
     "asks": (GOOD.replace("350", "int(input())"), "asked for input"),
     "exits": ("import sys\nsys.exit(0)\n", "tried to exit"),
     "dies": (GOOD.replace("350", "__import__('os')._exit(3)"), "code 3"),
@@ -35,8 +34,6 @@ def test_every_failure_is_listed_and_the_rest_play(write, cli):
         "tournament",
         "class",
         "--keep-going",
-        "--time-limit",
-        15,
         "--games",
         100,
         "--set",
@@ -52,8 +49,19 @@ def test_every_failure_is_listed_and_the_rest_play(write, cli):
     assert len(reasons) == len(BAD)
     for name, (_, reason) in BAD.items():
         assert reason in reasons[f"class/{name}"]
-    assert "in play on 0 against 0, keeping" in reasons["class/spins"]
     assert "hello" in run.stderr
+
+
+def test_a_bot_that_never_answers_is_stopped_and_its_position_is_named(write):
+    write("class/spins.py", GOOD.replace("return turn.total >= 350", "while True: pass"))
+    bots, options = ["class", "threshold", "casual"], {"games": 2, "rules": SHORT}
+    for seconds in 3, 10, 30:  # on a busy machine, the time can run out before it is asked
+        result = sim.tournament(bots, keep_going=True, time_limit=seconds, **options)
+        (failure,) = result.left_out
+        if "in play on" in failure.reason:
+            break
+    assert f"time limit of {seconds} s in play on 0 against 0, keeping" in failure.reason
+    assert len(result.standings) == 2
 
 
 def test_bots_lists_both_kinds_and_a_tournament_asks_for_keep_going(write, cli):

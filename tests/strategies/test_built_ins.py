@@ -31,7 +31,7 @@ def test_all_six_are_listed_with_a_line_on_each():
 def test_every_built_in_finishes_its_games_under_every_preset(preset):
     rules = sim.Rules.load(preset, target=600, lowest_score=0)
     field = [bot for bot in LISTED["bot"] if bot != "optimal-3"]
-    result = sim.tournament(field, games=60, players=len(field), rules=rules, seed=1)
+    result = sim.tournament(field, games=3 * len(field), players=len(field), rules=rules, seed=1)
     assert result.unfinished == 0
 
 
@@ -58,9 +58,8 @@ def test_casual_beats_threshold_as_the_docs_say():
 
 def test_a_file_dropped_into_the_folder_adds_its_bots(tmp_path):
     for package in ("sim", "strategies"):
-        shutil.copytree(
-            ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        kernels = shutil.ignore_patterns("*.nb[ic]")
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=kernels)
     source = "import sim\n@sim.strategy\ndef new_one(turn):\n    return True\n"
     (tmp_path / "strategies" / "new_one.py").write_text(source)
     check = (

@@ -18,6 +18,8 @@ from tests.examples import SHORT, chaser, close_to, few_dice
 
 TINY = {"target": 1000}
 QUICKLY = {"games": 2000, "no_skill": True, "seed": 1, "jobs": 1}
+SIMPLE = {"bot": "threshold"}
+"""The default bot reads its whole throw, and so takes a while to prepare for each rule set."""
 
 
 def holds(row, figure, truth):
@@ -116,9 +118,9 @@ def test_the_exact_wait_follows_the_farkle_count_as_real_games_do():
     ("bot", "keys", "is_exact"),
     [
         (chaser, {}, False),
-        (casual, {"piggyback": True}, False),
-        (casual, {"piggyback": True, "entry": 350}, True),
-        (casual, {"final_round": True}, True),
+        (threshold, {"piggyback": True}, False),
+        (threshold, {"piggyback": True, "entry": 350}, True),
+        (threshold, {"final_round": True}, True),
     ],
 )
 def test_the_wait_is_played_where_the_others_make_a_difference(bot, keys, is_exact):
@@ -138,14 +140,14 @@ def test_a_player_class_gives_the_figures_of_the_bot_that_it_copies():
 
 
 def test_a_seed_fixes_a_row_whatever_the_jobs_and_the_company():
-    how = {"set": TINY, "players": 3, "games": 30_001, "seed": 5}
+    how = {"set": TINY, "players": 3, "games": 30_001, "seed": 5} | SIMPLE
     one = sim.compare(vary="entry=0,500", jobs=1, **how).rows
     other = sim.compare(vary="entry=500,350,0", jobs=2, **how).rows
     pd.testing.assert_frame_equal(one, other.iloc[[2, 0]].reset_index(drop=True))
 
 
 def test_keys_that_change_nothing_are_not_said_to_differ():
-    result = sim.compare(vary="lowest_score=-400..0..50", set=TINY, **QUICKLY)
+    result = sim.compare(vary="lowest_score=-400..0..50", set=TINY, **QUICKLY | SIMPLE)
     assert result.rows["turns"].nunique() > 5
     assert not result.differences["differs"].any()
     assert "and 6 others show no difference" in finding(result)
@@ -192,7 +194,8 @@ def test_equal_rule_sets_are_the_same_game():
 
 def test_unfinished_games_leave_only_a_lower_bound(cli):
     words = shlex.split(
-        "compare --vary target=500,5000 --max-turns 20 --games 500 --no-skill --seed 1"
+        "compare --vary target=500,5000 --max-turns 20 --games 500 --no-skill --seed 1 "
+        "--bot threshold"
     )
     short, long = json.loads(cli(*words, "--json").stdout)["rows"]
     assert short["unfinished"] == 0 < long["unfinished"] < 1
@@ -206,7 +209,7 @@ def test_unfinished_games_leave_only_a_lower_bound(cli):
 def test_slow_tables_play_fewer_games_by_default(monkeypatch, caplog):
     monkeypatch.setattr(rules_in_play, "_LAST_TURNS", 600)
     monkeypatch.setattr(rules_in_play, "_TURNS", 50_000)
-    rows = sim.compare(vary="final_round", set={"target": 500}, players=3, seed=1).rows
+    rows = sim.compare(vary="final_round", set={"target": 500}, players=3, seed=1, **SIMPLE).rows
     assert rows["skill_games"][1] == 200 < rows["games"][1] <= rows["skill_games"][0] <= 30_000
     margins = rows["skill_high"] - rows["skill_low"]
     assert margins[1] > 5 * margins[0]
@@ -215,7 +218,7 @@ def test_slow_tables_play_fewer_games_by_default(monkeypatch, caplog):
 
 def test_a_slow_solve_is_announced(monkeypatch, caplog):
     monkeypatch.setattr(rules_in_play, "solves_quickly", lambda rules: rules.entry == 0)
-    sim.compare(SHORT, vary="entry=0,500", games=100)
+    sim.compare(SHORT, vary="entry=0,500", games=100, **SIMPLE)
     assert re.findall(r"(\S+): skill needs these rules solved", caplog.text) == ["entry=500"]
 
 
@@ -254,7 +257,7 @@ def test_set_and_vary_change_every_rule_set_at_once():
 
 
 def test_a_clash_in_a_cross_product_is_left_out():
-    result = sim.compare(vary=["final_round", "exact_target"], set=TINY, **QUICKLY)
+    result = sim.compare(vary=["final_round", "exact_target"], set=TINY, **QUICKLY | SIMPLE)
     assert len(result.rows) == 3
     assert list(result.left_out) == ["final_round=true exact_target=true"]
     assert "cannot go with final_round" in repr(result)
@@ -287,12 +290,14 @@ def test_bad_input_is_refused(cli, words, message):
     assert re.search(message, run.stderr)
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_report_keeps_names_as_text_and_its_command_repeats_it(cli, write, tmp_path):
     files = [
         write("=$a_$<b>.toml", "target = 1000"),
         write("ours.py", "import sim\nrules = sim.Rules(target=1000, may_bank=lambda t, d: d < 3)"),
     ]
     words = ["compare", *files, "--vary", "entry=5, 500", "--set", "dice=5", "--games", 200]
+    words += ["--bot", "threshold"]
     assert cli(*words, "--out", "run").returncode == 0
     saved = json.loads((tmp_path / "run/manifest.json").read_text())
     assert json.loads(cli(*shlex.split(saved["command"])[3:], "--json").stdout) == saved["result"]
@@ -308,8 +313,9 @@ def test_a_report_keeps_names_as_text_and_its_command_repeats_it(cli, write, tmp
     assert (tmp_path / "run/notes.txt").read_text() == "mine"
 
 
+@pytest.mark.usefixtures("unrendered")
 def test_a_report_without_skill_has_no_plot_of_it(tmp_path):
-    sim.compare(vary="must_keep", set=TINY, out=tmp_path, **QUICKLY)
+    sim.compare(vary="must_keep", set=TINY, out=tmp_path, **QUICKLY | SIMPLE)
     assert {"comeback.png", "skill.png"} & {f.name for f in tmp_path.iterdir()} == {"comeback.png"}
 
 
@@ -328,7 +334,7 @@ def test_rounding_keeps_what_an_interval_says(figures, shown):
 def test_plots_show_the_figures():
     from matplotlib.figure import Figure
 
-    result = sim.compare(vary="target=500,5000", max_turns=20, **QUICKLY)
+    result = sim.compare(vary="target=500,5000", max_turns=20, **QUICKLY | SIMPLE)
     ax = result.plot("first-seat", Figure().subplots())
     assert list(ax.lines[0].get_xdata()) == list(result.rows["first_seat"])
     assert [label.get_text() for label in ax.get_yticklabels()] == list(result.rows["rules"])

@@ -46,14 +46,19 @@ def test_play_meets_the_opening_far_more_often_than_an_even_draw():
 class BestAction(Policy):
     assisted = False
 
+    def __init__(self, rules):
+        super().__init__("best", rules, agents_detail(rules))
+        self.perfect, self.actions = optimal_policy(rules), Actions(rules)
+        self.perfect.prepare(np.inf)
+
     def decide(self, questions):
-        values = _valued(optimal_policy(self.rules), questions).action_values
-        return Actions(self.rules).moves(questions, np.nanargmax(values, axis=1))
+        values = _valued(self.perfect, questions).action_values
+        return self.actions.moves(questions, np.nanargmax(values, axis=1))
 
 
 @pytest.mark.parametrize("rules", HOUSE_RULES.values(), ids=HOUSE_RULES)
 def test_the_best_of_the_action_values_is_perfect_play(rules):
-    bot = PolicyBot.of("best", "", BestAction("best", rules, agents_detail(rules)))
+    bot = PolicyBot.of("best", "", BestAction(rules))
     rate = sim.evaluate([bot, "optimal"], rules=rules).results["win_rate"][0]
     assert rate == pytest.approx(0.5, abs=1e-8)
 

@@ -1,5 +1,6 @@
 """Luck apart from skill."""
 
+import functools
 import itertools
 import math
 
@@ -37,12 +38,20 @@ def test_luck_and_skill_add_up_to_the_result(monkeypatch, rules, moves):
     assert review.game.over or moves == 3
 
 
-def luck_after(measure, rules, loadout, entries):
+@functools.cache
+def seated(measure, rules, loadout):
+    """Two players and their coaches, who rate each choice only once."""
     players = [Player(name, read_loadout(loadout).filled(rules.dice)) for name in "AB"]
-    log = GameLog(SavedGame(rules, players, 0, True, 0, entries))
-    coaches = [Coach(log.game, player, []) for player in range(2)]
+    game = GameLog(SavedGame(rules, players, 0, True, 0)).game
+    coaches = [Coach(game, player, []) for player in range(2)]
     for coach in coaches:
         coach.measure = measure
+    return players, coaches
+
+
+def luck_after(measure, rules, loadout, entries):
+    players, coaches = seated(measure, rules, loadout)
+    log = GameLog(SavedGame(rules, players, 0, True, 0, entries))
     count = reviewing.in_win_chance if measure == "win chance" else reviewing.in_own_turns
     return log, [share.luck for share in count(log, coaches, lambda _: None)]
 
