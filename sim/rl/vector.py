@@ -24,7 +24,7 @@ from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.rulebook.scoring import scorer
 from sim.simulator.counts import NOBODY, no_counts
-from sim.simulator.engine.lanes import Lanes, Starts
+from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 
@@ -168,7 +168,7 @@ class Block:
     ) -> None:
         self._table, self.part, self._most_steps = table, part, most_steps
         self._size = part.stop - part.start
-        self._lanes = Lanes(shelf, table.last_turn_played)
+        self._lanes = GameLanes(shelf, table.last_turn_played)
         self._lanes.seat(policies, no_counts(table.players), self._size)
         self._steps = np.zeros(self._size, np.int64)
         self.playing = np.zeros(self._size, np.bool_)

@@ -19,7 +19,7 @@ from sim.policy.policy import Policy, Questions, question_of
 from sim.rulebook.ruleset import rivals_rules
 from sim.simulator import stepwise
 from sim.simulator.counts import NOBODY, no_counts
-from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.lanes import GameLanes
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 
@@ -56,7 +56,7 @@ class Recorder:
         # The engine must ask about every throw, also those in which it would help the bot.
         self._asker = Policy("asker", rivals_rules(rival.rules), rival.detail)
         self._asker.assisted = False
-        self._lanes = Lanes(Shelf([self._asker, rival]), max_turns)
+        self._lanes = GameLanes(Shelf([self._asker, rival]), max_turns)
 
     def play(self, span: range) -> RecordedGames:
         """Play up to `GAMES_AT_ONCE` games side by side, so that policies answer in batches."""

@@ -24,7 +24,7 @@ from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
 from sim.simulator.counts import BOT_TALLY, GAME_ROW, LENGTH_BINS, Counts
-from sim.simulator.engine.lanes import Lanes, Starts
+from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.reading import Reader
 from sim.simulator.schedule import Round
@@ -176,7 +176,7 @@ class Field:
             entrants, scores = self.entrants(bots.tolist()), self.conditions.scores_at(bots)
             policies = [each for each in entrants if isinstance(each, Policy)]
             if len(policies) == len(entrants) and not jit.DISABLED:
-                lanes = lanes or Lanes(self._shelf(), self.conditions.max_turns)
+                lanes = lanes or GameLanes(self._shelf(), self.conditions.max_turns)
                 lanes.seat(policies, counts, len(games), self._starts(scores))
                 lanes.play(seed, table, games, self.stop.is_set)
             else:

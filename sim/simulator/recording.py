@@ -8,7 +8,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.game.dice import table_keys
 from sim.policy.policy import Policy, Questions
 from sim.simulator.counts import no_counts
-from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.lanes import GameLanes
 from sim.simulator.engine.shelf import Shelf
 
 GAMES_AT_ONCE = 2112
@@ -22,7 +22,7 @@ def questions_in_play(policy: Policy, seed: int, games: int) -> Iterator[Questio
     """
     asker, size, dealt = Policy("asker", policy.rules, policy.detail), min(games, GAMES_AT_ONCE), 0
     asker.assisted = False
-    lanes = Lanes(Shelf([asker]), DEFAULT_MAX_TURNS)
+    lanes = GameLanes(Shelf([asker]), DEFAULT_MAX_TURNS)
     lanes.seat([asker, asker], no_counts(2), size)
     keys = np.tile(np.array(table_keys(seed, 0), np.uint64), (size, 1))
     clock_at_start = np.full(size, -1)

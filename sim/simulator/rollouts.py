@@ -6,7 +6,7 @@ from sim.base.arrays import Ints
 from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.policy.policy import Policy
 from sim.simulator.counts import GAME_ROW, no_counts
-from sim.simulator.engine.lanes import Lanes, Starts
+from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.shelf import Shelf
 
 
@@ -14,7 +14,7 @@ class Rollouts:
     """Plays games on from given starts, with one policy in every seat."""
 
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._lanes = policy, Lanes(Shelf([policy]), DEFAULT_MAX_TURNS)
+        self._policy, self._lanes = policy, GameLanes(Shelf([policy]), DEFAULT_MAX_TURNS)
 
     def play(self, starts: Starts, seed: int, table: int) -> tuple[Ints, float]:
         """The wins by [start, place], and the mean number of turns that a game took."""

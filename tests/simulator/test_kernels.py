@@ -12,7 +12,7 @@ from sim.roster.naming import Resolver
 from sim.rulebook.presets import PRESETS
 from sim.simulator import stepwise
 from sim.simulator.counts import GAME_ROW, no_counts
-from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.lanes import GameLanes
 from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.reading import Reader
@@ -34,7 +34,7 @@ def check_same_games(bots, rules, games=25, seed=7, max_turns=200, decisions=1e6
     fast, plain, read = (
         no_counts(len(table))._replace(rows=np.zeros(games, GAME_ROW), first_row=3) for _ in "abc"
     )
-    lanes = Lanes(Shelf(table), max_turns)
+    lanes = GameLanes(Shelf(table), max_turns)
     lanes.seat(table, fast, games)
     lanes.play(seed, 2, range(3, 3 + games), lambda: False)
     for counts, readers in (plain, []), (read, list(map(Reader, table))):

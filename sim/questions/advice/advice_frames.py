@@ -93,7 +93,7 @@ def _flag(cell: Any) -> bool:
     return bool(cell) if cell in (None, 0, 1) else parse.flag(cell, "offered")
 
 
-class Answers:
+class AnswerColumns:
     """The columns of the answer, filled in for one size of table at a time."""
 
     def __init__(self, index: "pd.Index[Any]", rules: Rules, *, with_loadout: bool) -> None:

@@ -17,7 +17,7 @@ from sim.policy.described import hopeless_lead
 from sim.policy.points import PointsPolicy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.questions.advice.asked import Asked
-from sim.questions.advice.choice import BANK, Choice, Moves, Options
+from sim.questions.advice.choice import BANK, Choice, Destinations, Options
 from sim.questions.advice.columns import BadRow
 from sim.questions.advice.result import RatedMove
 from sim.rulebook.ruleset import Rules
@@ -70,7 +70,7 @@ class Adviser:
         """Each legal move's exact worth, and each position's best move, or -1 if it has none."""
         best, moves = (
             np.full(len(asked.rows), -1),
-            Moves(legal.total, legal.hand, legal.action == BANK),
+            Destinations(legal.total, legal.hand, legal.action == BANK),
         )
         if not len(legal.position):
             return np.empty(0), best
@@ -100,7 +100,7 @@ class Adviser:
         is_last = turns.is_last_turn(self._terms)
         return is_last | (is_last.all() or self._has_win_chances(turns.players))
 
-    def _win_chances(self, turns: Situations, moves: Moves) -> Floats:
+    def _win_chances(self, turns: Situations, moves: Destinations) -> Floats:
         """The exact worth of each move in its turn."""
         if turns.players == 2:
             return _worth(self._perfect, turns, moves)
@@ -112,7 +112,9 @@ class Adviser:
             worth[which] = _worth(policy, turns.take(which), moves.take(which))
         return worth
 
-    def _by_turn(self, goal: goals.Goal, turns: Situations, moves: Moves, rows: Ints) -> Floats:
+    def _by_turn(
+        self, goal: goals.Goal, turns: Situations, moves: Destinations, rows: Ints
+    ) -> Floats:
         """The worth of each move for a goal that takes no notice of rivals or of the clock."""
         turns = turns.without_rivals().without_clock()
         if goal.name == "turns":
@@ -186,7 +188,7 @@ def _yields(banks: Any, worth: Any) -> Any:
     return banks == (worth == 0)
 
 
-def _worth(policy: ValuePolicy, turns: Situations, moves: Moves) -> Floats:
+def _worth(policy: ValuePolicy, turns: Situations, moves: Destinations) -> Floats:
     bank, roll = policy.worth(turns, moves.total, moves.hand)
     # A legal bank that is a certain loss is barred to a policy, and worth 0 here.
     return np.where(moves.bank, np.maximum(bank, 0), roll)

@@ -29,15 +29,15 @@ class Option(NamedTuple):
     hand: int
 
 
-class Moves(NamedTuple):
+class Destinations(NamedTuple):
     """Where each move leaves the turn."""
 
     total: Ints
     hand: Ints
     bank: Array
 
-    def take(self, which: Any) -> "Moves":
-        return Moves._make(column[which] for column in self)
+    def take(self, which: Any) -> "Destinations":
+        return Destinations._make(column[which] for column in self)
 
 
 class Choice(NamedTuple):
@@ -62,8 +62,9 @@ class Choice(NamedTuple):
         total, hand = (offer.total, Hand(*offer[1:])) if offer else (game.total, hand_of(game))
         return cls.of_throw(rules_of(game), situation_of(game), total // step, hand, game.showing)
 
-    def moves(self) -> Moves:
-        return Moves(*np.array([(o.total, o.hand, o.action == "bank") for o in self.options]).T)
+    def moves(self) -> Destinations:
+        rows = [(each.total, each.hand, each.action == "bank") for each in self.options]
+        return Destinations(*np.array(rows).T)
 
 
 class Options(NamedTuple):

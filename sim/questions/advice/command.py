@@ -210,7 +210,7 @@ def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
     with waiting("reading the positions"):
         words = advice_frames.words_in(frame, given)
         groups = seat.read(words) or [Asked.nothing()]
-    answers = advice_frames.Answers(frame.index, seat.rules, with_loadout=bool(seat.own))
+    answers = advice_frames.AnswerColumns(frame.index, seat.rules, with_loadout=bool(seat.own))
     adviser, bot = seat.adviser(), seat.bot_moves()
     for asked in groups:
         with waiting("listing the moves"):

@@ -20,7 +20,7 @@ from sim.model.course import GOES_ON, Terms, may_take
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.pages.statistics import Z95, wilson
-from sim.questions.advice.choice import Moves
+from sim.questions.advice.choice import Destinations
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
@@ -67,7 +67,9 @@ class Estimator:
     def __init__(self, perfect: OptimalPolicy) -> None:
         self._perfect, self._rollouts = perfect, Rollouts(StandInPolicy(perfect))
 
-    def estimate(self, table: Situations, moves: Moves, within: float, seed: int = 0) -> Estimates:
+    def estimate(
+        self, table: Situations, moves: Destinations, within: float, seed: int = 0
+    ) -> Estimates:
         """The chances of these moves in one situation. `within` is the sampling error allowed."""
         turn, players = _Turn(self._perfect, table, moves), table.players
         games = 20.0 if jit.DISABLED else _TRIAL_GAMES
@@ -92,7 +94,7 @@ class _Turn:
     last `THROWN_ENDINGS`.
     """
 
-    def __init__(self, perfect: OptimalPolicy, table: Situations, moves: Moves) -> None:
+    def __init__(self, perfect: OptimalPolicy, table: Situations, moves: Destinations) -> None:
         self._perfect, self._moves, terms = perfect, moves, perfect.terms
         scores, farkles, seen = (
             table.scores[0],

@@ -8,7 +8,7 @@ from sim.base import options, parse
 from sim.base.errors import InputError
 from sim.base.options import Count
 from sim.base.progress import notice, progress
-from sim.questions.loadout.result import LoadoutRanking, Row
+from sim.questions.loadout.result import LoadoutRanking, RankedSet
 from sim.rulebook.dice import Die, Kinds
 from sim.rulebook.loadouts import LoadoutLike, known_dice, loadout_of, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
@@ -73,7 +73,7 @@ def loadout(
         rules=rules,
         rival=rival,
         listed=[
-            Row(owned.named(each), turns, chances.get(each), cannot_fail(rules.alone(), each))
+            RankedSet(owned.named(each), turns, chances.get(each), cannot_fail(rules.alone(), each))
             for turns, each in ranking.leaders[:places]
         ],
         sets=owned.sets,

@@ -14,7 +14,7 @@ from sim.rulebook.ruleset import Rules
 _RATES = "win_rate", "win_first", "win_second"
 
 
-class Row(NamedTuple):
+class RankedSet(NamedTuple):
     loadout: Loadout
     turns: float
     win_chances: tuple[float, float] | None
@@ -37,7 +37,7 @@ class LoadoutRanking(Result):
 
     rules: Rules
     rival: Loadout
-    listed: list[Row]
+    listed: list[RankedSet]
     sets: int
     tried: int
     left_out: int

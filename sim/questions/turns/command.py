@@ -74,9 +74,8 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 
 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
-    policy = exact_policy(
-        bot, rules.alone(), 2, dice_to_mind(bot, rules, [bot])
-    )  # as when simulated
+    minded = dice_to_mind(bot, rules, [bot])  # as when simulated
+    policy = exact_policy(bot, rules.alone(), 2, minded)
     ends = results_in(policy, Situations.of_two(0, 0), reach(policy.rules, NEGLIGIBLE))
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))

@@ -17,7 +17,7 @@ from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules
 from sim.simulator.counts import no_counts
 from sim.simulator.engine.kernel import play_ticks
-from sim.simulator.engine.lanes import Lanes
+from sim.simulator.engine.lanes import GameLanes
 from sim.simulator.engine.shelf import Shelf
 
 
@@ -52,6 +52,6 @@ def _started() -> subprocess.Popen[bytes] | None:
 
 def _one_tick() -> None:
     asker = Policy("asker", Rules(), Detail.BEST_KEEPS)
-    lanes = Lanes(Shelf([asker]), max_turns=1)
+    lanes = GameLanes(Shelf([asker]), max_turns=1)
     lanes.seat([asker, asker], no_counts(2), games=1)
     lanes.advance()

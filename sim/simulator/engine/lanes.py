@@ -53,7 +53,7 @@ class Starts(NamedTuple):
         return cls(nothing, nothing, np.ones(1, np.int64))
 
 
-class Lanes:
+class GameLanes:
     """Up to `LANES` games at one table. The memory can be used for table after table."""
 
     def __init__(self, shelf: Shelf, max_turns: int) -> None:

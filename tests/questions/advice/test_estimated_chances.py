@@ -8,7 +8,7 @@ from sim.game.dice import DiceStream
 from sim.model.course import may_bank, terms_of
 from sim.model.hands import hands_of
 from sim.model.situations import Situations
-from sim.questions.advice.choice import Moves
+from sim.questions.advice.choice import Destinations
 from sim.questions.advice.estimated_chances import Estimator
 from sim.simulator import stepwise
 from sim.solver.perfect.optimal import optimal_policy, optimal_three
@@ -47,7 +47,7 @@ def test_intervals_cover_exact_chances_and_noise_ranks_no_move(players, rules):
         total = rng.integers(1, 6) + np.array([0, 0, 1, 1])
         hand, banks = hands_of(rules).with_dice(dice), np.array([0, 1, 0, 1])
         legal = may_bank(terms, hands_of(rules), scores[0], total, hand) | (banks == 0)
-        moves = Moves(total[legal], hand[legal], banks[legal])
+        moves = Destinations(total[legal], hand[legal], banks[legal])
         turn = Situations.at(scores, farkles)
         bank, roll = perfect.worth(turn.take(0 * moves.total), moves.total, moves.hand)
         exact = np.where(moves.bank, bank, roll)
