@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.backward import Payoffs, roll_values
-from sim.best_turn.throw_tree import tree_of
+from sim.best_turn.throw_tree import points_tree, tree_of
 from sim.model.classes import Detail
 from sim.model.course import last_useful_total, terms_of
 from sim.model.situations import Situations
@@ -24,7 +24,7 @@ _MOST_WORK = 4 * 10**8
 
 
 @by_own_dice(maxsize=64)
-def reach(rules: Rules, chance: float) -> int:
+def reach(rules: Rules, chance: float, for_points: bool = False) -> int:
     """A total, in steps, that no way of playing reaches in one turn with more than this chance.
 
     Dice that never fail reach any, so for them it is one that lies well past every win.
@@ -33,7 +33,7 @@ def reach(rules: Rules, chance: float) -> int:
     if never_fails(rules):
         return 2 * (terms.goal - terms.lowest + terms.entry) + 100 * int(tree.points.max())
     for top in (2**8, 2**10, 2**13, 2**16, _FURTHEST - 1):
-        best = _chances_of_gaining(rules, top)
+        best = _chances_of_gaining(rules, top, for_points and rules.six_of_a_kind_wins)
         if best[-1] <= chance:
             return int(np.argmax(best <= chance)) + 1
         if rules.kinds and 8 * top * tree.nodes > _MOST_WORK and best[-1] < best[top // 2]:
@@ -44,10 +44,10 @@ def reach(rules: Rules, chance: float) -> int:
 
 
 @lru_cache(maxsize=32)
-def _chances_of_gaining(rules: Rules, top: int) -> Floats:
+def _chances_of_gaining(rules: Rules, top: int, for_points: bool) -> Floats:
     """Entry n is the best chance of gaining n + 1 more steps, with any hand."""
-    tree = tree_of(rules, Detail.BEST_KEEPS)
-    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)), stuck=tree.stuck[:0])
+    tree = (points_tree if for_points else tree_of)(rules, Detail.BEST_KEEPS).without_ceiling()
+    tree = tree._replace(bankable=frozen(np.ones_like(tree.bankable)))
     bank = (np.arange(top + 1.0) == top).reshape(1, -1, 1)
     payoffs = Payoffs(bank.astype(float), np.array([top]), np.zeros_like(tree.endings[:1]))
     return np.asarray(roll_values(tree, payoffs)[0, top - 1 :: -1].max(axis=1))

@@ -47,11 +47,23 @@ class ThrowTree(NamedTuple):
     nodes: int
     """The size of the tree, as a measure of the work for one total."""
 
+    def without_ceiling(self) -> "ThrowTree":
+        """The same throws, where no keep is too many points for an exact target."""
+        return self._replace(stuck=self.stuck[:0])
+
 
 @by_own_dice(maxsize=16)
 def tree_of(rules: Rules, detail: Detail) -> ThrowTree:
     with waiting("sorting the throws"):
         return _tree(classes_of(rules, detail))
+
+
+@by_own_dice(maxsize=8)
+def points_tree(rules: Rules, detail: Detail) -> ThrowTree:
+    """The tree of a turn that is played for points, in which six alike score and do not win."""
+    if not rules.six_of_a_kind_wins:
+        return tree_of(rules, detail)
+    return _tree(classes_of(rules, detail, True))
 
 
 def _tree(classes: Classes) -> ThrowTree:

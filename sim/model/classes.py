@@ -62,10 +62,10 @@ class Classes(NamedTuple):
 
 
 @by_own_dice(maxsize=32)
-def classes_of(rules: Rules, detail: Detail) -> Classes:
+def classes_of(rules: Rules, detail: Detail, for_points: bool = False) -> Classes:
     if rules.exact_target and detail < Detail.ALL_KEEPS:  # even the least keep matters there
-        return classes_of(rules, Detail.ALL_KEEPS)
-    throws = throws_of(rules)
+        return classes_of(rules, Detail.ALL_KEEPS, for_points)
+    throws = throws_of(rules, True) if for_points else throws_of(rules)
     throw, points, hand, kept = throws.keeps
     looks = (hand,), (hand, points), (hand, kept)
     seen = np.sort(distinct_rows(throw, *looks[detail])[0])

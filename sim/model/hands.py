@@ -21,7 +21,7 @@ from sim.rulebook.dice import Loadout, Placed
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.scoring import Hand, scorer
+from sim.rulebook.scoring import Hand, Scorer, points_scorer, scorer
 from sim.rulebook.throws import Dice, Keep, Throw
 
 FRESH = 0
@@ -50,8 +50,8 @@ class Hands(NamedTuple):
 class Throws:
     """Every throw of every hand. `hand`, `faces`, `chance` and `ending` are by its number."""
 
-    def __init__(self, rules: Rules) -> None:
-        scoring = self._scorer = scorer(rules)
+    def __init__(self, rules: Rules, scoring: Scorer) -> None:
+        self._scorer = scoring
         self.hand_number = {hand: number for number, hand in enumerate(scoring.hands)}
         parts = self._parts = [throws_in(scoring, hand) for hand in scoring.hands]
         first = self._first = np.cumsum([0, *(len(part.chance) for part in parts)])
@@ -121,9 +121,10 @@ class Throws:
 
 
 @by_own_dice(maxsize=16)
-def throws_of(rules: Rules) -> Throws:
+def throws_of(rules: Rules, for_points: bool = False) -> Throws:
+    """The throws of a game, or those of a turn that is played for points."""
     with waiting("listing the throws of these dice"):
-        return Throws(rules)
+        return Throws(rules, points_scorer(rules) if for_points else scorer(rules))
 
 
 def hands_of(rules: Rules) -> Hands:

@@ -21,17 +21,17 @@ from sim.base.limits import require_memory
 from sim.base.progress import waiting
 from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.cutoffs import reach
-from sim.best_turn.throw_tree import ThrowTree, tree_of
+from sim.best_turn.throw_tree import ThrowTree, points_tree
 from sim.game.game import Game
 from sim.model.classes import finest_needed
-from sim.model.course import NEVER, Terms, after_turn, least_bank, room, terms_of
+from sim.model.course import NEVER, Terms, after_turn, room, terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.policy.value_policy import GridPolicy, TurnValues
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.scoring import scorer
+from sim.rulebook.scoring import points_scorer
 
 _NEGLIGIBLE = 1e-15
 _DAMPING = 0.8
@@ -55,7 +55,7 @@ class PointsPolicy(GridPolicy):
         self._grain = max(1, math.ceil(self._cost / _COST_LEVELS))
         self._shape = math.ceil(self._cost / self._grain) + 1, terms.farkle_counts, 2
         with waiting("solving the turn for points"):
-            self._values, self._payoffs = _solved(rules, depth, self._grain, self._shape)
+            self._values, self._payoffs = _solved(rules, depth, self._grain, self._shape, True)
 
     def values(self, situations: Situations) -> TurnValues:
         terms, kind = self.terms, self._kind(situations)
@@ -68,15 +68,16 @@ class PointsPolicy(GridPolicy):
         payoffs = Payoffs(bank, top, self._payoffs.endings[kind]).barred(
             self.rules, situations.score
         )
-        roll = _roll_values(tree_of(_for_points(self.rules), self.detail), payoffs, self._depth)
+        roll = _roll_values(points_tree(self.rules, self.detail), payoffs, self._depth)
         return TurnValues.of(self.hands, payoffs.bank, roll)
 
     def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
         # From the target on, `may_bank` is not asked, so no score needs a turn solved for it.
         is_past = (situations.score + total >= self.terms.goal).all()
         if self.rules.may_bank and is_past and not self.terms.exact:
-            unbarred = PointsPolicy(Rules.load(self.rules, may_bank=None), self._depth)
-            return unbarred.worth(situations, total, hand)
+            bank, roll = _solved(self.rules, self._depth, self._grain, self._shape, False)[0]
+            at = self._kind(situations), np.minimum(total, bank.shape[1] - 1), hand
+            return bank[at], roll[at]
         return super().worth(situations, total, hand)
 
     def _identity(self) -> object:
@@ -142,18 +143,23 @@ def _fixed_costs(terms: Terms) -> dict[int, int]:
 
 @lru_cache(maxsize=4)
 def _solved(
-    rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...]
+    rules: Rules, depth: int | None, grain: int, shape: tuple[int, ...], is_short: bool
 ) -> tuple[TurnValues, Payoffs]:
-    """Values for every (size of cost, farkle count, entered), and the payoffs behind them."""
-    rules = Rules.load(_for_points(rules), exact_target=False)
-    terms, hands, tree = terms_of(rules), hands_of(rules), tree_of(rules, finest_needed(rules))
+    """Values for every (size of cost, farkle count, entered), and the payoffs behind them.
+
+    No target is in sight. The turns stay short of it, where `may_bank` is asked, or are past it.
+    """
+    terms, hands = terms_of(rules), hands_of(rules)
+    tree = points_tree(rules, finest_needed(rules)).without_ceiling()
     valid = _furthest_choice(rules)
-    top = valid + (0 if never_fails(rules) else reach(rules, _NEGLIGIBLE))
+    top = valid + (0 if never_fails(rules) else reach(rules, _NEGLIGIBLE, True))
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
     require_memory(20 * len(hands.dice) * top * max(32, len(level)), "solving the turn")
     total, gain = np.arange(top + 1), _gains(terms, top)
-    bank = np.where(total >= least_bank(terms, entered)[:, np.newaxis], gain, -np.inf)[..., None]
-    if terms.near_goal_differs:
+    bank = np.where(
+        total >= np.where(entered, terms.min_bank, terms.entry)[:, np.newaxis], gain, -np.inf
+    )[..., None]
+    if terms.near_goal_differs and is_short:
         allowed = hands.allows.take(total, axis=0, mode="clip") | (total == top)[:, np.newaxis]
         bank = np.where(allowed, bank, -np.inf)
     score = np.where(level == shape[0] - 1, _CLEAR, terms.lowest + level * grain)
@@ -173,12 +179,6 @@ def _solved(
     raise NotConverged(change)
 
 
-@lru_cache(maxsize=4)
-def _for_points(rules: Rules) -> Rules:
-    """A win by six alike has no worth in points, so that throw counts as what it would score."""
-    return Rules.load(rules, six_of_a_kind_wins=False)
-
-
 def _gains(terms: Terms, top: int) -> Floats:
     return np.asarray(after_turn(terms, _CLEAR, 0, BANK, np.arange(top + 1.0))[0] - _CLEAR)
 
@@ -187,11 +187,11 @@ def _furthest_choice(rules: Rules) -> int:
     """A total past which every throw with any risk is a bad one, and which no turn reaches."""
     if never_fails(rules):
         return reach(rules, _NEGLIGIBLE)
-    terms, odds = terms_of(rules), map(scorer(rules).odds, scorer(rules).hands)
+    terms, odds = terms_of(rules), map(points_scorer(rules).odds, points_scorer(rules).hands)
     risks = [(row.farkle + row.wipe, row.mean_points / terms.step) for row in odds]
     turning = max(math.ceil(gain / risk) for risk, gain in risks if risk)
     turning *= not rules.kinds  # with loaded dice it can lie millions of points past any turn
-    return max(2 * turning, terms.entry) + reach(rules, _NEGLIGIBLE)
+    return max(2 * turning, terms.entry) + reach(rules, _NEGLIGIBLE, True)
 
 
 def _roll_values(tree: ThrowTree, payoffs: Payoffs, depth: int | None) -> Floats:

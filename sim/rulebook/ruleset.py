@@ -61,7 +61,8 @@ class Rules(Keys):
         if self.may_bank is not None:
             table = BankRule.of(self.may_bank, self, step_of(self), max(scores_in(self)))
             object.__setattr__(self, "may_bank", table)
-        require_playable(self)
+        if not isinstance(self, StandInRules):
+            require_playable(self)
         note_idle_keys([self], vars(self).pop("_chosen", ()))
 
     @classmethod
@@ -133,6 +134,16 @@ class SeatRules(Rules):
     def __repr__(self) -> str:
         rival = "alone" if self.is_alone else f"against {loadout_of(self.rival_kinds)} dice"
         return f"{super().__repr__()} with {loadout_of(self.kinds)} dice {rival}"
+
+
+class StandInRules(SeatRules):
+    """The rules with dice that nobody plays: they only stand in for others, to list the keeps."""
+
+    @classmethod
+    def of(cls, rules: Rules, kinds: Kinds) -> Self:
+        return cls(
+            **{key: getattr(rules, key) for key in CLASSIC}, kinds=kinds, is_alone=rules.is_alone
+        )
 
 
 @lru_cache(maxsize=256)

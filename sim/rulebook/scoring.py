@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import combinations as subsets
 from typing import Any, NamedTuple
@@ -41,13 +41,18 @@ class Odds(NamedTuple):
 
 
 class Scorer:
-    """Scores throws under one rule set."""
+    """Scores throws under one rule set.
 
-    def __init__(self, rules: Keys) -> None:
+    A win by six alike has no worth in points. So a scorer that is `for_points` gives that throw
+    the keeps that its dice would have.
+    """
+
+    def __init__(self, rules: Keys, for_points: bool = False) -> None:
+        self._for_points = for_points
         self.rules, self.fresh = rules, Hand(rules.dice, (), rules.kinds)
         self.combinations = Combinations(rules)
         scoring = tuple(getattr(rules, key) for key in CLASSIC if key not in _COURSE_KEYS)
-        self._throws = _throws_met(scoring, any(kind[JOKER] for kind in rules.kinds))
+        self._throws = _throws_met(scoring, any(kind[JOKER] for kind in rules.kinds), for_points)
         self._last_placed: tuple[Throw, Dice] = Throw((), (), None), ()
         self._odds: dict[Hand, Odds] = {}
 
@@ -56,18 +61,14 @@ class Scorer:
         if isinstance(dice, Placed):
             last, last_open = self._last_placed  # a game asks about one throw several times
             if last.dice is not dice or last_open != open_set:
-                last, _ = self._last_placed = self._placed(dice, open_set, self.throw), open_set
+                last, _ = self._last_placed = self._placed(dice, open_set), open_set
             return last
         if (throw := self._throws.get((dice, open_set))) is None:
             ending = sudden_ending(self.rules, dice)
+            if self._for_points:
+                ending = Ending.WIPE if _wipes(self.rules, dice) else None
             throw = self._throws[dice, open_set] = self._resolve(dice, open_set, ending)
         return throw
-
-    def for_points(self, dice: Dice, open_set: Dice = ()) -> Throw:
-        """The throw as it counts in points, where six alike that win at once have their keeps."""
-        if isinstance(dice, Placed):
-            return self._placed(dice, open_set, self.for_points)
-        return self._resolve(dice, open_set, Ending.WIPE if _wipes(self.rules, dice) else None)
 
     def read(self, dice: str | Iterable[object]) -> Throw:
         """The throw of dice that a user gave."""
@@ -158,11 +159,9 @@ class Scorer:
             )
         return self._odds[hand]
 
-    def _placed(
-        self, dice: Placed, open_set: Dice, by_faces: Callable[[Dice, Dice], Throw]
-    ) -> Throw:
+    def _placed(self, dice: Placed, open_set: Dice) -> Throw:
         """A throw of loaded dice, with each keep once for every hand that it can leave."""
-        shown, plain = dice.by_kind(), by_faces(tuple(dice), open_set)
+        shown, plain = dice.by_kind(), self.throw(tuple(dice), open_set)
         hand = Hand(len(dice), open_set, dice.kinds)
         keeps: dict[Any, Keep] = {}
         for keep in plain.keeps:
@@ -222,7 +221,7 @@ def _wipes(rules: Keys, dice: Dice) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _throws_met(scoring: tuple[object, ...], jokers: bool) -> dict[tuple[Dice, Dice], Throw]:
+def _throws_met(*scoring: object) -> dict[tuple[Dice, Dice], Throw]:
     """The throws scored so far, by dice and open set, for all rule sets that score alike."""
     return {}
 
@@ -235,6 +234,12 @@ def _without(things: tuple[Any, ...], some: tuple[Any, ...]) -> tuple[Any, ...]:
 @by_own_dice(maxsize=32)
 def scorer(rules: Keys) -> Scorer:
     return Scorer(rules)
+
+
+@by_own_dice(maxsize=8)
+def points_scorer(rules: Keys) -> Scorer:
+    """The scorer for turns that are played for points."""
+    return Scorer(rules, for_points=True) if rules.six_of_a_kind_wins else scorer(rules)
 
 
 def odds(rules: Keys) -> tuple[Odds, ...]:

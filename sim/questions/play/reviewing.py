@@ -24,7 +24,7 @@ from sim.questions.play.game_log import GameLog
 from sim.questions.play.result import Decision, Review, Share
 from sim.rulebook.dice import spell
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.scoring import scorer, step_of
+from sim.rulebook.scoring import points_scorer, step_of
 from sim.rulebook.throws import Dice
 from sim.solver.perfect.alone import alone_policy
 from sim.solver.turns import goals
@@ -141,7 +141,7 @@ def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) 
 def _options_for_points(game: Game, dice: Dice) -> list[Option]:
     """The moves that a throw would allow, where six alike count as what they would score."""
     rules, hand, score = rules_of(game), hand_of(game), game.scores[game.player]
-    throw = scorer(rules).for_points(dice, hand.open_set)
+    throw = points_scorer(rules).throw(dice, hand.open_set)
     options = []
     for keep in throw.within(room_to_keep(rules, score, game.total)).keeps:
         total, left = game.total + keep.points, throws_of(rules).hand_number[hand_after(game, keep)]

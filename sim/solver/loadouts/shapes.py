@@ -16,7 +16,7 @@ from sim.model.classes import NO_BANK, classes_of, finest_needed
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
 from sim.rulebook.dice import JOKER, Kind, Kinds, faces_of
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, StandInRules
 from sim.rulebook.scoring import scorer
 from sim.solver.loadouts.owned import shares
 
@@ -46,8 +46,7 @@ def shape_of(dice: Kinds) -> Kinds:
 
 class Shape:
     def __init__(self, rules: Rules, shape: Kinds) -> None:
-        # An exact target may refuse the stand-ins, and changes none of their keeps.
-        seat = Rules.load(rules, exact_target=False).with_dice(shape)
+        seat = StandInRules.of(rules, shape)
         classes = classes_of(seat, finest_needed(rules))
         endings = np.where(classes.ending == ASK, FARKLE, classes.ending)
         self.choices = Choices(

@@ -11,7 +11,7 @@ from sim.base.errors import InputError
 from sim.base.limits import MAX_POINTS, require_memory
 from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.cutoffs import reach
-from sim.best_turn.throw_tree import tree_of
+from sim.best_turn.throw_tree import ThrowTree, points_tree, tree_of
 from sim.model.classes import finest_needed
 from sim.model.course import after_turn, least_bank, room, terms_of
 from sim.model.hands import hands_of
@@ -53,19 +53,20 @@ class Goal(NamedTuple):
 
 def for_points(rules: Rules, situations: Situations, total: int) -> TurnValues:
     """The mean change in the score, in points, by this turn alone. It holds up to `total`."""
-    # A win by six alike has no worth in points, so that throw counts as what it would score.
-    scoring = Rules.load(rules, six_of_a_kind_wins=False)
     terms, before = terms_of(rules), situations.score[:, np.newaxis]
     least = np.maximum(total, least_bank(terms, situations.score))
+    tree = points_tree(rules, finest_needed(rules))
 
     def cut_off_at(top: Ints) -> TurnValues:
-        return _values(scoring, situations, top, lambda _, score, __: (score - before) * terms.step)
+        return _values(
+            rules, tree, situations, top, lambda _, score, __: (score - before) * terms.step
+        )
 
     if rules.kinds:
         if terms.near_goal_differs:
             least = np.maximum(least, finishing_total(rules, situations))
-        return _settled(scoring, lambda margin: cut_off_at(least + margin), total)
-    return cut_off_at(least + reach(scoring, _NEGLIGIBLE))
+        return _settled(rules, lambda margin: cut_off_at(least + margin), total)
+    return cut_off_at(least + reach(rules, _NEGLIGIBLE, True))
 
 
 def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValues:
@@ -77,7 +78,7 @@ def for_reaching(rules: Rules, situations: Situations, points: int) -> TurnValue
     def worth(ending: int, score: Any, _: Any) -> Any:
         return (score - before >= needed) | (ending == SIX_ALIKE)
 
-    return _values(rules, situations, top, worth)
+    return _values(rules, tree_of(rules, finest_needed(rules)), situations, top, worth)
 
 
 def finishing_total(rules: Rules, situations: Situations) -> Ints:
@@ -108,7 +109,9 @@ def _settled(rules: Rules, cut_off: Callable[[int], TurnValues], total: int) -> 
     raise InputError(f"these dice farkle too rarely for their points to be counted; {instead}")
 
 
-def _values(rules: Rules, situations: Situations, top: Ints, worth: Worth) -> TurnValues:
+def _values(
+    rules: Rules, tree: ThrowTree, situations: Situations, top: Ints, worth: Worth
+) -> TurnValues:
     terms, hands = terms_of(rules), hands_of(rules)
     if terms.near_goal_differs:  # only from the target on is every bank sure to be legal
         top = np.maximum(top, finishing_total(rules, situations))
@@ -124,5 +127,5 @@ def _values(rules: Rules, situations: Situations, top: Ints, worth: Worth) -> Tu
     bank = np.where(total >= least_bank(terms, score), ended(BANK, total), -np.inf)[..., np.newaxis]
     payoffs = Payoffs(bank, top, np.hstack([ended(ending, 0) for ending in THROWN_ENDINGS]))
     payoffs = payoffs.barred(rules, situations.score)
-    roll = roll_values(tree_of(rules, finest_needed(rules)), payoffs)
+    roll = roll_values(tree, payoffs)
     return TurnValues.of(hands, payoffs.bank, roll)
