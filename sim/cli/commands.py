@@ -105,6 +105,8 @@ OWN_FLAGS = {
     ),
     ("tournament", "scores"): _STARTS,
     ("evaluate", "scores"): _STARTS,
+    ("advise", "seat"): Flag("your seat, from 1 for whoever started, if the rules mind it", "N"),
+    ("advise", "round"): Flag("the round, from 1, if the rules limit the rounds", "N"),
     ("advise", "bot"): Flag("also say what this bot would do, and what that costs", "BOT"),
     ("advise", "seed"): Flag("for a --bot that is a player class (default: one is drawn)", "N"),
     ("sweep", "players"): Flag(
@@ -181,8 +183,8 @@ COMMANDS = {
     "advise": Command(
         "every legal move, with its win chance or its worth for another goal",
         _DICE._replace(nargs="*"),
-        "throwing offered open-set goal scores total farkles loadout rival-loadout bot seed "
-        f"{_COMPUTING}",
+        "throwing offered open-set goal scores total farkles seat round loadout rival-loadout bot "
+        f"seed {_COMPUTING}",
     ),
     "loadout": Command(
         "find the best sets among the dice that you own",

@@ -96,6 +96,16 @@ class Game:
         return self.winner is not None
 
     @property
+    def seat(self) -> int:
+        """The mover's seat, counted from 1 for the player who started."""
+        return self.turns % self.players + 1
+
+    @property
+    def round(self) -> int:
+        """The round, counted from 1. A round is one turn for each seat."""
+        return self.turns // self.players + 1
+
+    @property
     def last_turn(self) -> bool:
         """Whether this is a turn of the final round."""
         return self._last_turns > 0
@@ -335,7 +345,12 @@ def rules_of(game: Game) -> Rules:
 
 
 def game_at(
-    rules: Rules, scores: Sequence[int], farkles: Sequence[int], loadouts: Sequence[Loadout]
+    rules: Rules,
+    scores: Sequence[int],
+    farkles: Sequence[int],
+    loadouts: Sequence[Loadout],
+    seat: int = 1,
+    round: int = 1,
 ) -> Game:
     """A game set up at these scores, with player 0 to move, so that a bot can be asked about it.
 
@@ -343,6 +358,7 @@ def game_at(
     """
     game = Game(rules, len(scores), seed=0, first=0, loadouts=loadouts)
     game._scores, game._farkles = list(scores), list(farkles)
+    game.turns = (round - 1) * game.players + seat - 1
     if max(scores) >= rules.target:
         game._leader = scores.index(max(scores))
         game._last_turns = next(n for n, score in enumerate(scores) if score >= rules.target)

@@ -2,7 +2,7 @@
 
 The three axes are what the mover would still need after banking, what the rival needs, and the
 turn's total. Knots crowd together near zero, where the chance changes fastest. Each hand
-has a table of its own, and so has each state of entry and of the farkle counts.
+has a table of its own, and so has each state of entry, of the farkle counts and of any clock.
 """
 
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from sim.base.arrays import Floats, Ints, frozen
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.kernels.jit import inline, lean_kernel
-from sim.model.course import Terms, terms_of, useful_bank
+from sim.model.course import Terms, is_last_turn, terms_of, useful_bank
 from sim.model.hands import hands_of
 from sim.rulebook.ruleset import Rules
 
@@ -72,7 +72,13 @@ def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[in
     terms = terms_of(rules)
     tables = (4 if terms.entry > terms.min_bank else 1) * terms.farkle_counts**2
     hands = len(hands_of(rules).dice)
-    return tables + terms.has_last_turns, *[len(need_knots)] * 2, len(total_knots), hands
+    tables *= 2 * max(1, terms.rounds) if terms.has_clock else 1
+    return (
+        tables + (terms.has_last_turns or terms.has_clock),
+        *[len(need_knots)] * 2,
+        len(total_knots),
+        hands,
+    )
 
 
 @inline
@@ -83,12 +89,16 @@ def _on(axis: Axis, value: int) -> tuple[int, float]:
 
 @inline
 def _cell(axes: Axes, tables: int, situation: Any, total: int) -> Any:
-    score, rival, farkles, rival_farkles = situation
+    score, rival, farkles, rival_farkles, seat, round = situation
     terms = axes.terms
     table = farkles * terms.farkle_counts + rival_farkles
     if terms.entry > terms.min_bank:
         table = 4 * table + 2 * (score > 0) + (rival > 0)
     need, rival_need = terms.goal - score - total, terms.goal - rival
+    if terms.has_clock:
+        table = (2 * table + seat - 1) * max(1, terms.rounds) + (round - 1 if terms.rounds else 0)
+    if seat == 2 and rival >= score and is_last_turn(terms, rival, round):
+        rival_need = 0  # all that counts is to pass the rival, as if that one were at the target
     if rival_need <= 0:
         need = useful_bank(terms, score, rival + 1) - total
         table, rival_need, total = tables - 1, 0, 0
@@ -132,5 +142,10 @@ def estimate_all(axes: Axes, weights: Floats, positions: Ints, hands: Ints, valu
     step = axes.terms.step
     for row in range(len(positions)):
         score, rival, total, _, farkles, rival_farkles = positions[row, :6]
-        situation = score // step, rival // step, farkles, rival_farkles
+        seat = round = 1
+        if axes.terms.rounds:
+            seat, round = positions[row, -2], positions[row, -1]
+        elif axes.terms.has_clock:
+            seat = positions[row, -1]
+        situation = score // step, rival // step, farkles, rival_farkles, seat, round
         values[row] = estimate(axes, weights, situation, total // step, hands[row])

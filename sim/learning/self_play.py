@@ -36,7 +36,7 @@ def play_games(
 @inline
 def _play_game(axes: Axes, classes: Classes, weights: Floats, rng: Any, rate: float) -> None:
     terms, hands = axes.terms, classes.hands
-    situation, total, hand = (0, 0, 0, 0), 0, FRESH
+    situation, total, hand = (0, 0, 0, 0, 1, 1), 0, FRESH
     for _ in range(_MOST_THROWS):
         number, thrown = classes.of_roll[drawn_roll(hands, hand, rng.random())], hand
         ending, target, points, banks = classes.ending[number], 0.0, 0, False
@@ -75,16 +75,18 @@ def _as_taken(axes: Axes, situation: Any, total: int) -> int:
 
 @inline
 def _stakes(terms: Terms, situation: Any) -> Any:
-    score, rival, farkles, rival_farkles = situation
-    return course.stakes(terms, (score, rival), (farkles, rival_farkles), 0, 0)
+    score, rival, farkles, rival_farkles, seat, round = situation
+    return course.stakes(terms, (score, rival), (farkles, rival_farkles), seat, round)
 
 
 @inline
 def _hand_over(terms: Terms, situation: Any, ending: int, gain: int) -> Any:
     """A turn's outcome, and the situation as the other player then sees it."""
-    (before, rival, count, rival_farkles), (lead, _, finish) = situation, _stakes(terms, situation)
+    before, rival, count, rival_farkles, seat, round = situation
+    (lead, _, finish), clock = _stakes(terms, situation), course.next_clock(terms, 2, seat, round)
     score, farkles = course.after_turn(terms, before, count, ending, gain)
-    handed = rival, np.int64(score), rival_farkles, np.int64(farkles)
+    standings = rival, np.int64(score), rival_farkles, np.int64(farkles)
+    handed = (*standings, np.int64(clock[0]), np.int64(clock[1]))
     return course.outcome(ending, score, lead, finish), handed
 
 

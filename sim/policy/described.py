@@ -35,6 +35,23 @@ def checked_situation(
     )
 
 
+def with_clock(rules: Rules, turns: Situations, seat: object, round: object) -> Situations:
+    """The same turns in the seat and the round that a user gave, as far as those matter."""
+    terms = terms_of(rules)
+    seats = turns.players if terms.has_clock and turns.players > 1 else 0
+    clock = checked_count("seat", seat, seats), checked_count("round", round, terms.rounds)
+    return Situations.at(turns.scores, turns.all_farkles, max(clock[0], 1), clock[1])
+
+
+def checked_count(name: str, given: object, most: int) -> int:
+    """A seat or a round from 1 to `most`. If that is 0 it makes no difference, and is refused."""
+    if not most and given is not None:
+        raise InputError(f"--{name} has no effect here: nothing that is asked depends on it")
+    if most and given is None:
+        raise InputError(f"under these rules the {name} matters: give --{name}, from 1 to {most}")
+    return parse.whole(given, f"the {name}", 1, most) if most else 0
+
+
 def checked_total(rules: Rules, total: object) -> int:
     """A turn's total that a user gave in points, in steps."""
     return _in_steps(terms_of(rules), total, "the turn's total", 0, MAX_POINTS)

@@ -168,7 +168,8 @@ def situation_of(game: Game) -> Situations:
     """The situation of the turn that a game is in."""
     order = [*range(game.player, game.players), *range(game.player)]
     step, scores, farkles = terms_of(game.rules).step, game.scores, game.farkles
-    return Situations.at([scores[p] // step for p in order], [farkles[p] for p in order])
+    standings = [scores[p] // step for p in order], [farkles[p] for p in order]
+    return Situations.at(*standings, game.seat, game.round)
 
 
 def question_of(game: Game) -> Questions:

@@ -69,17 +69,16 @@ class Order(NamedTuple):
 
 
 class Board:
-    """The situations of a table. Unless it is `timed`, the game has no clock under any rules."""
+    """The situations of a table. Unless it is `timed`, the game may last any number of rounds."""
 
     def __init__(self, rules: Rules, players: int, timed: bool) -> None:
         terms = terms_of(rules)
         self.rules, self.terms, self.players = rules, terms, players
-        self.has_clock, self.has_offers = (
-            timed and terms.has_clock,
+        self.has_offers, self.is_limited = (
             terms.has_offers and players > 1,
+            timed and terms.rounds > 0,
         )
-        rounds, seats = (max(terms.rounds, 1), players) if self.has_clock else (1, 1)
-        self.is_limited = self.has_clock and terms.rounds > 0
+        rounds, seats = terms.rounds if self.is_limited else 1, players if terms.has_clock else 1
         self.leads_back = terms.scores_fall and not self.is_limited
         """Whether a turn can lead to one that comes later in the order."""
         highest = highest_score(rules) if players > 1 else terms.goal - 1
@@ -99,7 +98,7 @@ class Board:
     def situations(self, numbers: Ints) -> Situations:
         round, seat, *digits = np.unravel_index(numbers, self.shape)
         scores = np.stack(digits[: self.players], axis=-1) + self.terms.lowest
-        clock = (seat + 1) * self.has_clock, (round + 1) * self.is_limited
+        clock = (seat + 1) * self.terms.has_clock, (round + 1) * self.is_limited
         return Situations(scores, np.stack(digits[self.players :], axis=-1), *clock)
 
     def number(self, situations: Situations) -> Ints:
@@ -119,11 +118,12 @@ class Board:
         return frozen(exits)
 
     def _for_kernels(self, situations: Situations) -> tuple[Ints, Ints, Ints, Ints]:
-        if not self.has_clock:
-            situations = situations.without_clock()
-        elif not situations.seat.all() or (self.is_limited and not situations.round.all()):
+        seat = situations.seat if self.players > 1 else np.ones(len(situations))
+        round = situations.round * self.is_limited
+        if (self.terms.has_clock and not seat.all()) or (self.is_limited and not round.all()):
             raise ValueError("these rules need the seat and the round of every situation")
-        scores, farkles, seat, round = (frozen(each, np.int64) for each in situations.columns())
+        columns = situations.scores, situations.all_farkles, seat, round
+        scores, farkles, seat, round = (frozen(column, np.int64) for column in columns)
         return scores, farkles, seat, round
 
     @cached_property
@@ -184,7 +184,7 @@ class Board:
 
 
 def board_of(rules: Rules, players: int = 2, *, timed: bool = True) -> Board:
-    return _board(rules, players, timed or not terms_of(rules).has_clock)
+    return _board(rules, players, timed or not terms_of(rules).rounds)
 
 
 _board = lru_cache(maxsize=3)(Board)

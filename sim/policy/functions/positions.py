@@ -220,5 +220,7 @@ def _drawn(rules: Rules) -> Positions:
         draw(terms.lowest, highest_score(rules) + 1),
         draw(terms.farkle_counts),
         draw(terms.farkle_counts),
+        0,
+        1 + draw(terms.rounds) if terms.rounds else 0,
     )
     return Positions.of(situations, before + classes.keeps.points[keep], classes.keeps, keep)

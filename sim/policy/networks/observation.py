@@ -25,6 +25,14 @@ def open_columns(rules: Rules) -> tuple[str, ...]:
     return ("open_face", "open_dice") if rules.grow_sets else ()
 
 
+def clock_columns(rules: Rules) -> tuple[str, ...]:
+    """The last columns of a position and of an observation, under rules that have a clock."""
+    terms = terms_of(rules)
+    if not terms.has_clock:
+        return ()
+    return ("seat", "round") if terms.rounds else ("seat",)
+
+
 @lru_cache(maxsize=16)
 def open_sets(rules: Rules) -> Ints:
     """The open set's face and size, or 0 with none, by [hand, each of `open_columns`]."""
@@ -38,25 +46,29 @@ def positions_of(rules: Rules, situations: Situations, total: Any, hand: Any) ->
     counts = situations.farkles, situations.rival_farkles
     columns = [score * step, rival * step, total * step, hands_of(rules).dice[hand], *counts]
     columns += [column[hand] for column in open_sets(rules).T]
+    columns += [getattr(situations.against_the_leader(), name) for name in clock_columns(rules)]
     return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
 
 
 def checked_hands(rules: Rules, positions: Ints) -> Ints:
     """The hand in each of a user's positions, if they can be positions at all."""
-    opened = open_columns(rules)
-    columns, hands = len(_PLAIN_COLUMNS) + len(opened), _hand_by_columns(rules)
+    terms, opened, clock = terms_of(rules), open_columns(rules), clock_columns(rules)
+    untimed, hands = len(_PLAIN_COLUMNS) + len(opened), _hand_by_columns(rules)
+    columns = untimed + len(clock)
     if positions.shape[1:] == (columns,):
-        farkles, about_hand = positions[:, 4:6], positions[:, [3, *range(6, columns)]]
-        found = hands[tuple(about_hand.clip(0, len(hands) - 1).T)]
-        counts = terms_of(rules).farkle_counts
+        farkles, about_hand = positions[:, 4:6], positions[:, [3, *range(6, untimed)]]
+        found, times = hands[tuple(about_hand.clip(0, len(hands) - 1).T)], positions[:, untimed:]
         if (
-            all(each.min(initial=0) >= 0 for each in (found, farkles, about_hand))
-            and (farkles < counts).all()
+            all(each.min(initial=0) >= 0 for each in (found, farkles, about_hand, times - 1))
+            and (farkles < terms.farkle_counts).all()
+            and (times <= (2, terms.rounds)[: len(clock)]).all()
         ):
             return np.asarray(found)
     what = "dice and farkles"
     if opened:
         what += ", and a set that can be open or 0, 0"
+    if clock:
+        what += f", and last the {' and the '.join(clock)}"
     raise InputError(f"positions must be rows of {columns} numbers, with possible {what}")
 
 
@@ -88,6 +100,7 @@ class Observer:
             *opened,
             *(f"{slot}_{column}" for column in opened for slot in slots),
             *(["offer"] if self.terms.has_offers else []),
+            *clock_columns(rules),
         )
         self.size = len(self.names)
 
@@ -111,5 +124,10 @@ class Observer:
             more = [shown[:, BEST_SLOTS:], self._open[hand], *(each[left] for each in self._open.T)]
             if terms.has_offers:
                 more.append(self.actions.is_offer(questions))
+            table = situations if self.players > 2 else situations.against_the_leader()
+            if terms.has_clock:
+                more.append(table.seat / self.players)
+            if terms.rounds:
+                more.append(table.round / terms.rounds)
             seen[:, self.others.stop :] = np.column_stack(more)
         return seen

@@ -15,6 +15,7 @@ from sim.base.progress import notice
 from sim.model.course import terms_of
 from sim.model.situations import Situations
 from sim.policy.described import (
+    checked_count,
     checked_hand,
     checked_situation,
     checked_total,
@@ -74,9 +75,13 @@ class Words(NamedTuple):
     scores: Column
     total: Column
     farkles: Column
+    seat: Column
+    round: Column
 
 
-def read(words: Words, rules: Rules, own: Loadout, *, needs_rival: bool) -> Iterator[Asked]:
+def read(
+    words: Words, rules: Rules, own: Loadout, *, needs_rival: bool, needs_clock: bool
+) -> Iterator[Asked]:
     """The positions for each size of table. `rules` hold the mover's dice, which are `own`."""
     each(partial(_require_one_kind, rules), *map(_is_given, words[:2]), words.offered)
     tables = each(_TableReader(rules, needs_rival), words.scores, words.farkles)
@@ -89,11 +94,48 @@ def read(words: Words, rules: Rules, own: Loadout, *, needs_rival: bool) -> Iter
         each(partial(_require_possible, rules), tables.merged(), total, kind)
     _check_totals(rules, total, in_hand)
     sizes = each(lambda table: len(table[0]), tables).array()
+    offered = each(lambda held: held.is_offer, in_hand).merged()
+    has_target = each(lambda table: _at_target(rules, table), tables).merged()
+    given = has_target, offered, words.seat, words.round
+    clocks = each(partial(_clock, rules, needs_clock), *given)
     for size in np.unique(sizes):
         rows = np.flatnonzero(sizes == size)
         found, which = tables.take(rows)
         scores, farkles = np.array(found)[which].transpose(1, 0, 2)
-        yield Asked(rows, Situations.at(scores, farkles), total.array()[rows], in_hand.take(rows))
+        clock = np.array(clocks.values)[clocks.which[rows]].T
+        yield Asked(
+            rows, Situations.at(scores, farkles, *clock), total.array()[rows], in_hand.take(rows)
+        )
+
+
+def _at_target(rules: Rules, table: Table) -> tuple[bool, ...]:
+    return tuple(score >= terms_of(rules).goal for score in table[0])
+
+
+def _clock(
+    rules: Rules,
+    is_needed: bool,
+    at_target: tuple[bool, ...],
+    is_offer: bool,
+    seat: object,
+    round: object,
+) -> tuple[int, int]:
+    """The seat and the round of a table, with 0 for one that makes no difference to it."""
+    has_seat = is_needed and terms_of(rules).has_clock and len(at_target) > 1
+    has_round = is_needed and terms_of(rules).rounds > 0
+    seat = checked_count("seat", seat, len(at_target) if has_seat else 0)
+    round = checked_count("round", round, terms_of(rules).rounds if has_round else 0)
+    if not has_seat:
+        return min(round, 1), round
+    if is_offer and (seat, round) == (1, 1):
+        raise InputError("nothing is on offer in the first turn of a game (see --seat and --round)")
+    later = at_target[1 : len(at_target) - seat + 1]
+    if any(later) and not (rules.final_round and round > 1):
+        raise InputError(
+            f"with --seat {seat}, a player in a later seat cannot be at the target yet; --scores "
+            "are in playing order from the mover, so those of earlier seats come last"
+        )
+    return seat, round
 
 
 def _is_given(column: Column) -> Column:

@@ -87,7 +87,14 @@ class BotMoves:
         table = asked.situations.take(n)
         scores, farkles = (table.scores * self._step).tolist(), table.all_farkles.tolist()
         loadouts = [self._own] + [self._rivals] * (len(scores) - 1)
-        game = game_at(self._rules, scores, farkles, loadouts)
+        game = game_at(
+            self._rules,
+            scores,
+            farkles,
+            loadouts,
+            max(int(table.seat), 1),
+            max(int(table.round), 1),
+        )
         entropy = self.seed or 0, int(asked.rows[n])
         if held.is_offer:
             game.offer = Offer(total, *held.hand[:2])

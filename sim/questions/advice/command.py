@@ -56,6 +56,8 @@ def advise(  # type: ignore[misc]
     scores: Sequence[Count] | Count = _OPENING,
     total: Count = 0,
     farkles: Sequence[Count] | Count | None = None,
+    seat: Count | None = None,
+    round: Count | None = None,
     loadout: LoadoutLike = None,
     rival_loadout: LoadoutLike = None,
     bot: naming.BotLike = None,
@@ -70,6 +72,8 @@ def advise(  # type: ignore[misc]
     playing order, from the mover; only winning needs the rivals'. `total` is the turn's total so
     far, so a throw of fewer than all the dice needs one. All three are 0 by default. Where no exact
     win chances are at hand, they are estimates with intervals.
+
+    `seat` and `round` count from 1, and are required where the rules make them matter.
 
     Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
     `open_set` is the kept set that the dice can add to, such as "444".
@@ -92,13 +96,14 @@ def advise(  # type: ignore[misc]
         options.refuse("without --bot", seed=seed)
         if aim and aim.name == "reach":
             options.refuse(f"with --goal {aim}", farkles=farkles)
-    seat = _Seat.of(rules, aim, bot, loadout, rival_loadout, seed)
+    mover = _Mover.of(rules, aim, bot, loadout, rival_loadout, seed)
     given: dict[str, Any] = {"throwing": throwing, "offered": bool(offered) or None}
     given |= {"open_set": open_set, "scores": None if scores is _OPENING else scores}
     given |= {"total": None if type(total) is int and not total else total, "farkles": farkles}
+    given |= {"seat": seat, "round": round}
     with options.working(cores, no_cache):
         try:
-            return _many(seat, dice, given) if is_frame else _one(seat, given | {"dice": dice})
+            return _many(mover, dice, given) if is_frame else _one(mover, given | {"dice": dice})
         except BadRow as error:
             raise InputError((_about_row if is_frame else _about_throw)(dice, error)) from None
 
@@ -117,7 +122,7 @@ def _about_throw(dice: object, error: BadRow) -> str:
     )
 
 
-class _Seat(NamedTuple):
+class _Mover(NamedTuple):
     """All that the positions have in common. `rules` hold both sides' dice."""
 
     rules: Rules
@@ -136,7 +141,7 @@ class _Seat(NamedTuple):
         loadout: LoadoutLike,
         rival_loadout: LoadoutLike,
         seed: Count | None,
-    ) -> _Seat:
+    ) -> _Mover:
         bot = None if named is None else naming.Resolver().one(named)
         if not (_is_to_win(goal) or (bot and (bot._minds_rivals_dice or bot.is_player))):
             why = f"with --goal {goal}" if goal else "on this bot"
@@ -149,8 +154,9 @@ class _Seat(NamedTuple):
         return cls(rules.with_dice(own.kinds, rivals.kinds), goal, own, rivals, bot, seed)
 
     def read(self, words: Words) -> list[Asked]:
-        needs_rival = _is_to_win(self.goal) or bool(self.bot)
-        found = list(read(words, self.rules, self.own, needs_rival=needs_rival))
+        minds_table = _is_to_win(self.goal) or bool(self.bot)
+        needs = {"needs_rival": minds_table, "needs_clock": minds_table}
+        found = list(read(words, self.rules, self.own, **needs))
         for asked in sorted(found, key=lambda each: each.rows[0]) if _is_to_win(self.goal) else ():
             if reason := why_no_estimate(self.rules, asked.situations.players):
                 raise BadRow(asked.rows[0], reason)
@@ -185,46 +191,46 @@ def _note_hidden_bank(rules: Rules, legal: Options) -> None:
         )
 
 
-def _one(seat: _Seat, given: dict[str, Any]) -> Advice:
-    assert seat.goal
-    (asked,) = seat.read(Words._make(Column.filled(given[word], 1) for word in Words._fields))
-    legal, said = Options.of(seat.rules, asked), None
+def _one(mover: _Mover, given: dict[str, Any]) -> Advice:
+    assert mover.goal
+    (asked,) = mover.read(Words._make(Column.filled(given[word], 1) for word in Words._fields))
+    legal, said = Options.of(mover.rules, asked), None
     if given["scores"] is None:
-        _note_hidden_bank(seat.rules, legal)
+        _note_hidden_bank(mover.rules, legal)
     choice = Choice(asked.situations, legal.listed())
-    if bot := seat.bot_moves():
+    if bot := mover.bot_moves():
         made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
         said = BotsMove(bot.name, made, bot.seed)
-    rated = seat.adviser().by_goal(seat.goal, choice) if choice.options else []
-    (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(seat.rules).step
+    rated = mover.adviser().by_goal(mover.goal, choice) if choice.options else []
+    (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(mover.rules).step
     score, total = int(asked.situations.score[0]) * step, int(asked.total[0]) * step
     position = Position(
-        seat.rules, score, total, hand, dice, is_offer, seat.own, seat.rivals, places
+        mover.rules, score, total, hand, dice, is_offer, mover.own, mover.rivals, places
     )
-    return Advice(position, rated, seat.goal, said)
+    return Advice(position, rated, mover.goal, said)
 
 
-def _many(seat: _Seat, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
+def _many(mover: _Mover, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
     from sim.questions.advice import advice_frames
 
     with waiting("reading the positions"):
         words = advice_frames.words_in(frame, given)
-        groups = seat.read(words) or [Asked.nothing()]
-    answers = advice_frames.AnswerColumns(frame.index, seat.rules, with_loadout=bool(seat.own))
-    adviser, bot = seat.adviser(), seat.bot_moves()
+        groups = mover.read(words) or [Asked.nothing()]
+    answers = advice_frames.AnswerColumns(frame.index, mover.rules, with_loadout=bool(mover.own))
+    adviser, bot = mover.adviser(), mover.bot_moves()
     for asked in groups:
         with waiting("listing the moves"):
-            legal = Options.of(seat.rules, asked)
+            legal = Options.of(mover.rules, asked)
         if words.scores.values == [None]:
-            _note_hidden_bank(seat.rules, legal)
-        if seat.goal:
-            worth, best = adviser.in_bulk(seat.goal, asked, legal)
+            _note_hidden_bank(mover.rules, legal)
+        if mover.goal:
+            worth, best = adviser.in_bulk(mover.goal, asked, legal)
             worth = np.append(worth, np.nan)  # for positions with no move
             answers.add_moves("", asked, legal, best)
             answers.add("value", asked, worth[best])
         if bot:
             answers.add_moves("bot_", asked, legal, made := bot.among(asked, legal))
-        if bot and seat.goal:
+        if bot and mover.goal:
             answers.add("bot_value", asked, worth[made])
             answers.add("bot_cost", asked, abs(worth[best] - worth[made]))
     return answers.frame(bot.seed if bot else None)

@@ -168,7 +168,8 @@ class RulesInPlay:
         return math.ceil(int(tally.turns.sum()) / _PILOT_GAMES)
 
     def _solves_last_turns(self, bot: Bot) -> bool:
-        if not self.rules.final_round or self.players == 2:
+        terms = course.terms_of(self.rules)
+        if not (terms.has_last_turns or terms.rounds) or self.players == 2:
             return False
         if bot is self._expert:
             return True

@@ -24,7 +24,7 @@ from sim.model.keeps import FACES
 from sim.model.moves import ASK, FARKLE
 from sim.model.situations import Situations
 from sim.policy.grid import grid_of
-from sim.policy.networks.observation import Observer, positions_of
+from sim.policy.networks.observation import Observer, clock_columns, positions_of
 from sim.policy.policy import Questions
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import scorer
@@ -83,6 +83,10 @@ class TrainingData:
         if rules.grow_sets:
             sets = np.fromiter((hand.open_set for hand in hands), object)
             columns["open_set"] = sets[throws.hand[throw]]
+        clock = clock_columns(rules)
+        columns |= dict(
+            zip(clock, self.positions.T[self.positions.shape[1] - len(clock) :], strict=True)
+        )
         return pd.DataFrame(columns)
 
 

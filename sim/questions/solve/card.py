@@ -133,7 +133,7 @@ class Card(Result):
 
     def _banking(self) -> list[Block]:
         title = "When to stop: bank once this turn's total is at least"
-        if self.rules.final_round:
+        if self._policy.terms.has_last_turns:
             title = f"When to stop, short of {self.rules.target:,}: bank a turn's total of at least"
         blocks: list[Block] = [self._shown(title, self._lines(self.bank_at))]
         if self.rules.entry:
@@ -145,7 +145,7 @@ class Card(Result):
         return blocks
 
     def _finishing(self) -> list[Block]:
-        if not self.rules.final_round:
+        if not self._policy.terms.has_last_turns:
             return []
         target = f"{self.rules.target:,}"
         title = f"The finish: if you would reach {target}, bank only with a lead of at least"
@@ -193,7 +193,7 @@ class Card(Result):
                 f"If a keep takes you to exactly {rules.target:,}, bank it. No keep may take you "
                 "past."
             )
-        elif not rules.final_round:
+        elif not self._policy.terms.has_last_turns:
             notes.append("If you can bank enough to win, do so.")
         if pd.concat([self.bank_at, self.lead_at]).isna().to_numpy().any():
             notes.append('Where a table says "go on", throw those dice whatever your total.')
@@ -223,7 +223,7 @@ def _measured(
         return (float(chain.win_chances([policy, perfect])[0].mean()),) * 3
     rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
     bots, table = [_bot_of(policy), *[rival] * (players - 1)], np.arange(players)[np.newaxis]
-    games = _GAMES_WITH_LAST_TURNS if perfect.rules.final_round else _GAMES
+    games = _GAMES_WITH_LAST_TURNS if perfect.terms.has_last_turns else _GAMES
     wins = simulate(bots, table, perfect.rules, games, 0, jobs).wins[0, 0]
     low, high = wilson(wins, games)
     return float(wins / games), float(low), float(high)

@@ -51,6 +51,14 @@ def win_chances(frame: pd.DataFrame, ax: Axes | None) -> Axes:
     return ax
 
 
+def titled(ax: Axes, more: str) -> Axes:
+    """Add to a plot's title."""
+    for place in "left", "center":
+        if title := ax.get_title(place):
+            ax.set_title(title + more, loc=place)
+    return ax
+
+
 def _totals_map(ax: Axes, frame: pd.DataFrame, blank: str, blank_means: str) -> dict[str, Patch]:
     """Colour the map by its totals. Returns what the key has to explain."""
     totals = frame.to_numpy().T

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sim.base.arrays import Ints
 from sim.base.errors import InputError
+from sim.base.options import Count
 from sim.base.prose import percent
 from sim.base.threads import together
 from sim.bot.kinds import Bot, PolicyBot
@@ -24,6 +25,7 @@ from sim.policy.described import (
     checked_situation,
     checked_total,
     require_within_target,
+    with_clock,
 )
 from sim.questions.solve.card import NO_CARD, Card
 from sim.questions.solve.for_points import ForPoints
@@ -32,6 +34,8 @@ from sim.questions.solve.thresholds import (
     BankMaps,
     BankTotals,
     by_scores,
+    clock_words,
+    in_turn,
     total_words,
 )
 from sim.rulebook.ruleset import Rules
@@ -61,6 +65,7 @@ class Solution(ForPoints, Report):
             (rules or perfect.rules).with_dice(),
             sides or Sides.of(perfect.rules),
         )
+        self._maps: dict[object, BankMaps] = {}
         self.command = command_line("solve", [], self.rules, **self._sides.flags())
         self.first_player_win: float = perfect.by_seat[0]
         self.second_player_win: float = perfect.by_seat[1]
@@ -77,7 +82,10 @@ class Solution(ForPoints, Report):
 
     @cached_property
     def win_chances(self) -> pd.DataFrame:
-        """The mover's win chance at the start of a turn, by own score and the rival's."""
+        """The mover's win chance at the start of a turn, by own score and the rival's.
+
+        Where the seat and the round matter, they are the first.
+        """
         scores = np.arange(self._terms.lowest, self._terms.goal)
         own, rival = np.repeat(scores, len(scores)), np.tile(scores, len(scores))
         chances = self._perfect.win_chances(_first_turns(own, rival)).reshape(len(scores), -1)
@@ -110,13 +118,18 @@ class Solution(ForPoints, Report):
         farkles: int = 0,
         rival_farkles: int = 0,
         open_set: Faces | None = None,
+        *,
+        seat: Count | None = None,
+        round: Count | None = None,
     ) -> float:
         """The win chance of a player who is about to throw so many dice (all, by default).
 
         Where the dice differ, `dice` names those that are left, such as "weighted+2xordinary".
         `open_set`, under `grow_sets`, is the kept set that they can add to, such as "444".
+        `seat` and `round` are required where the rules make them matter.
         """
         situation = checked_situation(self._perfect.rules, score, rival, farkles, rival_farkles)
+        situation = with_clock(self.rules, situation, seat, round)
         left = self._left.read(self.rules.dice if dice is None else dice)
         steps = checked_total(self.rules, total)
         if not self.rules.piggyback:  # an offer can be of any size
@@ -126,41 +139,68 @@ class Solution(ForPoints, Report):
         )
         return float(self._perfect.worth(situation, np.array([steps]), np.array([hand]))[1][0])
 
-    def thresholds(self, dice: Left = 3) -> pd.DataFrame:
+    def thresholds(
+        self, dice: Left = 3, *, seat: Count | None = None, round: Count | None = None
+    ) -> pd.DataFrame:
         """The lowest total banked with so many dice to throw, by own score and the rival's.
 
         NaN where nothing short of a win is banked. At most 250 scores are listed on each side.
-        Not every higher total is banked too: see `throw_on`.
+        Not every higher total is banked too: see `throw_on`. Where the seat and the round matter,
+        they are the first unless they are given.
         """
-        return self._maps.lowest(self._left.number(self._left.read(dice)))
+        return self._maps_at(seat, round).lowest(self._left.number(self._left.read(dice)))
 
-    def throw_on(self, dice: Left = 3) -> pd.DataFrame:
+    def throw_on(
+        self, dice: Left = 3, *, seat: Count | None = None, round: Count | None = None
+    ) -> pd.DataFrame:
         """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
-        return self._maps.thrown_on(self._left.number(self._left.read(dice)))
+        return self._maps_at(seat, round).thrown_on(self._left.number(self._left.read(dice)))
 
-    def plot_thresholds(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
+    def plot_thresholds(
+        self,
+        ax: Axes | None = None,
+        *,
+        dice: Left | None = None,
+        seat: Count | None = None,
+        round: Count | None = None,
+    ) -> Axes:
         """A map of `thresholds`, by default with the riskiest half of the dice to throw."""
         from sim.questions.solve import plots
 
-        dice = self._dice_named(dice)
-        return plots.thresholds(self.thresholds(dice), self.throw_on(dice), dice, ax)
+        dice, clock = self._dice_named(dice), {"seat": seat, "round": round}
+        ax = plots.thresholds(
+            self.thresholds(dice, **clock), self.throw_on(dice, **clock), dice, ax
+        )
+        return plots.titled(ax, clock_words(self.rules, seat, round))
 
-    def plot_throw_on(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
+    def plot_throw_on(
+        self,
+        ax: Axes | None = None,
+        *,
+        dice: Left | None = None,
+        seat: Count | None = None,
+        round: Count | None = None,
+    ) -> Axes:
         """A map of `throw_on`, by default for the same dice as `plot_thresholds`."""
         from sim.questions.solve import plots
 
         dice = self._dice_named(dice)
-        return plots.throw_on(self.throw_on(dice), dice, ax)
+        ax = plots.throw_on(self.throw_on(dice, seat=seat, round=round), dice, ax)
+        return plots.titled(ax, clock_words(self.rules, seat, round))
 
     def plot_win_chances(self, ax: Axes | None = None) -> Axes:
         """A map of `win_chances`."""
         from sim.questions.solve import plots
 
-        return plots.win_chances(self.win_chances, ax)
+        return plots.titled(plots.win_chances(self.win_chances, ax), clock_words(self.rules, 1, 1))
 
-    @cached_property
-    def _maps(self) -> BankMaps:
-        return BankMaps(self._perfect, _first_turns)
+    def _maps_at(self, seat: Count | None, round: Count | None) -> BankMaps:
+        def turns(own: Ints, rival: Ints) -> Situations:
+            return in_turn(self.rules, Situations.of_two(own, rival), seat, round)
+
+        if (seat, round) not in self._maps:
+            self._maps[seat, round] = BankMaps(self._perfect, turns)
+        return self._maps[seat, round]
 
     @cached_property
     def _mapped_dice(self) -> Left:
@@ -205,7 +245,7 @@ class Solution(ForPoints, Report):
         """What a head start for the weaker side can do, when the stronger moves first."""
         stronger = self if self.win_rate >= 0.5 - 1e-9 else self.rival
         start = stronger.fair_head_start
-        chance, who = stronger.win_chance(0, start), "the second player"
+        chance, who = float(stronger.win_chances[start][0]), "the second player"
         if self._sides.own.kinds != self._sides.rival.kinds:
             who = f"{dice_name(stronger._sides.rival)}, moving second,"
         leaves = f"{start:,} points, which leaves the first {percent(chance)}"

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sim.base import parse
 from sim.base.errors import InputError
+from sim.base.options import Count
 from sim.base.prose import percent
 from sim.model.situations import Situations
 from sim.pages.dice import DiceLeft, Left, Sides, dice_name
@@ -19,7 +20,7 @@ from sim.pages.report import Plot, Report, command_line
 from sim.policy.described import checked_situation
 from sim.policy.value_policy import TablePolicy
 from sim.questions.solve.card import NO_CARD, Card
-from sim.questions.solve.thresholds import BankMaps
+from sim.questions.solve.thresholds import BankMaps, clock_words, in_turn
 from sim.rulebook.ruleset import Rules
 from sim.solver.perfect.optimal import ThreePolicy, optimal_policy
 from sim.storage import layout
@@ -37,7 +38,7 @@ class TableSolution(Report):
         self._policy, self._jobs, self._sides, self.players = policy, jobs, sides, players
         self.rules, self._left = rules.with_dice(), DiceLeft(rules, sides.own)
         self.command = command_line("solve", [], self.rules, players=players, **sides.flags())
-        self._maps: dict[int | None, BankMaps] = {}
+        self._maps: dict[object, BankMaps] = {}
         self.by_seat: list[float] | None = None
         """If the game is solved, the win chance from each seat of the player with `loadout`."""
         self.residual: float | None = None
@@ -52,17 +53,31 @@ class TableSolution(Report):
             raise InputError(NO_CARD)
         return Card(optimal_policy(self.rules), self.rules, self.players, self._jobs)
 
-    def thresholds(self, dice: Left = 3, others: int | None = None) -> pd.DataFrame:
+    def thresholds(
+        self,
+        dice: Left = 3,
+        others: int | None = None,
+        *,
+        seat: Count | None = None,
+        round: Count | None = None,
+    ) -> pd.DataFrame:
         """The lowest total banked with so many dice to throw, by own score and the next player's.
 
         The rest of the table has `others` points each, or else as many as the next player. NaN is
         where nothing short of a win is banked. Not every higher total is: see `throw_on`.
         """
-        return self._maps_for(others).lowest(self._hand(dice))
+        return self._maps_for(others, seat, round).lowest(self._hand(dice))
 
-    def throw_on(self, dice: Left = 3, others: int | None = None) -> pd.DataFrame:
+    def throw_on(
+        self,
+        dice: Left = 3,
+        others: int | None = None,
+        *,
+        seat: Count | None = None,
+        round: Count | None = None,
+    ) -> pd.DataFrame:
         """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
-        return self._maps_for(others).thrown_on(self._hand(dice))
+        return self._maps_for(others, seat, round).thrown_on(self._hand(dice))
 
     def plot_thresholds(self, ax: Axes | None = None, *, dice: Left | None = None) -> Axes:
         """A map of `thresholds` against level rivals, by default with half the dice to throw."""
@@ -80,8 +95,10 @@ class TableSolution(Report):
         return self._with_rivals_named(plots.throw_on(self.throw_on(dice), dice, ax))
 
     def _with_rivals_named(self, ax: Axes) -> Axes:
+        from sim.questions.solve import plots
+
         ax.set_ylabel(f"score of each of {self.players - 1} rivals")
-        return ax
+        return plots.titled(ax, clock_words(self.rules, 1, 1))
 
     def _dice_named(self, dice: Left | None) -> Left:
         half = self._left.riskiest(max(1, self.rules.dice // 2))
@@ -90,20 +107,19 @@ class TableSolution(Report):
     def _hand(self, dice: Left) -> int:
         return self._left.number(self._left.read(dice))
 
-    def _maps_for(self, others: int | None) -> BankMaps:
+    def _maps_for(self, others: int | None, seat: Count | None, round: Count | None) -> BankMaps:
         if others is not None:
             others = parse.whole(others, "others", self.rules.lowest_score, self.rules.target - 1)
         fixed = None if others is None else checked_situation(self.rules, 0, others).rival
 
         def tables(own: Any, following: Any) -> Situations:
             rest = following if fixed is None else 0 * following + fixed
-            return Situations.at(
-                np.column_stack([own, following, *[rest] * (self.players - 2)]), 0, 1, 1
-            )
+            scores = np.column_stack([own, following, *[rest] * (self.players - 2)])
+            return in_turn(self.rules, Situations.at(scores), seat, round)
 
-        if others not in self._maps:
-            self._maps[others] = BankMaps(self._policy, tables)
-        return self._maps[others]
+        if (key := (others, seat, round)) not in self._maps:
+            self._maps[key] = BankMaps(self._policy, tables)
+        return self._maps[key]
 
     def to_dict(self) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in ("players", "by_seat", "residual")}

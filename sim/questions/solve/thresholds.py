@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from sim.base.arrays import Floats, Ints
+from sim.base.options import Count
 from sim.base.progress import waiting
 from sim.base.threads import in_order
+from sim.model.course import terms_of
 from sim.model.situations import Situations
+from sim.policy.described import with_clock
 from sim.policy.value_policy import ValuePolicy
+from sim.rulebook.ruleset import Rules
 
 MARKS = "-: only to finish; *: some higher totals are thrown on"
 _MOST_SCORES_MAPPED = 250
@@ -63,6 +67,25 @@ class BankMaps:
 
     def thrown_on(self, hand: int) -> pd.DataFrame:
         return by_scores(self._totals.thrown_on[..., hand].copy(), self._points)
+
+
+def in_turn(rules: Rules, turns: Situations, seat: Count | None, round: Count | None) -> Situations:
+    """The same turns in this seat and round. Where one matters and is not given, it is the first."""
+    terms = terms_of(rules)
+    if seat is None and terms.has_clock and turns.players > 1:
+        seat = 1
+    return with_clock(rules, turns, seat, 1 if round is None and terms.rounds else round)
+
+
+def clock_words(rules: Rules, seat: Count | None, round: Count | None) -> str:
+    """The seat and the round of `in_turn`, to end a title with, or nothing if they do not matter."""
+    if not terms_of(rules).has_clock:
+        return ""
+    return (
+        f"\nseat {seat or 1}, round {round or 1}"
+        if terms_of(rules).rounds
+        else f"\nseat {seat or 1}"
+    )
 
 
 def by_scores(values: Any, points: Ints) -> pd.DataFrame:

@@ -76,7 +76,7 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
     minded = dice_to_mind(bot, rules, [bot])  # as when simulated
     policy = exact_policy(bot, rules.alone(), 2, minded)
-    ends = results_in(policy, Situations.of_two(0, 0), reach(policy.rules, NEGLIGIBLE))
+    ends = results_in(policy, Situations.of_two(0, 0, 0, 0, 1, 1), reach(policy.rules, NEGLIGIBLE))
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])

@@ -188,7 +188,12 @@ def _close_tables(
     passed = np.arange(0, count, 2)
     past = rng.exponential(rows.turn, len(passed)).astype(np.int64)
     scores[passed, rng.integers(1, players, len(passed))] = terms.goal + past
-    return Situations.at(scores)
+    if not terms.has_clock:
+        return Situations.at(scores)
+    seat = rng.integers(1, players + 1, count)
+    # Whoever has passed the target did so in this round, from an earlier seat.
+    seat[passed] = players - rng.integers(scores[passed].argmax(axis=1))
+    return Situations.at(scores, 0, seat, 1)
 
 
 def _gain_by_lead(perfect: OptimalPolicy, tables: Situations, view: View, turn: int) -> Floats:

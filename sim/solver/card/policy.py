@@ -37,7 +37,7 @@ class CardPolicy(GridPolicy):
     Like the printed page, it knows of a hand only its column.
     """
 
-    aspects = frozenset({"score", "rival"})
+    aspects = frozenset({"score", "rival", "ends_round", "round"})
 
     def __init__(self, rules: Rules, players: int, figures: Figures) -> None:
         super().__init__("card", rules, Detail.ALL_KEEPS)
@@ -91,7 +91,7 @@ class CardPolicy(GridPolicy):
         if self.sees_table:
             seen += [view.score, is_last]
         elif self._has_finish:
-            seen.append(np.minimum(view.rival, terms.goal))
+            seen += [np.minimum(view.rival, terms.goal), view.chasers]
         return distinct_rows(*seen)
 
     def _totals_reached(self, situations: Situations) -> Ints:

@@ -189,7 +189,7 @@ def side_of(policy: Policy, board: Board) -> Side:
 def results_on(board: Board, policy: Policy) -> TurnResults:
     """How a policy's turn ends in every situation, if it sees only the leading rival."""
     known, most = _results.setdefault(policy, {}), highest_total(board.rules)
-    key = board.shape, board.has_clock, most
+    key = board.shape, board.is_limited, most
     if key not in known:
         examples, which = _views(board)
         results = results_in(policy, board.situations(examples), most)
