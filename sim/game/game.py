@@ -107,7 +107,7 @@ class Game:
 
     @property
     def last_turn(self) -> bool:
-        """Whether this is a turn of the final round."""
+        """Whether the mover will have no turn after this one."""
         return self._last_turns > 0
 
     @property
@@ -133,9 +133,11 @@ class Game:
     def wins_at_once(self, keep: Keep) -> bool:
         """Whether this keep can be banked, and the game won by that."""
         score = self._scores[self.player] + self.total + keep.points
-        if self.rules.final_round:
-            return self._last_turns == 1 and score > max(self._scores) and self.can_bank(keep)
-        return score >= self.rules.target and self.can_bank(keep)
+        if self._leader is not None:
+            is_won = self._last_turns == 1 and score > max(self._scores)
+        else:
+            is_won = score >= self.rules.target and not self._turns_after_target()
+        return is_won and self.can_bank(keep)
 
     def take(self) -> None:
         """Take over the total and the dice that are on offer."""
@@ -249,6 +251,12 @@ class Game:
             why = f"not every die of {kept} scores"
         return f"{why}; you can keep {', '.join(spell(keep.dice) for keep in self.keeps())}"
 
+    def _turns_after_target(self) -> int:
+        """How many turns are still played if the mover is the first to reach the target."""
+        if self.rules.final_round:
+            return self.players - 1
+        return self.players - self.seat if self.rules.equal_turns else 0
+
     def _end_turn(self) -> None:
         score = self._scores[self.player]
         if self._leader is not None:
@@ -257,7 +265,7 @@ class Game:
                 self._leader = self.player
         elif score >= self.rules.target:
             self._leader = self.player
-            self._last_turns = self.players - 1 if self.rules.final_round else 0
+            self._last_turns = self._turns_after_target()
         if self.winner is None and not self._last_turns:
             self.winner = self._leader
         self.turns += 1
@@ -361,7 +369,8 @@ def game_at(
     game.turns = (round - 1) * game.players + seat - 1
     if max(scores) >= rules.target:
         game._leader = scores.index(max(scores))
-        game._last_turns = next(n for n, score in enumerate(scores) if score >= rules.target)
+        began = next(n for n, score in enumerate(scores) if score >= rules.target)
+        game._last_turns = game.players - seat + 1 if rules.equal_turns else began
     return game
 
 

@@ -42,6 +42,7 @@ class Terms(NamedTuple):
     """How many values the count of farkles in a row can take."""
     has_last_turns: bool
     """Whether play can go on after someone has reached the goal."""
+    equal_turns: bool
     has_clock: bool
     """Whether the mover's seat matters."""
     rounds: int
@@ -73,8 +74,9 @@ def terms_of(rules: Rules) -> Terms:
         min_bank=steps(rules.min_bank),
         penalty=rules.farkle_penalty // step,
         farkle_counts=FARKLES_FOR_PENALTY if rules.farkle_penalty else 1,
-        has_last_turns=rules.final_round,
-        has_clock=False,
+        has_last_turns=rules.final_round or rules.equal_turns,
+        equal_turns=rules.equal_turns,
+        has_clock=rules.equal_turns,
         rounds=0,
         scores_fall=bool(rules.farkle_penalty or rules.four_twos_wipe),
         ceiling=steps(rules.target) if rules.exact_target else NEVER,
@@ -150,7 +152,10 @@ def to_stay_with(terms: Terms, other: Any, farkles: Any, has_moved: Any, round: 
 
 def finishing_score(terms: Terms, lead: Any, following: Any, ends_round: Any, round: Any) -> Any:
     """The least score with which this turn ends the game: `-NEVER` if any does."""
-    return pick(following >= terms.goal, -NEVER, pick(terms.has_last_turns, NEVER, terms.goal))
+    is_over, plays_on = following >= terms.goal, terms.has_last_turns
+    if terms.equal_turns:
+        is_over, plays_on = is_over | ends_round & (lead >= terms.goal), ends_round == 0
+    return pick(is_over, -NEVER, pick(plays_on, NEVER, terms.goal))
 
 
 def stakes(terms: Terms, scores: Any, farkles: Any, seat: Any, round: Any) -> tuple[Any, Any, Any]:

@@ -43,6 +43,7 @@ SYNONYMS = {
     "must_keep": "keep_all",
     "exact_target": "exact_score exact_finish",
     "piggyback": "high_stakes amish",
+    "equal_turns": "finish_the_round finish_round complete_round same_number_of_turns",
 }
 """What rule sheets call some of the keys, with spaces between. They are only for suggestions."""
 FARKLES_FOR_PENALTY = 3
@@ -81,6 +82,7 @@ class Keys:
     exact_target: bool = False
     grow_sets: bool = False
     piggyback: bool = False
+    equal_turns: bool = False
     edit_keeps: Any = None
     may_bank: Any = None
     """`edit_keeps` and `may_bank` are given as functions, which `functions.py` makes tables of."""

@@ -24,6 +24,11 @@ def require_playable(rules: Keys) -> None:
         raise InputError(
             "loadouts cannot go with piggyback at a table, as the dice would change hands"
         )
+    if rules.equal_turns and rules.final_round:
+        raise InputError(
+            "equal_turns cannot go with final_round: one ends the game with the round, and the "
+            "other gives everyone a last turn; set one of them to false"
+        )
     for key in "grow_sets", "edit_keeps":
         if getattr(rules, key) and any(kind[JOKER] for kind in rules.kinds):
             raise InputError(f"a die with a joker cannot go with {key}")
@@ -44,8 +49,11 @@ def _require_playable(rules: Keys) -> None:
         raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
     if rules.hot_dice == "forced" and rules.kinds and _chance_to_stop(scoring) < _HARDLY_EVER:
         raise InputError("a turn would hardly ever end: nearly every throw is forced hot dice")
-    if rules.kinds and rules.final_round and never_fails(rules):
-        raise InputError("a turn can never fail, so under final_round no lead would be high enough")
+    plays_on = [key for key in ("final_round", "equal_turns") if getattr(rules, key)]
+    if rules.kinds and plays_on and never_fails(rules):
+        raise InputError(
+            f"a turn can never fail, so under {plays_on[0]} no lead would be high enough"
+        )
     if not rules.kinds and never_fails(rules):
         cause = "edit_keeps" if rules.edit_keeps else "no_score"
         raise InputError(
@@ -53,8 +61,10 @@ def _require_playable(rules: Keys) -> None:
             "throw has a keep that leads safely back to hot dice"
         )
     if rules.exact_target:
-        if rules.final_round:
-            raise InputError("exact_target cannot go with final_round, as nobody could pass a lead")
+        if plays_on:
+            raise InputError(
+                f"exact_target cannot go with {plays_on[0]}, as nobody could pass a lead"
+            )
         require_a_finish(rules, 0)
 
 

@@ -224,6 +224,11 @@ def _ending(rules: Keys) -> list[str]:
             f"Once someone banks {rules.target:,}, everyone else has one last turn. The highest "
             "score wins; a tie goes to whoever had it first."
         ]
+    elif rules.equal_turns:
+        lines = [
+            f"Once someone banks {rules.target:,}, the round is played to its end, so that all have "
+            "had as many turns. The highest score wins; a tie goes to whoever had it first."
+        ]
     elif rules.exact_target:
         lines = [
             f"The first player to bank a score of exactly {rules.target:,} wins, and no other rule "

@@ -149,7 +149,12 @@ class Card(Result):
             return []
         target = f"{self.rules.target:,}"
         title = f"The finish: if you would reach {target}, bank only with a lead of at least"
-        if self.players == 2:
+        if self.rules.equal_turns and self.players == 2:
+            how = (
+                "That is for the player who started, whose rival then gets one last turn. The "
+                f"other banks as soon as that gives them {target} and the lead."
+            )
+        elif self.players == 2:
             how = (
                 f"Your rival then gets one last turn. If they reach {target} first, throw until "
                 "you are ahead, and then bank."
