@@ -12,7 +12,6 @@ from sim.game.dice import DiceStream, chosen_seed, thrown
 from sim.game.legal import banks_freely, bar_to_banking, room_to_keep, starting_scores
 from sim.game.record import Move, Noted, Offer, Overshoot, Step, moves_with, transcript
 from sim.rulebook.dice import Loadout, Placed, same_kinds, spell
-from sim.rulebook.keys import FARKLES_FOR_PENALTY
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import Hand, Scorer, scorer
@@ -164,7 +163,7 @@ class Game:
         elif ending is Ending.WIPE:
             self._scores[player], self._farkles[player] = min(self._scores[player], 0), 0
         elif self.rules.farkle_penalty:
-            self._farkles[player] = (self._farkles[player] + 1) % FARKLES_FOR_PENALTY
+            self._farkles[player] = (self._farkles[player] + 1) % self.rules.penalty_after
             if self._farkles[player] == 0:
                 fallen = self._scores[player] - self.rules.farkle_penalty
                 self._scores[player], action = max(fallen, self.rules.lowest_score), "penalty"
@@ -320,7 +319,7 @@ class Game:
         return f"Scores: {scores}. Player {self.player} has {self.total:,} this turn; {dice}."
 
     def _repr_html_(self) -> str:
-        turns = transcript(self.history, [f"player {n}" for n in range(self.players)])
+        turns = transcript(self.history, [f"player {n}" for n in range(self.players)], self.rules)
         throws = html.escape("\n".join("\n  ".join([head, *lines]) for head, lines in turns))
         return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from sim.base import prose
 from sim.rulebook.dice import places_of, read_faces, spell, spell_kept
+from sim.rulebook.keys import Keys
 from sim.rulebook.throws import Dice
+from sim.rulebook.words import fined_farkle
 
 
 @dataclass(frozen=True)
@@ -91,24 +93,26 @@ _OUTCOMES = {
     "roll": "keeps {keep} ({total:,}) and rolls on",
     "bank": "keeps {keep} and banks {total:,}: now on {score:,}",
     "farkle": "a farkle",
-    "penalty": "a third farkle in a row: now on {score:,}",
+    "penalty": "a {fined}: now on {score:,}",
     "wipe": "four 2s, a wipe: now on {score:,}",
     "six alike": "six alike win at once",
 }
 
 
-def outcome(step: Step) -> str:
+def outcome(step: Step, rules: Keys) -> str:
     """What came of a throw, in words."""
-    words = _OUTCOMES[step.action]
+    words, kept = _OUTCOMES[step.action], spell_kept(step.keep)
     if isinstance(step, Overshoot):
         words = f"every keep goes past the target: {words}"
-    return words.format(keep=spell_kept(step.keep), total=step.total, score=step.score)
+    return words.format(keep=kept, total=step.total, score=step.score, fined=fined_farkle(rules))
 
 
-def transcript(steps: Sequence[Step], names: Sequence[str]) -> list[tuple[str, list[str]]]:
+def transcript(
+    steps: Sequence[Step], names: Sequence[str], rules: Keys
+) -> list[tuple[str, list[str]]]:
     """Each turn's heading, and a line for each of its throws."""
     turns = itertools.groupby(steps, lambda step: f"Turn {step.turn}: {names[step.player]}")
     return [
-        (heading, [f"{spell(step.dice):<11}  {outcome(step)}" for step in throws])
+        (heading, [f"{spell(step.dice):<11}  {outcome(step, rules)}" for step in throws])
         for heading, throws in turns
     ]

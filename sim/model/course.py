@@ -19,7 +19,6 @@ import numpy as np
 
 from sim.model.hands import Hands
 from sim.model.moves import FARKLE, SIX_ALIKE, WIPE
-from sim.rulebook.keys import FARKLES_FOR_PENALTY
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import step_of
 
@@ -73,7 +72,7 @@ def terms_of(rules: Rules) -> Terms:
         entry=steps(max(rules.entry, rules.min_bank)),
         min_bank=steps(rules.min_bank),
         penalty=rules.farkle_penalty // step,
-        farkle_counts=FARKLES_FOR_PENALTY if rules.farkle_penalty else 1,
+        farkle_counts=rules.penalty_after if rules.farkle_penalty else 1,
         has_last_turns=rules.final_round or rules.equal_turns,
         equal_turns=rules.equal_turns,
         has_clock=rules.equal_turns,

@@ -27,6 +27,7 @@ SYNONYMS = {
     "min_bank": "minimum_bank minimum_turn min_turn",
     "final_round": "last_round last_turn final_turn last_licks last_chance",
     "farkle_penalty": "three_farkles triple_farkle three_zilches zilch_penalty",
+    "penalty_after": "farkles_in_a_row consecutive_farkles farkle_limit strikes",
     "single_one": "one ones",
     "single_five": "five fives",
     "three_of_a_kind": (
@@ -46,8 +47,8 @@ SYNONYMS = {
     "equal_turns": "finish_the_round finish_round complete_round same_number_of_turns",
 }
 """What rule sheets call some of the keys, with spaces between. They are only for suggestions."""
-FARKLES_FOR_PENALTY = 3
 _BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POINTS, 0)}
+_BOUNDS |= {"penalty_after": (1, 5)}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -63,6 +64,7 @@ class Keys:
     four_twos_wipe: bool = False
     six_of_a_kind_wins: bool = False
     farkle_penalty: int = 0
+    penalty_after: int = 3
     lowest_score: int = 0
     single_one: int = 100
     single_five: int = 50

@@ -16,7 +16,14 @@ from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances, loaded_chanc
 
 _SET = 3
 _COURSE_KEYS = {"target", "entry", "min_bank", "hot_dice", "final_round", "farkle_penalty"}
-_COURSE_KEYS |= {"lowest_score", "exact_target", "piggyback", "may_bank", "equal_turns"}
+_COURSE_KEYS |= {
+    "lowest_score",
+    "exact_target",
+    "piggyback",
+    "may_bank",
+    "equal_turns",
+    "penalty_after",
+}
 """The keys that change no throw's keeps or ending."""
 
 

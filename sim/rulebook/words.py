@@ -91,6 +91,8 @@ def why_idle(rules: Keys, key: str) -> str | None:
         throws = (dice for dice in chances(rules.dice) if not sudden_ending(rules, dice))
         if all(scoring.keeps(dice).keys() <= scoring.best_split.keys() for dice in throws):
             return f"every throw of {rules.dice} dice scores without it"
+    if key == "penalty_after" and not rules.farkle_penalty:
+        return "there is no farkle_penalty"
     if key == "lowest_score" and not rules.farkle_penalty:
         return "only farkle_penalty can take a score below 0"
     # Under piggyback, any entry keeps a player on 0 from taking an offer.
@@ -206,12 +208,20 @@ def _edited_keeps(rules: Keys) -> str:
     return f"{words}."
 
 
+def fined_farkle(rules: Keys) -> str:
+    """Which farkle costs the penalty, such as "third farkle in a row"."""
+    if rules.penalty_after == 1:
+        return "farkle"
+    return f"{('second', 'third', 'fourth', 'fifth')[rules.penalty_after - 2]} farkle in a row"
+
+
 def _setbacks(rules: Keys) -> list[str]:
     lines = ["A throw in which nothing scores is a farkle: the turn ends and its total is lost."]
     if rules.farkle_penalty:
+        which = f"The {fined_farkle(rules)}" if rules.penalty_after > 1 else "Every farkle"
         lines.append(
-            f"The third farkle in a row costs {rules.farkle_penalty:,}, but never takes a score "
-            f"below {rules.lowest_score:,}."
+            f"{which} costs {rules.farkle_penalty:,}, but never takes a score below "
+            f"{rules.lowest_score:,}."
         )
     if rules.four_twos_wipe and rules.dice >= 4:
         lines.append("Four or more 2s end the turn and take a positive score back to 0.")

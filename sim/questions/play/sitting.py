@@ -122,11 +122,11 @@ class Sitting:
         if offer:
             say(f"  {'leaves' if step.dice else 'takes over'} the {offer}")
         if step.dice:
-            say(f"  {spell(step.dice):<11}  {outcome(step)}")
+            say(f"  {spell(step.dice):<11}  {outcome(step, self._log.game.rules)}")
 
     def _say_outcome(self) -> None:
         step = self._log.game.history[-1]
-        say(f"  {self._names[step.player]}: {outcome(step)}")
+        say(f"  {self._names[step.player]}: {outcome(step, self._log.game.rules)}")
 
     def _confirm_win(self, winner: int) -> bool:
         def confirm(text: str) -> None:

@@ -78,7 +78,7 @@ class Replay(Result):
         return [Table("Score sheet", ["round", *(self.players[each] for each in order)], rows)]
 
     def _page(self) -> list[Block]:
-        turns = transcript(self.game.history, self.players)
+        turns = transcript(self.game.history, self.players, self.game.rules)
         pairs = zip(self.players, self.game.loadouts, strict=True)
         dice = [f"{name}: {loadout}" for name, loadout in pairs if loadout.kinds]
         starts = [f"{self.players[seat]}: {score:,}" for seat, score in enumerate(self._starts)]
