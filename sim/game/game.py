@@ -107,7 +107,7 @@ class Game:
     @property
     def last_turn(self) -> bool:
         """Whether the mover will have no turn after this one."""
-        return self._last_turns > 0
+        return self._last_turns > 0 or (self.round == self.rules.rounds and not self.over)
 
     @property
     def rival(self) -> int:
@@ -132,8 +132,9 @@ class Game:
     def wins_at_once(self, keep: Keep) -> bool:
         """Whether this keep can be banked, and the game won by that."""
         score = self._scores[self.player] + self.total + keep.points
-        if self._leader is not None:
-            is_won = self._last_turns == 1 and score > max(self._scores)
+        if self._leader is not None or self._is_out_of_rounds():
+            closes = self._last_turns == 1 or self._is_out_of_rounds()
+            is_won = closes and score > self._scores[self.rival]
         else:
             is_won = score >= self.rules.target and not self._turns_after_target()
         return is_won and self.can_bank(keep)
@@ -250,6 +251,10 @@ class Game:
             why = f"not every die of {kept} scores"
         return f"{why}; you can keep {', '.join(spell(keep.dice) for keep in self.keeps())}"
 
+    def _is_out_of_rounds(self) -> bool:
+        """Whether this is the last turn that `rounds` allows."""
+        return self.turns + 1 == self.rules.rounds * self.players
+
     def _turns_after_target(self) -> int:
         """How many turns are still played if the mover is the first to reach the target."""
         if self.rules.final_round:
@@ -265,6 +270,10 @@ class Game:
         elif score >= self.rules.target:
             self._leader = self.player
             self._last_turns = self._turns_after_target()
+        if self._is_out_of_rounds():
+            self._last_turns = 0
+            if self._leader is None:  # of those who tie, the rival has the earliest seat
+                self._leader = self.player if score > self._scores[self.rival] else self.rival
         if self.winner is None and not self._last_turns:
             self.winner = self._leader
         self.turns += 1

@@ -46,6 +46,7 @@ class Terms(NamedTuple):
     """Whether the mover's seat matters."""
     rounds: int
     """The last round, or 0 if rounds do not matter."""
+    has_wipes: bool
     scores_fall: bool
     ceiling: int
     """No keep may take a score past it."""
@@ -75,8 +76,9 @@ def terms_of(rules: Rules) -> Terms:
         farkle_counts=rules.penalty_after if rules.farkle_penalty else 1,
         has_last_turns=rules.final_round or rules.equal_turns,
         equal_turns=rules.equal_turns,
-        has_clock=rules.equal_turns,
-        rounds=0,
+        has_clock=rules.equal_turns or rules.rounds > 0,
+        rounds=rules.rounds,
+        has_wipes=rules.four_twos_wipe,
         scores_fall=bool(rules.farkle_penalty or rules.four_twos_wipe),
         ceiling=steps(rules.target) if rules.exact_target else NEVER,
         least_taker=NEVER if not rules.piggyback else 1 if rules.entry else -NEVER,
@@ -139,14 +141,23 @@ def next_clock(terms: Terms, players: int, seat: Any, round: Any) -> tuple[Any, 
     return pick(ends_round, 1, seat + 1), round + pick(ends_round, 1, 0)
 
 
+def is_last_round(terms: Terms, round: Any) -> Any:
+    return (round == terms.rounds) & (terms.rounds > 0)
+
+
 def is_last_turn(terms: Terms, lead: Any, round: Any) -> Any:
     """Whether the mover will have no turn after this one."""
-    return lead >= terms.goal
+    return (lead >= terms.goal) | is_last_round(terms, round)
 
 
 def to_stay_with(terms: Terms, other: Any, farkles: Any, has_moved: Any, round: Any) -> Any:
     """The least score that is no certain loss to another player, who may have moved this round."""
-    return pick(other >= terms.goal, other + 1, -NEVER)
+    if not terms.rounds:
+        return pick(other >= terms.goal, other + 1, -NEVER)
+    # One who is still to move loses a tie, and may first lose points.
+    fined, wiped = after_turn(terms, other, farkles, FARKLE, 0)[0], lower(other, 0)
+    at_worst = pick(has_moved, other + 1, lower(fined, pick(terms.has_wipes, wiped, other)))
+    return pick(other >= terms.goal, other + 1, pick(round == terms.rounds, at_worst, -NEVER))
 
 
 def finishing_score(terms: Terms, lead: Any, following: Any, ends_round: Any, round: Any) -> Any:
@@ -154,6 +165,7 @@ def finishing_score(terms: Terms, lead: Any, following: Any, ends_round: Any, ro
     is_over, plays_on = following >= terms.goal, terms.has_last_turns
     if terms.equal_turns:
         is_over, plays_on = is_over | ends_round & (lead >= terms.goal), ends_round == 0
+    is_over = is_over | ends_round & is_last_round(terms, round)
     return pick(is_over, -NEVER, pick(plays_on, NEVER, terms.goal))
 
 
@@ -196,6 +208,6 @@ def outcome(ending: Any, score: Any, lead: Any, finish: Any) -> Any:
 
 
 SHARED: tuple[Any, ...] = room, least_bank, may_bank_with, may_bank, may_take, after_turn
-SHARED += next_clock, is_last_turn, to_stay_with, finishing_score, stakes
+SHARED += next_clock, is_last_round, is_last_turn, to_stay_with, finishing_score, stakes
 SHARED += useful_bank, winning_bank, last_useful_total, outcome
 """What `sim.kernels.jit` makes ready for kernels."""

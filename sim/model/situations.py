@@ -133,7 +133,7 @@ class Situations:
         return np.asarray(self.stakes(terms)[2] == -course.NEVER)
 
     def have_turns_left(self, terms: Terms) -> Bools:
-        """By [turn, other player]: who is still to move, if the mover or another is at the goal."""
+        """By [turn, other player]: who is still to move, if this turn is the mover's last."""
         lead = np.maximum(self.rival, terms.goal)[:, np.newaxis]
         seat = self.seat[:, np.newaxis]
         ends_round = (seat > 0) & (seat + np.arange(self.players - 1) == self.players)

@@ -115,7 +115,7 @@ class Policy:
         """The move for a game that waits for one, with the engine's help if it gets any."""
         if self.assisted:
             for keep in game.keeps():
-                if game.wins_at_once(keep):
+                if game.wins_at_once(keep) and _is_helped(game, keep):
                     return Move(keep.dice, bank=True)
         return self._own_move(game)
 
@@ -181,6 +181,12 @@ def question_of(game: Game) -> Questions:
     throw = throws_of(rules_of(game)).number_of(hand, game.showing)
     total, thrown = np.array([points // step]), np.array([throw])
     return Questions(situation_of(game), total, thrown)
+
+
+def _is_helped(game: Game, keep: Keep) -> bool:
+    """Whether the engine makes a winning bank. Short of the target, some rules leave it to the bot."""
+    score = game.scores[game.player] + game.total + keep.points
+    return score >= game.rules.target or not terms_of(game.rules).near_goal_differs
 
 
 def worth_banking(game: Game, keep: Keep) -> bool:

@@ -44,11 +44,13 @@ SYNONYMS = {
     "must_keep": "keep_all",
     "exact_target": "exact_score exact_finish",
     "piggyback": "high_stakes amish",
+    "rounds": "max_rounds number_of_rounds num_rounds round_limit turns turn_limit innings",
     "equal_turns": "finish_the_round finish_round complete_round same_number_of_turns",
 }
 """What rule sheets call some of the keys, with spaces between. They are only for suggestions."""
+MAX_ROUNDS = 500
 _BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POINTS, 0)}
-_BOUNDS |= {"penalty_after": (1, 5)}
+_BOUNDS |= {"penalty_after": (1, 5), "rounds": (0, MAX_ROUNDS)}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -85,6 +87,7 @@ class Keys:
     grow_sets: bool = False
     piggyback: bool = False
     equal_turns: bool = False
+    rounds: int = 0
     edit_keeps: Any = None
     may_bank: Any = None
     """`edit_keeps` and `may_bank` are given as functions, which `functions.py` makes tables of."""

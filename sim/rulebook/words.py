@@ -246,6 +246,11 @@ def _ending(rules: Keys) -> list[str]:
         ]
     else:
         lines = [f"The first player to bank a score of {rules.target:,} or more wins at once."]
+    if rules.rounds:
+        lines.append(
+            f"The game lasts {prose.count(rules.rounds, 'round')} at most. If nobody has won by "
+            "then, the highest score wins; a tie goes to the earliest seat."
+        )
     if rules.six_of_a_kind_wins and rules.dice == 6:
         lines.append("A throw of six alike wins at once.")
     return lines

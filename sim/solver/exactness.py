@@ -211,7 +211,8 @@ def _has_hope(rules: Rules) -> bool:
 def solves_quickly(rules: Rules) -> bool:
     """Whether the game of two is quick enough to solve for someone who has not asked for it."""
     board = board_of(rules)
-    passes = (30 if board.leads_back else 12) * (2 if board.has_offers else 1)
+    passes = 3 if board.is_limited else 30 if board.leads_back else 12
+    passes *= 2 if board.has_offers else 1
     return board.states * _weight_of_dice(rules, 2) * passes <= _QUICK_STATE_PASSES
 
 

@@ -61,6 +61,7 @@ SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), _MAPS, documen
 LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), _MAPS)
 TABLE_SOLUTION = Layout("solution", ("card",), _MAPS, documents=("card.pdf",))
 LOADED_TABLE_SOLUTION = Layout("solution", ("by_seat",), _MAPS)
+TIMED_SOLUTION = Layout("solution", ("chances", "thresholds", "bank_at"), ("thresholds",))
 LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit", ("mistakes",))
@@ -77,6 +78,7 @@ ALL = (
     TABLE_SOLUTION,
     LOADED_TABLE_SOLUTION,
     LONE_SOLUTION,
+    TIMED_SOLUTION,
     AUDIT,
     SIMULATED_AUDIT,
     LOADOUT_ODDS,

@@ -109,7 +109,7 @@ def test_a_lead_holds_against_offers_as_often_as_last_turns_say():
     scores, offer = np.array([[*behind, banker + total]]), (np.array([total]), np.array([hand]))
     starts = Starts(scores, 0 * scores, np.array([games]), in_order=True, offers=offer)
     wins = Rollouts(LastTurnPolicy(rules)).play(starts, 1, 0)[0][0, -1]
-    holds = bank_holds(rules, banker, behind)[banker + total - 10]
+    holds = bank_holds(rules, banker, tuple((each, 0) for each in behind))[banker + total - 10]
     assert close_to(wins / games, holds[hand], games)
     assert not close_to(wins / games, holds[0], games)
 
@@ -179,7 +179,7 @@ def test_a_strong_third_player_raises_the_thresholds():
 def test_a_lead_must_hold_against_the_rivals_dice():
     rules, dice = sim.Rules(target=500, dice=3, final_round=True), read_loadout("3xweighted").kinds
     fair, own, theirs = (
-        bank_holds(rules.with_dice(*sides), 0, (8, 8))[2, 0] for sides in [(), (dice,), ((), dice)]
+        bank_holds(rules.with_dice(*sides), 0, ((8, 0), (8, 0)))[2, 0] for sides in [(), (dice,), ((), dice)]
     )
     assert own == pytest.approx(fair, abs=1e-4)
     assert theirs < fair / 5

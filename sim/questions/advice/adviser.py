@@ -23,7 +23,13 @@ from sim.questions.advice.result import RatedMove
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.solver import exactness
-from sim.solver.perfect.optimal import OptimalPolicy, ThreePolicy, optimal_policy, optimal_three
+from sim.solver.perfect.optimal import (
+    OptimalPolicy,
+    ThreePolicy,
+    in_time_policy,
+    optimal_policy,
+    optimal_three,
+)
 from sim.solver.turns import goals
 
 if TYPE_CHECKING:  # what only some questions need is imported for those, as it takes long to load
@@ -102,6 +108,8 @@ class Adviser:
 
     def _win_chances(self, turns: Situations, moves: Destinations) -> Floats:
         """The exact worth of each move in its turn."""
+        if turns.players == 1:
+            return _worth(in_time_policy(self._rules), turns, moves)
         if turns.players == 2:
             return _worth(self._perfect, turns, moves)
         from sim.solver.table.last_turns import LastTurnPolicy

@@ -84,7 +84,7 @@ def read(
 ) -> Iterator[Asked]:
     """The positions for each size of table. `rules` hold the mover's dice, which are `own`."""
     each(partial(_require_one_kind, rules), *map(_is_given, words[:2]), words.offered)
-    tables = each(_TableReader(rules, needs_rival), words.scores, words.farkles)
+    tables = each(_TableReader(rules, needs_rival, needs_clock), words.scores, words.farkles)
     total = each(partial(_total, rules), words.total)
     in_hand = _in_hand(words, rules, own, total.array())
     if rules.exact_target or rules.piggyback:
@@ -210,12 +210,13 @@ def _check_totals(rules: Rules, total: Column, in_hand: Column) -> None:
 class _TableReader:
     """From scores in points and farkle counts, as they were given, to the same in steps."""
 
-    def __init__(self, rules: Rules, needs_rival: bool) -> None:
+    def __init__(self, rules: Rules, needs_rival: bool, needs_clock: bool) -> None:
         self._rules, self._step, self._least = rules, terms_of(rules).step, 1 + needs_rival
+        self._usual = 2 if needs_rival or needs_clock else 1
         self._own, self._rival = _once(self._player), _once(partial(self._player, is_rival=True))
 
     def __call__(self, scores: object, farkles: object) -> Table:
-        points = [0] * self._least if scores is None else _listed(scores)
+        points = [0] * self._usual if scores is None else _listed(scores)
         counts = [0] * len(points) if farkles is None else _listed(farkles)
         if isinstance(scores, str) and (self._least > 1 or parse.number(scores) is None):
             raise InputError(f"scores is a list of numbers, such as [500, 900], not {scores!r}")

@@ -73,7 +73,8 @@ def advise(  # type: ignore[misc]
     far, so a throw of fewer than all the dice needs one. All three are 0 by default. Where no exact
     win chances are at hand, they are estimates with intervals.
 
-    `seat` and `round` count from 1, and are required where the rules make them matter.
+    `seat` and `round` count from 1, and are required where the rules make them matter. Under
+    `rounds`, one score alone asks for the chance of reaching the target in time.
 
     Under `piggyback`, `offered` says that `total` and `throwing` are an offer. Under `grow_sets`,
     `open_set` is the kept set that the dice can add to, such as "444".
@@ -155,7 +156,8 @@ class _Mover(NamedTuple):
 
     def read(self, words: Words) -> list[Asked]:
         minds_table = _is_to_win(self.goal) or bool(self.bot)
-        needs = {"needs_rival": minds_table, "needs_clock": minds_table}
+        may_be_alone = self.rules.rounds > 0 and not self.bot and not self.rivals
+        needs = {"needs_rival": minds_table and not may_be_alone, "needs_clock": minds_table}
         found = list(read(words, self.rules, self.own, **needs))
         for asked in sorted(found, key=lambda each: each.rows[0]) if _is_to_win(self.goal) else ():
             if reason := why_no_estimate(self.rules, asked.situations.players):
@@ -205,7 +207,16 @@ def _one(mover: _Mover, given: dict[str, Any]) -> Advice:
     (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(mover.rules).step
     score, total = int(asked.situations.score[0]) * step, int(asked.total[0]) * step
     position = Position(
-        mover.rules, score, total, hand, dice, is_offer, mover.own, mover.rivals, places
+        mover.rules,
+        score,
+        total,
+        hand,
+        dice,
+        is_offer,
+        mover.own,
+        mover.rivals,
+        places,
+        asked.situations.players == 1,
     )
     return Advice(position, rated, mover.goal, said)
 

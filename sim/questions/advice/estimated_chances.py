@@ -26,7 +26,7 @@ from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
 from sim.solver.perfect.optimal import OptimalPolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy, StandInPolicy
-from sim.solver.table.last_turns import bank_holds
+from sim.solver.table.last_turns import bank_holds, behind_in, leads
 from sim.solver.turns.best_endings import throwing_on
 
 _TRIAL_GAMES = 1500
@@ -113,9 +113,8 @@ class _Turn:
         score, legal = self._handed.scores[:, -1], np.isfinite(self._worth)
         finished = (score >= terms.goal) | (outcome != GOES_ON)
         if terms.has_last_turns:
-            behind = scores[1:][table.have_turns_left(terms)[0]]
-            holds = bank_holds(perfect.rules, int(scores[0]), tuple(behind.tolist()))
-            lead = np.clip(score - terms.goal, 0, len(holds) - 1)
+            holds = bank_holds(perfect.rules, int(scores[0]), behind_in(perfect.rules, table)[0])
+            lead = np.clip(score - leads(perfect.rules)[0], 0, len(holds) - 1)
             np.copyto(self._worth, holds[lead, hand], where=(score >= terms.goal) & legal)
         self._open = legal & ~finished
         """The endings whose worth is not known exactly."""
@@ -232,9 +231,10 @@ class _Turn:
 def _is_uneven(terms: Terms) -> bool:
     """Whether one imagined rival stands less well for all of them.
 
-    Under an exact target a lead need not help, and an offer goes to only one of the rivals.
+    Under an exact target a lead need not help, and an offer goes to only one of the rivals. In a last round,
+    some of them have moved and others have not.
     """
-    return terms.exact or terms.has_offers
+    return terms.exact or terms.has_offers or terms.rounds > 0
 
 
 def _harm_of_offers(perfect: OptimalPolicy, situation: Situations) -> Floats:

@@ -49,6 +49,7 @@ class Position(NamedTuple):
     """Each is empty if none was given."""
     places: Sequence[int]
     """Those of the hand's dice in the loadout."""
+    is_alone: bool
 
     def throw(self) -> Throw:
         """With all its keeps, whether they fit or not."""
@@ -282,6 +283,8 @@ class Advice(Result):
     def _words(self, value: str) -> tuple[str, str]:
         """The heading of the values, and what one of them means."""
         name, points = self._goal
+        if name == "win" and self._position.is_alone:
+            return "chance", f"you then reach the target in time in {value} of games"
         if name == "win":
             return "win chance", f"you then win {value} of games"
         if name == "points":

@@ -30,7 +30,8 @@ def evaluate(
     """Exact win chances at one table, over all seatings, or one bot's mean turns alone.
 
     `scores` has a starting score for each bot, in the order named.
-    A bot that is alone plays as against one rival who never scores: `turn.rival` is 0.
+    A bot that is alone plays as against one rival who never scores: `turn.rival` is 0. Under `rounds`, it
+    gets its chance to `reach` the target in time.
     """
     jobs = options.jobs(jobs)
     rules, table = Rules.load(rules), naming.Resolver().bots([*naming.as_list(bots), *more])
@@ -41,6 +42,9 @@ def evaluate(
     with options.working(jobs, no_cache):
         if len(table) == 1:
             policy = exact_policy(table[0], seated)
+            if rules.rounds:
+                reach = float(exact_chances([policy], starts)[0, 0])
+                return LoneEvaluation(rules, table[0].label, None, starts, reach)
             with waiting(f"counting the turns of {policy.name}"):
                 turns = Runner(policy, starts[0] // policy.terms.step).mean_turns()
             return LoneEvaluation(rules, table[0].label, turns, starts)

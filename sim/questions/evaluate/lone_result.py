@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sim.base.prose import count, percent
 from sim.pages.formatting import records, rules_name
 from sim.pages.page import Block, Finding, Result
 from sim.rulebook.ruleset import Rules
@@ -20,14 +21,19 @@ class LoneEvaluation(Result):
     turns: float | None
     scores: tuple[int, ...]
     """The one score that it starts on."""
+    reach: float | None = None
+    """Under `rounds`, and in place of `turns`: its exact chance of reaching the target in time."""
 
     @property
     def results(self) -> pd.DataFrame:
-        """One row, with `bot` and `turns`."""
+        """One row, with `bot` and `turns`, or under `rounds` with `reach`."""
+        if self.reach is not None:
+            return pd.DataFrame({"bot": [self.bot], "reach": [self.reach]})
         return pd.DataFrame({"bot": [self.bot], "turns": pd.Series([self.turns], dtype=float)})
 
     def to_dict(self) -> dict[str, Any]:
         own = {"bot": self.bot, "scores": list(self.scores), "turns": self.turns, "exact": True}
+        own |= {} if self.reach is None else {"reach": self.reach}
         return {"rules": self.rules.to_dict(), **own, "results": records(self.results)}
 
     def _page(self) -> list[Block]:
@@ -35,6 +41,11 @@ class LoneEvaluation(Result):
         if any(self.scores):
             target += f" from {self.scores[0]:,}"
         seen = "It plays as against one rival who never scores: turn.rival is 0."
+        if self.reach is not None:
+            within = (
+                f"within {count(self.rules.rounds, 'round')} in {percent(self.reach, 4)} of games"
+            )
+            return [Finding(f"{who} reaches {target} {within}."), seen]
         if self.turns is None:
             return [
                 Finding(f"{who} may never reach {target}, or all but never."),

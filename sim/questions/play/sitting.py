@@ -113,6 +113,8 @@ class Sitting:
             for name, score, farkles in standing
         )
         turn = "Last turn" if game.last_turn else f"Turn {game.turns + 1}"
+        if game.rules.rounds:
+            turn += f", round {game.round} of {game.rules.rounds}"
         return f"\n{turn}: {self._names[game.player]}  ({scores})"
 
     def _bots_step(self) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from sim.base import cache
 from sim.base.arrays import Ints
 from sim.base.progress import waiting
-from sim.base.prose import percent
+from sim.base.prose import count, percent
 from sim.bot.kinds import Bot, PolicyBot
 from sim.model.course import NEVER
 from sim.pages.formatting import interval, records, rules_name
@@ -98,10 +98,11 @@ class Card(Result):
 
     def _page(self) -> list[Block]:
         scores = [f"{name}: {points}" for name, points in score_sheet(self.rules)]
+        limit = f" in {count(self.rules.rounds, 'round')} at most" if self.rules.rounds else ""
         return [
             Finding("Farkle: when to stop, and what to keep"),
             f"A card for {rules_name(self.rules)}: {self.players} players, playing to "
-            f"{self.rules.target:,}. {self._promise()}",
+            f"{self.rules.target:,}{limit}. {self._promise()}",
             *self._banking(),
             *self._finishing(),
             *self._keeping(),
@@ -145,11 +146,20 @@ class Card(Result):
         return blocks
 
     def _finishing(self) -> list[Block]:
-        if not self._policy.terms.has_last_turns:
+        if self.lead_at.empty:
             return []
         target = f"{self.rules.target:,}"
         title = f"The finish: if you would reach {target}, bank only with a lead of at least"
-        if self.rules.equal_turns and self.players == 2:
+        if self.rules.rounds:
+            when = f", or if you would reach {target}" if self._policy.terms.has_last_turns else ""
+            title = (
+                f"The finish: in round {self.rules.rounds}{when}, bank only with a lead of at least"
+            )
+        if self.rules.rounds and self.players == 2:
+            how = (
+                "If your rival gets no turn after yours, throw until you are ahead, and then bank."
+            )
+        elif self.rules.equal_turns and self.players == 2:
             how = (
                 "That is for the player who started, whose rival then gets one last turn. The "
                 f"other banks as soon as that gives them {target} and the lead."
@@ -228,7 +238,7 @@ def _measured(
         return (float(chain.win_chances([policy, perfect])[0].mean()),) * 3
     rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
     bots, table = [_bot_of(policy), *[rival] * (players - 1)], np.arange(players)[np.newaxis]
-    games = _GAMES_WITH_LAST_TURNS if perfect.terms.has_last_turns else _GAMES
+    games = _GAMES_WITH_LAST_TURNS if len(policy.figures.lead_at) else _GAMES
     wins = simulate(bots, table, perfect.rules, games, 0, jobs).wins[0, 0]
     low, high = wilson(wins, games)
     return float(wins / games), float(low), float(high)

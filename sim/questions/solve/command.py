@@ -10,14 +10,14 @@ from sim.base.options import Count
 from sim.base.progress import notice
 from sim.pages.dice import Sides
 from sim.policy.value_policy import TablePolicy
-from sim.questions.solve.lone_result import LoneSolution
+from sim.questions.solve.lone_result import LoneSolution, TimedSolution
 from sim.questions.solve.result import Solution
 from sim.questions.solve.table_result import TableSolution
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver import exactness
 from sim.solver.perfect.alone import alone_policy
-from sim.solver.perfect.optimal import optimal_policy, optimal_three
+from sim.solver.perfect.optimal import in_time_policy, optimal_policy, optimal_three
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.storage import claiming, layout
 
@@ -47,7 +47,7 @@ def solve(
     force: bool = False,
     jobs: Count | None = None,
     no_cache: bool = False,
-) -> LoneSolution: ...
+) -> LoneSolution | TimedSolution: ...
 
 
 @overload
@@ -61,7 +61,7 @@ def solve(
     force: bool = False,
     jobs: Count | None = None,
     no_cache: bool = False,
-) -> Solution | TableSolution | LoneSolution: ...
+) -> Solution | TableSolution | LoneSolution | TimedSolution: ...
 
 
 def solve(
@@ -74,7 +74,7 @@ def solve(
     force: bool = False,
     jobs: Count | None = None,
     no_cache: bool = False,
-) -> Solution | TableSolution | LoneSolution:
+) -> Solution | TableSolution | LoneSolution | TimedSolution:
     """Solve the game of one, two or three players. More get a card.
 
     The solution is for the player with `loadout`. Dice that are not named are ordinary.
@@ -89,12 +89,14 @@ def solve(
     exactness.require_dice_to_be_solved(rules, seats)
     wanted = layout.TABLE_SOLUTION if sides.are_fair else layout.LOADED_TABLE_SOLUTION
     if seats == 1:
-        wanted = layout.LONE_SOLUTION
+        wanted = layout.TIMED_SOLUTION if rules.rounds else layout.LONE_SOLUTION
     elif seats == 2:
         wanted = layout.SOLUTION if sides.are_fair else layout.LOADED_SOLUTION
-    solution: Solution | TableSolution | LoneSolution
+    solution: Solution | TableSolution | LoneSolution | TimedSolution
     with claiming.reserved(out, wanted, force=force), options.working(cores, no_cache):
-        if seats == 1:
+        if seats == 1 and rules.rounds:
+            solution = TimedSolution(in_time_policy(rules), sides.own)
+        elif seats == 1:
             solution = LoneSolution(alone_policy(rules), sides.own)
         elif seats == 2:
             solution = Solution(optimal_policy(rules), rules, sides)

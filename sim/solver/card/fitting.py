@@ -26,6 +26,7 @@ from sim.solver.table.last_turns import LastTurnPolicy
 
 _MOST_ROWS, _TURNS_PER_ROW = 12, 64
 _ENDGAMES_DRAWN, _ENDGAMES_PER_ROW = 20_000, 48
+_AS_COLUMN = slice(None), np.newaxis
 _SLIGHT = 1e-6
 """A bonus is not changed for less than this share of a win in a turn."""
 
@@ -162,12 +163,14 @@ def _best_bonuses(card: CardPolicy, choices: KeepChoices) -> Ints:
 def _leads_to_bank(
     perfect: OptimalPolicy, rows: Rows, players: int, rng: np.random.Generator
 ) -> Ints:
-    """The card's endgame under a final round, fitted to close tables of every kind."""
+    """The card's endgame, fitted to close tables of every kind."""
     rules, terms = perfect.rules, perfect.terms
     lead_at = np.full((len(rows.finishing), len(perfect.hands.dice)), NEVER)
-    if not terms.has_last_turns:
+    if not rows.finishing:
         return lead_at
-    tables = _close_tables(perfect, rows, players, rng)
+    kinds = [_close_tables(perfect, rows, players, rng)] if terms.has_last_turns else []
+    kinds += [_last_rounds(perfect, rows, players, rng)] if terms.rounds else []
+    tables = Situations.joined(kinds)
     view = rows.view(tables)
     row_of_table = np.where(view.chasers > 0, first_fitting(rows.finishing, view), -1)
     for row in np.unique(row_of_table[row_of_table >= 0]):
@@ -196,12 +199,25 @@ def _close_tables(
     return Situations.at(scores, 0, seat, 1)
 
 
+def _last_rounds(
+    perfect: OptimalPolicy, rows: Rows, players: int, rng: np.random.Generator
+) -> Situations:
+    """Tables in the last round, with the scores that so many rounds tend to bring."""
+    terms, count = perfect.terms, _ENDGAMES_DRAWN
+    seat = rng.integers(1, players, count)
+    turns = terms.rounds - 1 + (seat[:, np.newaxis] + np.arange(players) > players)
+    scores = rng.gamma(np.maximum(turns, 1e-9), rows.turn).astype(np.int64)
+    return Situations.at(np.minimum(scores, terms.goal - 1), 0, seat, terms.rounds)
+
+
 def _gain_by_lead(perfect: OptimalPolicy, tables: Situations, view: View, turn: int) -> Floats:
     """By [lead over the best chaser, hand]: what not banking gains, times about how often."""
     bank, roll = _endgame_values(perfect, tables)
     total = np.arange(roll.shape[1])
     reached = view.score[:, np.newaxis] + total
-    is_choice = (bank > -np.inf) & (reached >= perfect.terms.goal)[..., np.newaxis]
+    is_choice = (bank > -np.inf) & view.take(_AS_COLUMN).is_finishing(perfect.terms, total)[
+        ..., np.newaxis
+    ]
     is_choice &= (total < top_total(perfect.rules, tables)[:, np.newaxis])[..., np.newaxis]
     met = how_often(len(total), turn) + SELDOM
     lead = np.maximum(reached - view.chaser[:, np.newaxis], 0)
@@ -219,7 +235,7 @@ def _endgame_values(perfect: OptimalPolicy, tables: Situations) -> TurnValues:
     """
     rules = perfect.rules
     payoffs = LastTurnPolicy(rules, SLACK).payoffs(tables)
-    if not tables.is_last_turn(perfect.terms).any():
+    if not tables.is_last_turn(perfect.terms).all():
         duels = map(tables.against, tables.scores.T[1:])
         chances = np.array([perfect.payoffs(duel).endings for duel in duels])
         odds_against = (1 / np.maximum(chances, 1e-300) - 1).sum(axis=0)

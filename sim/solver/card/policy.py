@@ -24,7 +24,7 @@ class Figures(NamedTuple):
     bank_at: Ints
     """The total to bank from, in steps, while that stays short of the target."""
     lead_at: Ints
-    """Under a final round, the lead over the best chaser to bank from, once at the target."""
+    """The lead over the best chaser to bank from, where others then get one more turn."""
     bonus: Ints
     """What dice that will be thrown add to a keep's rating, in points."""
     take_at: Ints
@@ -53,7 +53,7 @@ class CardPolicy(GridPolicy):
         if self._has_finish:
             margin = figures.lead_at[first_fitting(self.rows.finishing, view), hand]
             is_safe = (reached - view.chaser >= margin) | (view.chasers == 0)
-            says_so = np.where(reached >= terms.goal, is_safe, says_so)
+            says_so = np.where(view.is_finishing(terms, total), is_safe, says_so)
         is_useful = total >= view.useful
         return np.asarray(
             says_so & is_useful & may_bank(terms, self.hands, view.score, total, hand)
@@ -78,18 +78,20 @@ class CardPolicy(GridPolicy):
         turn, total, hand = np.ix_(*map(range, (len(view.score), totals, len(self.hands.dice))))
         bank, roll = self._rated(view.take(turn), total, hand)
         if self.sees_table:
-            roll = np.where(view.score[turn] + total >= self.terms.goal, np.nan, roll)
+            roll = np.where(view.take(turn).is_finishing(self.terms, total), np.nan, roll)
         return TurnValues(bank, roll)
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         terms, view = self.terms, self.rows.view(situations.against_the_leader())
         # At a total so high that no row fails on it, the rows that fit tell the scores apart.
         fits = fitting([*self.bank_rows, *self.rows.keeping], view, NEVER)
-        is_last = situations.is_last_turn(terms)
-        seen = [np.where(is_last, 0, distinct_rows(*fits)[1]), np.where(is_last, 0, view.score)]
+        is_plain = view.rival >= terms.goal  # only the points needed then matter
+        seen = [np.where(is_plain, 0, distinct_rows(*fits)[1]), np.where(is_plain, 0, view.score)]
         seen.append(view.useful)
+        if terms.rounds:
+            seen.append(view.rounds_left == 1)
         if self.sees_table:
-            seen += [view.score, is_last]
+            seen += [view.score, is_plain]
         elif self._has_finish:
             seen += [np.minimum(view.rival, terms.goal), view.chasers]
         return distinct_rows(*seen)

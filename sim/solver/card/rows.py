@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.base.arrays import Bools, Ints
-from sim.model.course import Terms, terms_of
+from sim.model.course import NEVER, Terms, terms_of
 from sim.model.situations import Situations
 from sim.policy.points import PointsPolicy
 from sim.rulebook.ruleset import Rules
@@ -33,6 +33,13 @@ class View(NamedTuple):
     """How many of them are close to that score, its owner included."""
     useful: Ints
     """The least total that may be banked and is no certain loss."""
+    rounds_left: Ints
+    """With this one. `NEVER` where the rounds have no limit."""
+
+    def is_finishing(self, terms: Terms, total: Any) -> Bools:
+        """Whether a bank of this total would leave the others at most one turn each."""
+        reaches = (self.score + total >= terms.goal) & terms.has_last_turns
+        return np.asarray(reaches | (self.rounds_left == 1))
 
     def take(self, which: Any) -> "View":
         return View._make(column[which] for column in self)
@@ -75,7 +82,7 @@ class Rows:
         self.close = 2 * self.turn
         """A chaser is close if no further than this behind the best of them."""
         self.banking = self._banking()
-        self.finishing = self._finishing() if self._terms.has_last_turns else []
+        self.finishing = self._finishing()
         self.keeping = self._keeping()
 
     def view(self, situations: Situations) -> View:
@@ -86,7 +93,10 @@ class Rows:
         chaser = np.where(to_come, others, self._terms.lowest).max(axis=1)
         chasers = (to_come & (others >= chaser[:, np.newaxis] - self.close)).sum(axis=1)
         useful = situations.useful_bank(self._terms)
-        return View(situations.score, situations.rival, chaser, chasers, useful)
+        left = (
+            self._terms.rounds + 1 - situations.round if self._terms.rounds else NEVER + 0 * useful
+        )
+        return View(situations.score, situations.rival, chaser, chasers, useful, left)
 
     def _points(self, steps: int) -> str:
         return f"{steps * self._terms.step:,}"
@@ -109,6 +119,10 @@ class Rows:
             words = f"You lead by {self._points(gap)}+"
             return Row(words, lambda view, _: view.score - view.rival >= gap)
 
+        def in_last(rounds: int, row: Row) -> Row:
+            words = f"{row.words}, in the last {rounds} rounds"
+            return Row(words, lambda view, t: row.fits(view, t) & (view.rounds_left <= rounds))
+
         def in_steps(*turns: float) -> list[int]:
             steps = dict.fromkeys(round(each * self.turn) for each in turns)
             return [each for each in steps if 0 < each < goal]
@@ -118,11 +132,13 @@ class Rows:
             rows += [late(goal - rival_needs, goal - left) for left in in_steps(0.2, 0.6, 1, 2, 4)]
             rows.append(late(goal - rival_needs))
         gaps = in_steps(6, 4, 2, 1)
+        for left in (n for n in (2, 3, 5) if n <= self._terms.rounds):
+            rows += [in_last(left, row) for row in (*map(trails_by, gaps), *map(leads_by, gaps))]
         rows += [*map(trails_by, gaps), *map(leads_by, gaps)]
         return [*rows, Row("Otherwise", lambda view, _: True)]
 
     def _finishing(self) -> list[Row]:
-        """The rows for a bank that reaches the target, while others will still get a turn."""
+        """The rows for a bank after which others get one more turn: at the target, or at the end."""
 
         def by_chasers(words: str, fits: Callable[[View], Any], most: int) -> list[Row]:
             if self._players == 2:
@@ -138,8 +154,17 @@ class Rows:
             )
 
         goal, rivals, gap = self._terms.goal, self._players - 1, self.turn
-        far_behind = f"You began {self._points(gap)}+ behind"
+        far_behind, rows = f"You began {self._points(gap)}+ behind", []
+        if self._terms.rounds:
+            ahead = "Last round, and you began it ahead"
+            rows = [
+                Row(ahead, lambda view, _: (view.rounds_left == 1) & (view.score >= view.rival))
+            ]
+            rows += by_chasers("Last round", lambda view: view.rounds_left == 1, rivals)
+        if not self._terms.has_last_turns:
+            return rows
         return [
+            *rows,
             *by_chasers("Your last turn", lambda view: view.rival >= goal, rivals - 1),
             Row("You began this turn ahead", lambda view, _: view.score > view.rival),
             *by_chasers(far_behind, lambda view: view.rival - view.score >= gap, rivals),

@@ -84,6 +84,7 @@ class Sample:
         (bank, roll), met = self.values, self.arrivals()
         reached = self._seen.score[:, np.newaxis] + np.arange(roll.shape[1])
         is_choice = (bank > -np.inf) & (reached < self._perfect.terms.goal)[..., np.newaxis]
+        is_choice &= ~self._seen.is_last_turn(self._perfect.terms).reshape(-1, 1, 1)
         turn, total = np.nonzero(is_choice.any(axis=2))
         often = self._share * met + _RARE * how_often(roll.shape[1], turn_size)
         gain = often * np.where(is_choice, roll - bank, 0) / len(roll)

@@ -1,4 +1,4 @@
-"""Perfect play at a table of two or three, solved once and then found in memory or on disk."""
+"""Perfect play to win, for one player, two or three: solved once and then found in memory or on disk."""
 
 import threading
 from functools import cached_property, lru_cache
@@ -11,6 +11,7 @@ from sim.base import cache
 from sim.base.arrays import Floats, Ints
 from sim.base.progress import waiting
 from sim.best_turn.backward import Payoffs
+from sim.best_turn.cutoffs import top_total
 from sim.model.classes import Detail
 from sim.model.situations import Situations
 from sim.policy.playbook import Playbook
@@ -94,6 +95,35 @@ class ThreePolicy(TablePolicy):
 
     def _identity(self) -> object:
         return "optimal of three", self.rules
+
+
+class InTimePolicy(GridPolicy):
+    """Plays for the best chance of reaching the target alone, within the rounds that there are."""
+
+    aspects = frozenset({"score", "farkles", "round"})
+
+    def __init__(self, rules: Rules, solved: Solved) -> None:
+        super().__init__("in-time", rules, exactness.detail_to_win(rules, 1))
+        self._solved, self._prizes = solved, to_win(1).prizes
+
+    def payoffs(self, situations: Situations) -> Payoffs:
+        board, after = self._solved.board, self._solved.facing(0)
+        return payoffs_of(board, self.rules, after, situations.without_rivals(), self._prizes)
+
+    def win_chances(self, situations: Situations) -> Floats:
+        """Its chance at the start of each of these turns."""
+        return self._solved.win_chances(0, situations)[:, 0]
+
+    def _identity(self) -> object:
+        return "in time", self.rules
+
+    def _totals_reached(self, situations: Situations) -> Ints:
+        return top_total(self.rules, situations.without_rivals())
+
+
+def in_time_policy(rules: Rules) -> InTimePolicy:
+    """Perfect play alone, under rules that limit the rounds."""
+    return InTimePolicy(rules, solution_of(rules.with_dice(rules.kinds), 1))
 
 
 def optimal_policy(rules: Rules) -> OptimalPolicy:

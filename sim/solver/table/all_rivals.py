@@ -14,6 +14,7 @@ from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_score
 from sim.model.course import terms_of
 from sim.model.situations import Situations
+from sim.policy.grid import grid_of
 from sim.policy.points import PointsPolicy
 from sim.policy.policy import Policy, Questions
 from sim.policy.value_policy import TablePolicy
@@ -36,6 +37,10 @@ class AllRivalsPolicy(TablePolicy):
     def prepare(self, decisions: float) -> None:
         self._perfect.prepare(decisions)
         self.playbook = self._perfect.playbook._replace(as_one=_as_one(self.rules))
+        if self.terms.rounds and self.playbook.width:  # the last round is asked about
+            is_last = grid_of(self.rules).situations().round == self.terms.rounds
+            plans = self.playbook.plans * np.append(~is_last, True)
+            self.playbook = self.playbook._replace(plans=frozen(plans))
 
     def decide(self, questions: Questions) -> Ints:
         is_last = questions.situations.is_last_turn(self.terms)
@@ -66,11 +71,11 @@ class StandInPolicy(Policy):
 
     def __init__(self, perfect: OptimalPolicy) -> None:
         super().__init__("all-rivals", perfect.rules, perfect.detail)
-        self._perfect, real = perfect, AllRivalsPolicy(perfect)
-        real.prepare(np.inf)
-        as_one, size = real.playbook.as_one.copy(), self.terms.goal - self.terms.lowest
+        self._perfect = perfect
+        perfect.prepare(np.inf)
+        as_one, size = _as_one(self.rules).copy(), self.terms.goal - self.terms.lowest
         as_one[:size, size:] = np.arange(size, len(as_one))
-        self.playbook = real.playbook._replace(as_one=frozen(as_one))
+        self.playbook = perfect.playbook._replace(as_one=frozen(as_one))
 
     def decide(self, questions: Questions) -> Ints:
         """Play what the playbook lacks, which is rare, as against the leader."""
