@@ -36,6 +36,7 @@ from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
+_MOST_DETOURS, _SETTLED = 100_000, 1e-16
 _WORST = -1e300
 """It stands in for -inf where a chance of 0 may multiply it."""
 
@@ -147,11 +148,15 @@ def solve_turns(
     for start in range(0, len(turns), WIDTH):
         lanes = turns[start : start + WIDTH]
         highest = _start(tree, payoffs, space, lanes, may_go_on)
-        for total in range(highest, -1, -1):
+        total, detours = highest, _MOST_DETOURS if tree.has_detours and may_go_on else 0
+        while total >= 0:
             here = tree.first[0] + total * hands
             _throw(tree, space, here, 0)
             for channel in range(1, channels):
                 _throw(tree, space, here, channel)
+            if detours and _follow_detours(tree, space, highest, channels) > _SETTLED:
+                detours -= 1
+                continue
             if len(tree.stuck):
                 _overshoot(tree.stuck, payoffs, space, lanes, total, here)
             for served in range(total, totals if total == highest else min(totals, total + 1)):
@@ -161,6 +166,7 @@ def solve_turns(
                             worth = rows[channel, uint64(here) + hand, lane]
                             found[uint64(start) + lane, uint64(served), hand, channel] = worth
             _choose(tree.bankable, payoffs.bank, space, total, here, channels, may_go_on)
+            total, detours = total - 1, 0
 
 
 @part
@@ -182,16 +188,42 @@ def _start(tree: ThrowTree, payoffs: Payoffs, space: Space, lanes: Ints, may_go_
                     ends, ended, worst = ends + chance, ended + chance * payoff, min(worst, payoff)
                 if is_exact:
                     worth = worst - 1
-                elif may_go_on and not tree.bankable[hand]:  # thrown until a keep can be banked
+                elif (
+                    may_go_on and not tree.bankable[hand] and again < 1
+                ):  # thrown until it can bank
                     worth = (ended + (1 - (ends + again)) * worth) / (1 - again)
                 space.at_top[channel, hand, lane] = max(worth, _WORST)
                 space.ended[channel, hand, lane] = ended
+    _fill_above(space, tree.first[0], highest, channels)
+    return highest
+
+
+@inline
+def _fill_above(space: Space, first: int, highest: int, channels: int) -> None:
+    """Give every total above the highest the worth that it has from the top on."""
+    hands = space.at_top.shape[1]
     for channel in range(channels):
         for total in range(highest + 1, highest + 1 + space.ahead):
-            here = channel * space.rows.shape[1] + tree.first[0] + total * hands
+            here = channel * space.rows.shape[1] + first + total * hands
             for hand in range(hands):
                 set_row(space.rows, here + hand, row(space.at_top, channel * hands + hand))
-    return highest
+
+
+@part
+def _follow_detours(tree: ThrowTree, space: Space, highest: int, channels: int) -> float:
+    """Give each hand that is never banked the worth of its throw at the top. Returns the change.
+
+    Such a throw may lead to another such hand, so this is repeated until nothing changes.
+    """
+    hands, change = len(tree.bankable), 0.0
+    for channel in range(channels):
+        for hand in range(hands):
+            for lane in range(0 if tree.bankable[hand] else WIDTH):
+                worth = space.rows[channel, tree.first[0] + highest * hands + hand, lane]
+                before, space.at_top[channel, hand, lane] = space.at_top[channel, hand, lane], worth
+                change = max(change, abs(worth - before) / max(1.0, abs(worth)))
+    _fill_above(space, tree.first[0], highest, channels)
+    return change
 
 
 @inline

@@ -12,6 +12,7 @@ import numpy as np
 from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.base.progress import waiting
 from sim.model.classes import NO_BANK, Classes, Detail, classes_of
+from sim.model.hands import FRESH
 from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
@@ -41,6 +42,8 @@ class ThrowTree(NamedTuple):
     no_bank: Floats
     """By hand: the chance of a throw that scores, but leaves no hand that may be banked."""
     bankable: Bools
+    has_detours: bool
+    """Whether such a throw can lead from a hand that is never banked to another."""
     stuck: Floats
     """Under an exact target, by [room left, hand]: the chance of having only keeps that overshoot.
     The last row serves all above it."""
@@ -95,6 +98,7 @@ def _tree(classes: Classes) -> ThrowTree:
         endings=frozen(np.transpose(endings)),
         no_bank=frozen(no_bank),
         bankable=classes.hands.bankable,
+        has_detours=bool((~classes.hands.bankable[FRESH + 1 :]).any()),
         stuck=frozen(np.array(stuck)[classes.row_of_room] if stuck else np.empty((0, 0))),
         nodes=len(nodes),
     )

@@ -214,6 +214,8 @@ class Game:
         return keep
 
     def _bar_to_banking(self, keep: Keep) -> str | None:
+        if keep.must_roll:
+            return f"after keeping {spell(keep.dice)} you must throw on under these rules"
         score = self._scores[self.player]
         return bar_to_banking(self.rules, score, self.total + keep.points, keep.left)
 

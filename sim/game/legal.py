@@ -8,6 +8,7 @@ from sim.base.errors import InputError
 from sim.model.course import terms_of
 from sim.rulebook.playable import require_a_finish
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import has_must_roll
 
 
 def room_to_keep(rules: Rules, score: int, total: int) -> float:
@@ -17,7 +18,8 @@ def room_to_keep(rules: Rules, score: int, total: int) -> float:
 
 def banks_freely(rules: Rules) -> bool:
     """Whether these rules never bar a bank."""
-    return not (rules.hot_dice == "forced" or rules.min_bank or rules.entry or rules.may_bank)
+    by_dice = rules.hot_dice == "forced" or has_must_roll(rules)
+    return not (by_dice or rules.min_bank or rules.entry or rules.may_bank)
 
 
 def bar_to_banking(rules: Rules, score: int, total: int, dice: int) -> str | None:

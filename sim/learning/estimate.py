@@ -14,6 +14,7 @@ from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.kernels.jit import inline, lean_kernel
 from sim.model.course import Terms, is_last_turn, terms_of, useful_bank
 from sim.model.hands import hands_of
+from sim.policy.networks.observation import free_hands
 from sim.rulebook.ruleset import Rules
 
 _NEED_KNOTS = 32
@@ -60,7 +61,9 @@ def axes_of(rules: Rules, need_knots: Ints, total_knots: Ints) -> Axes:
 
     dice = hands_of(rules).dice
     column = np.append(dice[: rules.dice] - 1, np.arange(rules.dice, len(dice)))
-    return Axes(terms_of(rules), axis(need_knots), axis(total_knots), frozen(column))
+    return Axes(
+        terms_of(rules), axis(need_knots), axis(total_knots), frozen(column[free_hands(rules)])
+    )
 
 
 def weights_shape(rules: Rules, need_knots: Ints, total_knots: Ints) -> tuple[int, ...]:

@@ -67,7 +67,7 @@ class Throws:
         self.faces, self.chance = joined("faces", FACES_NUMBER[()]), joined("chance", 0.0)
         self.ending, self.keeps = joined("ending", ASK), self._keeps()
         dice, first_roll = [hand.dice for hand in scoring.hands], np.cumsum([0, *map(len, rolls)])
-        bankable, allows = _banking(rules, np.array(dice))
+        bankable, allows = _banking(rules, scoring.hands)
         self.hands = Hands(
             frozen(dice),
             frozen(bankable),
@@ -131,12 +131,13 @@ def hands_of(rules: Rules) -> Hands:
     return throws_of(rules).hands
 
 
-def _banking(rules: Rules, dice: Ints) -> tuple[Bools, Bools]:
-    """`bankable` and `allows`, for hands of so many dice."""
+def _banking(rules: Rules, hands: list[Hand]) -> tuple[Bools, Bools]:
+    """The `bankable` and `allows` of these hands."""
+    dice, must_roll = np.array([hand.dice for hand in hands]), [hand.must_roll for hand in hands]
     rows = rules.may_bank.table if rules.may_bank else ["1"] * rules.dice
     length = max(map(len, rows))
     allows = np.array([list(row.ljust(length, row[-1])) for row in rows]).T[:, dice - 1] == "1"
-    is_free = (dice < rules.dice) | (rules.hot_dice != "forced")
+    is_free = ((dice < rules.dice) | (rules.hot_dice != "forced")) & ~np.array(must_roll)
     return is_free | rules.exact_target, allows & is_free
 
 

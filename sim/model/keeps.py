@@ -79,8 +79,9 @@ def keeps_of(
     throw, pick = np.nonzero((found >= 0) & ~(twins @ (np.diff(picks) > 0).T))
     keep = found[throw, pick]
 
-    # The hand that a keep leaves depends on its own faces, and not on the rest of the throw.
-    _, first, same_faces = np.unique(kept, return_index=True, return_inverse=True)
+    # The hand that a keep leaves depends on that keep, and not on the rest of the throw.
+    own = 2 * kept + [each.must_roll for _, each in listed]
+    _, first, same_faces = np.unique(own, return_index=True, return_inverse=True)
     after = [scoring.after(hand, listed[place][1]) for place in first.tolist()]
     left = np.zeros(len(keep), np.int64)
     ways = {each: number for number, each in enumerate(dict.fromkeys(after))}

@@ -52,7 +52,7 @@ class DiceLeft:
     def __init__(self, rules: Rules, loadout: Loadout) -> None:
         self._rules, self._loadout = rules, loadout.filled(rules.dice)
         self.are_mixed = len(set(rules.kinds)) > 1
-        plain = (hand for hand in scorer(rules).hands if not hand.open_set)
+        plain = (hand for hand in scorer(rules).hands if not (hand.open_set or hand.must_roll))
         by_risk = sorted(plain, key=lambda hand: (hand.dice, -scorer(rules).odds(hand).farkle))
         self.hands: dict[Left, Hand] = {self.name(hand): hand for hand in by_risk}
         """The hands by name, the fewest dice first, and then the likeliest to farkle."""

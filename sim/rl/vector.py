@@ -221,7 +221,7 @@ class Block:
         throws, hands = throws_of(self._table.rules), scorer(self._table.rules).hands
         totals = self._questions.total * self._table.observer.terms.step
         for total, throw in zip(totals.tolist(), self._questions.throw, strict=True):
-            dice, open_set, _ = hands[throws.hand[throw]]
+            dice, open_set = hands[throws.hand[throw]][:2]
             yield Scene(total, dice, open_set, throws.throw(throw).dice)
 
     def _play_on(self, anew: Bools, dealer: Dealer) -> None:

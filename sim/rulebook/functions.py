@@ -10,6 +10,7 @@ import numbers
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from sim.base import parse, prose
@@ -19,6 +20,7 @@ from sim.rulebook.combinations import Combinations
 from sim.rulebook.keys import Keys, lowest_score
 from sim.rulebook.throws import Dice, Keep, chances, face_counts, ranked
 
+_MUST_ROLL = "!"
 _KEEPS_IN_A_ROW = 100
 _MOST_STEPS = 2**15
 """`may_bank` is asked this far past the target too, for turns that are played for points."""
@@ -105,7 +107,10 @@ class _Impossible(Exception):
 
 
 class EditedKeeps(RuleFunction):
-    """`edit_keeps` as a table of the throws whose keeps it changes: "155" -> {"5": 100, ...}."""
+    """`edit_keeps` as a table of the throws whose keeps it changes: "155" -> {"5": 100, ...}.
+
+    The dice of a keep that must be thrown on from end in "!".
+    """
 
     key = "edit_keeps"
     arguments = "thrown", "keeps"
@@ -125,16 +130,28 @@ class EditedKeeps(RuleFunction):
         throws = [dice for size in range(rules.dice) for dice in chances(size + 1)]
         answers = cls._answers(function, throws, ask, lambda d: f"for the throw {prose.spell(d)}")
         table = {
-            _digits(dice): {_digits(kept): points for kept, points in keeps}
+            _digits(dice): {
+                _digits(kept) + (_MUST_ROLL if must_roll else ""): points
+                for kept, (points, must_roll) in keeps
+            }
             for dice, keeps in zip(throws, answers, strict=True)
-            if dict(keeps) != scoring.keeps(dice)
+            if dict(keeps)
+            != {kept: (points, False) for kept, points in scoring.keeps(dice).items()}
         }
         return cls(_name_of(function), basis.hexdigest(), table, function)
 
     def keeps(self, dice: Dice) -> dict[Dice, int] | None:
         """The keeps of a throw with their points, or None if the function leaves them alone."""
         edited = self.table.get(_digits(dice))
-        return None if edited is None else {tuple(map(int, d)): pts for d, pts in edited.items()}
+        return None if edited is None else {_dice(kept): points for kept, points in edited.items()}
+
+    def must_roll(self, dice: Dice) -> set[Dice]:
+        """The keeps of a throw after which the player has to throw on."""
+        return {_dice(kept) for kept in self.table.get(_digits(dice), ()) if _MUST_ROLL in kept}
+
+    @cached_property
+    def has_must_roll(self) -> bool:
+        return any(_MUST_ROLL in kept for keeps in self.table.values() for kept in keeps)
 
     def points(self) -> set[int]:
         return {points for keeps in self.table.values() for points in keeps.values()}
@@ -202,16 +219,21 @@ def _digits(dice: Dice) -> str:
     return "".join(map(str, dice))
 
 
+def _dice(digits: str) -> Dice:
+    return tuple(map(int, digits.removesuffix(_MUST_ROLL)))
+
+
 def _checked_flag(answer: Any) -> bool:
     if type(answer) is not bool and str(getattr(answer, "dtype", "")) != "bool":
         raise _Impossible(f"returned {_shown(answer)}, not True or False")
     return bool(answer)
 
 
-def _checked_keeps(answer: Any, thrown: Dice) -> tuple[tuple[Dice, int], ...]:
+def _checked_keeps(answer: Any, thrown: Dice) -> tuple[tuple[Dice, tuple[int, bool]], ...]:
+    """The dice of each keep, with its points and whether it must be thrown on from."""
     if isinstance(answer, Keep | str) or not isinstance(answer, Iterable):
         raise _Impossible(f"returned {_shown(answer)}, not a list of keeps")
-    best: dict[Dice, int] = {}
+    best: dict[Dice, tuple[int, bool]] = {}
     for keep in answer:
         if not isinstance(keep, Keep):
             raise _Impossible(f"returned {keep!r} among its keeps; use sim.Keep(dice, points)")
@@ -225,8 +247,8 @@ def _checked_keeps(answer: Any, thrown: Dice) -> tuple[tuple[Dice, int], ...]:
         except InputError as error:
             shown = f"Keep({keep.dice!r}, {keep.points!r})"
             raise _Impossible(f"returned the impossible {shown}: {error}") from None
-        best[dice] = max(points, best.get(dice, 0))
-    return tuple(sorted(best.items()))
+        best[dice] = max((points, not keep.must_roll), best.get(dice, (0, False)))
+    return tuple(sorted((dice, (points, not is_free)) for dice, (points, is_free) in best.items()))
 
 
 def _shown(answer: Any) -> str:

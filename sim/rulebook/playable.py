@@ -11,8 +11,8 @@ from sim.base.errors import InputError
 from sim.rulebook.dice import JOKER, Placed, faces_of
 from sim.rulebook.keys import Keys, by_own_dice, lowest_score
 from sim.rulebook.loadouts import loadout_of
-from sim.rulebook.scoring import Hand, Scorer, scorer, step_of
-from sim.rulebook.throws import Ending, Throw
+from sim.rulebook.scoring import Hand, Scorer, has_must_roll, scorer, step_of
+from sim.rulebook.throws import Ending, Keep, Throw
 
 _FAILURES = Ending.FARKLE, Ending.WIPE
 _HARDLY_EVER = 1e-4
@@ -47,7 +47,10 @@ def _require_playable(rules: Keys) -> None:
     always_hot = all(left == scoring.fresh for _, left in scoring.ways_on(scoring.fresh))
     if rules.hot_dice == "forced" and always_hot:
         raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
-    if rules.hot_dice == "forced" and rules.kinds and _chance_to_stop(scoring) < _HARDLY_EVER:
+    if has_must_roll(rules):
+        _require_a_free_keep(scoring)
+    is_pushed_on = rules.hot_dice == "forced" or has_must_roll(rules)
+    if is_pushed_on and rules.kinds and _chance_to_stop(scoring) < _HARDLY_EVER:
         raise InputError("a turn would hardly ever end: nearly every throw is forced hot dice")
     plays_on = [key for key in ("final_round", "equal_turns") if getattr(rules, key)]
     if rules.kinds and plays_on and never_fails(rules):
@@ -68,10 +71,29 @@ def _require_playable(rules: Keys) -> None:
         require_a_finish(rules, 0)
 
 
+def _require_a_free_keep(scoring: Scorer) -> None:
+    if scoring.rules.exact_target:
+        raise InputError(
+            "exact_target cannot go with a keep that has must_roll: one that lands on the target "
+            "could neither be banked nor be added to"
+        )
+    throws = (throw for hand in scoring.hands for throw, _ in scoring.throws(hand))
+    if not any(_allows_bank(scoring.rules, keep) for throw in throws for keep in throw.keeps):
+        raise InputError("nothing can be banked under these rules: after every keep you must roll")
+
+
+def _allows_bank(rules: Keys, keep: Keep) -> bool:
+    return not (keep.must_roll or (rules.hot_dice == "forced" and keep.left == rules.dice))
+
+
 def _chance_to_stop(scoring: Scorer) -> float:
-    """The chance that a throw of all the dice ends the turn, or allows anything but hot dice."""
-    dice, throws = scoring.fresh.dice, scoring.throws(scoring.fresh)
-    return sum(p for throw, p in throws if throw.ending or any(k.left < dice for k in throw.keeps))
+    """The chance that a throw of all the dice ends the turn, or allows more than to throw all again."""
+
+    def is_a_way_out(keep: Keep) -> bool:
+        return keep.left < scoring.rules.dice or _allows_bank(scoring.rules, keep)
+
+    throws = scoring.throws(scoring.fresh)
+    return sum(p for throw, p in throws if throw.ending or any(map(is_a_way_out, throw.keeps)))
 
 
 @by_own_dice(maxsize=256)
@@ -86,7 +108,7 @@ def never_fails(rules: Keys) -> bool:
         return all(throw.ending or goes_on(hand, throw) for throw in _told_apart(scoring, hand))
 
     def goes_on(hand: Hand, throw: Throw) -> bool:
-        hands = (scoring.after(hand, keep) for keep in throw.keeps)
+        hands = (scoring.after(hand, keep).free() for keep in throw.keeps)
         return any(left == scoring.fresh or is_safe(left) for left in hands)
 
     return is_safe(scoring.fresh)
@@ -104,13 +126,13 @@ def totals_by_hand(scoring: Scorer, step: int, most: int) -> dict[Hand, int]:
     """The totals, up to so many steps, that a turn can have after a keep that leaves each hand."""
     since_hot_dice = _since_hot_dice(scoring, step)
     rounds = since_hot_dice[scoring.fresh]
-    return {hand: _raised(totals, rounds, most) for hand, totals in since_hot_dice.items()}
+    return {hand: _raised(since_hot_dice[hand.free()], rounds, most) for hand in scoring.hands}
 
 
 @lru_cache(maxsize=16)
 def _since_hot_dice(scoring: Scorer, step: int) -> dict[Hand, int]:
-    since_hot_dice = dict.fromkeys(scoring.hands, 0)
-    for hand in sorted(scoring.hands, reverse=True):
+    since_hot_dice = {hand.free(): 0 for hand in scoring.hands}
+    for hand in sorted(since_hot_dice, reverse=True):
         before = 1 if hand == scoring.fresh else since_hot_dice[hand]
         for points, left in set(scoring.ways_on(hand)):
             since_hot_dice[left] |= before << points // step

@@ -35,6 +35,12 @@ class Hand(NamedTuple):
     """Under `grow_sets`, the dice alike that were kept earlier and that these can add to."""
     kinds: Kinds = ()
     """With a loadout, the kinds of the dice to throw, sorted."""
+    must_roll: bool = False
+    """Whether the keep that left these dice forbids a bank. They are thrown like any others."""
+
+    def free(self) -> "Hand":
+        """The same dice, after a keep that allows a bank."""
+        return self._replace(must_roll=False) if self.must_roll else self
 
 
 class Odds(NamedTuple):
@@ -90,6 +96,8 @@ class Scorer:
     def after(self, hand: Hand, keep: Keep) -> Hand:
         """The hand that a keep leaves. It has kinds only if the keep's dice are `Placed`."""
         left = self._after_faces(hand, keep)
+        if keep.must_roll:
+            left = left._replace(must_roll=True)
         if not isinstance(keep.dice, Placed):
             return left
         return self.holding(left, _without(hand.kinds, keep.dice.kinds))
@@ -124,12 +132,13 @@ class Scorer:
             fair = scorer(self.rules.with_dice()).hands
             return [each._replace(kinds=p) for p in parts for each in fair if each.dice == len(p)]
         hands = [Hand(dice) for dice in range(self.rules.dice, 0, -1)]
-        if not self.rules.grow_sets:
+        if not (self.rules.grow_sets or has_must_roll(self.rules)):
             return hands
         for hand in hands:  # which grows as new hands are found
             # Of throws that end the turn too, so that rules without six alike have the same hands.
             keeps = (k for dice in chances(hand.dice) for k in self._keeps(dice, hand.open_set))
-            found = (self.after(hand, keep) for keep in keeps)
+            after = (self.after(hand, keep) for keep in keeps)
+            found = (each for left in after for each in (left.free(), left))
             hands += dict.fromkeys(left for left in found if left not in hands)
         return hands
 
@@ -139,10 +148,10 @@ class Scorer:
         return ((self.throw(dice, hand.open_set), chance) for dice, chance in each.items())
 
     def ways_on(self, hand: Hand) -> Iterable[tuple[int, Hand]]:
-        """The points and the next hand of every keep of every throw."""
+        """The points and the next dice of every keep of every throw, whether or not they must roll."""
         for throw, _ in self.throws(hand):
             for keep in throw.keeps:
-                left, rest = self.after(hand, keep), _without(throw.dice, keep.dice)
+                left, rest = self.after(hand, keep).free(), _without(throw.dice, keep.dice)
                 if not hand.kinds:
                     yield keep.points, left
                     continue
@@ -192,12 +201,16 @@ class Scorer:
         points = rules.edit_keeps and rules.edit_keeps.keeps(dice)
         if points is None:
             points = self.combinations.keeps(dice)
+        must_roll = rules.edit_keeps.must_roll(dice) if rules.edit_keeps else set()
         if open_set:
             points = self._grown(points, dice, open_set)
+            rests = {kept: tuple(die for die in kept if die != open_set[0]) for kept in points}
+            grown = (kept for kept in points if self._growth(open_set, _without(kept, rests[kept])))
+            must_roll |= {kept for kept in grown if rests[kept] in must_roll}
         if rules.must_keep and points:
             most = max((worth, len(kept)) for kept, worth in points.items())
             points = {kept: worth for kept, worth in points.items() if (worth, len(kept)) == most}
-        return ranked(points, len(dice), rules.dice)
+        return ranked(points, len(dice), rules.dice, must_roll)
 
     def _grown(self, points: dict[Dice, int], dice: Dice, open_set: Dice) -> dict[Dice, int]:
         """A throw's keeps and points, once dice that add to the open set have joined it."""
@@ -214,6 +227,11 @@ class Scorer:
     def _growth(self, open_set: Dice, more: Dice) -> int:
         best = self.combinations.best_split
         return max(0, best.get(open_set + more, 0) - best.get(open_set, 0))
+
+
+def has_must_roll(rules: Keys) -> bool:
+    """Whether any keep forbids a bank."""
+    return bool(rules.edit_keeps and rules.edit_keeps.has_must_roll)
 
 
 def sudden_ending(rules: Keys, dice: Dice) -> Ending | None:

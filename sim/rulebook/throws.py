@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Container
 from enum import Enum
 from functools import cache, lru_cache
 from itertools import combinations_with_replacement
@@ -20,20 +21,30 @@ class Ending(Enum):
     SIX_ALIKE = "six alike"
 
 
-class Keep(NamedTuple):
-    """Dice to set aside, their points, and how many dice would be thrown next.
-
-    A rule's function makes one as `Keep([5], 100)`, and the game fills in `left`.
-    """
-
+class _KeepFields(NamedTuple):
     dice: Dice
     points: int
     left: int = 0
+
+
+class Keep(_KeepFields):
+    """Dice to set aside, their points, and how many dice would be thrown next.
+
+    A rule's function makes one as `Keep([5], 100)`, and the game fills in `left`. After one that is
+    made with `must_roll=True`, the player has to throw on.
+    """
+
+    __slots__ = ()
+    must_roll = False
+
+    def __new__(cls, dice: Dice, points: int, left: int = 0, must_roll: bool = False) -> "Keep":
+        return tuple.__new__(_KeepToRollOn if must_roll else cls, (dice, points, left))
 
     def __eq__(self, other: object) -> bool:
         # With a loadout, the same faces on other dice are another keep.
         places = places_of(other.dice) if isinstance(other, Keep) else ()
         is_alike = isinstance(other, tuple) and tuple(self) == tuple(other)
+        is_alike = is_alike and self.must_roll == getattr(other, "must_roll", False)
         return is_alike and places_of(self.dice) == places
 
     def __ne__(self, other: object) -> bool:
@@ -41,6 +52,14 @@ class Keep(NamedTuple):
 
     def __hash__(self) -> int:
         return hash(tuple(self))
+
+
+class _KeepToRollOn(Keep):
+    __slots__ = ()
+    must_roll = True
+
+    def __repr__(self) -> str:
+        return f"Keep(dice={self.dice!r}, points={self.points}, left={self.left}, must_roll=True)"
 
 
 class Throw(NamedTuple):
@@ -62,9 +81,14 @@ class Throw(NamedTuple):
         return Throw(self.dice, keeps, self.ending or (None if keeps else Ending.FARKLE))
 
 
-def ranked(points_by_dice: dict[Dice, int], thrown: int, dice_in_game: int) -> tuple[Keep, ...]:
+def ranked(
+    points_by_dice: dict[Dice, int], thrown: int, dice_in_game: int, must_roll: Container[Dice] = ()
+) -> tuple[Keep, ...]:
     """A throw's keeps in order: the most points first, and then the most dice to throw."""
-    keeps = (Keep(d, pts, thrown - len(d) or dice_in_game) for d, pts in points_by_dice.items())
+    keeps = (
+        Keep(dice, points, thrown - len(dice) or dice_in_game, dice in must_roll)
+        for dice, points in points_by_dice.items()
+    )
     return tuple(sorted(keeps, key=lambda keep: (-keep.points, -keep.left, keep.dice)))
 
 

@@ -200,9 +200,17 @@ def _edited_keeps(rules: Keys) -> str:
     edit = rules.edit_keeps
     throws = sorted(edit.table, key=lambda dice: (len(dice), dice))
     words = f"The keeps of {prose.count(len(throws), 'throw')} are changed by {_title(edit)}"
+    if edit.has_must_roll:
+        words += ", and after some of them you must throw on, even if a bank would win"
+        throws = [dice for dice in throws if edit.must_roll(tuple(map(int, dice)))]
     if throws:
         dice = throws[0]
-        keeps = [f"{prose.spell(kept)} for {pts:,}" for kept, pts in edit.table[dice].items()]
+        thrown = tuple(map(int, dice))
+        keeps = [
+            f"{prose.spell(kept)} for {points:,}"
+            + (" and then throw on" if kept in edit.must_roll(thrown) else "")
+            for kept, points in edit.keeps(thrown).items()
+        ]
         outcome = f"lets you keep {', or '.join(keeps)}" if keeps else "is a farkle"
         words += f". For example, a throw of {prose.spell(dice)} {outcome}"
     return f"{words}."

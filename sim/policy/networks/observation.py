@@ -72,12 +72,18 @@ def checked_hands(rules: Rules, positions: Ints) -> Ints:
     raise InputError(f"positions must be rows of {columns} numbers, with possible {what}")
 
 
+def free_hands(rules: Rules) -> Ints:
+    """For each hand, the one of the same dice that may be banked. Both are thrown alike."""
+    numbers = throws_of(rules).hand_number
+    return np.array([numbers[hand.free()] for hand in numbers])
+
+
 @lru_cache(maxsize=16)
 def _hand_by_columns(rules: Rules) -> Ints:
     """Each hand's number by [dice, each of `open_columns`]; -1 for none, as for any 7."""
     dice, sets = hands_of(rules).dice, open_sets(rules).T
     hands = np.full((8,) * (1 + len(sets)), -1)
-    hands[(dice, *sets)] = np.arange(len(dice))
+    hands[(dice, *sets)] = free_hands(rules)
     return frozen(hands)
 
 

@@ -186,7 +186,7 @@ def _in_words(
 ) -> tuple[str, str]:
     """Where a move leaves the turn, and the move itself with these dice."""
     steps, hand, bank = moves.unpack(abs(packed))
-    total, (dice, open_set, _) = steps * terms_of(rules).step, scorer(rules).hands[hand]
+    total, (dice, open_set) = steps * terms_of(rules).step, scorer(rules).hands[hand][:2]
     if packed < 0:
         offer = f"an offer of {Offer(total, dice, open_set)}"
         return (f"takes {offer}", "take it") if bank else (f"declines {offer}", "start afresh")

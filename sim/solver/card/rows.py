@@ -66,7 +66,9 @@ def columns(rules: Rules) -> dict[int | str, list[int]]:
     """The hands in each column of the card: those of so many dice, and then those with a set."""
     found: dict[int | str, list[int]] = {}
     numbered = enumerate(scorer(rules).hands)
-    for number, hand in sorted(numbered, key=lambda n: (bool(n[1].open_set), n[1].dice)):
+    for number, hand in sorted(
+        numbered, key=lambda n: (bool(n[1].open_set), n[1].dice, n[1].must_roll)
+    ):
         found.setdefault(f"{hand.dice}+set" if hand.open_set else hand.dice, []).append(number)
     return found
 

@@ -16,6 +16,7 @@ from sim.model.hands import FRESH
 from sim.rulebook.dice import Kinds
 from sim.solver.loadouts.shapes import Choices, Shape
 
+_MOST_DETOURS = 100_000
 VECTOR = 16
 """Compiled loops are slow over any lanes that do not fill this."""
 
@@ -63,11 +64,20 @@ class Turn:
         return np.array(self.roll[FRESH])
 
     def start(self, endings: Floats) -> None:
-        """At the top, only forced hot dice cost anything: they are thrown until a bank is legal."""
-        if not self._legal[-1, FRESH]:
-            self._after[-1] = 0
-            self.throw(len(self._legal) - 1, endings)
-            self._after[-1, FRESH] = self.roll[FRESH] / np.maximum(1 - self._lanes.hot_again, 1e-15)
+        """Find the costs at the top, where only dice that must be thrown on cost anything."""
+        top, barred = len(self._legal) - 1, np.flatnonzero(~self._legal[-1])
+        if barred.tolist() == [FRESH]:  # forced hot dice, which can only lead back to themselves
+            self._after[top] = 0
+            self.throw(top, endings)
+            self._after[top, FRESH] = self.roll[FRESH] / np.maximum(
+                1 - self._lanes.hot_again, 1e-15
+            )
+            return
+        for _ in range(_MOST_DETOURS if len(barred) else 0):
+            self.throw(top, endings)
+            before, self._after[top, barred] = self._after[top, barred], self.roll[barred]
+            if np.allclose(before, self.roll[barred], rtol=1e-15, atol=0):
+                return
 
     def throw(self, total: int, endings: Floats) -> None:
         """Fill `roll`, once all higher totals are chosen for."""

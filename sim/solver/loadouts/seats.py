@@ -12,6 +12,7 @@ from sim.rulebook.dice import Kinds
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import has_must_roll
 
 
 def seat_of(rules: Rules, dice: Kinds, rival: Kinds = ()) -> Rules:
@@ -26,7 +27,7 @@ def is_allowed(rules: Rules, dice: Kinds) -> bool:
 
 def weights_are_allowed(rules: Rules, dice: Kinds) -> bool:
     """Whether the rules allow a set whose faces they allow. Forced hot dice may hardly ever end."""
-    return rules.hot_dice != "forced" or _is_allowed(rules, dice)
+    return not (rules.hot_dice == "forced" or has_must_roll(rules)) or _is_allowed(rules, dice)
 
 
 def cannot_fail(rules: Rules, dice: Kinds) -> bool:

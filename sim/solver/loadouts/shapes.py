@@ -13,7 +13,7 @@ from scipy import sparse
 
 from sim.base.arrays import Floats, Ints, frozen
 from sim.model.classes import NO_BANK, classes_of, finest_needed
-from sim.model.hands import FRESH, hands_of
+from sim.model.hands import FRESH, throws_of
 from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
 from sim.rulebook.dice import JOKER, Kind, Kinds, faces_of
 from sim.rulebook.ruleset import Rules, StandInRules
@@ -56,7 +56,8 @@ class Shape:
             frozen(classes.keeps.points, np.uint64),
             frozen(classes.keeps.hand, np.uint64),
         )
-        self.fair_hand = hands_of(rules).with_dice(classes.hands.dice)
+        fair = throws_of(rules).hand_number
+        self.fair_hand = np.array([fair[hand._replace(kinds=())] for hand in scorer(seat).hands])
         """By hand: the one of as many ordinary dice, which may be banked whenever it may."""
         self.can_end = np.isin(THROWN_ENDINGS, endings)
         """Which of `THROWN_ENDINGS` the rules have."""
