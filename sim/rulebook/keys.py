@@ -49,7 +49,7 @@ SYNONYMS = {
 }
 """What rule sheets call some of the keys, with spaces between. They are only for suggestions."""
 MAX_ROUNDS = 500
-_BOUNDS = {"target": (1, MAX_POINTS), "dice": (2, 6), "lowest_score": (-MAX_POINTS, 0)}
+_BOUNDS = {"target": (1, MAX_POINTS), "dice": (1, 6), "lowest_score": (-MAX_POINTS, 0)}
 _BOUNDS |= {"penalty_after": (1, 5), "rounds": (0, MAX_ROUNDS)}
 
 

@@ -122,6 +122,8 @@ def _turn(rules: Keys) -> list[str]:
         "the rest.",
         f"With every die kept (hot dice) you {choice} all {rules.dice} again and add on.",
     ]
+    if rules.dice == 1:
+        lines = [f"Throw one die. If it scores, you {choice} it again and add on."]
     if rules.entry:
         lines.append(f"On a score of 0 or below, you need {rules.entry:,} in one turn to bank.")
     if rules.min_bank:

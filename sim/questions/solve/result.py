@@ -205,7 +205,7 @@ class Solution(ForPoints, Report):
     @cached_property
     def _mapped_dice(self) -> Left:
         """The riskiest half of the dice, or fewer where those are hardly ever banked."""
-        hands = [self._left.riskiest(dice) for dice in range(self.rules.dice // 2, 0, -1)]
+        hands = [self._left.riskiest(dice) for dice in range(max(1, self.rules.dice // 2), 0, -1)]
         banked = [self.thresholds(hand).notna().to_numpy().mean() for hand in hands]
         return hands[int(np.argmax(np.minimum(banked, 0.25)))]
 
