@@ -36,7 +36,7 @@ from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
-_MOST_DETOURS, _SETTLED = 100_000, 1e-16
+_MOST_DETOURS, _SETTLED = 100_000, 1e-15
 _WORST = -1e300
 """It stands in for -inf where a chance of 0 may multiply it."""
 

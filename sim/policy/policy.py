@@ -184,7 +184,7 @@ def question_of(game: Game) -> Questions:
 
 
 def _is_helped(game: Game, keep: Keep) -> bool:
-    """Whether the engine makes a winning bank. Short of the target, some rules leave it to the bot."""
+    """Whether the engine makes a winning bank. Short of the target, some rules bar that."""
     score = game.scores[game.player] + game.total + keep.points
     return score >= game.rules.target or not terms_of(game.rules).near_goal_differs
 

@@ -87,7 +87,7 @@ def _allows_bank(rules: Keys, keep: Keep) -> bool:
 
 
 def _chance_to_stop(scoring: Scorer) -> float:
-    """The chance that a throw of all the dice ends the turn, or allows more than to throw all again."""
+    """The chance that a throw of all the dice leaves some other way than to throw all again."""
 
     def is_a_way_out(keep: Keep) -> bool:
         return keep.left < scoring.rules.dice or _allows_bank(scoring.rules, keep)

@@ -15,15 +15,9 @@ from sim.rulebook.keys import CLASSIC, Keys, by_own_dice, lowest_score
 from sim.rulebook.throws import Dice, Ending, Keep, Throw, chances, loaded_chances, ranked
 
 _SET = 3
-_COURSE_KEYS = {"target", "entry", "min_bank", "hot_dice", "final_round", "farkle_penalty"}
-_COURSE_KEYS |= {
-    "lowest_score",
-    "exact_target",
-    "piggyback",
-    "may_bank",
-    "equal_turns",
-    "penalty_after",
-}
+_COURSE_KEYS = {"target", "entry", "min_bank", "hot_dice", "final_round", "equal_turns", "rounds"}
+_COURSE_KEYS |= {"farkle_penalty", "penalty_after", "lowest_score", "exact_target", "piggyback"}
+_COURSE_KEYS |= {"may_bank"}
 """The keys that change no throw's keeps or ending."""
 
 
@@ -148,7 +142,7 @@ class Scorer:
         return ((self.throw(dice, hand.open_set), chance) for dice, chance in each.items())
 
     def ways_on(self, hand: Hand) -> Iterable[tuple[int, Hand]]:
-        """The points and the next dice of every keep of every throw, whether or not they must roll."""
+        """The points and the next dice of every keep of every throw, as hands that are `free`."""
         for throw, _ in self.throws(hand):
             for keep in throw.keeps:
                 left, rest = self.after(hand, keep).free(), _without(throw.dice, keep.dice)

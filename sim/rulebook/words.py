@@ -246,8 +246,8 @@ def _ending(rules: Keys) -> list[str]:
         ]
     elif rules.equal_turns:
         lines = [
-            f"Once someone banks {rules.target:,}, the round is played to its end, so that all have "
-            "had as many turns. The highest score wins; a tie goes to whoever had it first."
+            f"Once someone banks {rules.target:,}, the round is played to its end, so that all "
+            "have had as many turns. The highest score wins; a tie goes to whoever had it first."
         ]
     elif rules.exact_target:
         lines = [

@@ -123,8 +123,8 @@ class Board:
         if (self.terms.has_clock and not seat.all()) or (self.is_limited and not round.all()):
             raise ValueError("these rules need the seat and the round of every situation")
         columns = situations.scores, situations.all_farkles, seat, round
-        scores, farkles, seat, round = (frozen(column, np.int64) for column in columns)
-        return scores, farkles, seat, round
+        scores, farkles, seats, rounds = (frozen(column, np.int64) for column in columns)
+        return scores, farkles, seats, rounds
 
     @cached_property
     def listed(self) -> Ints:

@@ -179,7 +179,8 @@ def test_a_strong_third_player_raises_the_thresholds():
 def test_a_lead_must_hold_against_the_rivals_dice():
     rules, dice = sim.Rules(target=500, dice=3, final_round=True), read_loadout("3xweighted").kinds
     fair, own, theirs = (
-        bank_holds(rules.with_dice(*sides), 0, ((8, 0), (8, 0)))[2, 0] for sides in [(), (dice,), ((), dice)]
+        bank_holds(rules.with_dice(*sides), 0, ((8, 0), (8, 0)))[2, 0]
+        for sides in [(), (dice,), ((), dice)]
     )
     assert own == pytest.approx(fair, abs=1e-4)
     assert theirs < fair / 5

@@ -231,8 +231,8 @@ class _Turn:
 def _is_uneven(terms: Terms) -> bool:
     """Whether one imagined rival stands less well for all of them.
 
-    Under an exact target a lead need not help, and an offer goes to only one of the rivals. In a last round,
-    some of them have moved and others have not.
+    Under an exact target a lead need not help, and an offer goes to only one of the rivals. In a
+    last round, some of them have moved and others have not.
     """
     return terms.exact or terms.has_offers or terms.rounds > 0
 

@@ -30,8 +30,8 @@ def evaluate(
     """Exact win chances at one table, over all seatings, or one bot's mean turns alone.
 
     `scores` has a starting score for each bot, in the order named.
-    A bot that is alone plays as against one rival who never scores: `turn.rival` is 0. Under `rounds`, it
-    gets its chance to `reach` the target in time.
+    A bot that is alone plays as against one rival who never scores: `turn.rival` is 0. Under
+    `rounds`, it gets its chance to `reach` the target in time.
     """
     jobs = options.jobs(jobs)
     rules, table = Rules.load(rules), naming.Resolver().bots([*naming.as_list(bots), *more])

@@ -16,7 +16,7 @@ from sim.rulebook.dice import Loadout, Placed, spell, spell_kept
 from sim.rulebook.loadouts import LoadoutLike, read_throw
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import scorer
-from sim.rulebook.throws import Throw
+from sim.rulebook.throws import Dice, Keep, Throw
 
 if TYPE_CHECKING:
     from sim.base.arrays import Array, Ints
@@ -78,18 +78,25 @@ class ScoredThrow(Result):
             **fields(dice),
             "points": self.throw.points,
             "ending": ending and ending.value,
-            "keeps": [keep._asdict() | fields(keep.dice) for keep in keeps],
+            "keeps": [keep._asdict() | fields(keep.dice) | _must_roll(keep) for keep in keeps],
         }
 
     def _page(self) -> list[Block]:
         dice, keeps, ending = self.throw
         if ending:
             return [Finding(f"{spell(dice)} {ENDINGS[ending]}.")]
-        rows = [
-            [spell_kept(kept), f"{points:,}", f"{left} (hot dice)" if kept == dice else str(left)]
-            for kept, points, left in keeps
-        ]
+        rows = [[spell_kept(keep.dice), f"{keep.points:,}", _left(keep, dice)] for keep in keeps]
         return [
             Finding(f"{spell(dice)} scores {self.throw.points:,}."),
             Table("Keeps", ["keep", "points", "dice to throw"], rows),
         ]
+
+
+def _must_roll(keep: Keep) -> dict[str, bool]:
+    return {"must_roll": True} if keep.must_roll else {}
+
+
+def _left(keep: Keep, thrown: Dice) -> str:
+    notes = ["hot dice"] if keep.dice == thrown else []
+    notes += ["must be thrown"] if keep.must_roll else []
+    return f"{keep.left} ({', '.join(notes)})" if notes else str(keep.left)

@@ -70,7 +70,7 @@ class BankMaps:
 
 
 def in_turn(rules: Rules, turns: Situations, seat: Count | None, round: Count | None) -> Situations:
-    """The same turns in this seat and round. Where one matters and is not given, it is the first."""
+    """The same turns in this seat and round. One that matters and is not given is the first."""
     terms = terms_of(rules)
     if seat is None and terms.has_clock and turns.players > 1:
         seat = 1
@@ -78,7 +78,7 @@ def in_turn(rules: Rules, turns: Situations, seat: Count | None, round: Count | 
 
 
 def clock_words(rules: Rules, seat: Count | None, round: Count | None) -> str:
-    """The seat and the round of `in_turn`, to end a title with, or nothing if they do not matter."""
+    """The seat and the round of `in_turn` as the end of a title, if they matter."""
     if not terms_of(rules).has_clock:
         return ""
     return (

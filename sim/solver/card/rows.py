@@ -140,7 +140,7 @@ class Rows:
         return [*rows, Row("Otherwise", lambda view, _: True)]
 
     def _finishing(self) -> list[Row]:
-        """The rows for a bank after which others get one more turn: at the target, or at the end."""
+        """The rows for a bank after which others get just one more turn."""
 
         def by_chasers(words: str, fits: Callable[[View], Any], most: int) -> list[Row]:
             if self._players == 2:

@@ -1,4 +1,4 @@
-"""Perfect play to win, for one player, two or three: solved once and then found in memory or on disk."""
+"""Perfect play to win, for one player, two or three: solved once, and then found on disk."""
 
 import threading
 from functools import cached_property, lru_cache
