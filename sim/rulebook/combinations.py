@@ -1,11 +1,13 @@
 """The sets of dice that score under a rule set's keys."""
 
+import math
+from collections.abc import Container
 from functools import cached_property
 from itertools import combinations as subsets
 
 from sim.rulebook.dice import JOKER
-from sim.rulebook.keys import ALIKE_KEYS, Alike, Keys
-from sim.rulebook.throws import Dice
+from sim.rulebook.keys import ALIKE_KEYS, COMBINATION_KEYS, Alike, Keys
+from sim.rulebook.throws import Dice, chances
 
 _FEWEST_FOR_JOKERS = 3
 
@@ -51,6 +53,29 @@ def by_key(rules: Keys) -> dict[str, dict[Dice, int]]:
 def combinations(rules: Keys) -> list[tuple[Dice, int]]:
     """Every set of dice that scores as one, with its points."""
     return [each for scored in by_key(rules).values() for each in scored.items()]
+
+
+def chances_by_key(rules: Keys) -> dict[str, list[float]]:
+    """For each combination in play, the chance that a throw of 1, 2, ... fair dice holds it."""
+
+    def chance(sets: Container[Dice], size: int, dice: int) -> float:
+        throws = chances(dice).items()
+        return math.fsum(p for each, p in throws if any(s in sets for s in subsets(each, size)))
+
+    scored, counts = by_key(rules), range(1, rules.dice + 1)
+    found = {
+        key: [chance(scored[key], len(min(scored[key])), dice) for dice in counts]
+        for key in COMBINATION_KEYS
+        if scored[key]
+    }
+    if rules.no_score:
+        scoring = Combinations(rules)
+        throws = chances(rules.dice).items()
+        bare = (
+            p for each, p in throws if not scoring.keeps(each).keys() <= scoring.best_split.keys()
+        )
+        found["no_score"] = [0.0] * (rules.dice - 1) + [math.fsum(bare)]
+    return found
 
 
 def _with_jokers(dice: Dice) -> set[Dice]:

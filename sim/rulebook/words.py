@@ -19,6 +19,7 @@ _TITLES = {
     "high_straight": "2-3-4-5-6",
     "straight": "1-2-3-4-5-6",
     "four_and_pair": "Four of a kind and a pair",
+    "no_score": "Nothing else",
 }
 """The names of the combinations whose key does not spell them."""
 _DICE_NEEDED = {
@@ -44,7 +45,7 @@ def score_sheet(rules: Keys) -> list[tuple[str, str]]:
     best, sheet = scorer(rules).combinations.best_split, []
     for key in COMBINATION_KEYS:
         scored = _can_be_kept(rules, key)
-        title = _TITLES.get(key) or key.replace("_", " ").capitalize()
+        title = title_of(key)
         worths = {best[dice] for dice in scored}
         if scored and key in ALIKE_KEYS.values():
             sheet.append((title, _by_face({dice[0]: best[dice] for dice in scored})))
@@ -55,6 +56,11 @@ def score_sheet(rules: Keys) -> list[tuple[str, str]]:
     if rules.no_score and not why_idle(rules, "no_score"):
         sheet.append((f"All {rules.dice} dice with nothing else scoring", f"{rules.no_score:,}"))
     return sheet
+
+
+def title_of(key: str) -> str:
+    """What a rule sheet calls the combination of this key."""
+    return _TITLES.get(key) or key.replace("_", " ").capitalize()
 
 
 def _can_be_kept(rules: Keys, key: str) -> dict[Dice, int]:
