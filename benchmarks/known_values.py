@@ -89,6 +89,23 @@ def one_or_two_dice(total: int, dice: int) -> bool:
     return dice <= 2
 
 
+def sets_roll_on(thrown: tuple[int, ...], keeps: list[sim.Keep]) -> list[sim.Keep]:
+    def is_set(keep: sim.Keep) -> bool:
+        return len(keep.dice) >= 3 and len(set(keep.dice)) == 1
+
+    return [sim.Keep(keep.dice, keep.points, must_roll=is_set(keep)) for keep in keeps]
+
+
+def pig(thrown: tuple[int, ...], keeps: list[sim.Keep]) -> list[sim.Keep]:
+    return [sim.Keep((face,), face) for face in range(2, 7) if thrown[face]]
+
+
+def _in_time(preset: str, chance: float, published: str = "", **keys: object) -> Known:
+    solved = partial(sim.solve, Rules.load(preset, rounds=10, **keys), players=1)
+    name = ", ".join([preset, *(f"{key}={value}" for key, value in keys.items()), "rounds=10"])
+    return Known(f"{name}: in time alone", lambda: solved().reach, chance, published=published)
+
+
 _DOUBLED = dict.fromkeys(["four_of_a_kind", "five_of_a_kind", "six_of_a_kind"], "double")
 _HOUSE_RULES: list[tuple[float, dict[str, object]]] = [
     (0.5837532053, {"full_house": 1500}),
@@ -101,6 +118,10 @@ _HOUSE_RULES: list[tuple[float, dict[str, object]]] = [
     (0.5708660360, {"grow_sets": True, **_DOUBLED}),
     (0.5735969264, {"edit_keeps": two_fives}),
     (0.5706073297, {"may_bank": one_or_two_dice}),
+    (0.5659733174, {"edit_keeps": sets_roll_on}),
+    (0.4618997161, {"equal_turns": True}),
+    (0.4652770758, {"equal_turns": True, "entry": 500}),
+    (0.4910390457, {"rounds": 3}),
 ]
 
 
@@ -163,6 +184,19 @@ KNOWN = [
     _game("classic", 0.5606040460, target=2000, final_round=True),
     _game("classic", 0.5726324125, target=2000, hot_dice="forced"),
     *(_game("classic", chance, target=2000, **keys) for chance, keys in _HOUSE_RULES),
+    _game("classic", 0.4104718515, target=4000, rounds=1),
+    _game("classic", 0.5806098231, target=1500, farkle_penalty=100, penalty_after=1),
+    _game("classic", 0.5305927253, target=100, dice=1, edit_keeps=pig)._replace(
+        published="53.06% (Neller and Presser)"
+    ),
+    Known(
+        "classic, edit_keeps=sets_roll_on: points per turn",
+        lambda: PointsPolicy(Rules(edit_keeps=sets_roll_on)).mean_points(),
+        527.734266,
+        5e-7,
+    ),
+    _in_time("classic", 0.0526499724),
+    _in_time("facebook", 0.0144625135, "1.446% (judebert.com)", target=10_500),
     _game("facebook", 0.5348702618)._replace(
         tolerance=1e-6, published="53.487% (Busche)", slow=True
     ),

@@ -102,6 +102,12 @@ def no_lone_fives(thrown, keeps):
     return [keep for keep in keeps if keep.dice != (5,) or sum(thrown) == 1]
 
 
+def sets_roll_on(thrown, keeps):
+    """Three or more alike have to be confirmed by another throw."""
+    is_set = [len(keep.dice) >= 3 and len(set(keep.dice)) == 1 for keep in keeps]
+    return [sim.Keep(k.dice, k.points, must_roll=s) for k, s in zip(keeps, is_set, strict=True)]
+
+
 def few_dice(total, dice):
     return dice <= 3
 
@@ -119,7 +125,7 @@ def rule_sets(draw, **fixed):
 
     keys = {
         "target": one(1000, 400, 730, 1500),
-        "dice": one(6, 6, 5, 4, 3, 2),
+        "dice": one(6, 6, 5, 4, 3, 2, 1),
         "entry": one(0, 350, 500),
         "min_bank": one(0, 0, 175, 300),
         "hot_dice": one("optional", "forced"),
@@ -146,19 +152,29 @@ def rule_sets(draw, **fixed):
         "exact_target": one(False, False, True),
         "grow_sets": one(False, False, True),
         "piggyback": one(False, False, True),
-        "edit_keeps": one(None, None, None, pairs_of_sixes, no_lone_fives),
+        "edit_keeps": one(None, None, None, pairs_of_sixes, no_lone_fives, sets_roll_on),
         "may_bank": one(None, None, None, few_dice, round_totals),
+        "penalty_after": one(3, 3, 1, 2),
+        "equal_turns": one(False, False, True),
+        "rounds": one(0, 0, 0, 1, 2),
     }
     keys |= fixed
+    if keys["final_round"] or keys["exact_target"]:
+        keys["equal_turns"] = False
     if keys["exact_target"]:  # or most would be refused
         keys["exact_target"] = not fixed.get("final_round")
         keys |= {"final_round": False, "target": keys["target"] // 100 * 100}
     if keys["piggyback"] and (keys["farkle_penalty"] or keys["four_twos_wipe"]):  # slow to evaluate
-        keys |= {"target": min(keys["target"], 400), "final_round": False, "lowest_score": 0}
+        keys |= {"target": min(keys["target"], 400), "lowest_score": 0}
+        keys |= {"final_round": False, "equal_turns": False}
     try:
         return sim.Rules(**keys | fixed)
     except sim.InputError:
         assume(False)
+
+
+RACING = {"final_round": False, "equal_turns": False, "rounds": 0, "piggyback": False}
+"""Rules under which players who ignore each other finish independently."""
 
 
 def scripted(*throws):

@@ -1,7 +1,9 @@
 """A slow, plain solver of the game that shares no code with the product. For tiny targets.
 
-A *hand* is the number of dice to throw and the open set. A *standing* is a score and a count of
-farkles. Values are iterated until they move by less than 1e-11. With a final round, totals stop
+A *hand* is the number of dice to throw and the open set, and a mark if they must be thrown. A
+*standing* is a score and a count of farkles.
+
+Values are iterated until they move by less than 1e-11. With a final round, totals stop
 growing where a turn has under one chance in 1,000 of getting. That matters only if both players
 get there, so the error is below 1e-5 unless the total asked about is itself in the thousands.
 """
@@ -14,7 +16,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-Keep = namedtuple("Keep", "dice points")
+Keep = namedtuple("Keep", "dice points must_roll", defaults=[False])
 FACES = range(1, 7)
 ILLEGAL = -np.inf
 RUNS = {
@@ -84,11 +86,11 @@ class Reference:
         self.may_bank = cache(may_bank or (lambda total, dice: True))
         self.best_split = cache(self.best_split)
         self.hands = [(dice, None) for dice in range(rules.dice, 0, -1)]  # hand 0 is all the dice
-        self.odds = [self.throws(*hand) for hand in self.hands]  # the list grows as sets open
+        self.odds = [self.throws(*hand[:2]) for hand in self.hands]  # the list grows as sets open
         points = {int(points) for odds in self.odds for points in odds.points.flat}
         lowest = rules.lowest_score if rules.farkle_penalty else 0
         self.step = gcd(50, lowest, rules.farkle_penalty, *points)
-        counts = range(3 if rules.farkle_penalty else 1)
+        counts = range(rules.penalty_after if rules.farkle_penalty else 1)
         self.standings = [(s, n) for s in range(lowest, rules.target, self.step) for n in counts]
         self.scores = np.array([score for score, _ in self.standings])
         self.least = np.maximum(rules.min_bank, np.where(self.scores <= 0, rules.entry, 0))
@@ -118,16 +120,18 @@ class Reference:
         return best
 
     def keeps(self, dice, open_set=None):
-        """Kept dice -> (points, next open set). Six alike, the wipe and the target play no part."""
+        """Kept dice -> (points, next open set, must roll), whatever six alike or the target do."""
         rules, dice = self.rules, tuple(sorted(dice))
         listed = [Keep(p, self.best_split(p)) for p, _ in parts(dice) if self.best_split(p)]
         if not listed and rules.no_score and len(dice) == rules.dice:
             listed = [Keep(dice, rules.no_score)]
         edited = self.edit_keeps(tuple(dice.count(face) for face in range(7)), listed)
-        alone = {tuple(k.dice): k.points for k in sorted(edited, key=lambda k: k.points)}
+        best = {tuple(k.dice): k for k in sorted(edited, key=lambda k: (k.points, not k.must_roll))}
+        alone = {dice: keep.points for dice, keep in best.items()}
+        forced = {dice for dice, keep in best.items() if keep.must_roll}
         found = {}
         for kept, left in parts(dice):
-            points, opened = alone.get(kept), open_set
+            points, opened, must_roll = alone.get(kept), open_set, kept in forced
             if open_set:
                 face, size = open_set
                 grown = size + kept.count(face)
@@ -135,13 +139,13 @@ class Reference:
                 if gain > 0:
                     rest = tuple(die for die in kept if die != face)
                     points = gain + alone.get(rest, 0) if not rest or rest in alone else None
-                    opened = (face, grown)
+                    opened, must_roll = (face, grown), must_roll or rest in forced
             elif rules.grow_sets:
                 opened = next(((f, n) for f, n in Counter(kept).items() if n >= 3), None)
             if points:
-                found[kept] = (points, opened if left else None)
+                found[kept] = (points, opened if left else None, must_roll)
         if rules.must_keep and found:
-            most = max((points, len(kept)) for kept, (points, _) in found.items())
+            most = max((points, len(kept)) for kept, (points, *_) in found.items())
             return {kept: keep for kept, keep in found.items() if (keep[0], len(kept)) == most}
         return found
 
@@ -156,8 +160,8 @@ class Reference:
                 ends["wipe"] += chance
             elif keeps := self.keeps(dice, open_set):
                 choices = set()
-                for kept, (points, opened) in keeps.items():
-                    hand = (count - len(kept) or rules.dice, opened)
+                for kept, (points, opened, must_roll) in keeps.items():
+                    hand = (count - len(kept) or rules.dice, opened, *["must roll"][:must_roll])
                     if hand not in self.hands:
                         self.hands.append(hand)
                     choices.add((points, self.hands.index(hand)))
@@ -171,12 +175,13 @@ class Reference:
         return SimpleNamespace(points=points, hands=hands, chances=chances, **ends)
 
     def farkled(self, score, farkles):
-        if self.rules.farkle_penalty and farkles < 2:
+        if self.rules.farkle_penalty and farkles + 1 < self.rules.penalty_after:
             return score, farkles + 1
         return max(score - self.rules.farkle_penalty, self.rules.lowest_score), 0
 
     def must_throw(self, hand):
-        return hand == 0 and self.rules.hot_dice == "forced"
+        is_hot = self.hands[hand][0] == self.rules.dice
+        return "must roll" in self.hands[hand] or (is_hot and self.rules.hot_dice == "forced")
 
     def bankable(self, total, hand, short, least, exact):
         """Whether a player who is `short` of the target, and must bank `least`, may bank."""
@@ -248,7 +253,28 @@ class Reference:
         mine, theirs = self.standings.index((score, 0)), self.standings.index((rival, 0))
         return float(self.duel[row, hand, mine, theirs])
 
+    def timed_turn(self, following):
+        """The mover's win chances in a turn of a game of rounds, from those in the next, if any."""
+        ahead = (self.scores[:, None] > self.scores).astype(float)  # the last seat loses a tie
+        waiting = ahead if following is None else 1 - following[0, 0].T
+
+        def bank(total, hand):
+            allowed, reaches, new = self.banking(total, hand)
+            offered = waiting
+            if following is not None:
+                taken = following[total // self.step, hand].T * self.may_take
+                offered = np.minimum(waiting, 1 - taken)
+            return np.where(allowed[:, None], np.where(reaches[:, None], 1, offered[new]), ILLEGAL)
+
+        endings = bank, lambda total: 1, waiting[self.after_farkle], waiting[self.after_wipe]
+        return Turn(self, self.top, lambda _: endings, waiting.shape, self.room[:, None])[:]
+
     def first_player_win(self):
+        if self.rules.rounds:
+            table, start = None, self.standings.index((0, 0))
+            for _ in range(2 * self.rules.rounds):
+                table = self.timed_turn(table)
+            return float(table[0, 0, start, start])
         return self.win_chance(0, 0)
 
     def fewest_turns(self):

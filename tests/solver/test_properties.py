@@ -43,7 +43,7 @@ def test_simulation_agrees_with_exact_evaluation(rules, one, other):
 
 @settings(max_examples=8)
 @given(
-    rule_sets(final_round=False, piggyback=False),
+    rule_sets(**examples.RACING),
     st.lists(st.sampled_from(LONERS), min_size=3, max_size=5),
 )
 def test_simulation_agrees_with_a_race(rules, bots):
@@ -51,7 +51,7 @@ def test_simulation_agrees_with_a_race(rules, bots):
 
 
 @settings(max_examples=10)
-@given(rule_sets(final_round=False, piggyback=False), st.sampled_from(LONERS))
+@given(rule_sets(**examples.RACING), st.sampled_from(LONERS))
 def test_the_race_and_the_chain_agree_for_two(rules, bot):
     pair = [exact_policy(each, rules) for each in Resolver().bots([bot, "threshold"])]
     assert race.win_chances(pair, (0, 0)) == pytest.approx(chain.win_chances(pair), abs=1e-9)

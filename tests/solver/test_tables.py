@@ -13,10 +13,11 @@ from sim.simulator.counts import no_counts
 from sim.simulator.engine.lanes import Lanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.rollouts import Rollouts
+from sim.solver.board import board_of
 from sim.solver.matches import chain, race
 from sim.solver.matches.exact_chances import exact_policy
 from sim.solver.outlook import payoffs_of
-from sim.solver.perfect.optimal import solution_of
+from sim.solver.perfect.optimal import optimal_three, solution_of
 from sim.solver.perfect.sweep import to_win
 from sim.solver.table import all_rivals
 from sim.solver.table.last_turns import LastTurnPolicy, bank_holds
@@ -33,6 +34,9 @@ RULE_SETS = [
     {"target": 300, "dice": 3, "farkle_penalty": 100, "single_five": 100},
     {"target": 400, "dice": 3, "piggyback": True, "entry": 100},
     {"target": 300, "dice": 2, "piggyback": True, "final_round": True, "single_five": 100},
+    {"target": 400, "dice": 2, "equal_turns": True, "single_five": 100},
+    {"target": 600, "dice": 3, "rounds": 2, "farkle_penalty": 100, "penalty_after": 1},
+    {"target": 300, "dice": 2, "rounds": 2, "final_round": True, "single_five": 100},
 ]
 
 
@@ -77,6 +81,31 @@ def test_all_rivals_is_near_perfect_where_optimal_is_not():
     rules, perfect = sim.Rules(target=2000), ["optimal-3"] * 2
     assert 1 / 3 - rate(["all-rivals", *perfect], rules)[0] < 0.0005
     assert 1 / 3 - rate(["optimal", *perfect], rules)[0] > 0.002
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"equal_turns": True, "dice": 2},
+        {"rounds": 2},
+        {"rounds": 2, "final_round": True, "dice": 2},
+        {"rounds": 1, "farkle_penalty": 100, "penalty_after": 2, "four_twos_wipe": True, "dice": 4},
+        {"rounds": 2, "piggyback": True},
+        {"rounds": 1, "exact_target": True},
+    ],
+)
+def test_last_turns_at_any_table_agree_with_the_game_of_three(keys):
+    rules = sim.Rules(**{"target": 500, "dice": 3} | keys)
+    board, three = board_of(rules, 3), optimal_three(rules)
+    turns = board.situations(np.random.default_rng(0).choice(board.listed, 3000))
+    # A player in a later seat is at the target only in a final round from the round before.
+    is_later = turns.seat[:, None] + np.arange(3) <= 3
+    has_come = ~((turns.scores >= board.terms.goal) & is_later).any(axis=1)
+    turns = turns.take(turns.is_last_turn(board.terms) & has_come)
+    start = np.zeros(len(turns), np.int64)
+    found, solved = (each.worth(turns, start, start)[1] for each in (LastTurnPolicy(rules), three))
+    assert len(turns) > 300
+    assert found == pytest.approx(solved, abs=1e-7)
 
 
 def test_all_rivals_is_optimal_for_two():
