@@ -7,8 +7,6 @@ from pathlib import Path
 import sim
 
 SOURCE = Path(sim.__file__).parent
-ALLOWED = {("Turn", "solver/loadouts/lanes.py")}
-"""Classes that are still to be given a name of their own."""
 
 
 def test_no_two_classes_share_a_name():
@@ -16,7 +14,7 @@ def test_no_two_classes_share_a_name():
     for path in SOURCE.rglob("*.py"):
         file = path.relative_to(SOURCE).as_posix()
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ClassDef) and (node.name, file) not in ALLOWED:
+            if isinstance(node, ast.ClassDef):
                 files_by_name[node.name].append(file)
     assert "Game" in files_by_name
     assert {name: files for name, files in files_by_name.items() if len(files) > 1} == {}

@@ -15,7 +15,7 @@ from sim.base import parse
 from sim.base.errors import InputError
 from sim.base.progress import notice
 from sim.rulebook.dice import Die, Kind, read_weights
-from sim.rulebook.rules_file import Text, read_text
+from sim.rulebook.rules_file import CODE_PAGES, Text, read_text
 
 SUFFIXES = ".csv", ".tsv", ".txt"
 
@@ -58,6 +58,10 @@ def die_named(name: str, listed: Sequence[Listed]) -> Die:
             raise InputError(f"the die {name!r} could be {names}; type one of those")
         if found:
             return found.pop()
+    # A short file seldom shows its code page, so a name may have been read with other accents.
+    misread = {each.die for each in listed if _as_saved(each.die.name) & _as_saved(name)}
+    if len(misread) == 1:
+        return misread.pop()
     hint = parse.suggestion(name, [each.die.name for each in listed])
     raise InputError(f"unknown die {name!r}; {hint}")
 
@@ -69,6 +73,12 @@ def loosely(name: str) -> str:
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
     words = [word for word in spaced.split() if word not in ("die", "dice")] or spaced.split()
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
+
+
+def _as_saved(name: str) -> set[bytes]:
+    """The bytes of a name in each code page that has its letters."""
+    saved = (name.encode(page, "ignore") for page in CODE_PAGES)
+    return {each for each in saved if len(each) == len(name)}
 
 
 def _exact(name: str) -> str:

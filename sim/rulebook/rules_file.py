@@ -1,6 +1,5 @@
 """Rules from TOML files, from Python files and from KEY=VALUE settings."""
 
-import math
 import re
 import tomllib
 import traceback
@@ -12,8 +11,18 @@ from sim.base.errors import BotError, InputError, users_line
 from sim.base.files import read_bytes
 from sim.base.limits import MAX_BOT_BYTES, MAX_RULES_BYTES
 
-_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1250 cp1251 cp1252 latin_1"
-"""Our files have too few letters to choose among all encodings. The last reads any bytes."""
+CODE_PAGES = "cp1250", "cp1251", "cp1252"
+_ENCODINGS = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    *CODE_PAGES,
+)
+"""Our files have too few letters to choose among all encodings."""
 _WITH_PLUS = re.compile(r"""([=\[,]\s*)(\+\d[\w.]*+)(?!["'])""")
 
 
@@ -26,16 +35,16 @@ class Text(NamedTuple):
 
 def read_text(path: Path) -> Text:
     """A file of rules or dice as text, with plain spaces, quotes and line ends."""
-    from charset_normalizer import from_bytes
+    import chardet
 
     content = read_bytes(path, MAX_RULES_BYTES)
-    # A table of numbers looks like noise beside prose, so no reading is refused as too messy.
-    match = from_bytes(content, cp_isolation=_ENCODINGS.split(), threshold=math.inf).best()
-    assert match is not None
-    text = parse.plain(re.sub(r"\r\n?", "\n", str(match)))
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError(f"{path} is not a text file")
+    text = parse.plain(re.sub(r"\r\n?", "\n", content.decode(encoding, "replace")))
     if not text.strip():
         raise InputError(f"{path} is empty")
-    return Text(text, match.encoding)
+    return Text(text, encoding.lower())
 
 
 def read_file(path: Path) -> dict[str, object]:

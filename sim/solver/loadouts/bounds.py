@@ -13,7 +13,7 @@ from sim.model.course import may_bank, room, terms_of
 from sim.model.hands import FRESH, hands_of
 from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
-from sim.solver.loadouts.lanes import Lanes, Turn
+from sim.solver.loadouts.lanes import Lanes, LaneTurn
 
 _PASSES = 5
 
@@ -33,7 +33,7 @@ def least_turns(rules: Rules, lanes: Lanes, most: float) -> Floats:
     farkles, turns = np.geomspace(1, most, _PASSES), lanes.blank(terms.goal + 1)
     endings = lanes.blank(_PASSES, len(THROWN_ENDINGS))
     endings += np.outer(farkles, np.not_equal(THROWN_ENDINGS, SIX_ALIKE))[..., np.newaxis]
-    passes = [(Turn(lanes, legal, int(room(terms, 0))), own) for own in endings]
+    passes = [(LaneTurn(lanes, legal, int(room(terms, 0))), own) for own in endings]
     for turn, own in passes:
         turn.start(own)
     for score in range(terms.goal - 1, -1, -1):

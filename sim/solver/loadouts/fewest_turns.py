@@ -12,7 +12,7 @@ from sim.model.hands import hands_of
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 from sim.solver.loadouts.bounds import bounds_hold, least_turns
-from sim.solver.loadouts.lanes import Lanes, Turn
+from sim.solver.loadouts.lanes import Lanes, LaneTurn
 
 _TOLERANCE = 1e-12
 """As a share of the turns."""
@@ -51,7 +51,7 @@ def _solve_score(rules: Rules, lanes: Lanes, turns: Floats, score: int) -> Bools
     terms, settled = terms_of(rules), np.ones(turns.shape[-1], bool)
     totals = np.arange(max(terms.goal - score, least_bank(terms, score)) + 1)
     legal = may_bank(terms, hands_of(rules), score, totals[:, np.newaxis], lanes.shape.fair_hand)
-    turn, thrown = Turn(lanes, legal, int(room(terms, score))), np.array(THROWN_ENDINGS)
+    turn, thrown = LaneTurn(lanes, legal, int(room(terms, score))), np.array(THROWN_ENDINGS)
     for farkles in reversed(range(terms.farkle_counts)):
         banked, count = after_turn(terms, score, farkles, BANK, totals)
         bank = turns[np.minimum(banked, terms.goal) - terms.lowest, count]
@@ -69,7 +69,7 @@ def _solve_score(rules: Rules, lanes: Lanes, turns: Floats, score: int) -> Bools
 
 
 def _settle(
-    turn: Turn, bank: Floats, endings: Floats, stays: Bools, guess: Floats
+    turn: LaneTurn, bank: Floats, endings: Floats, stays: Bools, guess: Floats
 ) -> tuple[Floats, Bools]:
     """Solve x = 1 + cost(x), where x is the cost of the endings that stay on this score."""
     tried, found, slope = guess, guess, np.zeros(len(guess))

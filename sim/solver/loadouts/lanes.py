@@ -44,7 +44,7 @@ class Lanes(NamedTuple):
         return aligned(np.dtype(float), (*rows, len(self.hot_again)))
 
 
-class Turn:
+class LaneTurn:
     """The costs within one turn, for each lane.
 
     `legal` says by [total, hand] what may be banked. Its last total wins, and serves all above it
