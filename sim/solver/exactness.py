@@ -33,6 +33,7 @@ _QUICK_STATE_PASSES = 1.5e9
 """About half a minute of solving and tabulating a game of two on one core."""
 _AT_ONCE_STATES = 10**7
 """About a second of solving a game of three on one core."""
+_SWEEPS_WITH_PENALTY = 25
 _NODES_PER_HAND = 80
 _LARGE_BOARD = 5 * 10**8
 """In states. From here on, a race is quicker than a chain even for two."""
@@ -71,14 +72,14 @@ def method_for(policies: Sequence[Policy], *, any_three: bool = False) -> Method
     if not obstacle and (players > 2 or board.states > _LARGE_BOARD):
         return Method.RACE
     if players == 3 and any_three:
-        obstacle = _why_no_chain(policies)
+        obstacle = _why_no_chain(policies, board)
     if players > 2 and obstacle:
         raise NotExact(
             f"there is no exact answer for {players} players, because {obstacle}",
             f"tournament --players {players}",
         )
-    purpose = "evaluating three bots" if players == 3 else "evaluating under these rules"
-    require_room(board, purpose, floats=players**2 * (15 if board.leads_back else 1))
+    if players < 3:
+        _require_room(board, "evaluating under these rules", 0)
     return Method.CHAIN
 
 
@@ -104,12 +105,15 @@ def _why_no_race(policies: Sequence[Policy]) -> str | None:
     return f"{watching[0]} looks at its rivals" if watching else None
 
 
-def _why_no_chain(policies: Sequence[Policy]) -> str | None:
-    """A board of three forgets the score of a player who has lost, and any offer that they make."""
-    terms = policies[0].terms
-    minding = [p.name for p in policies if p.sees_losers or (terms.has_offers and not p.assisted)]
-    if minding and terms.has_last_turns:
+def _why_no_chain(policies: Sequence[Policy], board: Board) -> str | None:
+    # A board of three forgets the score of a player who has lost, and any offer that they make.
+    minding = [p.name for p in policies if p.sees_losers or (board.has_offers and not p.assisted)]
+    if minding and board.terms.has_last_turns:
         return f"{minding[0]} tells too many last turns apart"
+    try:
+        _require_room(board, "evaluating three bots", floats=9 * (15 if board.leads_back else 1))
+    except InputError as refusal:
+        return str(refusal)
     return None
 
 
@@ -147,7 +151,7 @@ def require_solvable(rules: Rules, players: int = 2, purpose: str | None = None)
     board = board_of(rules, players)
     floats = len(sides_of(rules, players)) * (5 if board.leads_back else 3)
     usual = "the game of three" if players == 3 else "solving these rules"
-    require_room(board, purpose or usual, floats)
+    _require_room(board, purpose or usual, floats)
 
 
 def require_dice_to_be_solved(rules: Rules, players: int) -> None:
@@ -168,11 +172,17 @@ def is_solvable(rules: Rules, players: int) -> bool:
     return True
 
 
-def require_room(board: Board, purpose: str, floats: int) -> None:
+def _require_room(board: Board, purpose: str, floats: int) -> None:
     """Refuse a board that is too large. For three, each situation needs so many floats."""
     each = _BYTES_FOR_THREE + 8 * floats if board.players == 3 else _BYTES_FOR_TWO
     last_turns = highest_total(board.rules) ** 2 * board.terms.has_last_turns
     limits.require_room(board.states, board.size * each + 8 * last_turns, purpose)
+    most = limits.MAX_SOLVED_STATES // _SWEEPS_WITH_PENALTY
+    if board.players == 3 and board.leads_back and board.terms.penalty and board.states > most:
+        raise InputError(
+            f"{purpose} has {board.states:,} states, past the limit of {most:,} under a farkle "
+            "penalty; lower the target, or use scores with a larger common divisor"
+        )
 
 
 def require_room_alone(rules: Rules) -> None:
@@ -219,7 +229,8 @@ def solves_quickly(rules: Rules) -> bool:
 def is_three_at_hand(rules: Rules) -> bool:
     """Whether the solution for three is on disk, or takes about a second."""
     board = board_of(rules, 3)
-    passes = (10 if board.leads_back else 1) * (3 if board.has_offers else 1)
+    passes = (_SWEEPS_WITH_PENALTY if board.terms.penalty else 10) if board.leads_back else 1
+    passes *= 3 if board.has_offers else 1
     if board.states * _weight_of_dice(rules, 3) * passes <= _AT_ONCE_STATES:
         return True
     return cache.holds(SOLUTION, (rules, 3), _SOLVER)

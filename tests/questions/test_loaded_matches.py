@@ -78,8 +78,7 @@ def learner(rules):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: sim.solve(RULES, players=3, loadout="odd"), "one or two players"),
-        (lambda: sim.solve(RULES, players=4, rival_loadout="odd"), "one or two players"),
+        (lambda: sim.solve(RULES, players=4, rival_loadout="odd"), "up to three players"),
         (lambda: sim.solve(RULES, players=1, rival_loadout="odd"), "no effect"),
         (lambda: sim.solve(RULES, rival_loadout="5xodd"), "has 5 dice"),
         (lambda: sim.solve(RULES, rival_loadout="odd").card, "fair dice"),

@@ -30,7 +30,10 @@ def turns_played(bot, rules, games):
 
 
 @settings(max_examples=8)
-@given(rule_sets(final_round=False, dice=6, target=1000), st.one_of(st.none(), BOTS))
+@given(
+    rule_sets(final_round=False, equal_turns=False, rounds=0, dice=6, target=1000),
+    st.one_of(st.none(), BOTS),
+)
 def test_the_plain_game_takes_as_many_turns(rules, bot):
     bot = bot or sim.solve(rules, players=1).bot
     played = np.array(list(turns_played(bot, rules, 300)))
@@ -39,7 +42,7 @@ def test_the_plain_game_takes_as_many_turns(rules, bot):
 
 
 @settings(max_examples=12)
-@given(rule_sets(), BOTS)
+@given(rule_sets(rounds=0), BOTS)
 def test_the_solved_bot_takes_the_solved_turns_and_no_bot_fewer(rules, bot):
     solution = sim.solve(rules, players=1)
     assert sim.evaluate(solution.bot, rules=rules).turns == pytest.approx(solution.turns, rel=1e-9)

@@ -74,7 +74,7 @@ def test_points_short_of_an_exact_target_agree_with_the_reference(rules):
 
 
 @settings(max_examples=10)
-@given(rule_sets(farkle_penalty=0, exact_target=False))
+@given(rule_sets(farkle_penalty=0, exact_target=False, equal_turns=False, rounds=0))
 def test_a_first_turn_is_worth_the_mean_of_the_bot_that_plays_for_points(rules):
     rules = sim.Rules.load(rules, target=100_000, final_round=False, six_of_a_kind_wins=False)
     mean = sim.turns("expected-value", exact=True, rules=rules).mean

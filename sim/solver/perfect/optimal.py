@@ -88,6 +88,10 @@ class ThreePolicy(TablePolicy):
         board, after = self._solved.board, self._solved.facing(0)
         return payoffs_of(board, self.rules, after, situations, self._prizes)
 
+    def win_chances(self, situations: Situations) -> Floats:
+        """Everyone's chances by [turn, player], when it is to start these turns with no offer."""
+        return self._solved.win_chances(0, situations)
+
     @property
     def by_seat(self) -> list[float]:
         """Its chance of winning a game from each seat."""

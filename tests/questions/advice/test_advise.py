@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.model.situations import Situations
 from sim.rulebook.throws import chances
 from sim.solver.perfect.optimal import optimal_three
 from tests.examples import EVERY_KEY, SHORT, scripted
@@ -67,7 +68,7 @@ def test_those_who_have_had_their_last_turn_are_no_threat():
 def test_advice_for_three_is_exact_where_that_is_quick():
     rules = sim.Rules(target=1000)
     advice = sim.advise("1", total=300, scores=[0, 400, 200], rules=rules)
-    after = optimal_three(rules).chances.of_table[8, 4, 8, 2]
+    after = optimal_three(rules).win_chances(Situations.at([8, 4, 8]))[0, 2]
     assert advice.exact
     assert advice.moves.set_index("action")["win_chance"]["bank"] == pytest.approx(after)
 

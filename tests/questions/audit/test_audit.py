@@ -62,7 +62,7 @@ def test_games_that_reach_the_turn_limit_are_named_and_allowed_for(monkeypatch):
     ("options", "message"),
     [
         ({"players": 3}, "add --games"),
-        ({"players": 3, "games": 10, "rules": "zilch"}, "penalty"),
+        ({"players": 3, "games": 10, "rules": "zilch"}, "states"),
         ({"players": 4, "games": 10}, "players.* 2 to 3"),
     ],
 )

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import sim
+from sim.model.situations import Situations
 from sim.solver.perfect.optimal import optimal_three
 from tests.examples import SHORT, chaser, close_to, picky
 from tests.reference import Reference
@@ -14,7 +15,7 @@ FINAL = sim.Rules(target=1000, final_round=True)
     [
         ([chaser, *["threshold"] * 3], SHORT, "chaser looks at its rivals"),
         (["threshold"] * 4, FINAL, "final round"),
-        ([chaser] * 3, sim.Rules(target=1000, farkle_penalty=100), "penalty would make .* states"),
+        ([chaser] * 3, sim.Rules(target=5000, farkle_penalty=100), "three bots .* states"),
         (["random", "threshold"], SHORT, "random is a player class"),
     ],
 )
@@ -67,9 +68,9 @@ def test_games_from_starting_scores_go_as_evaluate_says(bots, scores, keys):
 def test_three_bots_may_be_alike_and_start_apart():
     rules, scores = sim.Rules(target=600), [0, 400, 200]
     alike = by_seat(["optimal-3"] * 3, scores, rules)
-    solved = optimal_three(rules).chances.of_table
-    assert alike[0, 0] == pytest.approx((solved[0, 8, 4, 0] + solved[0, 4, 8, 0]) / 2, abs=1e-6)
-    assert alike[1, 2] == pytest.approx((solved[0, 4, 8, 2] + solved[4, 0, 8, 2]) / 2, abs=1e-6)
+    solved = optimal_three(rules).win_chances(Situations.at([[0, 8, 4], [0, 4, 8], [4, 0, 8]]))
+    assert alike[0, 0] == pytest.approx(solved[:2, 0].mean(), abs=1e-6)
+    assert alike[1, 2] == pytest.approx(solved[1:, 2].mean(), abs=1e-6)
     assert alike.mean(axis=1).argsort().tolist() == [0, 2, 1]
 
 

@@ -309,7 +309,8 @@ def test_a_table_has_a_card_of_its_own_that_does_better_there(tmp_path):
     assert standings.set_index("bot")["ci_high"]["card"] < card.ci_low
 
 
-def test_three_get_a_card_even_where_their_game_is_not_solved(tmp_path):
+def test_three_get_a_card_even_where_their_game_is_not_solved(tmp_path, monkeypatch):
+    monkeypatch.setattr("sim.base.limits.MAX_SOLVED_STATES", 10**6)
     rules = sim.Rules(target=800, farkle_penalty=100)
     solution = sim.solve(rules, players=3, out=tmp_path)
     assert solution.by_seat is None
