@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from sim.base.progress import Display
 from sim.cli.main import main
+from sim.policy.functions import asking
 from sim.policy.functions.asking import tabulate
 from sim.storage.saved_tournament import Checkpoint
 from sim.usercode.fingerprint import cache_key
@@ -60,6 +61,8 @@ def tables_asked_once():
         function.read |= read
         return tables
 
+    # An error names the first line outside the package, which has to be the bot's and not this one.
+    tabulate_once.__code__ = tabulate_once.__code__.replace(co_filename=asking.__file__)
     with patch("sim.policy.functions.function_policy.tabulate", tabulate_once):
         yield
 

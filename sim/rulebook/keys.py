@@ -27,7 +27,7 @@ SYNONYMS = {
     "min_bank": "minimum_bank minimum_turn min_turn",
     "final_round": "last_round last_turn final_turn last_licks last_chance",
     "farkle_penalty": "three_farkles triple_farkle three_zilches zilch_penalty",
-    "penalty_after": "farkles_in_a_row consecutive_farkles farkle_limit strikes",
+    "penalty_after": "farkles_in_a_row consecutive_farkles farkle_limit",
     "single_one": "one ones",
     "single_five": "five fives",
     "three_of_a_kind": (

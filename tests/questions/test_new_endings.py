@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from benchmarks.known_values import pig
-from tests.examples import close_to, sets_roll_on, watches_flags
+from tests.examples import close_to, few_dice, sets_roll_on, watches_flags
 
 EQUAL = sim.Rules(target=600, dice=3, equal_turns=True)
 ROUNDS = sim.Rules(target=1000, dice=3, rounds=3)
@@ -70,12 +70,18 @@ def test_an_agent_wins_as_often_as_evaluate_says(rules):
         return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
 
     exact = sim.evaluate(sim.action_bot(last_legal), "threshold:100", rules=rules)
-    env, rewards = sim.rl.GameVectorEnv(4000, "threshold:100", rules=rules), np.zeros(4000)
+    env, (played, won) = sim.rl.GameVectorEnv(2000, "threshold:100", rules), np.zeros((2, 2000))
     seen, info = env.reset(seed=1)
-    while not rewards.all():
-        seen, reward, _, _, info = env.step(last_legal(seen, info["action_mask"].astype(bool)))
-        rewards = np.where(rewards, rewards, reward)
-    assert close_to((rewards > 0).mean(), exact.results["win_rate"][0], 4000)
+    while played.min() < 2:  # once in each seat
+        seen, reward, over, _, info = env.step(last_legal(seen, info["action_mask"].astype(bool)))
+        won, played = won + (reward > 0) * (played < 2), played + over
+    assert close_to(won.mean() / 2, exact.results["win_rate"][0], 4000)
+
+
+def test_a_last_turn_on_no_score_is_told_from_one_that_needs_as_much_to_pass_the_target():
+    rules = sim.Rules(target=1000, rounds=1, equal_turns=True, may_bank=few_dice)
+    audit = sim.audit("threshold:250", rules=rules)
+    assert audit.losses.to_numpy().sum() == pytest.approx(0.5 - audit.win_rate_vs_optimal)
 
 
 @each_rule

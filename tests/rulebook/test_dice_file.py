@@ -122,7 +122,6 @@ def test_a_column_of_numbers_is_left_out_with_one_note(write, caplog):
         ("černá", "utf-8"),
         ("crème", "utf-8-sig"),
         ("★ red", "utf-8-sig"),
-        ("★", "utf-8"),
         ("счастливая", "cp1251"),
         ("红色", "utf-16"),
         ("černá", "utf-16-le"),

@@ -43,7 +43,7 @@ NOTHING = {"single_one": 0, "single_five": 0, "three_of_a_kind": 0}
         ({"target": 0}, "target must be from 1"),
         ({"target": 10**7}, "to 1,000,000"),
         ({"target": True}, "whole number"),
-        ({"dice": 7}, "dice must be from 2 to 6"),
+        ({"dice": 7}, "dice must be from 1 to 6"),
         ({"entry": -1}, "entry must be from 0"),
         ({"lowest_score": 5}, "lowest_score"),
         ({"hot_dice": "force"}, "did you mean 'forced'"),
@@ -65,7 +65,7 @@ def test_bad_rules_name_their_cause(keys, message):
 def test_every_key_shows_in_the_words():
     base = Rules(farkle_penalty=100)
     others = {"hot_dice": "forced", "dice": 5, "lowest_score": -50, "three_of_a_kind": [50] * 6}
-    others["two_triples"] = 2500
+    others |= {"two_triples": 2500, "penalty_after": 2}
     for key, value in base.to_dict().items():
         changed = others.get(key) or (True if value is False else value + 50)
         assert in_words(Rules.load(base, **{key: changed})) != in_words(base), key

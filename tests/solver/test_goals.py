@@ -33,7 +33,8 @@ def plain_worth(rules, score, worth, six_alike, most):
 
     @cache
     def after(total, hand):
-        banked = 0 if bar_to_banking(rules, score, total, hand.dice) else worth(total)
+        is_barred = hand.must_roll or bar_to_banking(rules, score, total, hand.dice)
+        banked = 0 if is_barred else worth(total)
         return banked if banked and banked == worth(most) else max(banked, throwing(total, hand))
 
     return throwing

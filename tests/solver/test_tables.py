@@ -10,7 +10,7 @@ from sim.policy.value_policy import TablePolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.loadouts import read_loadout
 from sim.simulator.counts import no_counts
-from sim.simulator.engine.lanes import Lanes, Starts
+from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.rollouts import Rollouts
 from sim.solver.board import board_of
@@ -153,7 +153,7 @@ def test_three_are_solved_with_a_loadout(keys):
     table = np.zeros((games, 3), np.int64)
     for seat in range(3):
         seated = [sides[(place - seat) % 3] for place in range(3)]
-        lanes, counts = Lanes(Shelf(seated), 1000), no_counts(3)
+        lanes, counts = GameLanes(Shelf(seated), 1000), no_counts(3)
         lanes.seat(seated, counts, games, Starts(table[:1], table[:1], np.array([games]), True))
         lanes.play(1, seat, range(games), lambda: False)
         assert close_to(counts.bots["seat_wins"][seat, seat] / games, solution.by_seat[seat], games)

@@ -27,7 +27,7 @@ def deal(lanes: Record, lane: Any, dice_key: Any, seat_key: Any, game: int, play
         lanes.farkles[seat, lane] = lanes.start_farkles[start, place]
     lanes.game[lane], lanes.first[lane] = game, lanes.place[0, lane]
     lanes.total[lane], lanes.hand[lane] = lanes.start_total[start], lanes.start_hand[start]
-    lanes.seat[lane], lanes.round[lane] = lanes.start_seat, lanes.start_round
+    lanes.seat[lane], lanes.round_now[lane] = lanes.start_seat, lanes.start_round
     lanes.counter[lane] = branch(dice_key, game)
     lanes.turns[lane] = lanes.waiting[lane] = 0
     lanes.live += not lanes.playing[lane]

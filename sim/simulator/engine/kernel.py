@@ -227,9 +227,9 @@ def _wind_clocks(lanes: Record, terms: Terms, players: int) -> None:
     """Where a turn has ended, move on to the next seat."""
     for lane in in_use(lanes):
         ended = -int32(lanes.ending[lane] & 1)
-        seat, round = course.next_clock(terms, players, lanes.seat[lane], lanes.round[lane])
+        seat, round = course.next_clock(terms, players, lanes.seat[lane], lanes.round_now[lane])
         lanes.seat[lane] = where(ended, seat, lanes.seat[lane])
-        lanes.round[lane] = where(ended, round, lanes.round[lane])
+        lanes.round_now[lane] = where(ended, round, lanes.round_now[lane])
 
 
 @inline

@@ -41,7 +41,7 @@ LANE_RECORD = record(
         ("farkles", "i4", _BY_TURN),
         # The clock, which stays at 0 unless it matters.
         ("seat", "i4", LANES),
-        ("round", "i4", LANES),
+        ("round_now", "i4", LANES),
         # What one pass leaves for the next.
         ("lead", "i4", LANES),
         ("needed", "i4", LANES),

@@ -39,13 +39,15 @@ def find_stakes(lanes: Record, terms: Terms, players: int) -> None:
             lanes.score[1, lane],
             lanes.seat[lane] == last,
         )
-        lanes.finish[lane] = finishing_score(terms, lead, following, ends_round, lanes.round[lane])
+        lanes.finish[lane] = finishing_score(
+            terms, lead, following, ends_round, lanes.round_now[lane]
+        )
         lanes.needed[lane] = -NEVER
     for other in range(uint64(1), uint64(players)):
         for lane in in_use(lanes):
             score, farkles = lanes.score[other, lane], lanes.farkles[other, lane]
             has_moved = lanes.seat[lane] > int32(last - int32(other))
-            needed = to_stay_with(terms, score, farkles, has_moved, lanes.round[lane])
+            needed = to_stay_with(terms, score, farkles, has_moved, lanes.round_now[lane])
             lanes.needed[lane] = higher(lanes.needed[lane], needed)
 
 
@@ -84,7 +86,7 @@ def _number_situations(lanes: Record, tables: Tables, book: Any, players: int) -
     if ends_round[1] or round[1]:
         for lane in in_use(lanes):
             by_seat = offset_on(ends_round, pick(lanes.seat[lane] == players, 1, 0))
-            lanes.situation[lane] += by_seat + offset_on(round, lanes.round[lane])
+            lanes.situation[lane] += by_seat + offset_on(round, lanes.round_now[lane])
 
 
 @part

@@ -23,7 +23,7 @@ def open_questions(block: Any, tables: Tables, place: int, players: int) -> Ints
     for listed, lane in enumerate(waiting):
         row = questions[listed]
         row[0], row[1], row[2] = lane, lanes.total[lane], roll_in(lanes, lane, tables)
-        row[3], row[4] = lanes.seat[lane], lanes.round[lane]
+        row[3], row[4] = lanes.seat[lane], lanes.round_now[lane]
         for player in range(players):
             row[5 + player] = lanes.score[player, lane]
             row[5 + players + player] = lanes.farkles[player, lane]

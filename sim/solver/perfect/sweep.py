@@ -79,12 +79,10 @@ def kinds_to_win(terms: Terms, situations: Situations) -> tuple[Ints, Ints]:
 
     A turn that closes the game depends only on what it needs. Any other depends on everything.
     """
-    closes, score, lead = (
-        situations.closes_game(terms),
-        situations.score,
-        situations.stakes(terms)[0],
-    )
-    stakes = [-situations.useful_bank(terms), score * terms.near_goal_differs * (lead < terms.goal)]
+    closes, score = situations.closes_game(terms), situations.score
+    lead = situations.stakes(terms)[0]
+    to_goal = (terms.goal - score) * (terms.near_goal_differs & (lead < terms.goal))
+    stakes = [-situations.useful_bank(terms), to_goal]
     for ending in FARKLE, WIPE:
         stakes.append(after_turn(terms, score, situations.farkles, ending, 0)[0] > lead)
     if situations.players > 2:  # who wins if the mover does not

@@ -272,7 +272,7 @@ def test_a_clash_in_a_cross_product_is_left_out():
         ("--vary target=7,500", "write thousands without them"),
         ("--vary target=5000,", "an empty value"),
         ("--vary entry=0,500 quick", "presets and files go before it"),
-        ("--vary dice=1,6", "dice must be from 2 to 6"),
+        ("--vary dice=0,6", "dice must be from 1 to 6"),
         ("--vary entry=1k,1000", "entry=1000 twice"),
         ("--vary entry=0,500 --vary entry=350", "entry is given twice"),
         ("--vary entry=0,500 --set entry=350", "both --set and --vary"),

@@ -90,7 +90,7 @@ def check_follows_the_page(card, games, players):
     policy = card.bot.policy(rules, players)
     policy.prepare(np.inf)
 
-    def column(dice, open_set, kinds=()):
+    def column(dice, open_set, *_):
         met.add(name := f"{dice}+set" if open_set else dice)
         return name
 
