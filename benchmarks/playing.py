@@ -128,9 +128,9 @@ def all_rivals(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
 
 def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
-    from sim.rl import GameEnv, GameVectorEnv
+    from sim.rl import GameEnv, GameVectorEnv, self_play
 
-    single, vector = GameEnv(), GameVectorEnv(1024)
+    single = GameEnv()
 
     def single_steps(steps: int = 10_000) -> float:
         def play() -> None:
@@ -141,7 +141,7 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
         return steps / seconds(play)
 
-    def vector_steps(steps: int = 1500) -> float:
+    def vector_steps(vector: GameVectorEnv, steps: int = 1500) -> float:
         def play() -> None:
             info = vector.reset(seed=1)[1]
             for _ in range(steps):
@@ -149,7 +149,9 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
         return steps * vector.num_envs / seconds(play)
 
-    vector_steps(1)
+    vector, itself = (partial(vector_steps, env) for env in (GameVectorEnv(1024), self_play(1024)))
+    vector(1)
     yield Comparison(
-        "vector environment, 1,024 games", "steps/s", vector_steps, "single", single_steps, 50
+        "vector environment, 1,024 games", "steps/s", vector, "single", single_steps, 50
     )
+    yield Comparison("self-play, 1,024 games", "steps/s", itself, "vector environment", vector, 0.5)

@@ -96,12 +96,12 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         self.agents = self.possible_agents.copy()
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
-        self.infos = {agent: {"illegal_action": False} for agent in self.agents}
         dice_seed, number = self._next_game()
         dice = DiceStream(dice_seed, 0, number)
         self._game = Game(self._table.rules, self._table.players, dice=dice, scores=scores)
         self._throw_to_decision()
         self._ended_early = not self._has_move()
+        self._inform(offender=None)
         if self.render_mode == "human":
             self.render()
 
@@ -125,7 +125,8 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         if is_legal:
             self._throw_to_decision()
         else:
-            self.rewards[agent], self.infos[agent] = LOSS, {"illegal_action": True}
+            self.rewards[agent] = LOSS
+        self._inform(offender=None if is_legal else agent)
         if game.over:
             self.rewards = {a: WIN if n == game.winner else LOSS for n, a in enumerate(self.agents)}
         self.terminations = dict.fromkeys(self.agents, game.over or not is_legal)
@@ -148,6 +149,12 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
         share([self._table], memo)
         copy_game(getattr(self, "_game", None), memo)
+
+    def _inform(self, offender: str | None) -> None:
+        self.infos = {
+            agent: {"illegal_action": agent == offender, "scores": np.array(self._game.scores)}
+            for agent in self.agents
+        }
 
     def _has_move(self) -> bool:
         return is_waiting(self._game) and not self._table.is_cut_short(self._game)

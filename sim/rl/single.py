@@ -57,6 +57,8 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         self.feature_names = self._table.observer.names
         self.action_names = self._table.actions.names
         self._make_slots(1)
+        self._seats = list(range(self._table.players))
+        """The seat of the learner and of each opponent."""
         self._seat = 0
         self._movers: dict[int, stepwise.Mover] = {}
         self._game: Game | None = None
@@ -84,7 +86,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         elif not self._mask.any() or self._table.is_cut_short(game):
             raise IllegalMove("no game is in progress; call reset")
         elif not self._table.act(game, action, self._mask):
-            observation, info = self._observed(None, illegal=True)
+            observation, info = self._observed(game, illegal=True)
             return observation, LOSS, True, False, info
         self._play_to_decision(game)
         truncated = self._table.is_cut_short(game)
@@ -116,7 +118,8 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
     def _deal(self, scores: tuple[int, ...]) -> Game:
         seed, number = self._next_game()
         places = seating(seed, 0, number, self._table.players)
-        self._seat = places.index(0)
+        self._seats = [places.index(place) for place in range(len(places))]
+        self._seat = self._seats[0]
         self._movers = {
             places.index(place): stepwise.mover(bot, seed, 0, number, place)
             for place, bot in enumerate(self._opponents, 1)
@@ -140,14 +143,17 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
             else:
                 stepwise.take_step(game, self._movers[game.player])
 
-    def _observed(self, game: Game | None, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
-        if game and self._ended_early:
+    def _observed(self, game: Game, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
+        if illegal:
+            observation, self._mask = self._table.see(None)
+        elif self._ended_early:
             observation, self._mask = self._table.see_scores(scores_from(game, self._seat))
             self._mask[COLLECT] = True
-        elif game and not self._has_move(game) and self._table.is_cut_short(game):
+        elif not self._has_move(game) and self._table.is_cut_short(game):
             observation, self._mask = self._table.see_scores(scores_from(game, self._seat))
         else:
             observation, self._mask = self._table.see(game)
         if self.render_mode == "human":
             self.render()
-        return observation, {"action_mask": self._mask.astype(np.int8), "illegal_action": illegal}
+        mask, scores = self._mask.astype(np.int8), np.array([game._scores[n] for n in self._seats])
+        return observation, {"action_mask": mask, "illegal_action": illegal, "scores": scores}

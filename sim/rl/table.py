@@ -1,4 +1,4 @@
-"""What the three environments share: options, spaces, rewards, illegal actions and copies."""
+"""What the environments share: options, spaces, rewards, illegal actions and copies."""
 
 import copy
 import pickle

@@ -16,8 +16,8 @@ from sim.base.options import Count
 from sim.model.classes import Detail
 from sim.model.hands import throws_of
 from sim.policy.networks.actions import allowed
-from sim.policy.policy import Policy
-from sim.rl.rendering import Scene, learners_frame
+from sim.policy.policy import Policy, Questions
+from sim.rl.rendering import Scene, frame, learners_frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, AgentTable, Copyable, seated, share
 from sim.roster import naming
@@ -46,6 +46,8 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         "render_fps": 1,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
+    _told: tuple[str, ...] = ("scores",)
+    """The arrays of the blocks that go into each step's info."""
 
     def __init__(
         self,
@@ -58,20 +60,21 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         max_episode_steps: int | None = None,
     ) -> None:
         self.num_envs = parse.whole(num_envs, "num_envs", 1, _MOST_GAMES)
-        most_steps = math.inf
-        if max_episode_steps not in (None, -1):  # -1 is no limit to gymnasium.make
-            most_steps = parse.whole(max_episode_steps, "max_episode_steps", 1, 2**63 - 1)
-        entrants = seated(opponents, rules)
-        table = self._table = AgentTable(rules, len(entrants) + 1, max_turns, illegal, render_mode)
+        most_steps, entrants = _most_steps(max_episode_steps), seated(opponents, rules)
+        table = AgentTable(rules, len(entrants) + 1, max_turns, illegal, render_mode)
         policies = [each for each in entrants if isinstance(each, Policy)]
         if len(policies) < len(entrants):
             raise InputError(
                 'a player class cannot run on the numba engine; use vectorization_mode="sync"'
             )
+        self._seat(table, policies, most_steps)
+
+    def _seat(self, table: AgentTable, opponents: list[Policy], most_steps: float) -> None:
+        """Set the games up, with the learner in every place that the opponents leave."""
         learner = Policy("learner", table.rules, Detail.BEST_KEEPS)
         learner.assisted = False
-        self._policies = [learner, *policies]
-        self._shelf = Shelf(self._policies)
+        self._table, self._shelf = table, Shelf([learner, *opponents])
+        self._policies = [learner] * (table.players - len(opponents)) + opponents
         starts = range(0, self.num_envs, LANES)
         parts = [slice(start, min(start + LANES, self.num_envs)) for start in starts]
         self._blocks = [
@@ -148,12 +151,52 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         if self.render_mode == "human":
             self.render()
         infos = {"action_mask": self.action_masks().view(np.int8), "illegal_action": illegal}
+        infos |= {name: self._joined(name) for name in self._told}
         present = {f"_{name}": np.ones(self.num_envs, np.bool_) for name in infos}
         return self._joined("observations"), infos | present
 
 
+class _SelfPlay(GameVectorEnv):
+    """The vector environment with no opponents, which `self_play` describes."""
+
+    _told = "scores", "player", "winner"
+
+    def __init__(self, games: int, table: AgentTable, most_steps: float) -> None:
+        self.num_envs = games
+        self._seat(table, [], most_steps)
+
+
+def self_play(
+    games: Count,
+    players: Count = 2,
+    rules: RulesLike = None,
+    max_turns: Count = DEFAULT_MAX_TURNS,
+    illegal: str = "forfeit",
+    render_mode: str | None = None,
+    max_episode_steps: int | None = None,
+) -> GameVectorEnv:
+    """A vector environment of so many games, in which the agent moves for every player.
+
+    `info["player"]` says who is to move in each game, from 0, and the observation is that
+    player's. A step's reward is for the player who made it. Once a game has terminated, `player`
+    is still that one, and `info["winner"]` and `info["scores"]` give the result for everyone.
+    """
+    table = AgentTable(rules, players, max_turns, illegal, render_mode)
+    size = parse.whole(games, "games", 1, _MOST_GAMES)
+    return _SelfPlay(size, table, _most_steps(max_episode_steps))
+
+
+def _most_steps(given: int | None) -> float:
+    if given in (None, -1):  # -1 is no limit to gymnasium.make
+        return math.inf
+    return parse.whole(given, "max_episode_steps", 1, 2**63 - 1)
+
+
 class Block:
     """As many games as one set of lanes holds. Between steps, each waits for the learner.
+
+    The learner has the first place, or in self-play all. `player` is the place that it has to move
+    for in each game, and in one that is over, the place that it moved for last.
 
     A game that is forfeited or truncated is left waiting until the next is dealt over it.
     """
@@ -171,7 +214,8 @@ class Block:
         self._lanes = GameLanes(shelf, table.last_turn_played)
         self._lanes.seat(policies, no_counts(table.players), self._size)
         self._steps = np.zeros(self._size, np.int64)
-        self.playing = np.zeros(self._size, np.bool_)
+        self._learners = policies.count(policies[_LEARNER])
+        self.playing, self.player = np.zeros(self._size, np.bool_), np.zeros(self._size, np.int64)
 
     @property
     def deciding(self) -> Bools:
@@ -202,19 +246,21 @@ class Block:
             self._waiting, scores * step, rivals * step, self._scenes(), strict=True
         ):
             if self.deciding[game]:
-                lines[game] = f"The learner has {score:,} against {rival:,}, {scene}."
+                who = "The learner" if self._learners == 1 else f"Player {self.player[game]}"
+                lines[game] = f"{who} has {score:,} against {rival:,}, {scene}."
         return lines
 
     def frames(self) -> Iterator[Array]:
-        scenes = self._scenes()
+        scenes = dict(zip(self._waiting.tolist(), self._scenes(), strict=True))
         for game in range(self._size):
-            scores = self._lanes.scores(game, _LEARNER)
-            if self._over[game]:
-                winner = self._winner[game]
-                player = None if winner == NOBODY else [*scores].index(winner)
-                yield learners_frame([*scores.values()], player, None)
+            order = self._order_from(game, _LEARNER)
+            place = self._winner[game] if self._over[game] else self.player[game]
+            player = None if place == NOBODY else order.index(place)
+            shown = self.scores[game, order].tolist(), player, scenes.get(game)
+            if self._learners == 1:
+                yield learners_frame(*shown)
             else:
-                yield learners_frame([*scores.values()], _LEARNER, next(scenes))
+                yield frame([f"player {place}" for place in order], *shown)
 
     def _scenes(self) -> Iterator[Scene]:
         """What the learner has to decide on, in each game that waits."""
@@ -226,8 +272,8 @@ class Block:
 
     def _play_on(self, anew: Bools, dealer: Dealer) -> None:
         """Deal the games that start `anew`, and play every game to the learner's next move."""
-        lanes, opponents = self._lanes, range(1, self._table.players)
-        self._steps[anew] = 0
+        lanes, opponents = self._lanes, range(self._learners, self._table.players)
+        self._steps[anew], self.player[anew] = 0, _LEARNER
         empty = np.flatnonzero(anew)
         lanes.deal(empty, *dealer(empty + self.part.start))
         while lanes.advance() or lanes.ask(opponents):
@@ -235,7 +281,13 @@ class Block:
         turns, self._over, self._winner = lanes.outcomes()
         self._cut_short = self._table.passes_limit(turns, self._over)
         self._ended_early: Bools = anew & (self._over | self._cut_short)
-        self._waiting, self._questions = lanes.questions(_LEARNER)
+        waiting, questions = zip(*map(lanes.questions, range(self._learners)), strict=True)
+        self._waiting = np.concatenate(waiting)
+        self._questions = Questions.joined(questions) if questions[1:] else questions[0]
+        self._places, points = lanes.standings()
+        self.player[self._waiting] = self._places[self._waiting, 0]
+        self.scores = np.empty(points.shape, np.int64)
+        np.put_along_axis(self.scores, self._places, points, axis=1)
 
     def _settle(self, illegal: Bools) -> None:
         """Work out the observations, masks, rewards and endings that a step returns."""
@@ -244,8 +296,8 @@ class Block:
         # Like Gymnasium's TimeLimit, the last step truncates even a game that it also ends.
         self.truncated = (self._cut_short & ~early) | (self._steps >= self._most_steps)
         self.playing = ~(self.terminated | self.truncated)
-        won = (self._winner == _LEARNER) & ~illegal
-        self.rewards = self.terminated * np.where(won, WIN, LOSS) + 0.0
+        self.winner = np.where(self.terminated & ~illegal, self._winner, np.int64(NOBODY))
+        self.rewards = self.terminated * np.where(self.winner == self.player, WIN, LOSS) + 0.0
         self.observations = np.zeros((self._size, observer.size), np.float32)
         self.masks = np.zeros((self._size, len(table.actions)), np.bool_)
         self.observations[self._waiting] = observer.observe(self._questions)
@@ -253,5 +305,10 @@ class Block:
         self.observations[illegal], self.masks[illegal | early] = 0, False
         self.masks[early, COLLECT] = True
         for game in np.flatnonzero(early | (self._over & self._cut_short)).tolist():
-            scores = self._lanes.scores(game, _LEARNER)
-            self.observations[game] = table.see_scores([*scores.values()])[0]
+            scores = self.scores[game, self._order_from(game, self.player[game])]
+            self.observations[game] = table.see_scores(scores.tolist())[0]
+
+    def _order_from(self, game: int, place: int) -> list[int]:
+        """The places of a game in playing order, from this one."""
+        order: list[int] = self._places[game].tolist()
+        return order[order.index(place) :] + order[: order.index(place)]

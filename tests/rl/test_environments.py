@@ -54,7 +54,7 @@ def check_vector_against_single(size, watched, steps, start=None, **options):
         *expected, expected_info = singles.step(actions[watched])
         for ours, theirs in zip(results, expected, strict=True):
             np.testing.assert_array_equal(ours[watched], theirs)
-        for name in ("action_mask", "illegal_action"):
+        for name in ("action_mask", "illegal_action", "scores"):
             np.testing.assert_array_equal(info[name][watched], expected_info[name])
         seen, ended = results[0], ended + (results[2] | results[3]).sum()
     assert ended
@@ -132,9 +132,10 @@ def test_one_agent_wins_and_the_others_lose():
     env, rewards = sim.rl.aec_env(3, SHORT, render_mode="ansi"), {}
     env.reset(seed=1)
     for agent in env.agent_iter():
-        seen, rewards[agent], over, _, _ = env.last()
+        seen, rewards[agent], over, _, info = env.last()
         env.step(None if over else some_action(seen["observation"], seen["action_mask"])[0])
     assert sorted(rewards.values()) == [-1, -1, 1]
+    assert [rewards[agent] > 0 for agent in sorted(rewards)] == list(info["scores"] >= SHORT.target)
     assert f"Player {max(rewards, key=rewards.get)[-1]} has won" in env.render()
 
 

@@ -169,11 +169,11 @@ class GameLanes:
         )
         return turns.copy(), playing == 0, winner.copy()
 
-    def scores(self, lane: int, place: int) -> dict[int, int]:
-        """Each place's points in a lane's game, ended or not, in playing order from this place."""
-        places, scores = (self._fields[n][: len(self._policies), lane] for n in ("place", "score"))
-        rows = np.roll(np.arange(len(places)), -places.tolist().index(place))
-        return {int(places[row]): int(scores[row]) * int(self._terms.step) for row in rows}
+    def standings(self) -> tuple[Ints, Ints]:
+        """The places and their points by [lane, row], in the order of their coming turns."""
+        used = slice(len(self._policies)), slice(self._fields["used"])
+        places, scores = (self._fields[name][used].T for name in ("place", "score"))
+        return places.astype(np.int64), scores * np.int64(self._terms.step)
 
     def _add_up(self) -> None:
         kinds, bots = self._histogram.sum(axis=2), self._counts.bots
