@@ -37,7 +37,7 @@ class Tally(NamedTuple):
     """The games won, by [table, place]."""
     seat_games: Array
     seat_wins: Array
-    """The games won by [bot, seat]. The counts below are by bot too, but for the last two."""
+    """The games won by [bot, seat]. The counts below are by bot too, up to `lengths`."""
     turns: Ints
     throws: Ints
     steps: Ints
@@ -48,6 +48,8 @@ class Tally(NamedTuple):
     """Games by their number of turns. In both histograms the last bin holds all above it."""
     checks: Ints
     """The sum of `game_check` by [table, block of games]. Format 1 has no blocks."""
+    wins_by_seat: Array
+    """The games won by [table, place, seat]. Before format 3 it has no seats."""
 
     @classmethod
     def empty(cls, tables: Ints, bots: int, games: int | None) -> "Tally":
@@ -57,24 +59,34 @@ class Tally(NamedTuple):
         arrays: list[Array] = [np.zeros(shape, np.int64 if games else float) for shape in wins]
         arrays += [np.zeros(shape, np.int64) for shape in others]
         blocks = blocks_of(games, len(tables)) if games else 0
-        return cls._make([tables, *arrays, np.zeros((len(tables), blocks), np.uint64)])
+        checks = np.zeros((len(tables), blocks), np.uint64)
+        # A million tables of twelve would take over a gigabyte in 64 bits.
+        narrow = np.min_scalar_type(games) if games else float
+        by_seat = np.zeros((*tables.shape, tables.shape[1]), narrow)
+        return cls._make([tables, *arrays, checks, by_seat])
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "Tally":
-        return cls(**{"checks": np.zeros((len(arrays["tables"]), 0), np.uint64)} | arrays)
+        shape = arrays["tables"].shape
+        checks, by_seat = np.zeros((shape[0], 0), np.uint64), np.zeros((*shape, 0), np.uint8)
+        in_older_runs: dict[str, Array] = {"checks": checks, "wins_by_seat": by_seat}
+        return cls(**in_older_runs | arrays)
 
     def grown(self, games: int, more: int) -> "Tally":
-        """This tally, with the checks of so many games at each table regrouped for `more`."""
+        """This tally, which was made for so many games at each table, with room for `more`."""
         tables, blocks = self.checks.shape
         checks = np.zeros((tables, blocks_of(more, tables)), np.uint64)
         merged = np.arange(blocks) >> block_shift(more, tables) - block_shift(games, tables)
         np.add.at(checks.T, merged, self.checks.T)
-        return self._replace(checks=checks)
+        by_seat = self.wins_by_seat.astype(np.min_scalar_type(more))
+        return self._replace(checks=checks, wins_by_seat=by_seat)
 
     def add(self, first_table: int, counts: SpanCounts) -> None:
         places, lengths, checks, _ = counts
         tables, players = slice(first_table, first_table + len(places)), places.shape[1]
         self.wins[tables] += places["seat_wins"].sum(axis=2)
+        by_seat = self.wins_by_seat[tables]
+        by_seat += places["seat_wins"][..., : by_seat.shape[2]].astype(by_seat.dtype)
         self.lengths[:] += lengths
         self.checks[tables] += checks[:, : self.checks.shape[1]]
         for name in places.dtype.names or ():

@@ -42,7 +42,10 @@ class Layout(NamedTuple):
 
 
 EXACT_TOURNAMENT = Layout(
-    "tournament", ("standings", "seats", "head_to_head"), ("standings", "head_to_head"), (COUNTS,)
+    "tournament",
+    ("standings", "seats", "head_to_head", "by_table"),
+    ("standings", "head_to_head"),
+    (COUNTS,),
 )
 TOURNAMENT = Layout(
     "tournament",
@@ -51,6 +54,7 @@ TOURNAMENT = Layout(
     (COUNTS,),
 )
 SWEEP = Layout("sweep", ("sweep",), ("sweep",))
+TUNING = Layout("tuning", ("trials",), ("trials",))
 COMPARISON = Layout(
     "comparison",
     ("comparison", "differences", "game_lengths"),
@@ -72,6 +76,7 @@ ALL = (
     TOURNAMENT,
     EXACT_TOURNAMENT,
     SWEEP,
+    TUNING,
     COMPARISON,
     SOLUTION,
     LOADED_SOLUTION,

@@ -12,7 +12,7 @@ from sim.base.progress import waiting
 from sim.base.version import __version__
 from sim.storage.layout import MANIFEST, PROGRESS, drafts_in
 
-FORMAT = 2
+FORMAT = 3
 _LARGEST_MANIFEST = 2**27
 
 

@@ -42,7 +42,7 @@ def edited(**changes):
         ("manifest.json", lambda content: content[:200], "damaged or cut short"),
         ("manifest.json", lambda content: b"[]", "damaged"),
         ("manifest.json", edited(seed=99), "has been edited"),
-        ("manifest.json", edited(format=3), "format 3.*upgrade"),
+        ("manifest.json", edited(format=99), "format 99.*upgrade"),
         ("manifest.json", None, "holds no saved run"),
         ("counts.npz", lambda content: content[:-9], "counts.npz has been edited or cut short"),
         ("standings.csv", lambda content: content.replace(b"1", b"2"), "standings.csv has been"),

@@ -218,6 +218,7 @@ def _exact(setup: Setup, bots: list[Bot]) -> TournamentResult:
         scores = [setup.scores[bot] for bot in pair] if setup.scores else None
         chances = exact_chances(policies.at([bots[bot] for bot in pair]), scores) / 2
         tally.wins[table] = chances.sum(axis=1)
+        tally.wins_by_seat[table] = chances
         tally.seat_wins[pair] += chances
         tally.seat_games[pair] += 0.5
     return TournamentResult(setup, tally)

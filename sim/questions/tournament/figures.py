@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from sim.base.arrays import Array, Ints
+from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import Failure, InputError
+from sim.base.limits import MAX_GAMES_IN_MEMORY
 from sim.base.progress import waiting
+from sim.game.dice import seating
 from sim.model.course import terms_of
 from sim.pages.statistics import Ratings, wilson
+from sim.questions.tournament import population
 from sim.simulator.tally import Tally, bin_shift
 from sim.storage.tournament_setup import Setup
 
@@ -48,14 +52,8 @@ class TournamentFigures:
         With starting scores there is `start` too, and the figures are of each bot with its start.
         """
         games, wins = self._tally.seat_games.sum(axis=1), self._tally.seat_wins.sum(axis=1)
-        low, high = (wins / games,) * 2 if self.exact else wilson(wins, games)
-        unplayed = np.full(len(games), np.nan)
         return self._by_bot(
-            games=unplayed if self.exact else games,
-            wins=unplayed if self.exact else wins,
-            win_rate=wins / games,
-            ci_low=low,
-            ci_high=high,
+            **self._rates(wins, games),
             rating=self._ratings.elo,
             **({"start": np.array(self._setup.scores)} if self._setup.scores else {}),
         )
@@ -64,6 +62,64 @@ class TournamentFigures:
     def head_to_head(self) -> pd.DataFrame:
         """The row's win rate in the games at which the column's bot sat too; NaN if none."""
         return self._matrix(len(self._order))
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """`head_to_head` with its intervals, as a row for each bot and each opponent that it met.
+
+        The columns are bot, opponent, win_rate, ci_low, ci_high, games and wins.
+        """
+        return self._pairs(len(self._order))
+
+    @cached_property
+    def by_table(self) -> pd.DataFrame:
+        """Each bot's results at each table, from each seat that it had there.
+
+        The columns are table, bot, seat, games, wins, win_rate, ci_low and ci_high. A run from
+        before format 3 did not count by seat, so it has one row for all seats, with `seat` missing.
+        """
+        tally = self._tally
+        if tally.wins_by_seat.size > MAX_GAMES_IN_MEMORY:
+            raise InputError(
+                f"by_table would have {tally.wins_by_seat.size:,} rows, and the limit is "
+                f"{MAX_GAMES_IN_MEMORY:,}"
+            )
+        has_seats = tally.wins_by_seat.size > 0
+        wins = tally.wins_by_seat if has_seats else tally.wins[:, :, np.newaxis]
+        games = self._games_by_seat() if has_seats else np.full(wins.shape, self._per_table)
+        cells = table, place, seat = np.nonzero(games)
+        rank = np.argsort(self._order)[tally.tables[table, place]]
+        frame = pd.DataFrame(
+            {
+                "table": table + 1,
+                "bot": np.array(self._names, object)[rank],
+                "seat": seat + 1 if has_seats else pd.array([None] * len(seat), "Int64"),
+                **self._rates(wins[cells].astype(tally.wins.dtype), games[cells]),
+            }
+        )
+        return frame.iloc[np.lexsort((rank, table))].reset_index(drop=True)
+
+    @cached_property
+    def equilibrium(self) -> pd.Series[float]:
+        """Each bot's share in a mixture that no bot in the field beats, by these win rates."""
+        if not self._is_round_robin:
+            raise InputError(
+                "an equilibrium needs a duel of every pair of bots; play the tournament without "
+                "--players and --tables"
+            )
+        shares = population.equilibrium(self.head_to_head.to_numpy())
+        return pd.Series(shares, self.head_to_head.index, name="share")
+
+    @cached_property
+    def equilibrium_bound(self) -> float:
+        """The most that any bot wins against `equilibrium`, by the upper ends of the intervals."""
+        shares, highest = self.equilibrium, self._matrix(len(self._order), "ci_high").fillna(0.5)
+        return float((highest.to_numpy() @ shares.to_numpy()).max())
+
+    @cached_property
+    def cycles(self) -> list[tuple[str, str, str]]:
+        """The triples of bots that beat each other in a circle, beyond their intervals."""
+        return self._cycles(len(self._order))
 
     @cached_property
     def seats(self) -> pd.DataFrame:
@@ -153,17 +209,58 @@ class TournamentFigures:
             raise InputError("an exact tournament plays no games, so it has no figures on turns")
         return self._tally
 
-    def _matrix(self, best: int) -> pd.DataFrame:
-        size = min(best, len(self._order))
-        ranks = np.minimum(np.argsort(self._order), size)[self._tally.tables]
-        wins, met = np.zeros((2, size + 1, size + 1))
-        for place in range(self.players):
-            np.add.at(wins, (ranks[:, [place]], ranks), self._tally.wins[:, [place]])
-            np.add.at(met, (ranks[:, [place]], ranks), self._per_table)
-        np.fill_diagonal(met, 0)
-        met[met == 0] = np.nan
-        names = pd.Index(self._names[:size], name="bot")
-        return pd.DataFrame((wins / met)[:size, :size], names, names.rename("opponent"))
+    @cached_property
+    def _is_round_robin(self) -> bool:
+        """Whether every pair of bots has had a duel."""
+        duels = math.comb(len(self._setup.bots), 2)
+        return self.players == 2 and len(np.unique(self._tally.tables, axis=0)) == duels
+
+    def _rates(self, wins: Array, games: Array) -> dict[str, Array]:
+        """The columns games, wins, win_rate, ci_low and ci_high. Exact ones lack the first two."""
+        rates = wins / games
+        low, high = (rates, rates) if self.exact else wilson(wins, games)
+        if self.exact:
+            wins = games = np.full(len(games), np.nan)
+        return {"games": games, "wins": wins, "win_rate": rates, "ci_low": low, "ci_high": high}
+
+    def _games_by_seat(self) -> Ints | Floats:
+        """The games by [table, place, seat]: whole rotations, and those of the one begun."""
+        shape, players = self._tally.wins_by_seat.shape, self.players
+        if self.exact:
+            return np.full(shape, 1 / players)
+        rotations, begun = divmod(self._per_table, players)
+        games, seats = np.full(shape, rotations), np.arange(players)
+        for game in range(self._per_table - begun, self._per_table):
+            places = [seating(self.seed or 0, table, game, players) for table in range(len(games))]
+            games[np.arange(len(games))[:, np.newaxis], places, seats] += 1
+        return games
 
     def _pairs(self, best: int) -> pd.DataFrame:
-        return self._matrix(best).stack().dropna().rename("win_rate").reset_index()  # type: ignore[call-overload]
+        """The rows of `pairs` among the best so many bots."""
+        from scipy.sparse import csr_array
+
+        ranks = np.argsort(self._order)[self._tally.tables]
+        cells = table, _ = np.nonzero(ranks < best)
+        shape = len(ranks), min(best, len(self._order))
+        sat, won = (
+            csr_array((by_place[cells], (table, ranks[cells])), shape)
+            for by_place in (np.ones(ranks.shape, np.int64), self._tally.wins)
+        )
+        met = (sat.T @ sat).tocsr().sorted_indices().tocoo()
+        bot, opponent, tables = (each[met.row != met.col] for each in (met.row, met.col, met.data))
+        wins = (won.T @ sat).tocsr().sorted_indices()[bot, opponent] if len(bot) else tables
+        names = np.array(self._names, object)
+        rates = self._rates(wins, tables * self._per_table)
+        frame = pd.DataFrame({"bot": names[bot], "opponent": names[opponent]} | rates)
+        return frame[["bot", "opponent", "win_rate", "ci_low", "ci_high", "games", "wins"]]
+
+    def _matrix(self, best: int, column: str = "win_rate") -> pd.DataFrame:
+        """A column of `pairs` by bot and opponent, among the best so many bots."""
+        names, pairs = pd.Index(self._names[:best], name="bot"), self._pairs(best)
+        cells = np.full((len(names), len(names)), np.nan)
+        bot, opponent = (names.get_indexer(pd.Index(pairs[side])) for side in ("bot", "opponent"))
+        cells[bot, opponent] = pairs[column]
+        return pd.DataFrame(cells, names, names.rename("opponent"))
+
+    def _cycles(self, best: int) -> list[tuple[str, str, str]]:
+        return population.cycles(self._pairs(best), self._names[:best])

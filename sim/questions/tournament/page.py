@@ -5,8 +5,12 @@ from sim.pages.formatting import interval, rules_name
 from sim.pages.page import Block, Finding, Table, listed
 from sim.questions.tournament.figures import TournamentFigures
 
+COMPARED_BOTS = 200
+"""The pairs and cycles in a report and in JSON are those among so many of the best bots."""
 _MATRIX_BOTS = 8
-_CLOSE_CALLS = 5
+_CLOSE_CALLS = _CYCLES = 5
+_BOTS_FOR_LUCKY_CYCLES = 20
+"""Among more equal bots than this, luck makes a cycle in over one run of 30."""
 
 
 def page(result: TournamentFigures, rows: int) -> list[Block]:
@@ -21,6 +25,8 @@ def page(result: TournamentFigures, rows: int) -> list[Block]:
         _standings(result, rows, shown),
         *_close_calls(result),
         _head_to_head(result),
+        *_margin_of_pairs(result),
+        *_cycles(result, rows),
         Table("Wins by seat", ["", *(f"seat {n + 1}" for n in range(result.players))], seats),
         *([] if result.exact else [_turns(result, rows, shown)]),
     ]
@@ -109,6 +115,48 @@ def _head_to_head(result: TournamentFigures) -> Table:
     against = "against" if result.players == 2 else "at tables with"
     header = ["bot", *(f"v {rank}" for rank in range(1, len(rows) + 1))]
     return Table(f"Head to head{among}: each row's win rate {against} each column", header, rows)
+
+
+def _margin_of_pairs(result: TournamentFigures) -> list[Block]:
+    pairs = result._pairs(_MATRIX_BOTS)
+    if result.exact or pairs.empty:
+        return []
+    margin = pairs[["ci_low", "ci_high"]].sub(pairs["win_rate"], axis=0).abs().to_numpy().max()
+    return [f"The 95% interval of each of these is within ±{percent(margin)}."]
+
+
+def _cycles(result: TournamentFigures, rows: int) -> list[Block]:
+    """The cycles, and the equilibrium if there are any: it then says more than the standings."""
+    cycles, bots = result._cycles(COMPARED_BOTS), len(result.standings)
+    if not cycles:
+        return []
+    label = dict(zip(result._names, result._labels, strict=True))
+    lines = [
+        f"{label[a]} beats {label[b]}, which beats {label[c]}, which beats {label[a]}"
+        for a, b, c in cycles[:_CYCLES]
+    ]
+    if len(cycles) > _CYCLES:
+        lines.append(f"and {count(len(cycles) - _CYCLES, 'more cycle')}")
+    title = "Cycles, which no ranking can show"
+    if bots > COMPARED_BOTS:
+        title += f", among the best {COMPARED_BOTS}"
+    blocks = listed(title, lines)
+    if bots > _BOTS_FOR_LUCKY_CYCLES and not result.exact:
+        blocks.append("Among so many bots, luck alone can make a few cycles of close ones.")
+    if not result._is_round_robin or bots > COMPARED_BOTS:
+        return blocks
+    shares = result.equilibrium[result.equilibrium > 0]
+    cells = [[label[str(bot)], percent(share, 1)] for bot, share in shares.nlargest(rows).items()]
+    title = "Equilibrium: a mixture that no bot here beats"
+    if len(shares) > rows:
+        title += f", its largest {rows} shares of {len(shares)}"
+    blocks.append(Table(title, ["bot", "share"], cells))
+    if not result.exact:
+        blocks.append(
+            "These shares rest on simulated win rates. By the upper ends of their intervals, no "
+            f"bot wins more than {percent(result.equilibrium_bound)} against the mixture."
+        )
+    return blocks
 
 
 def _turns(result: TournamentFigures, rows: int, shown: str) -> Table:

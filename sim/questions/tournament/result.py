@@ -15,7 +15,7 @@ from sim.pages.formatting import records
 from sim.pages.page import Block
 from sim.pages.report import Report
 from sim.questions.tournament.figures import TournamentFigures
-from sim.questions.tournament.page import page
+from sim.questions.tournament.page import COMPARED_BOTS, page
 from sim.storage import claiming, layout
 from sim.storage.kept_games import write_games
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PLOTTED_LINES = 6
-_PLOTTED_MATRIX = 200
+_MOST_ROWS_BY_TABLE = 100_000
+"""More are left out of JSON and of the saved tables."""
 
 
 class TournamentResult(TournamentFigures, Report):
@@ -56,7 +57,7 @@ class TournamentResult(TournamentFigures, Report):
         """A map of the win rates among the best 200 bots."""
         from sim.questions.tournament import plots
 
-        matrix = self._matrix(_PLOTTED_MATRIX)
+        matrix = self._matrix(COMPARED_BOTS)
         return plots.head_to_head(matrix.set_axis(self._labels[: len(matrix)]), self.players, ax)
 
     def plot_turn_scores(self, ax: Axes | None = None) -> Axes:
@@ -72,6 +73,7 @@ class TournamentResult(TournamentFigures, Report):
         return plots.game_lengths(self.game_lengths, self.players, len(self._tally.lengths) - 1, ax)
 
     def to_dict(self) -> dict[str, Any]:
+        is_solved = self._is_round_robin
         return {
             "seed": self.seed,
             "rules": self.rules.to_dict(),
@@ -83,13 +85,21 @@ class TournamentResult(TournamentFigures, Report):
             "unfinished": self.unfinished,
             "standings": records(self.standings),
             "too_close": self.too_close,
-            "head_to_head": records(self._pairs(_PLOTTED_MATRIX)),
+            "head_to_head": records(self._pairs(COMPARED_BOTS)),
+            "cycles": self._cycles(COMPARED_BOTS),
+            "equilibrium": self.equilibrium.to_dict() if is_solved else None,
+            "equilibrium_bound": self.equilibrium_bound if is_solved else None,
+            "by_table": records(self.by_table) if self._lists_tables else None,
             "by_seat": self.by_seat,
             "turn_stats": None if self.exact else records(self.turn_stats),
             "mean_turns": None if self.exact else self.mean_turns,
             "left_out": [failure._asdict() for failure in self.left_out],
             "command": self.command,
         }
+
+    @property
+    def _lists_tables(self) -> bool:
+        return self._tally.wins.size * self.players <= _MOST_ROWS_BY_TABLE
 
     def _page(self, *, full: bool = False) -> list[Block]:
         return page(self, rows=200 if full else 20)
@@ -101,6 +111,8 @@ class TournamentResult(TournamentFigures, Report):
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {"standings": self.standings, "seats": self.seats}
         tables["head_to_head"] = self._pairs(1000)
+        if self._lists_tables:
+            tables["by_table"] = self.by_table
         if not self.exact:
             scores = self.turn_scores.rename_axis(columns="bot").T.stack().rename("turns")  # type: ignore[call-overload]
             tables["turn_stats"] = self.turn_stats

@@ -103,6 +103,8 @@ def _check_all(
     deque(runner.run(field, again, jobs, round_=round_, done=round_.start, until=done), 0)
     if not tally.checks.size:  # format 1 has none
         again = again._replace(checks=tally.checks)
+    if not tally.wins_by_seat.size:  # nor have formats 1 and 2 these
+        again = again._replace(wins_by_seat=tally.wins_by_seat)
     if not all(map(np.array_equal, again, tally)):
         # If one bot has changed, it sits at every table whose wins differ.
         differing = tally.tables[(again.wins != tally.wins).any(axis=1)].tolist()
