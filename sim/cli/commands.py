@@ -48,6 +48,8 @@ FLAGS = {
     ),
     "turns": Flag("turns to play (default: a million)", "N"),
     "against": Flag("the opponents, repeated to fill the table (default: optimal)", "BOT", "+"),
+    "pool": Flag("in place of --against: draw each opponent evenly from these", "BOT", "+"),
+    "by-seat": Flag("give the win rates and the best setting for each seat"),
     "simulate": Flag("play --games even where an exact answer is possible"),
     "vary": Flag(
         "try each of these values, such as target=5000,10000; a yes-or-no key needs none. With "
@@ -167,13 +169,13 @@ COMMANDS = {
     ),
     "sweep": Command(
         "try every setting of a bot; --against self finds those that stay best",
-        Flag("a bot with ranges, such as threshold:200..1000..50", "BOT", "+"),
-        f"against players games simulate seed out force {_COMPUTING}",
+        Flag("a bot with ranges, such as threshold:200..1000..50, or several bots", "BOT", "+"),
+        f"against pool players by-seat games simulate seed out force {_COMPUTING}",
     ),
     "tune": Command(
         "search for a bot's best parameters",
         Flag("a bot; ranges such as threshold:200..2000 say what to search", "BOT"),
-        f"against players trials games simulate seed {_COMPUTING}",
+        f"against players trials games simulate seed out force {_COMPUTING}",
     ),
     "compare": Command(
         "set rule sets side by side: length, fairness, skill and comebacks",
@@ -197,7 +199,11 @@ COMMANDS = {
         "people real-dice starts save resume loadout rival-loadout seed rules set no-cache",
     ),
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
-    "report": Command("show a saved tournament, and rewrite its report", _RUN, ""),
+    "report": Command(
+        "show a saved result of any kind, and restore its report",
+        Flag("a folder written by --out", "DIR"),
+        "",
+    ),
 }
 
 SYNONYMS = {

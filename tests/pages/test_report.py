@@ -51,6 +51,7 @@ def test_names_stay_text_everywhere(tmp_path):
         ("tournament threshold optimal --games 999", "optimal is", "standings.csv seats.csv"),
         ("tournament threshold optimal --exact", "optimal is", "head_to_head.png"),
         ("sweep threshold:200..400..100", "is the best of 3", "sweep.csv sweep.png"),
+        ("tune threshold --trials 3", "against optimal", "trials.csv trials.png"),
         ("solve --players 1", "one player alone", "turns.csv thresholds.csv thresholds.png"),
         ("solve", "the first of two players", "card.csv bank_at.csv thresholds.png"),
         ("audit threshold", "against a perfect player", "mistakes.csv losses.png"),

@@ -83,7 +83,6 @@ def learner(rules):
         (lambda: sim.solve(RULES, rival_loadout="5xodd"), "has 5 dice"),
         (lambda: sim.solve(RULES, rival_loadout="odd").card, "fair dice"),
         (lambda: sim.audit("casual@odd", rules=RULES, players=3, games=9), "fair dice"),
-        (lambda: sim.sweep(["threshold:300@odd", "threshold:400"]), "one loadout"),
         (lambda: sim.turns(learner @ "odd", rules=RULES, exact=True), "fair dice"),
         (lambda: sim.training_data(9, rules=loaded_rules()), "fair dice"),
         (lambda: sim.rl.table.AgentTable(loaded_rules(), 2, 100, "raise", None), "fair dice"),

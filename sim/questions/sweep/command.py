@@ -1,6 +1,6 @@
 """The `sweep` command."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,13 +14,13 @@ from sim.base.files import PathLike
 from sim.base.options import Count
 from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot
-from sim.bot.seating import kinds_of
 from sim.game.dice import chosen_seed
 from sim.pages.report import command_line
 from sim.pages.statistics import Z95
+from sim.questions.sweep import pools
 from sim.questions.sweep.near_best import TIE, too_close
 from sim.questions.sweep.result import SweepResult
-from sim.questions.sweep.win_rates import Judge, column_name
+from sim.questions.sweep.win_rates import Judge, Rates, column_name
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.storage import claiming, layout
@@ -29,18 +29,32 @@ _MOST_SETTINGS_AGAINST_SELF = 300
 _OWN_COLUMNS = ("bot", "best_reply", "gain", "stable", "players", "exact")
 
 
+class _Unasked(str):
+    """A default that can be told from the same word when a user gives it."""
+
+    __slots__ = ()
+
+
+_OPTIMAL = _Unasked("optimal")
+
+
 class _Found(NamedTuple):
-    """What one size of table adds to the settings' rows, and which of them is the best."""
+    """What one size of table, or one seat there, adds to the settings' rows, and the best row."""
 
     columns: dict[str, Any]
     best: int
 
 
+_Job = Callable[[], list[_Found]]
+
+
 def sweep(
     bot: naming.BotLike | Iterable[naming.BotLike],
     *,
-    against: naming.BotLike | Iterable[naming.BotLike] = "optimal",
+    against: naming.BotLike | Iterable[naming.BotLike] = _OPTIMAL,
+    pool: naming.BotLike | Iterable[naming.BotLike] | None = None,
     players: Count | Iterable[Count] = 2,
+    by_seat: bool = False,
     rules: RulesLike = None,
     games: Count | None = None,
     simulate: bool = False,
@@ -52,15 +66,19 @@ def sweep(
 ) -> SweepResult:
     """Every setting of a bot at the same table: exact where possible, otherwise simulated.
 
-    `bot` is a name with ranges, or a list of settings. Against "self", each setting meets a
-    table of each other one, to find those that stay best when everyone adopts them. `players`
-    may list several sizes of table, and each gives what it would alone.
+    `bot` is a name with ranges, or any list of bots. Against "self", each setting meets a table
+    of each other one, to find those that stay best when everyone adopts them. With a `pool`, each
+    opponent is drawn evenly from it. `players` may list several sizes of table, and each gives
+    what it would alone. `by_seat` tells the seats apart.
     """
-    rules, seed = Rules.load(rules), chosen_seed(seed)
-    judges = [Judge(rules, size, games, simulate, jobs) for size in _sizes(players)]
+    rules, seed, is_pool = Rules.load(rules), chosen_seed(seed), pool is not None
+    if is_pool and against is not _OPTIMAL:
+        options.refuse("with --pool, from which the opponents are drawn", against=True)
+    judges = [Judge(rules, size, games, simulate, jobs, by_seat) for size in _sizes(players)]
+    rivals = naming.as_list(pool if is_pool else against)
     with claiming.reserved(out, layout.SWEEP, force=force):
         with options.working(judges[0].jobs, no_cache):
-            result = _swept(judges, naming.as_list(bot), naming.as_list(against), seed, simulate)
+            result = _swept(judges, naming.as_list(bot), rivals, is_pool, seed, simulate)
         if out is not None:
             result.save(out, force=force)
     return result
@@ -80,67 +98,89 @@ def _sizes(players: Count | Iterable[Count]) -> list[int]:
 def _swept(
     judges: list[Judge],
     bots: list[naming.BotLike],
-    against: list[naming.BotLike],
+    rivals: list[naming.BotLike],
+    is_pool: bool,
     seed: int,
     simulate: bool,
 ) -> SweepResult:
-    resolver, rules = naming.Resolver(), judges[0].rules
+    resolver, rules, by_seat = naming.Resolver(), judges[0].rules, judges[0].by_seat
     with waiting("listing the settings"):
-        settings, names = resolver.bots(bots), list(map(naming.typed_name, against))
-        frame, in_common = _settings_frame(settings, rules), _in_common(settings)
-    if "self" in map(parse.fold, names):
-        if len(names) > 1:
-            raise InputError("--against self fills the table, so it takes no other opponent")
-        jobs = [partial(_against_self, judge, settings, seed) for judge in judges]
-    else:
-        # Every table is seated first, so that one without room is refused before any work.
-        seated = {judge: judge.opponents(resolver, against) for judge in judges}
-        jobs = [partial(_against, judge, settings, seated[judge], seed) for judge in judges]
-    found = []
+        settings, names = resolver.bots(bots), list(map(naming.typed_name, rivals))
+        frame = _settings_frame(settings, by_seat)
+    jobs = _jobs(judges, settings, resolver, rivals, is_pool, seed)
+    tables, bests = list[pd.DataFrame](), []
     with progress("sweeping", len(jobs) if jobs[1:] else None, "sizes of table") as advance:
-        for job in jobs:
-            found.append(job())
+        for judge, job in zip(judges, jobs, strict=True):
+            for seat, (columns, best) in enumerate(job(), 1):
+                where = {"players": judge.players} | ({"seat": seat} if by_seat else {})
+                bests.append(len(tables) * len(settings) + best)
+                tables.append(frame.assign(**columns, **where, exact=judge.exact))
             advance(1)
-    tables = [
-        frame.assign(**columns, players=judge.players, exact=judge.exact)
-        for judge, (columns, _) in zip(judges, found, strict=True)
-    ]
     games = next((judge.games for judge in judges if not judge.exact), None)
     if games is None:
         judges[0].mention_unused_games()
     sizes, drawn = [judge.players for judge in judges], None if games is None else seed
-    flags = {"against": names, "players": None if sizes == [2] else sizes, "games": games}
-    words = map(naming.typed_name, bots)
+    flags = {"pool" if is_pool else "against": names, "players": None if sizes == [2] else sizes}
+    how = {"by_seat": by_seat, "games": games, "simulate": simulate, "seed": drawn}
     return SweepResult(
         rules,
         pd.concat(tables, ignore_index=True),
         list(frame.columns[1:]),
-        names,
+        None if is_pool else list(map(str, names)),
+        list(map(str, names)) if is_pool else None,
         sizes if len(sizes) > 1 else sizes[0],
+        by_seat,
         games,
         drawn,
-        command_line("sweep", words, rules, **flags, simulate=simulate, seed=drawn),
-        [table * len(settings) + best for table, (_, best) in enumerate(found)],
-        in_common,
+        command_line("sweep", map(naming.typed_name, bots), rules, **flags, **how),
+        bests,
+        _in_common(settings),
     )
 
 
-def _settings_frame(settings: list[Bot], rules: Rules) -> pd.DataFrame:
-    if len({setting.name for setting in settings}) > 1:
-        raise InputError("a sweep tries the settings of one bot; compare bots in a tournament")
-    if len({kinds_of(setting, rules) for setting in settings}) > 1:
-        raise InputError("a sweep's settings share one loadout; compare dice in a tournament")
+def _jobs(
+    judges: list[Judge],
+    settings: list[Bot],
+    resolver: naming.Resolver,
+    rivals: list[naming.BotLike],
+    is_pool: bool,
+    seed: int,
+) -> list[_Job]:
+    """The work for each size of table. A table without room is refused before any is done."""
+    if any(isinstance(name, str) and parse.fold(name) == "self" for name in rivals):
+        if is_pool:
+            raise InputError("a pool cannot hold self; name the settings again to have them in it")
+        if len(rivals) > 1:
+            raise InputError("--against self fills the table, so it takes no other opponent")
+        return [partial(_against_self, judge, settings, seed) for judge in judges]
+    if not is_pool:
+        seated = {judge: judge.opponents(resolver, rivals) for judge in judges}
+        return [partial(_against, judge, settings, seated[judge], seed) for judge in judges]
+    if not (pool := resolver.bots(rivals)):
+        raise InputError("a pool needs at least one bot")
+    return [partial(_against_pool, judge, settings, pool, seed) for judge in judges]
+
+
+def _settings_frame(settings: list[Bot], by_seat: bool) -> pd.DataFrame:
+    """Each setting's name, and its value of every numeric parameter that varies."""
+    if len(settings) < 2:
+        raise InputError(
+            "a sweep needs a range of settings, such as threshold:200..1000..50, or several bots"
+        )
     values = pd.DataFrame([setting.parameters for setting in settings]).select_dtypes("number")
-    varied = values.loc[:, values.nunique() > 1]
-    if varied.empty:
-        raise InputError("a sweep needs a range of settings, such as threshold:200..1000..50")
-    varied = varied.rename(columns=lambda name: column_name(name, _OWN_COLUMNS))
+    taken = (*_OWN_COLUMNS, "seat") if by_seat else _OWN_COLUMNS
+    varied = values.loc[:, values.nunique() > 1].rename(columns=partial(column_name, taken=taken))
     return pd.concat([pd.DataFrame({"bot": [s.label for s in settings]}), varied], axis=1)
 
 
 def _in_common(settings: list[Bot]) -> str:
-    """The bot's name, with its dice and the parameters that all the settings change alike."""
+    """The bot's name, with its dice and the parameters that all the settings change alike.
+
+    It is empty if they are different bots, or have different dice.
+    """
     first = settings[0]
+    if len({(setting.name, setting._dice_label()) for setting in settings}) > 1:
+        return ""
     fixed = [
         f"{name}={value}"
         for name, value in first._given.items()
@@ -150,41 +190,43 @@ def _in_common(settings: list[Bot]) -> str:
     return first.name + arguments + first._dice_label()
 
 
-def _rates(judge: Judge, tables: Sequence[Sequence[Bot]], seed: int) -> Floats:
-    rates = []
-    with progress(f"evaluating tables of {judge.players}", len(tables), "tables") as advance:
-        for rate in judge.exact_rates(tables):
-            rates.append(rate)
-            advance(1)
-    if judge.games is None:
-        return np.array(rates)
-    return judge.sampled_rates(tables, seed)
+def _with_best(found: Rates) -> _Found:
+    best = int(found.rates.round(10).argmax())
+    return _Found(found.columns(best), best)
 
 
-def _against(judge: Judge, settings: list[Bot], opponents: list[Bot], seed: int) -> _Found:
-    rates = _rates(judge, [[setting, *opponents] for setting in settings], seed)
-    best = int(rates.round(10).argmax())
-    return _Found(judge.rate_columns(rates, best), best)
+def _against(judge: Judge, settings: list[Bot], opponents: list[Bot], seed: int) -> list[_Found]:
+    rates, games = judge.rates([[setting, *opponents] for setting in settings], seed)
+    return [_with_best(Rates(column, games)) for column in rates.T]
 
 
-def _against_self(judge: Judge, settings: list[Bot], seed: int) -> _Found:
-    """Each setting against a table of each other one.
+def _against_pool(judge: Judge, settings: list[Bot], pool: list[Bot], seed: int) -> list[_Found]:
+    return list(map(_with_best, pools.rates_against(judge, settings, pool, seed)))
 
-    The best is the stable setting that does best against all, or else the nearest to stable.
-    """
+
+def _against_self(judge: Judge, settings: list[Bot], seed: int) -> list[_Found]:
+    """Each setting against a table of each other one."""
     if len(settings) > _MOST_SETTINGS_AGAINST_SELF:
         raise InputError(
             f"--against self takes at most {_MOST_SETTINGS_AGAINST_SELF} settings, as it plays "
             f"every pair, not {len(settings):,}"
         )
     tables = [[one, *[crowd] * (judge.players - 1)] for one in settings for crowd in settings]
-    rates = _rates(judge, tables, seed).reshape(len(settings), -1)
+    rates, games = judge.rates(tables, seed)
+    return [_stable(column.reshape(len(settings), -1), games, settings) for column in rates.T]
+
+
+def _stable(rates: Floats, games: int | None, settings: list[Bot]) -> _Found:
+    """Which settings are stable, given the win rates by [setting, the others' setting].
+
+    The best is the stable setting that does best against all, or else the nearest to stable.
+    """
     conforming, best_reply = rates.diagonal(), rates.max(axis=0)
-    gain, stable = best_reply - conforming, too_close(conforming, best_reply, judge.games)
+    gain, stable = best_reply - conforming, too_close(conforming, best_reply, games)
     # `stable` is wide so as to miss none. The one to recommend has to pass a plain test too.
-    variance = (conforming * (1 - conforming) + best_reply * (1 - best_reply)) / (judge.games or 1)
+    variance = (conforming * (1 - conforming) + best_reply * (1 - best_reply)) / (games or 1)
     likely = stable & (gain <= Z95 * np.sqrt(variance) + TIE)
     best = int(np.where(likely, rates.mean(axis=1), -gain).round(10).argmax())
     replies = [settings[reply].label for reply in rates.round(10).argmax(axis=0)]
     own = {"best_reply": replies, "gain": gain, "stable": stable}
-    return _Found(judge.rate_columns(rates[:, best], best) | own, best)
+    return _Found(Rates(rates[:, best], games).columns(best) | own, best)

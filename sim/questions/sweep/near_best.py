@@ -9,10 +9,11 @@ _CONFIDENCE = 0.95
 TIE = 1e-10
 
 
-def too_close(rates: Floats, best: Floats | float, games: int | None) -> Bools:
+def too_close(rates: Floats, best: Floats | float, games: Floats | int | None) -> Bools:
     """Whether each setting's rate may be as good as `best`, which was picked from as many.
 
-    Each rate is from `games` games of its own. With None they are exact, and only ties count.
+    Each rate is as sure as `games` games of its own. With None they are exact, and only ties
+    count.
     """
     margin: Floats | float = TIE
     if games is not None:

@@ -1,4 +1,4 @@
-"""Plots of sweeps: curves for one parameter, and heat maps for more."""
+"""Plots of sweeps: curves for one parameter, heat maps for more, and dots for a list of bots."""
 
 import math
 import textwrap
@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from sim.base.prose import percent
@@ -20,6 +20,7 @@ from sim.pages import style
 _STAR: dict[str, Any] = {"marker": "*", "ms": 15, "ls": "", "mec": "w", "zorder": 3}
 _RING: dict[str, Any] = {"marker": "o", "ms": 8, "ls": "", "mfc": "none", "mew": 1.2}
 _LONGEST_NAME, _TITLE_WIDTH, _LONGEST_TITLE_PART = 60, 62, 180
+_NAMED_BOTS = 20
 _LABELS_UP, _LETTERS_ACROSS = 16, 64
 """The labels and the letters that fit along the axes of a map that fills its figure."""
 
@@ -34,6 +35,8 @@ class Swept(NamedTuple):
     against: str
     rules: str
     how: str
+    where: str
+    """The size of the table, and the seat if seats are told apart."""
 
     @property
     def players(self) -> int:
@@ -68,6 +71,48 @@ def curves(tables: Sequence[Swept], ax: Axes | None) -> Axes:
     ax.yaxis.set_major_formatter(style.percent())
     entries = {str(curve.get_label()): curve for curve in drawn} | _rings(shown, style.GREY)
     _legend(ax, entries, **_legend_place(ax, entries))
+    return ax
+
+
+def dots(tables: Sequence[Swept], ax: Axes | None) -> Axes:
+    """A line for each of the best bots, with a dot and its interval for each table."""
+    means = sum(table.rows["win_rate"].to_numpy() for table in tables)
+    shown = pd.Series(means).nlargest(_NAMED_BOTS).index
+    bots = len(tables[0].rows)
+    among = f"the best {len(shown)} of {bots:,}" if bots > len(shown) else ""
+    title = _title([table._replace(varied=()) for table in tables])
+    ax = style.styled(ax, title, "win rate", among, grid="x")
+    entries = {}
+    for number, (table, name, look) in enumerate(
+        zip(tables, _names(tables), style.line_styles(), strict=False)
+    ):
+        rows, colour = table.rows.iloc[shown], look["color"]
+        offset = 0.6 * ((number + 0.5) / len(tables) - 0.5)
+        y = pd.Series(range(len(rows)), rows.index) + offset
+        ax.hlines(y, rows["ci_low"], rows["ci_high"], color=colour)
+        dot = ax.plot(rows["win_rate"], y, "o", ms=4, color=colour)[0]
+        _mark(ax, table, table.rows["win_rate"], y.reindex(table.rows.index), colour)
+        best = f"best {style.label(table.best['bot'])} ({percent(table.best['win_rate'])})"
+        entries[f"{name}: {best}" if name else best] = dot
+    ax.set_yticks(range(len(shown)), map(style.label, tables[0].rows["bot"].iloc[shown]))
+    ax.set_ylim(len(shown) - 0.5, -0.5)
+    ax.xaxis.set_major_formatter(style.percent())
+    entries |= _rings(tables, style.GREY)
+    _legend(ax, entries, **_legend_place(ax, entries))
+    return ax
+
+
+def trials(tried: pd.DataFrame, exact: bool, ax: Axes | None) -> Axes:
+    """The win rate of each trial of `tune`, in order."""
+    title = "Exact win rates of the trials" if exact else "The trials, with 95% intervals"
+    ax = style.styled(ax, title, "trial", "win rate", grid="y")
+    numbers, rates = range(1, len(tried) + 1), tried["win_rate"]
+    ax.vlines(numbers, tried["ci_low"], tried["ci_high"], color=style.BLUE, lw=0.8)
+    each = ax.plot(numbers, rates, "o", ms=3, color=style.BLUE)[0]
+    best = ax.step(numbers, rates.cummax(), where="post", color=style.ORANGE)[0]
+    style.legend(ax, [each, best], ["a setting", "the best so far"])
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.yaxis.set_major_formatter(style.percent())
     return ax
 
 
@@ -147,7 +192,7 @@ def _aspects(tables: Sequence[Swept]) -> list[list[str]]:
     return [
         [table.bot for table in tables],
         [f"against {table.against}" for table in tables],
-        [f"{table.players} players" for table in tables],
+        [table.where for table in tables],
         [table.rules for table in tables],
     ]
 
@@ -244,7 +289,7 @@ def _panels(ax: Axes, tables: Sequence[Swept]) -> list[Axes]:
         left, width = 0.08 + 0.92 * column / across, 0.92 / across - 0.02
         bottom, height = 1 - 0.94 * (row + 1) / down, 0.94 / down - 0.08
         panel = style.styled(ax.inset_axes((left, bottom, width, height)), "", "", "", grid=None)
-        title = f"{table.players} players: {percent(table.best['win_rate'])}"
+        title = f"{table.where}: {percent(table.best['win_rate'])}"
         panel.set_title(title, fontsize=9, pad=3, usetex=False)
         panel.tick_params(labelsize=8, labelleft=not column)
         panel.tick_params(labelbottom=number + across >= len(tables))

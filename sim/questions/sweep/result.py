@@ -10,7 +10,7 @@ import pandas as pd
 
 from sim.base.prose import count, percent
 from sim.pages.formatting import interval, records, rules_name
-from sim.pages.page import Block, Finding, Result, Table, listed
+from sim.pages.page import Block, Finding, Table, listed
 from sim.pages.report import Plot, Report
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
@@ -27,7 +27,7 @@ class SweepResult(Report):
 
     `rows` has `bot`, a column for each varied parameter, `win_rate`, `ci_low`, `ci_high`,
     `too_close` (whether it cannot be told from its table's best, or ties with it), `players` and
-    `exact`.
+    `exact`. A sweep `by_seat` has a row for each `seat` too.
 
     Against "self", `win_rate` is against a table of the best setting, and there are also
     `best_reply` (to a table of this setting), `gain` (over an even share, by that reply) and
@@ -37,17 +37,20 @@ class SweepResult(Report):
     rules: Rules
     rows: pd.DataFrame
     varied: list[str]
-    against: list[str]
+    against: list[str] | None
+    pool: list[str] | None
+    """The bots from which the opponents were drawn, in place of `against`."""
     players: int | list[int]
     """The size of the table, or a list of them if there are several."""
+    by_seat: bool
     games: int | None
     """The games for each simulated setting; None if all results are exact."""
     seed: int | None
     command: str
     _best: list[int]
-    """The best row of each table."""
+    """The best row of each table, or of each seat there."""
     _bot: str
-    """What all the settings have in common, as a name."""
+    """What all the settings have in common, as a name. It is empty for different bots."""
 
     @property
     def exact(self) -> bool:
@@ -55,31 +58,36 @@ class SweepResult(Report):
 
     @property
     def best(self) -> Any:
-        """The best row. For several sizes of table, a frame of each one's, by `players`."""
-        if isinstance(self.players, list):
-            return self.rows.iloc[self._best].set_index("players")
+        """The best row. For several sizes of table or seats, a frame by `players` or `seat`."""
+        told_apart = {"players": isinstance(self.players, list), "seat": self.by_seat}
+        if index := [name for name, is_so in told_apart.items() if is_so]:
+            return self.rows.iloc[self._best].set_index(index)
         return self.rows.iloc[self._best[0]]
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """A curve for each size of table, or a heat map for several parameters.
+        """A curve for each table or seat, a heat map for several parameters, or dots for a list.
 
         Curves join those of other sweeps on the same axes. A star marks the best setting, and
         rings those that cannot be told from it.
         """
         from sim.questions.sweep import plots
 
-        against = "a table of its best" if "stable" in self.rows else ", ".join(self.against)
+        against = "a table of its best" if "stable" in self.rows else self._rivals
         about = self._bot, against, rules_name(self.rules)
         tables = [
-            plots.Swept(rows, best, self.varied, *about, self._how(best))
+            plots.Swept(rows, best, self.varied, *about, self._how(best), self._where(best))
             for rows, best in self._by_table()
         ]
+        values = tables[0].rows[self.varied]
+        if not self._bot or values.empty or values.isna().any(axis=None):
+            return plots.dots(tables, ax)
         return plots.curves(tables, ax) if len(self.varied) == 1 else plots.maps(tables, ax)
 
     def to_dict(self) -> dict[str, Any]:
-        rows, names = records(self.rows), ("exact", "against", "players", "games", "seed")
+        rows = records(self.rows)
+        names = "exact", "against", "pool", "players", "by_seat", "games", "seed"
         about, bests = {name: getattr(self, name) for name in names}, [rows[n] for n in self._best]
-        best = bests if isinstance(self.players, list) else bests[0]
+        best = bests if bests[1:] else bests[0]
         return about | {"rules": self.rules.to_dict(), "rows": rows, "best": best}
 
     def _layout(self) -> layout.Layout:
@@ -93,12 +101,27 @@ class SweepResult(Report):
 
     def _by_table(self) -> Iterator[tuple[pd.DataFrame, Row]]:
         """Each table's rows, and the best of them."""
-        for place in self._best:
-            best = self.rows.iloc[place]
-            yield self.rows[self.rows["players"] == best["players"]], best
+        size = len(self.rows) // len(self._best)
+        for table, place in enumerate(self._best):
+            yield self.rows.iloc[table * size : (table + 1) * size], self.rows.iloc[place]
+
+    @property
+    def _rivals(self) -> str:
+        names = ", ".join(self.pool or self.against or ())
+        return f"a pool of {names}" if self.pool else names
+
+    def _where(self, best: Row) -> str:
+        """The size of a row's table in words, and its seat."""
+        players = best["players"]
+        return f"seat {best['seat']} of {players}" if self.by_seat else f"{players} players"
 
     def _how(self, best: Row) -> str:
-        return "exact" if best["exact"] else f"{self.games:,} games each, with seed {self.seed}"
+        if best["exact"]:
+            return "exact"
+        games = f"{self.games:,} games each"
+        if self.by_seat or self.pool:  # which are rounded up to whole rotations of the seats
+            games = f"at least {games} over all seats"
+        return f"{games}, with seed {self.seed}"
 
     def _page(self, *, full: bool = False) -> list[Block]:
         tables = list(self._by_table())
@@ -108,7 +131,7 @@ class SweepResult(Report):
             how, finding = f"{self._how(best).capitalize()}, {where}", self._finding(rows, best)
             close = list(rows["bot"][rows["too_close"]])
             page += [
-                Finding(f"{best['players']} players: {finding}" if tables[1:] else finding),
+                Finding(f"{self._where(best).capitalize()}: {finding}" if tables[1:] else finding),
                 how,
                 _settings_table(rows, best, 200 if full else 25),
                 *_list_of_close(close, exact=best["exact"], most=200 if full else 10),
@@ -128,10 +151,13 @@ class SweepResult(Report):
                     f"tied with {others}" if best["exact"] else f"too close to {others} to call"
                 )
             doubt = f" ({'; '.join(doubts)})" if doubts else ""
-            return f"{best['bot']} at a table of {best['players']}{doubt}"
+            where = (
+                f"in {self._where(best)}" if self.by_seat else f"at a table of {best['players']}"
+            )
+            return f"{best['bot']} {where}{doubt}"
 
         *first, last = (verdict(*table) for table in tables)
-        against = "itself" if "stable" in self.rows else ", ".join(self.against)
+        against = "itself" if "stable" in self.rows else self._rivals
         return f"Against {against}, the best setting is {', '.join(first)} and {last}."
 
     def _finding(self, rows: pd.DataFrame, best: Row) -> str:
@@ -141,12 +167,12 @@ class SweepResult(Report):
         return (
             f"{best['bot']} {'did' if close and not best['exact'] else 'is the'} best of "
             f"{count(len(rows), 'setting')}: it wins {percent(best['win_rate'])} against "
-            f"{', '.join(self.against)}.{_remark_on_close(close, exact=best['exact'])}"
+            f"{self._rivals}.{_remark_on_close(close, exact=best['exact'])}"
         )
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Tuning(Result):
+@dataclass(repr=False, eq=False)
+class Tuning(Report):
     """The best setting that `tune` found. `bot` is a name that other commands accept."""
 
     bot: str
@@ -163,11 +189,24 @@ class Tuning(Result):
     `ci_low`, `ci_high` and `too_close`."""
     too_close: list[str]
     """The names of the other settings tried that cannot be told from the best, or tie with it."""
+    command: str
+
+    def plot_trials(self, ax: Axes | None = None) -> Axes:
+        """Each trial's win rate, with a line for the best so far."""
+        from sim.questions.sweep import plots
+
+        return plots.trials(self.trials, self.exact, ax)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"rules": self.rules.to_dict(), "trials": records(self.trials)}
 
-    def _page(self) -> list[Block]:
+    def _layout(self) -> layout.Layout:
+        return layout.TUNING
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return {"trials": self.trials}
+
+    def _page(self, *, full: bool = False) -> list[Block]:
         start = self.trials.iloc[0]
         rows = [
             [name, f"{old:g}", f"{new:g}"]
@@ -190,7 +229,7 @@ class Tuning(Result):
             f"The best of {count(len(self.trials), 'setting')} tried with seed {self.seed}, under "
             f"{rules_name(self.rules)}. {how}.",
             Table("Settings", ["parameter", "at the start", "tuned"], rows),
-            *_list_of_close(self.too_close, exact=self.exact),
+            *_list_of_close(self.too_close, exact=self.exact, most=200 if full else 10),
             *_confidence(len(self.too_close), exact=self.exact),
         ]
 
@@ -244,7 +283,7 @@ def _remark_on_close(settings: int, *, exact: bool) -> str:
     return f" {count(settings, 'other setting')} {verb} it."
 
 
-def _list_of_close(names: list[str], *, exact: bool, most: int = 10) -> list[Block]:
+def _list_of_close(names: list[str], *, exact: bool, most: int) -> list[Block]:
     shown = names[:most]
     if len(names) > most:
         shown.append(f"and {count(len(names) - most, 'other')}")

@@ -13,15 +13,18 @@ import pandas as pd
 
 from sim.base import options, parse
 from sim.base.errors import InputError
+from sim.base.files import PathLike
 from sim.base.options import Count
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
+from sim.pages.report import command_line
 from sim.questions.sweep.result import Tuning
-from sim.questions.sweep.win_rates import Judge, column_name
+from sim.questions.sweep.win_rates import Judge, Rates, column_name
 from sim.roster import naming, specs
 from sim.rulebook.ruleset import Rules, RulesLike
+from sim.storage import claiming, layout
 
 _TRIALS_PER_PARAMETER = 60
 _MOST_TRIALS = 100_000
@@ -65,6 +68,8 @@ def tune(
     simulate: bool = False,
     seed: Count | None = None,
     jobs: Count | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
     no_cache: bool = False,
 ) -> Tuning:
     """Search a bot's numeric parameters for the best win rate against some opponents.
@@ -73,9 +78,25 @@ def tune(
     Without any, each is searched from 0 to four times its value.
     """
     judge, seed = Judge(Rules.load(rules), players, games, simulate, jobs), chosen_seed(seed)
+    with claiming.reserved(out, layout.TUNING, force=force):
+        result = _tuned(judge, bot, naming.as_list(against), trials, seed, simulate, no_cache)
+        if out is not None:
+            result.save(out, force=force)
+    return result
+
+
+def _tuned(
+    judge: Judge,
+    bot: naming.BotLike,
+    against: list[naming.BotLike],
+    trials: Count | None,
+    seed: int,
+    simulate: bool,
+    no_cache: bool,
+) -> Tuning:
     resolver = naming.Resolver()
     start, stem, dials = _search_space(bot, resolver, judge.rules)
-    opponents = judge.opponents(resolver, naming.as_list(against))
+    opponents = judge.opponents(resolver, against)
     budget = (
         _TRIALS_PER_PARAMETER * len(dials)
         if trials is None
@@ -89,12 +110,12 @@ def tune(
 
     def win_rates(points: list[Point]) -> Iterator[float]:
         tables, done = [[setting(point), *opponents] for point in points], 0
-        for rate in judge.exact_rates(tables):
+        for rates in judge.exact_rates(tables):
             done += 1
-            yield rate
+            yield rates.item()
         # Every trial gets the same dice, so that luck does less to choose between them.
         for table in tables[done:]:
-            yield float(judge.sampled_rates([table], seed)[0])
+            yield judge.sampled_rates([table], seed)[0].item()
 
     with options.working(judge.jobs, no_cache):
         first = tuple(dial.place(start.parameters[dial.name]) for dial in dials)
@@ -102,17 +123,24 @@ def tune(
         point = max(tried, key=lambda each: round(tried[each], 12))
         best, rate = setting(point), np.array([tried[point]])
         if not judge.exact:  # the winner's own trial flatters it
-            rate = judge.sampled_rates([[best, *opponents]], seed ^ 1)
+            rate = judge.sampled_rates([[best, *opponents]], seed ^ 1)[0].ravel()
     judge.mention_unused_games()
 
     def values(point: Point) -> dict[str, Any]:
         return {dial.name: setting(point).parameters[dial.name] for dial in dials}
 
     points = list(tried)
-    columns = judge.rate_columns(np.array(list(tried.values())), points.index(point))
+    columns = Rates(np.array(list(tried.values())), judge.games).columns(points.index(point))
     history = pd.DataFrame(map(values, points)).rename(columns=column_name).assign(**columns)
-    low, high = (float(bound[0]) for bound in judge.intervals(rate))
+    low, high = (float(bound[0]) for bound in Rates(rate, judge.games).intervals())
     names = list(dict.fromkeys(other.label for other in opponents))
+    flags = {
+        "against": list(map(naming.typed_name, against)),
+        "players": None if judge.players == 2 else judge.players,
+        "trials": None if trials is None else budget,
+        "games": judge.games,
+        "simulate": simulate,
+    }
     return Tuning(
         best.label,
         values(point),
@@ -125,6 +153,7 @@ def tune(
         seed,
         history,
         [setting(each).label for each in sorted(compress(points, columns["too_close"]))],
+        command_line("tune", [naming.typed_name(bot)], judge.rules, **flags, seed=seed),
     )
 
 

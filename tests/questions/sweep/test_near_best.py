@@ -26,7 +26,7 @@ def test_the_best_of_many_equals_is_kept_as_often_as_claimed_and_a_bad_one_never
     exact = sim.sweep(settings, against=rival, rules=SHORT).rows["win_rate"]
     assert (exact[:-1] == exact.max()).all()
     judge = Judge(SHORT, 2, games, simulate=True, jobs=1)
-    rates = judge.sampled_rates([[each, rival] for each in settings] * runs, 1).reshape(runs, -1)
+    rates = judge.sampled_rates([[each, rival] for each in settings] * runs, 1)[0].reshape(runs, -1)
     kept = np.array([too_close(run, run.max(), games) for run in rates])
     assert 0.94 < kept[:, :-1].mean() < 0.98
     assert not kept[:, -1].any()

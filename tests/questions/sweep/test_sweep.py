@@ -64,7 +64,7 @@ def test_exact_ties_are_named():
 
 
 def test_a_setting_that_beats_the_nearest_to_stable_is_no_tie(monkeypatch):
-    circle = [0.5, 0.3, 0.6, 0.7, 0.5, 0.2, 0.4, 0.8, 0.5]
+    circle = [[rate] for rate in (0.5, 0.3, 0.6, 0.7, 0.5, 0.2, 0.4, 0.8, 0.5)]
     monkeypatch.setattr("sim.questions.sweep.win_rates.Judge.exact_rates", lambda *_: circle)
     sweep = sim.sweep("threshold:200..400..100", against="self", rules=SHORT)
     assert sweep.best["bot"] == "threshold:400"
@@ -123,3 +123,33 @@ def test_more_cores_give_the_very_same_rows(against, rules):
 def test_a_sweep_that_would_take_ages_says_so(estimate_of):
     given = {"against": "casual", "rules": SHORT, "simulate": True, "games": 1e10, "jobs": 1}
     assert "at this rate, playing will take about" in estimate_of(sim.sweep, RANGE, **given)
+
+
+def test_each_seat_has_its_own_rows_and_its_own_best():
+    sweep = sim.sweep(RANGE, against="casual", by_seat=True, rules=SHORT)
+    duel = sim.evaluate(["threshold:200", "casual"], rules=SHORT).results.iloc[0]
+    rows = sweep.rows.set_index(["bot", "seat"])["win_rate"]
+    assert list(rows["threshold:200"]) == pytest.approx(list(duel["by_seat"]))
+    assert list(sweep.best["win_rate"]) == list(rows.groupby("seat").max())
+    assert [best["seat"] for best in sweep.to_dict()["best"]] == list(sweep.best.index) == [1, 2]
+
+
+@pytest.mark.parametrize("against", ["casual", "self"])
+def test_simulated_seats_split_the_games_of_the_plain_sweep(against):
+    given = {"against": against, "players": [2, 3], "rules": SHORT, "seed": 1, "games": 6000}
+    seats, exact = (sim.sweep(RANGE, by_seat=True, simulate=s, **given) for s in (True, False))
+    assert list(seats.best.index) == [(2, 1), (2, 2), (3, 1), (3, 2), (3, 3)]
+    assert list(seats.rows["seat"]) == list(exact.rows["seat"])
+    if against == "casual":
+        plain = sim.sweep(RANGE, simulate=True, **given).rows["win_rate"]
+        means = seats.rows.groupby(["players", "bot"])["win_rate"].mean()
+        assert list(means) == pytest.approx(list(plain))
+        assert all(map(close_to, seats.rows["win_rate"], exact.rows["win_rate"], [2000] * 20))
+
+
+def test_any_bots_can_be_swept_whatever_their_dice():
+    bots = ["threshold:300", "threshold:400@odd", "expected-value", chaser]
+    sweep = sim.sweep(bots, against="casual", rules=SHORT)
+    duels = [sim.evaluate([bot, "casual"], rules=SHORT).results["win_rate"][0] for bot in bots]
+    assert list(sweep.rows["win_rate"]) == pytest.approx(duels)
+    assert list(sweep.rows["bank_at"].fillna(0)) == [300, 400, 0, 300]

@@ -98,3 +98,14 @@ def test_the_title_names_what_all_that_is_drawn_has_in_common(ax):
         f"2 players, {rules}",
         "each cell at its best value of three",
     ]
+
+
+def test_each_seat_has_a_curve(ax):
+    assert legend_of(swept(by_seat=True).plot(ax)) == ["seat 1 of 2", "seat 2 of 2"]
+
+
+def test_different_bots_are_drawn_by_name_from_the_best_down(ax):
+    sweep = swept(["threshold:300", "threshold:900", "expected-value"])
+    ranked = sweep.rows.sort_values("win_rate", ascending=False)
+    assert [tick.get_text() for tick in sweep.plot(ax).get_yticklabels()] == list(ranked["bot"])
+    assert list(ax.lines[0].get_xdata()) == list(ranked["win_rate"])
