@@ -26,13 +26,13 @@ from .questions.learn.command import training_data as training_data
 from .questions.loadout.command import loadout as loadout
 from .questions.play.command import play as play
 from .questions.replay.command import replay as replay
+from .questions.report.command import report as report
 from .questions.rules.command import rules as rules
 from .questions.score.command import score as score
 from .questions.solve.command import solve as solve
 from .questions.sweep.command import sweep as sweep
 from .questions.sweep.tune import tune as tune
 from .questions.tournament.command import tournament as tournament
-from .questions.tournament.report import report as report
 from .questions.turns.command import turns as turns
 from .rulebook.ruleset import Rules as Rules
 from .rulebook.throws import Keep as Keep

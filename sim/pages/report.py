@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import json
 import re
 import shlex
 import sys
@@ -11,7 +12,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import mslex
 import pandas as pd
@@ -21,7 +22,7 @@ from sim.base.files import PathLike, as_path, replacing, write_text
 from sim.base.progress import waiting
 from sim.base.version import __version__
 from sim.pages.formatting import settings_of
-from sim.pages.page import Block, Result, as_html
+from sim.pages.page import Block, Finding, Listing, Result, Table, as_html
 from sim.roster.naming import NameInPython
 from sim.rulebook.ruleset import Rules, RulesFile, file_of, function_names, nearest_preset
 from sim.rulebook.words import in_words
@@ -37,6 +38,59 @@ Pictures = dict[str, tuple[str, bytes]]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "'")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DOTS_PER_INCH = 130
+_PAGES = "short", "full", "sheet"
+_BLOCKS: dict[str, Callable[..., Block]] = {k.__name__: k for k in (Finding, Listing, Table)}
+
+
+class Wording(NamedTuple):
+    """All the words of a result, from which it can be shown again once it is saved."""
+
+    kind: str
+    short: list[Block]
+    """The page for the terminal."""
+    full: list[Block]
+    sheet: list[Block]
+    rules: list[str]
+    command: str
+    titles: dict[str, str]
+    """The title of each plot, by its name."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {page: list(map(_packed, getattr(self, page))) for page in _PAGES}
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Wording:
+        pages: dict[str, Any] = {page: list(map(_unpacked, saved[page])) for page in _PAGES}
+        return cls(**saved | pages)
+
+    def html(self, pngs: dict[str, bytes]) -> bytes:
+        """The report, with these pictures of the plots, by their names."""
+        import jinja2
+
+        pictures = [(self.titles[n], base64.b64encode(png).decode()) for n, png in pngs.items()]
+        template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+        page: str = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
+            kind=self.kind,
+            finding=as_html(self.full[:1]),
+            pictures=pictures,
+            details=as_html(self.full[1:]),
+            sheet=as_html(self.sheet),
+            rules=self.rules,
+            command=prose.printable(self.command),
+            version=__version__,
+        )
+        return page.encode(errors="backslashreplace")
+
+
+def _packed(block: Block) -> Any:
+    """A block as JSON: a paragraph as it is, and any other as its kind and then its fields."""
+    if isinstance(block, str):
+        return block
+    return [type(block).__name__, *json.loads(json.dumps(block, default=list))]
+
+
+def _unpacked(saved: Any) -> Block:
+    return saved if isinstance(saved, str) else _BLOCKS[saved[0]](*saved[1:])
 
 
 class Report(Result):
@@ -97,7 +151,8 @@ class Report(Result):
                 write_text(out / name, _csv(frame))
             own = self._manifest(out)
         files = [*tables, *own.pop("files", [])]
-        pages = self._report_files(pictures) | self._documents()
+        wording, pages = self._report_files(pictures)
+        pages |= self._documents()
         for name, content in pages.items():
             with replacing(out / name) as file:
                 file.write(content)
@@ -106,29 +161,19 @@ class Report(Result):
             "command": self.command,
             "rules": self.rules.to_dict(),
         }
+        if "result" in own:  # any other is worked out anew from its files when it is opened
+            own["wording"] = wording.to_dict()
         manifest.seal(out, about | own, files, pages)
 
-    def _report_files(self, drawn: Pictures | None = None) -> dict[str, bytes]:
-        """The content of the report and of its plots, by file name."""
-        import jinja2
-
-        files, pictures = {}, []
-        for name, (title, png) in (drawn or self._pictures()).items():
-            files[f"{name}.png"] = png
-            pictures.append((title, base64.b64encode(png).decode()))
-        finding, *rest = self._page(full=True)
-        template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-        page = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
-            kind=self._layout().kind,
-            finding=as_html([finding]),
-            pictures=pictures,
-            details=as_html(rest),
-            sheet=as_html(self._sheet()),
-            rules=in_words(self.rules),
-            command=prose.printable(self.command),
-            version=__version__,
-        )
-        return files | {REPORT: page.encode(errors="backslashreplace")}
+    def _report_files(self, drawn: Pictures | None = None) -> tuple[Wording, dict[str, bytes]]:
+        """The report's words, and the content of the report and of its plots by file name."""
+        drawn = drawn or self._pictures()
+        pages = self._page(), self._page(full=True), self._sheet()
+        titles = {name: title for name, (title, _) in drawn.items()}
+        wording = Wording(self._layout().kind, *pages, in_words(self.rules), self.command, titles)
+        pngs = {name: png for name, (_, png) in drawn.items()}
+        files = {f"{name}.png": png for name, png in pngs.items()}
+        return wording, files | {REPORT: wording.html(pngs)}
 
 
 def command_line(name: str, words: Iterable[str], rules: Rules, **flags: Any) -> str:
@@ -177,6 +222,18 @@ def _csv(frame: pd.DataFrame) -> str:
     text = safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n")
     # Spreadsheets take a file for UTF-8 only if it starts with a byte-order mark.
     return text if text.isascii() else f"\ufeff{text}"
+
+
+def read_csv(file: Path) -> pd.DataFrame:
+    """A saved table, without the apostrophes that keep its text from a spreadsheet."""
+
+    def as_typed(cell: Any) -> Any:
+        return cell.removeprefix("'") if isinstance(cell, str) else cell
+
+    frame = pd.read_csv(file, keep_default_na=False, na_values=[""])
+    for column in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[column] = frame[column].map(as_typed)
+    return frame.rename(columns=as_typed)
 
 
 def _drawn(plot: Plot) -> tuple[str, bytes]:

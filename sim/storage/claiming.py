@@ -49,7 +49,7 @@ def check_free(out: PathLike | None, wanted: Layout, *, force: bool) -> None:
     if out is None or force:
         return
     path = as_path(out)
-    if _finished_run(path):
+    if intact_files(path):
         raise InputError(
             f"{path} holds another run; choose another folder, or add --force to replace it"
         )
@@ -96,7 +96,7 @@ def move_in(stage: Path, wanted: Layout) -> None:
     """Put a stage's finished run in place of the old one. If any file cannot move, none does."""
     out = stage.parent
     # An old manifest goes first and the new one comes last, so none ever lists a mix of files.
-    old = sorted({*_finished_run(out), *_unfinished_run(out)}, key=lambda f: f.name != MANIFEST)
+    old = sorted({*intact_files(out), *_unfinished_run(out)}, key=lambda f: f.name != MANIFEST)
     new = [file for file in reversed(wanted.found_in(stage)) if file.name != PROGRESS]
     kept = {file: _spare_name(file) for file in wanted.found_in(out) if file not in old}
     moves = [(file, stage / "replaced" / file.relative_to(out)) for file in old]
@@ -150,7 +150,7 @@ def _spare_name(file: Path) -> Path:
     return next(spare for spare in spares if not os.path.lexists(spare))
 
 
-def _finished_run(out: Path) -> list[Path]:
+def intact_files(out: Path) -> list[Path]:
     """The files that a manifest vouches for. One that was edited since is the user's."""
     try:
         saved = manifest.read_manifest(out)
