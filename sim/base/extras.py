@@ -3,6 +3,7 @@
 import importlib.util
 
 _MODULES = {"dask": ["distributed"], "parquet": ["pyarrow"], "rl": ["gymnasium", "pettingzoo"]}
+_MODULES |= {"web": ["flask", "segno", "waitress"]}
 
 
 class MissingExtra(ImportError):

@@ -53,6 +53,11 @@ def waiting(task: str) -> AbstractContextManager[object]:
     return progress(task, None, "")
 
 
+def tasks_of(thread: threading.Thread) -> list["Task"]:
+    """The tasks that a thread has open, of which the last is the innermost."""
+    return [task for task in list(_display.tasks) if task.thread is thread]
+
+
 def restart_estimates() -> None:
     """Forget the rates so far, after a delay that will not come again."""
     for task in list(_display.tasks):
@@ -77,6 +82,7 @@ class Task:
     marks: list[tuple[float, int]] = field(default_factory=list)
     """The time and the count at the first two advances, and at the last."""
     announced: bool = False
+    thread: threading.Thread = field(default_factory=threading.current_thread)
 
     def advance(self, units: int, now: float) -> None:
         self.done += units

@@ -107,6 +107,9 @@ OWN_FLAGS = {
     ),
     ("tournament", "scores"): _STARTS,
     ("evaluate", "scores"): _STARTS,
+    ("play", "scores"): _STARTS._replace(
+        help="go on with a game begun on paper: each player's score, in the order named"
+    ),
     ("advise", "seat"): Flag("your seat, from 1 for whoever started, if the rules mind it", "N"),
     ("advise", "round"): Flag("the round, from 1, if the rules limit the rounds", "N"),
     ("advise", "bot"): Flag("also say what this bot would do, and what that costs", "BOT"),
@@ -196,7 +199,7 @@ COMMANDS = {
     "play": Command(
         "play in the terminal, against bots or each other, or keep score for real dice",
         Flag(f"{_BOT} (default: optimal)", "BOT", "*"),
-        "people real-dice starts save resume loadout rival-loadout seed rules set no-cache",
+        "people real-dice starts scores save resume loadout rival-loadout seed rules set no-cache",
     ),
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
     "report": Command(

@@ -157,7 +157,11 @@ class Game:
         ending, self.offer = self._throw_of(dice).ending, None
         if ending is None:
             self.showing = dice
-            return dice
+        else:
+            self._end_by(ending, dice)
+        return dice
+
+    def _end_by(self, ending: Ending, dice: Dice) -> None:
         player, action = self.player, ending.value
         if ending is Ending.SIX_ALIKE:
             self.winner = player
@@ -168,10 +172,9 @@ class Game:
             if self._farkles[player] == 0:
                 fallen = self._scores[player] - self.rules.farkle_penalty
                 self._scores[player], action = max(fallen, self.rules.lowest_score), "penalty"
-        self.total, scores = 0, self._scorer.throw(dice, self.open_set).keeps
+        self.total, scores = 0, dice and self._scorer.throw(dice, self.open_set).keeps
         self._record(dice, (), action, Overshoot if scores else Step)
         self._end_turn()
-        return dice
 
     def play(self, move: Move) -> None:
         """Make a move. An illegal one raises `IllegalMove` and changes nothing."""
@@ -185,15 +188,19 @@ class Game:
             is_hot = keep.left == self.rules.dice
             self._set_aside = [] if is_hot else [*self._set_aside, *keep.dice.places]
         if move.bank:
-            self._scores[self.player] += self.total
-            self._farkles[self.player] = 0
-        self._record(dice, keep.dice, "bank" if move.bank else "roll")
-        if move.bank:
-            banked = self.total, self.dice_left, self.open_set
-            self._end_turn()
-            if self._has_offers and not self.over:
-                may_take = self._scores[self.player] > 0 or not self.rules.entry
-                self.offer = Offer(*banked) if may_take else None
+            self._bank(dice, keep.dice)
+        else:
+            self._record(dice, keep.dice, "roll")
+
+    def _bank(self, dice: Dice, keep: Dice) -> None:
+        self._scores[self.player] += self.total
+        self._farkles[self.player] = 0
+        self._record(dice, keep, "bank")
+        banked = self.total, self.dice_left, self.open_set
+        self._end_turn()
+        if self._has_offers and not self.over:
+            may_take = self._scores[self.player] > 0 or not self.rules.entry
+            self.offer = Offer(*banked) if may_take else None
 
     def _throw_of(self, dice: Dice) -> Throw:
         throw = self._scorers[self.player].throw(dice, self.open_set)

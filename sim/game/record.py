@@ -102,6 +102,8 @@ _OUTCOMES = {
 def outcome(step: Step, rules: Keys) -> str:
     """What came of a throw, in words."""
     words, kept = _OUTCOMES[step.action], spell_kept(step.keep)
+    if not step.keep:  # as in a turn that was entered by its result
+        words = words.removeprefix("keeps {keep} and ")
     if isinstance(step, Overshoot):
         words = f"every keep goes past the target: {words}"
     return words.format(keep=kept, total=step.total, score=step.score, fined=fined_farkle(rules))

@@ -1,4 +1,4 @@
-"""Games that are played on from given positions, with one policy in every seat."""
+"""Games that are played on from given positions."""
 
 import numpy as np
 
@@ -11,16 +11,16 @@ from sim.simulator.engine.shelf import Shelf
 
 
 class Rollouts:
-    """Plays games on from given starts, with one policy in every seat."""
+    """Plays games on from given starts, with one policy for all places or one for each."""
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy, self._lanes = policy, GameLanes(Shelf([policy]), DEFAULT_MAX_TURNS)
+    def __init__(self, *policies: Policy) -> None:
+        self._policies, self._lanes = policies, GameLanes(Shelf(policies), DEFAULT_MAX_TURNS)
 
     def play(self, starts: Starts, seed: int, table: int) -> tuple[Ints, float]:
         """The wins by [start, place], and the mean number of turns that a game took."""
         players, games = starts.scores.shape[1], int(starts.games.sum())
         counts = no_counts(players)._replace(rows=np.zeros(games, GAME_ROW))
-        self._lanes.seat([self._policy] * players, counts, games, starts)
+        self._lanes.seat(self._policies * (players // len(self._policies)), counts, games, starts)
         self._lanes.play(seed, table, range(games), lambda: False)
         won = counts.rows["winner"][:, np.newaxis] == np.arange(players)
         wins = np.add.reduceat(won, starts.games.cumsum() - starts.games, dtype=np.int64)

@@ -226,6 +226,11 @@ def solves_quickly(rules: Rules) -> bool:
     return board.states * _weight_of_dice(rules, 2) * passes <= _QUICK_STATE_PASSES
 
 
+def is_two_at_hand(rules: Rules) -> bool:
+    """Whether the solution for two is quick to find, or is on disk."""
+    return solves_quickly(rules) or cache.holds(SOLUTION, (sides_of(rules, 2)[0], 2), _SOLVER)
+
+
 def is_three_at_hand(rules: Rules) -> bool:
     """Whether the solution for three is on disk, or takes about a second."""
     board = board_of(rules, 3)

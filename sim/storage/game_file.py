@@ -31,6 +31,11 @@ def latest() -> Path:
         raise InputError(f"no game has been saved in {folder()}; name its file") from None
 
 
+def new_name() -> str:
+    """A name for a game's file that says when it began, and that no other has."""
+    return f"game-{time.strftime('%Y-%m-%d-%H%M')}-{secrets.token_hex(2)}.json"
+
+
 def _note_latest(path: Path) -> None:
     with suppress(InputError):
         if latest() == path:
@@ -86,7 +91,7 @@ class GameFile:
     def _places(self) -> Iterator[Path]:
         if self.path:
             yield self.path
-        name = f"game-{time.strftime('%Y-%m-%d-%H%M')}-{secrets.token_hex(2)}.json"
+        name = new_name()
         with suppress(OSError):
             folder().mkdir(parents=True, exist_ok=True)
         for place in folder(), Path():

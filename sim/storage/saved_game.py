@@ -13,7 +13,7 @@ from sim.rulebook.dice import Loadout
 from sim.rulebook.ruleset import Rules, RulesFile, as_saved, file_of, from_saved, with_file
 from sim.storage import saved_dice
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "dice10000 game"
 
 
@@ -47,11 +47,14 @@ class SavedGame:
     first: int | None
     """The place that moves first; None where a roll-off with the seeded dice decides."""
     entries: list[str] = field(default_factory=list)
-    """All that happened: "throw 1 1 2 3 3 5", "roll 1", "bank 1 1 5", "take" or "fresh"."""
+    """All that happened: "throw 1 1 2 3 3 5", "roll 1", "bank 1 1 5", "take" or "fresh", and
+    turns by their result: "+600", "+600/3", "farkle", "wipe" or "six alike"."""
     undone: list[str] = field(default_factory=list)
     """The entries that came after `entries`, until they were undone."""
     estimates: dict[int, Verdict] = field(default_factory=dict)
     """Estimated verdicts by the number of their entry, kept because they take time."""
+    scores: list[int] = field(default_factory=list)
+    """The scores that the players began with, unless all began on 0."""
 
     def to_bytes(self) -> bytes:
         file = file_of(self.rules)
@@ -78,6 +81,7 @@ class SavedGame:
                     for p in saved["players"]
                 ],
                 estimates={int(n): Verdict(**each) for n, each in saved["estimates"].items()},
+                scores=saved["scores"] if saved["format"] > 1 else [],
                 **{key: saved[key] for key in ("seed", "real_dice", "first", "entries", "undone")},
             )
         except InputError as error:  # as from a rule that a later version has added

@@ -16,7 +16,7 @@ from sim.rulebook.dice import places_of
 from sim.rulebook.playable import never_fails
 from sim.rulebook.ruleset import Rules
 from sim.simulator.stepwise import Entrant
-from sim.solver.exactness import solves_quickly
+from sim.solver.exactness import is_two_at_hand
 from sim.solver.perfect.optimal import OptimalPolicy, ThreePolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
 from sim.solver.turns.goals import Goal
@@ -42,7 +42,7 @@ class Coach:
         at_hand = solved or any(isinstance(each, AllRivalsPolicy | ThreePolicy) for each in bots)
         self._adviser = Adviser(rules, _WITHIN, solved)
         self._rated: dict[object, list[RatedMove]] = {}
-        if (self._is_duel or not self._is_loaded) and (at_hand or solves_quickly(rules)):
+        if (self._is_duel or not self._is_loaded) and (at_hand or is_two_at_hand(rules)):
             self.measure = "win chance"
         else:
             self.measure = "turns" if _hardly_fails(rules) else "points"

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from sim.base import cache, options, parse, prose
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.limits import MAX_PLAYERS
 from sim.base.options import Count
-from sim.base.progress import waiting
+from sim.base.progress import notice, waiting
 from sim.bot.kinds import Bot
-from sim.bot.seating import dice_of, dice_to_mind
 from sim.game.dice import chosen_seed
-from sim.game.game import Game
+from sim.game.legal import starting_scores
 from sim.pages.report import command_line
-from sim.questions.play import reviewing
+from sim.questions.play import reviewing, seating
 from sim.questions.play.coach import Coach
 from sim.questions.play.game_log import GameLog
 from sim.questions.play.keyboard import say
@@ -25,12 +24,8 @@ from sim.roster import naming
 from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.simulator import stepwise
-from sim.solver.exactness import solves_quickly
 from sim.storage import game_file
 from sim.storage.saved_game import Player, SavedGame
-
-_DECISIONS = 100
 
 
 def play(
@@ -41,6 +36,7 @@ def play(
     rival_loadout: LoadoutLike = None,
     real_dice: bool = False,
     starts: str | None = None,
+    scores: Sequence[Count] | None = None,
     save: PathLike | None = None,
     resume: PathLike | bool = False,
     rules: RulesLike = None,
@@ -55,6 +51,8 @@ def play(
     With `real_dice`, people type their throws, the first one named `starts` unless another does,
     and every step is saved. `save` names the file. `resume` goes on from a file, or if it is True
     from the last one saved; `bots` are then those of the game that are not built in.
+
+    `scores` are those to start from, in the order named, as for a game that was begun on paper.
     """
     file, given = game_file.GameFile(), naming.as_list(bots)
     if resume is False or resume is None:
@@ -63,19 +61,19 @@ def play(
         if real_dice and not opponents:
             options.refuse("with real dice and no bots", seed=seed)
         first = _first(starts, players, real_dice)
-        saved = SavedGame(rules, players, chosen_seed(seed), bool(real_dice), first)
+        begun = _begun_on(scores, rules, players)
+        saved = SavedGame(rules, players, chosen_seed(seed), bool(real_dice), first, scores=begun)
     else:
         why = "with --resume, as the saved game says how it is played"
         options.refuse(why, people=people != 1, rules=rules, seed=seed, starts=starts)
-        options.refuse(why, loadout=loadout, rival_loadout=rival_loadout)
+        options.refuse(why, loadout=loadout, rival_loadout=rival_loadout, scores=scores)
         saved = file.open(game_file.latest() if resume is True else resume)
         options.refuse("on a game that began without", real_dice=real_dice and not saved.real_dice)
         opponents = _bots_again(saved, given)
     game = GameLog(saved).game
     with cache.bypassed(no_cache):
         with waiting("getting the bots ready"):
-            places = enumerate(opponents, game.players - len(opponents))
-            entrants = [_entrant(bot, place, game) for place, bot in places]
+            entrants = seating.entrants(saved, opponents)
             coaches = [Coach(game, player, entrants) for player in range(game.players)]
         log = GameLog(saved, entrants)
         if save is not None:
@@ -97,15 +95,22 @@ def _seated(
 ) -> tuple[list[Player], list[Bot]]:
     loadouts = _loadouts(loadout, len(names), rules)
     if not given and len(names) == 1:
-        bots = [_default_rival(rules, loadouts[0], read_loadout(rival_loadout))]
+        bots = [seating.default_rival(rules, loadouts[0], read_loadout(rival_loadout))]
     else:
         why = "here: bots bring theirs as BOT@LOADOUT, and --loadout takes one for each person"
         options.refuse(why, rival_loadout=rival_loadout)
         bots = naming.Resolver().bots(given)
-    seated = [
-        Player(bot.label, dice_of(bot, rules), True, naming.built_in_name(bot)) for bot in bots
-    ]
+    seated = [seating.as_player(bot, rules) for bot in bots]
     return [*map(Player, names, loadouts), *seated], bots
+
+
+def _begun_on(given: Sequence[Count] | None, rules: Rules, players: list[Player]) -> list[int]:
+    seats = [rules.with_dice(player.loadout.kinds) for player in players]
+    scores = list(starting_scores(given, seats, "player"))
+    if any(scores) and (rules.rounds or rules.equal_turns):
+        left = f", with {prose.count(rules.rounds, 'round')} to play" if rules.rounds else ""
+        notice(f"these scores are taken to be those at the start of a round{left}")
+    return scores if any(scores) else []
 
 
 def _first(starts: str | None, players: list[Player], real_dice: bool) -> int | None:
@@ -117,41 +122,17 @@ def _first(starts: str | None, players: list[Player], real_dice: bool) -> int | 
 
 def _bots_again(saved: SavedGame, given: list[naming.BotLike]) -> list[Bot]:
     """The bots of a saved game. It never runs a file by itself, so users name their own again."""
-    wanted = _own_bots(saved)
+    wanted = seating.own_bots(saved)
     own = naming.Resolver({each.name: each.loadout for each in wanted}).bots(given)
     if own and not wanted:
         raise InputError("the saved game knows its bots, so name none")
-    if len(own) != len(wanted) or not all(map(_is_the_player, own, wanted)):
+    if len(own) != len(wanted) or not all(map(seating.is_the_player, own, wanted)):
         raise InputError(
             "name the bots of this game that are not built in, as it holds no code: "
             + " ".join(each.name for each in wanted)
             + (f" (not {' '.join(bot.label for bot in own)})" if own else "")
         )
-    bots = []
-    for each in saved.players:
-        if each.is_bot:
-            bot = naming.built_in(each.built_in) if each.built_in else own.pop(0)
-            bots.append((bot @ each.loadout).named(each.name))
-    return bots
-
-
-def _is_the_player(bot: Bot, player: Player) -> bool:
-    """Whether a bot has this player's name. Its file may have moved, and its dice go unsaid."""
-    now, then = naming.spec_of(bot.label), naming.spec_of(player.name)
-    files = {PureWindowsPath(each.file).name for each in (now, then) if each.file}  # / or \
-    names = {
-        parse.fold(each._replace(file=None, loadout=None).label(each.arguments))
-        for each in (now, then)
-    }
-    has_its_dice = (
-        now.loadout in (None, then.loadout)
-        or bot._loadout.filled(len(player.loadout)).kinds == player.loadout.kinds
-    )
-    return len(files) <= 1 and len(names) == 1 and has_its_dice
-
-
-def _own_bots(saved: SavedGame) -> list[Player]:
-    return [each for each in saved.players if each.is_bot and not each.built_in]
+    return seating.bots_of(saved, own)
 
 
 def _say_how_to_go_on(log: GameLog, path: Path | None) -> None:
@@ -166,7 +147,7 @@ def _say_how_to_go_on(log: GameLog, path: Path | None) -> None:
 
 def _resuming(saved: SavedGame, path: Path) -> str:
     """The command that goes on with a game, or the call if it has bots that are in no file."""
-    names = [each.name for each in _own_bots(saved)]
+    names = [each.name for each in seating.own_bots(saved)]
     if all(naming.spec_of(name).file for name in names):
         return command_line("play", names, Rules(), resume=path)
     return f"sim.play(bots, resume={str(path)!r})  # with the same bots: {', '.join(names)}"
@@ -192,15 +173,3 @@ def _loadouts(
             "one for all or one each, join a loadout's dice with +, and name bots before --loadout"
         )
     return [read_loadout(dice).filled(rules.dice) for dice in each] * (people // len(each))
-
-
-def _default_rival(rules: Rules, persons: Loadout, own: Loadout) -> Bot:
-    is_quick = solves_quickly(rules.with_dice(own.filled(rules.dice).kinds, persons.kinds))
-    return naming.Resolver().one("optimal" if is_quick else "expected-value") @ own
-
-
-def _entrant(bot: Bot, place: int, game: Game) -> stepwise.Entrant:
-    # Only the dice of its rivals matter, so copies of the bot stand in for them.
-    rivals = [bot @ dice for other, dice in enumerate(game.loadouts) if other != place]
-    minded = dice_to_mind(bot, game.rules, rivals)
-    return stepwise.entrant(bot, game.rules, game.players, _DECISIONS, minded)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from sim.base.errors import BotError, IllegalMove, InputError
 from sim.bot.kinds import PlayerClass
 from sim.game.dice import DiceStream, thrown
-from sim.game.game import Game
 from sim.game.record import Move, Offer
+from sim.questions.play.scorekeeping import ScoredGame, TurnResult
 from sim.rulebook.dice import Kinds, Placed, read_faces, spell
 from sim.rulebook.loadouts import read_throw
 from sim.rulebook.throws import Dice
@@ -57,6 +57,10 @@ class GameLog:
         is_typed = self._setup.real_dice or self.offer or self.game.showing
         return bool(is_typed) and not self.is_bots_turn
 
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._typed)
+
     def places_in_hand(self) -> list[int]:
         """The places in the mover's loadout of the dice that are to be thrown."""
         if self.game.dice_left == self.game.rules.dice:
@@ -82,6 +86,35 @@ class GameLog:
         is_typed = self.waits_for_person
         self.game.play(move)
         self._note(f"{move.action} {spell(self.game.history[-1].keep)}", is_typed)
+
+    def enter(self, result: TurnResult) -> None:
+        """End a person's turn with real dice by its result, whatever was typed of it so far."""
+        if not self.game.over:
+            self._require_real_dice(self.game.player)
+        self.game.enter(result)
+        self._note(str(result), is_typed=True)
+
+    def fix(self, turn: int, result: TurnResult) -> None:
+        """Put a result in the place of a finished turn. It is refused if a later one would not fit.
+
+        A bank that stays a bank leaves the same dice on offer, unless it names others.
+        """
+        if not 1 <= turn <= self.game.turns:
+            raise InputError(f"there is no finished turn {turn}")
+        self._require_real_dice({s.turn: s.player for s in self.game.history}[turn])
+        fixed = GameLog(self._setup)
+        for then, entry in self.retraced():
+            if then.game.turns + 1 == turn:
+                continue
+            if (then.game.turns, fixed.game.turns) == (turn, turn - 1):
+                if then.offer and not (result.ending or result.left):
+                    result = result._replace(left=then.offer.dice)
+                kept = len(fixed.entries)
+                fixed.enter(result)
+            fixed._follow(then, entry)
+        self._play(fixed.entries)
+        self._undone = []
+        self.estimates = {n: each for n, each in self.estimates.items() if n < kept}
 
     def bots_step(self) -> None:
         game, offer = self.game, self.offer
@@ -132,6 +165,30 @@ class GameLog:
         self._undone = []
         self.estimates = {n: each for n, each in self.estimates.items() if n < self._typed[-1]}
 
+    def _require_real_dice(self, player: int) -> None:
+        if not self._setup.real_dice or self._setup.players[player].is_bot:
+            raise InputError("only a person's turn with real dice can be entered by its result")
+
+    def _follow(self, other: "GameLog", entry: str) -> None:
+        """Make the entry that another log makes next, although an earlier turn was different."""
+        turn = min(self.game.turns, other.game.turns) + 1
+        try:
+            if self.game.turns != other.game.turns:
+                raise IllegalMove("its dice would have ended it otherwise")
+            if entry == "take" and not self.offer:
+                raise IllegalMove("there would have been no offer to take")
+            if entry and self.game.over:
+                raise IllegalMove("the game would have been over")
+            if self.offer and entry.startswith("throw"):
+                self.answer("fresh")
+            if entry and (self.offer or entry != "fresh"):
+                self._repeat(entry)
+        except IllegalMove as error:
+            raise InputError(
+                f"turn {turn} would not fit after that, as {error}. Nothing was changed: "
+                f"correct or undo turn {turn} first"
+            ) from None
+
     def _note(self, entry: str, is_typed: bool) -> None:
         if is_typed:
             self._typed.append(len(self.entries))
@@ -142,12 +199,13 @@ class GameLog:
         setup = self._setup
         self._movers = {p: stepwise.mover(bot, setup.seed, p) for p, bot in self._bots.items()}
         self._cup = _Cup(setup.seed)
-        self.game = Game(
+        self.game = ScoredGame(
             setup.rules,
             len(setup.players),
             first=setup.first,
             dice=self._cup if setup.real_dice else DiceStream(setup.seed),
             loadouts=[player.loadout for player in setup.players],
+            scores=setup.scores or None,
         )
         self.entries: list[str] = []
         self._typed: list[int] = []
@@ -161,7 +219,9 @@ class GameLog:
             mover = self._movers[game.player]
             with suppress(BotError):
                 (mover.take if self.offer else mover.move)(game)
-        if self.offer:
+        if result := TurnResult.read(entry):
+            self.enter(result)
+        elif self.offer:
             self.answer("take" if action == "take" else "fresh")
         elif game.showing:
             self.play(Move(self.dice_in(entry), action == "bank"))

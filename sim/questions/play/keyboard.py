@@ -21,6 +21,8 @@ HELP = """\
 Type r2 to take keep 2 and roll on, or b2 to take it and bank.
 A plain r or b takes keep 1. You can also name dice: 115 bank, 5 roll."""
 THROW_HELP = "Type the faces of each throw, a farkle too: 1 1 5 2 3 3, or 115233."
+RESULT_HELP = "Or type only how a turn ended: +600, or farkle. fix 3 +450 corrects turn 3."
+LEFT_HELP = "+600/3 also says that 3 dice were left, for the next player to take over."
 COMMAND_HELP = "At any time: hint, undo [N], redo [N], score, save [FILE], help or quit."
 END_HELP = "Press Enter for the review, or type undo if that was a slip."
 LOADOUT_HELP = """\
@@ -113,6 +115,8 @@ def read_throw_in_hand(text: str, game: Game, places: Callable[[], list[int]]) -
         if words.endswith(("b", "bank")):
             problem += " To change your last move, type undo."
         raise _not_understood(text, problem, THROW_HELP)
+    if re.fullmatch(r"[\d,]+0", words) and not game.loadouts[game.player].kinds:
+        raise InputError(f"no die shows a 0; for a turn that scored {words}, type +{words}")
     if (loadout := game.loadouts[game.player]).kinds:
         return typed_dice.real_loaded_throw(words, loadout, places())
     return typed_dice.real_throw(words, game.dice_left)

@@ -30,6 +30,10 @@ _SKILL_NOTE = (
     "Skill is what a person's decisions lost beside the best moves, so 0 is perfect. Luck and "
     "skill do not add up to the result here: that takes the exact win chances of two players."
 )
+_BY_RESULT_NOTE = (
+    "A turn that was entered by its result does not show what was luck and what was skill, so both "
+    'are under "by result".'
+)
 _ESTIMATES_NOTE = (
     "Estimates have 95% intervals, from games in which everyone plays on as all-rivals. A move is "
     "a mistake only if all of its interval is a loss."
@@ -56,6 +60,13 @@ class Decision(NamedTuple):
     def is_mistake(self) -> bool:
         return self.ci_low >= _SMALLEST_MISTAKE[self.measure]
 
+    @property
+    def cost_text(self) -> str:
+        text = worth_text(self.cost, self.measure) + _unit(self.measure)
+        if self.ci_low < self.cost:
+            text += f" +/- {100 * (self.cost - self.ci_low):.2f}"
+        return text
+
 
 class Share(NamedTuple):
     """One player's luck and skill, with the skill's interval. What is not known is NaN."""
@@ -69,6 +80,8 @@ class Share(NamedTuple):
     start: float = math.nan
     end: float = math.nan
     """The win chances before and after, which only two players with exact ones have."""
+    by_result: float = 0.0
+    """What the turns that were entered by their result did, in the measure of luck."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,6 +98,11 @@ class Review(Replay):
     @property
     def decisions(self) -> int:
         return len(self._decisions)
+
+    @property
+    def ungraded_turns(self) -> int:
+        """How many turns were entered by their result, in whole or from some throw on."""
+        return sum(not step.dice and step.action != "take" for step in self.game.history)
 
     @property
     def measure(self) -> str:
@@ -122,16 +140,20 @@ class Review(Replay):
 
         With the win chances of two players, `start` and `end` are the chance before and after.
         Otherwise those are missing, as is a bot's skill. Luck is always exact. Unless the review
-        is, `ci_low` and `ci_high` are the interval of the skill.
+        is, `ci_low` and `ci_high` are the interval of the skill. If there are `ungraded_turns`,
+        `by_result` is what those did, by luck and skill together.
         """
         rows = [(name, *share) for name, share in zip(self.players, self._shares, strict=True)]
         frame = pd.DataFrame(rows, columns=["player", *Share._fields])
+        if not self.ungraded_turns:
+            del frame["by_result"]
         return frame.drop(columns=["ci_low", "ci_high"]) if self.exact else frame
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
             "measure": self.measure,
             "exact": self.exact,
+            "ungraded_turns": self.ungraded_turns,
             "mistakes": records(self.mistakes),
             "luck_and_skill": records(self.luck_and_skill),
             "saved": self.saved and str(self.saved),
@@ -140,57 +162,117 @@ class Review(Replay):
     def _page(self) -> list[Block]:
         if not self.game.history:
             return [self._finding()]
-        blocks = [
+        return [
             *self._score_sheet(),
             self._finding(),
-            *(block for person in range(len(self._measures)) for block in self._costliest(person)),
-            *self._luck_blocks(),
+            " ".join(self._verdicts()),
+            *(block for person in range(len(self._measures)) for block in self._slip_table(person)),
+            *self._luck_and_notes(),
         ]
-        return blocks if self.exact else [*blocks, _ESTIMATES_NOTE]
 
-    def _costliest(self, person: int) -> list[Block]:
+    def _verdicts(self) -> list[str]:
+        """Who played best and who was lucky, as far as the game's entries tell."""
+        lines = [self._who_played_best(), self._who_was_lucky()]
+        if self.ungraded_turns:
+            were = prose.count(self.ungraded_turns, "turn was", "turns were")
+            lines.append(f"{were} entered by result, with no decisions to grade.")
+        return [line for line in lines if line]
+
+    def _is_graded(self, player: int) -> bool:
+        if player >= len(self._measures):  # a bot
+            return self._shares[player].skill_measure is not None and self._has_thrown(player)
+        return any(each.player == player for each in self._decisions)
+
+    def _has_thrown(self, player: int) -> bool:
+        return any(step.dice and step.player == player for step in self.game.history)
+
+    def _who_played_best(self) -> str:
+        graded = [n for n in range(len(self.players)) if self._is_graded(n)]
+        if len({self._shares[n].skill_measure for n in graded}) != 1:
+            return ""
+        best, *others = sorted(graded, key=lambda n: -self._shares[n].skill)
+        name, skill, share = self.players[best], self._skill_text(best), self._shares[best]
+        if not others:
+            return f"Only {name} had decisions graded, with a skill of {skill}."
+        margin = _SMALLEST_MISTAKE[share.skill_measure or self.measure]
+        if level := [n for n in others if self._shares[n].ci_high > share.ci_low - margin]:
+            names = " and ".join(self.players[n] for n in (best, *level))
+            return f"{names} played best, and cannot be told apart."
+        return f"{name} played best, with a skill of {skill}."
+
+    def _who_was_lucky(self) -> str:
+        measure, *others = {share.luck_measure for share in self._shares}
+        luck = [share.luck + share.by_result for share in self._shares]
+        if others or any(map(math.isnan, luck)):
+            return ""
+        name, amount = self.players[luck.index(max(luck))], _signed(max(luck), measure)
+        if measure == "win chance":
+            amount += " win chance"
+        if self.ungraded_turns:
+            return f"The turns went best for {name}, by luck or by good play: {amount}."
+        return f"{name} had the best luck: {amount}."
+
+    def _slip_table(self, person: int) -> list[Block]:
+        title, shown = self._costliest(person)
+        if not shown:
+            return [f"{title}."] if self._is_graded(person) else []
+        rows = [
+            [
+                str(s.turn),
+                f"{s.total:,}",
+                s.dice,
+                *map(_typed, (s.move, s.better_move)),
+                s.cost_text,
+            ]
+            for s in shown
+        ]
+        cost = "win chance lost" if all(s.measure == "win chance" for s in shown) else "cost"
+        return [Table(title, ["turn", "total", "dice", "played", "better", cost], rows, (2, 3, 4))]
+
+    def _costliest(self, person: int) -> tuple[str, list[Decision]]:
+        """A person's costliest mistakes, with a title that counts them all."""
         own = [each for each in self._decisions if each.player == person]
         slips = [each for each in own if each.is_mistake]
         slips.sort(key=lambda slip: (slip.measure != "win chance", -slip.cost))
         found = prose.count(len(slips), "mistake") if slips else "no mistakes"
         title = f"{self.players[person]}: {found} in {prose.count(len(own), 'decision')}"
-        if not slips:
-            return [f"{title}."] if own else []
         shown = slips[: max(_LEAST_EACH, _MISTAKES_SHOWN // len(self._measures))]
-        rows = [
-            [str(s.turn), f"{s.total:,}", s.dice, *map(_typed, (s.move, s.better_move)), _cost(s)]
-            for s in shown
-        ]
         if len(shown) < len(slips):
             title += f"; the {len(shown)} costliest"
-        cost = "win chance lost" if all(s.measure == "win chance" for s in shown) else "cost"
-        return [Table(title, ["turn", "total", "dice", "played", "better", cost], rows, (2, 3, 4))]
+        return title, shown
 
-    def _luck_blocks(self) -> list[Block]:
-        pairs = list(zip(self.players, self._shares, strict=True))
-        if self._shares[0].luck_measure == "win chance":
-            rows = [
-                [name, percent(s.start), _signed(s.luck), _signed(s.skill), self._end_text(s.end)]
-                for name, s in pairs
-            ]
-            header = ["player", "start", "luck", "skill", "end"]
-            return [Table("Luck and skill, in win chance", header, rows), _DUEL_NOTE]
-        rows = [
-            [name, _signed(share.luck, share.luck_measure), self._skill_text(player)]
-            for player, (name, share) in enumerate(pairs)
-        ]
+    def _luck_and_notes(self) -> list[Block]:
+        shares, is_duel = self._shares, self._shares[0].luck_measure == "win chance"
+        skills = [self._skill_text(player) for player in range(len(shares))]
+        columns = {"player": self.players}
+        if is_duel:
+            columns["start"] = [percent(each.start) for each in shares]
+            skills = [text.removesuffix(" win chance") for text in skills]
+        columns |= {"luck": [_signed(s.luck, s.luck_measure) for s in shares], "skill": skills}
+        if self.ungraded_turns:
+            columns["by result"] = [_signed(s.by_result, s.luck_measure) for s in shares]
+        if is_duel:
+            columns["end"] = [self._end_text(each.end) for each in shares]
+        title = "Luck and skill, in win chance" if is_duel else "Luck and skill"
+        notes = [_DUEL_NOTE] if is_duel else self._notes_at_a_table()
+        if self.ungraded_turns:
+            notes.append(_BY_RESULT_NOTE)
+        table = Table(title, list(columns), list(zip(*columns.values(), strict=True)))
+        return [table, " ".join(notes), *([] if self.exact else [_ESTIMATES_NOTE])]
+
+    def _notes_at_a_table(self) -> list[str]:
         notes = [_LUCK_NOTES[each] for each in dict.fromkeys(s.luck_measure for s in self._shares)]
         notes.append(_SKILL_NOTE)
         if any(each.measure != self._measures[each.player] for each in self._decisions):
             notes.append("Last turns are judged in win chance, so this skill leaves them out.")
-        return [Table("Luck and skill", ["player", "luck", "skill"], rows), " ".join(notes)]
+        return notes
 
     def _end_text(self, chance: float) -> str:
         return f"{chance:.0%}" if self.game.over else percent(chance)
 
     def _skill_text(self, player: int) -> str:
         share = self._shares[player]
-        if share.skill_measure is None:
+        if share.skill_measure is None or (self.ungraded_turns and not self._is_graded(player)):
             return "not judged"
         text = _signed(share.skill, share.skill_measure)
         if share.skill_measure == "win chance":
@@ -210,13 +292,6 @@ def _signed(change: float, measure: str = "win chance") -> str:
 def _typed(move: str) -> str:
     """A move in short, as it can be typed: 1 1 5 bank."""
     return re.sub(r"^keep ([\dxj ]+) .*and (\w+)$", r"\1 \2", move)
-
-
-def _cost(slip: Decision) -> str:
-    text = worth_text(slip.cost, slip.measure) + _unit(slip.measure)
-    if slip.ci_low < slip.cost:
-        text += f" +/- {100 * (slip.cost - slip.ci_low):.2f}"
-    return text
 
 
 def _unit(measure: str) -> str:

@@ -22,6 +22,7 @@ from sim.questions.play import keyboard
 from sim.questions.play.coach import Coach, choice_in
 from sim.questions.play.game_log import GameLog
 from sim.questions.play.result import Decision, Review, Share
+from sim.questions.play.scorekeeping import TurnResult
 from sim.rulebook.dice import spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import points_scorer, step_of
@@ -32,6 +33,7 @@ from sim.solver.turns import goals
 Advance = Callable[[int], object]
 _LEAST_TOTAL = 127
 """The least total, in steps, that values are solved to, so that one table serves most turns."""
+_LUCK, _SKILL, _BY_RESULT = range(3)
 _alone = lru_cache(maxsize=4)(alone_policy)
 
 
@@ -51,7 +53,7 @@ def review(log: GameLog, coaches: Sequence[Coach], saved: Path | None) -> Review
         for person, measure in enumerate(measures):
             own = [each for each in decisions if (each.player, each.measure) == (person, measure)]
             shares[person] = _with_skill(shares[person], own, measure)
-    return Review(log.game, names, decisions, measures, shares, saved)
+    return Review(log.game, names, decisions, measures, shares, saved, _starts=log.saved().scores)
 
 
 def _with_skill(share: Share, decisions: list[Decision], measure: str) -> Share:
@@ -67,7 +69,9 @@ def _with_skill(share: Share, decisions: list[Decision], measure: str) -> Share:
 def _judged(then: GameLog, entry: str, coach: Coach, whole: GameLog) -> Decision | None:
     """The decision that an entry made, with its cost. None unless a person had a choice there."""
     game = then.game
-    if not entry or then.is_bots_turn or len((choice := choice_in(then)).options) == 1:
+    if not entry or then.is_bots_turn or TurnResult.read(entry):
+        return None
+    if len((choice := choice_in(then)).options) == 1:
         return None
     if then.offer:
         about, made = f"offer of {then.offer}", entry
@@ -82,7 +86,7 @@ def _judged(then: GameLog, entry: str, coach: Coach, whole: GameLog) -> Decision
 def in_win_chance(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> list[Share]:
     """The luck and the skill of two players, in win chance.
 
-    Each change in the win chance is the mover's: by a throw, or by a choice.
+    Each change in the win chance is the mover's: by a throw, by a choice, or by a turn's result.
     """
     course = []
     for then, entry in log.retraced():
@@ -92,16 +96,23 @@ def in_win_chance(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> l
         else:
             chance = coaches[game.player].rated(choice_in(then), "win chance")[0].worth
         chances = np.roll([chance, 1 - chance], game.player)
-        course.append((chances, game.player, entry.startswith("throw")))
+        course.append((chances, game.player, _cause(entry)))
         advance(1)
-    luck, skill = np.zeros((2, 2))
-    for (before, mover, is_throw), (after, _, _) in pairwise(course):
-        (luck if is_throw else skill)[mover] += after[mover] - before[mover]
-    figures = np.column_stack([luck, skill, course[0][0], course[-1][0]]).tolist()
+    changes = np.zeros((2, 3))
+    for (before, mover, cause), (after, _, _) in pairwise(course):
+        changes[mover, cause] += after[mover] - before[mover]
+    figures = np.column_stack([changes, course[0][0], course[-1][0]]).tolist()
     return [
-        Share(luck, "win chance", skill, skill, skill, "win chance", start, end)
-        for luck, skill, start, end in figures
+        Share(luck, "win chance", skill, skill, skill, "win chance", start, end, by_result)
+        for luck, skill, by_result, start, end in figures
     ]
+
+
+def _cause(entry: str) -> int:
+    """What the change that an entry brings is put down to."""
+    if TurnResult.read(entry):
+        return _BY_RESULT
+    return _LUCK if entry.startswith("throw") else _SKILL
 
 
 def in_own_turns(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> list[Share]:
@@ -110,16 +121,18 @@ def in_own_turns(log: GameLog, coaches: Sequence[Coach], advance: Advance) -> li
     It is what each throw added to the points to expect of its turn, or took off the turns to come.
     """
     measures = ["turns" if coach.measure == "turns" else "points" for coach in coaches]
-    luck = [0.0] * len(coaches)
+    changes = np.zeros((len(coaches), 3))
     for then, entry in log.retraced():
-        player = then.game.player
-        if entry.startswith("throw") and not math.isnan(luck[player]):
+        player, cause = then.game.player, _cause(entry)
+        if cause != _SKILL and not math.isnan(changes[player, cause]):
+            change = _of_throw if cause == _LUCK else _of_result
             try:
-                luck[player] += _of_throw(then, entry, measures[player], log.game.history)
+                changes[player, cause] += change(then, entry, measures[player], log.game.history)
             except InputError:  # these dice have no such measure
-                luck[player] = math.nan
+                changes[player, cause] = math.nan
         advance(1)
-    return list(map(Share, luck, measures))
+    pairs = zip(changes.tolist(), measures, strict=True)
+    return [Share(own[_LUCK], measure, by_result=own[_BY_RESULT]) for own, measure in pairs]
 
 
 def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) -> float:
@@ -129,12 +142,17 @@ def _of_throw(then: GameLog, entry: str, measure: str, history: Sequence[Step]) 
         after = before._replace(options=_options_for_points(game, dice))
     else:
         after = Choice.of_throw(rules, before.situation, total, hand_of(game), dice)
-    if after.options:
-        worth = _best(rules, measure, after)
-    elif measure == "points":
-        worth = history[len(game.history)].score - game.scores[game.player]
-    else:
-        worth = _turns_after(rules, before, history[len(game.history)])
+    if not after.options:
+        return _of_result(then, entry, measure, history)
+    return _best(rules, measure, after) - _best(rules, measure, before)
+
+
+def _of_result(then: GameLog, entry: str, measure: str, history: Sequence[Step]) -> float:
+    """What an entry that ended its turn was worth, beside what was to be expected before it."""
+    game, before, step = then.game, choice_in(then), history[len(then.game.history)]
+    rules, worth = rules_of(game), float(step.score - game.scores[game.player])
+    if measure == "turns":
+        worth = _turns_after(rules, before, step)
     return worth - _best(rules, measure, before)
 
 
@@ -171,11 +189,10 @@ def _values(rules: Rules, measure: str, score: int, farkles: int, total: int) ->
 
 
 def _turns_after(rules: Rules, before: Choice, step: Step) -> float:
-    """Minus the turns to come after a throw that ended the turn, as values for turns are."""
-    if step.action == "six alike":
+    """Minus the turns to come after the step that ended a turn, as values for turns are."""
+    if step.action == "six alike" or step.score >= rules.target:
         return 0.0
-    terms = terms_of(rules)
-    farkles = (
-        0 if step.action == "wipe" else (before.situation.farkles[0] + 1) % terms.farkle_counts
-    )
+    terms, farkles = terms_of(rules), 0
+    if step.action not in ("wipe", "bank"):
+        farkles = (before.situation.farkles[0] + 1) % terms.farkle_counts
     return -float(_alone(rules).turns[step.score // terms.step - terms.lowest, farkles])

@@ -18,6 +18,7 @@ from sim.questions.play.coach import Coach, choice_in
 from sim.questions.play.game_log import GameLog
 from sim.questions.play.keyboard import say
 from sim.questions.play.result import worth_text
+from sim.questions.play.scorekeeping import TurnResult, endings_under, needs
 from sim.questions.replay.result import ScoreSheet
 from sim.rulebook.dice import Kinds, spell
 from sim.storage.game_file import GameFile
@@ -76,6 +77,8 @@ class Sitting:
         if self._headed != game.turns:
             self._headed = game.turns
             say(self._heading())
+            if self._setup.real_dice and not log.is_bots_turn:
+                say(f"  {' '.join(needs(game))}")
         if log.is_bots_turn:
             self._bots_step()
         elif (dice := game.loadouts[game.player].kinds) not in self._solved_for:
@@ -139,7 +142,7 @@ class Sitting:
         return self._ask("", confirm)
 
     def _ask(self, prompt: str, accept: Callable[[str], None]) -> bool:
-        """Ask until `accept` raises no `InputError`. False if the game was undone or redone."""
+        """Ask until `accept` raises no `InputError`. False if the game changed in another way."""
         asides = {"h": self._hint, "hint": self._hint, "save": self._save}
         asides |= dict.fromkeys(("score", "scores", "sheet"), self._score)
         asides |= dict.fromkeys(("?", "help"), lambda _: say(self._help()))
@@ -154,6 +157,12 @@ class Sitting:
                     asides[word](rest.strip())
                 elif word in ("u", "undo", "redo"):
                     self._retrace(word == "redo", rest)
+                    return False
+                elif word == "fix":
+                    self._fix(rest)
+                    return False
+                elif result := TurnResult.read(text):
+                    self._enter(result)
                     return False
                 else:
                     accept(text)
@@ -173,6 +182,23 @@ class Sitting:
         self._entered()
         if not log.game.showing:
             self._say_outcome()
+
+    def _enter(self, result: TurnResult) -> None:
+        self._log.enter(result)
+        self._entered()
+        self._say_outcome()
+
+    def _fix(self, text: str) -> None:
+        number, _, rest = text.strip().partition(" ")
+        if not (result := TurnResult.read(rest)):
+            raise InputError("give a turn's number and its result: fix 3 +450, or fix 3 farkle")
+        turn = parse.whole(number, "a turn's number", 1, MAX_GAMES)
+        self._log.fix(turn, result)
+        self._keep()
+        step = next(step for step in self._log.game.history if step.turn == turn)
+        say(f"  Turn {turn} is corrected. {self._names[step.player]}: {result}")
+        self._score("")
+        self._headed = None
 
     def _move(self, text: str) -> None:
         move = keyboard.read_move(text, self._log.game)
@@ -234,10 +260,16 @@ class Sitting:
         say(f"  Saved, and kept up to date from now on, in {self._file.path}")
 
     def _score(self, _: str) -> None:
-        show(ScoreSheet(self._log.game, self._names), sys.stdout)
+        show(ScoreSheet(self._log.game, self._names, _starts=self._setup.scores), sys.stdout)
 
     def _help(self) -> str:
-        lines = [keyboard.THROW_HELP, keyboard.HELP] if self._setup.real_dice else [keyboard.HELP]
+        rules, lines = self._setup.rules, [keyboard.HELP]
+        if self._setup.real_dice:
+            lines = [keyboard.THROW_HELP, keyboard.HELP, keyboard.RESULT_HELP]
+            if others := [ending.value for ending in endings_under(rules)[1:]]:
+                lines.append(f"A turn may also end in {' or '.join(others)}.")
+            if rules.piggyback:
+                lines.append(keyboard.LEFT_HELP)
         if any(dice.kinds for dice in self._log.game.loadouts):
             lines.append(keyboard.LOADOUT_HELP)
         return "\n".join([*lines, keyboard.COMMAND_HELP])

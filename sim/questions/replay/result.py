@@ -74,6 +74,8 @@ class Replay(Result):
         cells += [""] * (-len(cells) % game.players)
         starts = enumerate(range(0, len(cells), game.players), 1)
         rows = [[str(number), *cells[start:][: game.players]] for number, start in starts]
+        if self._starts:
+            rows.insert(0, ["start", *(f"{self._starts[player]:,}" for player in order)])
         rows.append(["score", *(f"{game.scores[player]:,}" for player in order)])
         return [Table("Score sheet", ["round", *(self.players[each] for each in order)], rows)]
 

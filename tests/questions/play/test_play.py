@@ -55,7 +55,7 @@ def test_estimated_hints_and_costs_come_with_their_intervals(typing, capsys):
 
 
 def test_last_turns_at_a_table_are_judged_by_win_chance_under_any_rules(typing, monkeypatch):
-    monkeypatch.setattr("sim.questions.play.coach.solves_quickly", lambda rules: False)
+    monkeypatch.setattr("sim.questions.play.coach.is_two_at_hand", lambda rules: False)
     typing(itertools.cycle(["b"]))
     review = sim.play(people=4, rules=sim.Rules(target=1000, final_round=True), seed=1)
     assert review.exact

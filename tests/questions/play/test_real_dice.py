@@ -268,7 +268,7 @@ def test_format_1_opens(play):
     [
         (lambda text: text[: len(text) // 2], "damaged or cut short"),
         (lambda text: text.replace("bank 1", "bank 5"), "checksum"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "upgrade dice10000"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "upgrade dice10000"),
         (lambda text: "[]", "not a saved game"),
     ],
 )
