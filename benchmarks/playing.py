@@ -14,6 +14,7 @@ from benchmarks.measuring import Comparison, in_a_process, seconds
 from benchmarks.workloads import (
     CHASER,
     DUEL,
+    ONE_GAME,
     PLAIN,
     against_games,
     against_throws,
@@ -117,7 +118,7 @@ def loaded_dice(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
 
 def all_rivals(yardstick: Yardstick | None) -> Iterator[Comparison]:
-    tables = (3, "classic", 10**6), (5, "classic", 10**6), (5, "playmonster", 2000)
+    tables = (3, "classic", 10**6), (5, "classic", 10**6), (5, "playmonster", 10**6)
     for players, rules, games in tables:
         rate = partial(games_per_second, rules=rules)
         theirs = partial(rate, ["optimal"] * players, 10**6)
@@ -125,6 +126,10 @@ def all_rivals(yardstick: Yardstick | None) -> Iterator[Comparison]:
         ours = partial(rate, ["all-rivals"] * players, games)
         what = f"all-rivals at a table of {players} under {rules}"
         yield Comparison(what, "games/s", ours, "optimal", theirs, 0.25)
+    play = "sim.tournament(['all-rivals'] * 4, players=4, rules='playmonster', games={}, jobs=1)"
+    for games, millions in [(200_000, 2.4), (2000, 1)] if yardstick else ():
+        what = f"{games:,} games of four all-rivals under playmonster, with its tables cached"
+        yield against_games(what, play.format(games), millions, yardstick, ONE_GAME)
 
 
 def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:

@@ -18,6 +18,7 @@ sim.audit('threshold', rules=sim.Rules(target=300), no_cache=True)
 sim.solve(sim.Rules(target=300, piggyback=True), no_cache=True)
 sim.solve(sim.Rules(target=300), players=3, no_cache=True)
 """
+ONE_GAME = "sim.tournament(['threshold'] * 2, games=1, jobs=1)"
 _LIMIT_MIB = 2048.0
 
 
@@ -35,11 +36,13 @@ def python_rate(play: Callable[[random.Random], object], times: int) -> float:
     return times / seconds(lambda: [play(rng) for _ in range(times)])
 
 
-def against_games(what: str, work: str, millions: float, yardstick: Yardstick) -> Comparison:
+def against_games(
+    what: str, work: str, millions: float, yardstick: Yardstick, before: str = WARM_UP
+) -> Comparison:
     return Comparison(
         what,
         "CPU s",
-        lambda: in_a_process(work, WARM_UP)["cpu"],
+        lambda: in_a_process(work, before)["cpu"],
         f"C, {millions} million games",
         lambda: millions * 1e6 / yardstick.games_per_second(),
         at_most=1,

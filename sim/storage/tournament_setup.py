@@ -73,7 +73,7 @@ class Setup:
     earlier_games: int = 0
     """The games at each table before the round that is under way."""
     uncorrected: bool = False
-    """Whether the run was begun before the `corrections` to dice, `zilch` and the card."""
+    """Whether the run was begun before the changes to dice, `zilch`, the card and `all-rivals`."""
 
     @property
     def names(self) -> list[str]:

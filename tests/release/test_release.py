@@ -119,12 +119,12 @@ def test_an_unfinished_run_resumes_to_the_unbroken_result():
         (False, {"casual": 777, "all-rivals": 1137, "optimal-3": 1086}),
         (
             True,
-            {"casual": 520, "all-rivals": 646, "optimal": 629, "optimal#2": 597, "optimal#3": 608},
+            {"casual": 520, "all-rivals": 647, "optimal": 630, "optimal#2": 597, "optimal#3": 606},
         ),
     ],
 )
 def test_the_bots_for_tables_keep_their_play(final_round, wins):
-    """Saved runs know them by name alone."""
+    """Saved runs know them by name alone. Only the table of last turns is new since a release."""
     rules, bots = sim.Rules(target=1000, final_round=final_round), [b.split("#")[0] for b in wins]
     result = sim.tournament(bots, players=len(bots), rules=rules, games=3000, seed=1)
     assert result.standings.set_index("bot")["wins"].to_dict() == wins

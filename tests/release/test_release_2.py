@@ -105,3 +105,16 @@ def test_a_stored_game_goes_on_with_its_own_dice_and_rules():
     game = programs_2.played([], ["bots.py:chaser@my.csv:red"], resume="game.json").game
     assert game.loadouts[0][0].weights == (2, 1, 1, 1, 1, 1, 0)
     assert not game.rules.final_round
+
+
+def test_a_run_with_the_old_last_turns_opens_and_says_why_some_games_differ():
+    assert sim.report("last-turns").standings["wins"].sum() == 4000
+    cause = "all-rivals now plays its last turns from a table"
+    assert sim.replay("last-turns", game=123).winner
+    with pytest.raises(sim.BotError, match=cause):
+        sim.replay("last-turns", game=124)
+    rules, bots = sim.Rules(target=1000, final_round=True), ["all-rivals"] * 4
+    with pytest.raises(sim.InputError, match=cause):
+        sim.tournament(
+            bots, players=4, games=4000, rules=rules, seed=1, out="last-turns", resume=True
+        )

@@ -5,11 +5,13 @@ import sim
 from sim.best_turn.backward import Payoffs, start_values
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail
+from sim.model.moves import ASK
 from sim.model.situations import Situations
 from sim.policy.value_policy import TablePolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.loadouts import read_loadout
 from sim.simulator.counts import no_counts
+from sim.simulator.decisions import Recorder
 from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.rollouts import Rollouts
@@ -17,10 +19,11 @@ from sim.solver.board import board_of
 from sim.solver.matches import chain, race
 from sim.solver.matches.exact_chances import exact_policy
 from sim.solver.outlook import payoffs_of
-from sim.solver.perfect.optimal import optimal_three, solution_of
+from sim.solver.perfect.optimal import optimal_policy, optimal_three, solution_of
 from sim.solver.perfect.sweep import to_win
 from sim.solver.table import all_rivals
 from sim.solver.table.last_turns import LastTurnPolicy, bank_holds
+from sim.solver.table.pursuer import PursuerPolicy
 from tests.examples import close_to, round_totals
 
 FEW_DICE = {"dice": 3, "target": 600}
@@ -120,16 +123,71 @@ def test_all_rivals_beats_a_table_of_optimal(final_round, games):
     assert standings.set_index("bot")["ci_low"]["all-rivals"] > 0.2
 
 
+def lost_in(turns, policy):
+    """The win chance that each of these last turns loses beside perfect play."""
+    true, own = LastTurnPolicy(policy.rules).payoffs(turns), policy.payoffs(turns)
+    tree, banks = tree_of(policy.rules, policy.detail), [own.bank, np.maximum(true.bank, 0)]
+    both = Payoffs(np.stack(banks, -1), true.top, np.stack([own.endings, true.endings], -1))
+    return start_values(tree, true) - start_values(tree, both)[:, 1]
+
+
+def last_questions(rules, players, games):
+    """A ready `all-rivals`, and the throws of its last turns in games against itself."""
+    policy = all_rivals.AllRivalsPolicy(optimal_policy(rules))
+    policy.prepare(np.inf)
+    asked = Recorder(policy, policy, players, 1, 1000).play(range(games)).decisions.questions
+    return policy, asked.take(asked.situations.is_last_turn(policy.terms))
+
+
+RETAIL = sim.Rules.load("playmonster", target=1500)
+ODD = read_loadout("3xodd").kinds
+PURSUED = [
+    RETAIL,
+    sim.Rules(target=1000, dice=4, equal_turns=True, min_bank=200, farkle_penalty=100),
+    sim.Rules(target=600, dice=4, final_round=True, hot_dice="forced", may_bank=round_totals),
+    sim.Rules(target=600, dice=3, final_round=True).with_dice(ODD, ODD),
+]
+
+
+@pytest.mark.parametrize(("rules", "players"), [(RETAIL, 6), *((each, 4) for each in PURSUED)])
+def test_last_turns_from_the_table_lose_under_a_hundredth_of_a_point(rules, players):
+    """Short games end closer than long ones, which lose less still."""
+    games = 100
+    policy, asked = last_questions(rules, players, games)
+    lost = lost_in(asked.situations.take(asked.total == 0), policy)
+    assert len(lost) > games / 4
+    assert lost.min() > -1e-9
+    assert lost.sum() / games < 0.01 / 100
+
+
+@pytest.mark.parametrize("rules", PURSUED)
+def test_the_playbook_has_most_moves_of_last_turns_and_all_follow_the_payoffs(rules):
+    policy, asked = last_questions(rules, 4, 500)
+    plans, classes = policy.playbook.plan_of(asked.situations), policy.classes.of_throw
+    assert (policy.playbook.look_up(plans, asked.total, classes[asked.throw]) == ASK).mean() < 0.5
+    assert np.array_equal(policy.moves_for(asked), policy.decide(asked))
+    at = asked.situations, asked.total, 0 * asked.total
+    assert PursuerPolicy(rules).worth(*at)[1] == pytest.approx(policy.worth(*at)[1], abs=1e-4)
+
+
+def test_a_lead_is_sized_for_the_pursuers_dice():
+    rules, turn = sim.Rules(target=500, dice=3, final_round=True), Situations.at([8, 8, 10])
+    strong = read_loadout("3xweighted").kinds
+    fair, own, theirs = (
+        PursuerPolicy(rules.with_dice(*sides)).payoffs(turn).bank[0, 3, 0]
+        for sides in [(), (strong,), ((), strong)]
+    )
+    assert own == pytest.approx(fair, abs=0.02)
+    assert theirs < fair / 2
+
+
 def test_the_slack_in_last_turns_costs_next_to_nothing():
     rules, rng = sim.Rules.load("playmonster"), np.random.default_rng(0)
     behind = (199 - rng.exponential(25, (24, 4))).clip(0).astype(int)
     tables = Situations.at(np.column_stack([behind, rng.integers(200, 212, 24)]))
-    exact, quick = LastTurnPolicy(rules), LastTurnPolicy(rules, all_rivals.SLACK).payoffs(tables)
-    tree, true = tree_of(rules, exact.detail), exact.payoffs(tables)
-    assert not np.array_equal(quick.bank, true.bank)
-    banks = np.stack([quick.bank, np.maximum(true.bank, 0)], -1)
-    played = start_values(tree, Payoffs(banks, true.top, np.stack([true.endings] * 2, -1)))[:, 1]
-    assert played == pytest.approx(start_values(tree, true), abs=1e-5)
+    exact, quick = LastTurnPolicy(rules), LastTurnPolicy(rules, all_rivals.SLACK)
+    assert not np.array_equal(quick.payoffs(tables).bank, exact.payoffs(tables).bank)
+    assert lost_in(tables, quick) == pytest.approx(0, abs=1e-5)
 
 
 def test_a_lead_holds_against_offers_as_often_as_last_turns_say():

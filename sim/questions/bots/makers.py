@@ -13,7 +13,7 @@ from sim.policy.points import PointsPolicy
 from sim.policy.policy import Policy
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.perfect.optimal import optimal_policy, optimal_three
-from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.all_rivals import all_rivals_policy
 
 _DEEPEST = 100
 
@@ -63,4 +63,4 @@ def _to_win(seats: int | None, rules: Rules, players: int) -> Policy:
         )
     if seats == 3:
         return optimal_three(rules)
-    return optimal_policy(rules) if players == 2 else AllRivalsPolicy(optimal_policy(rules))
+    return optimal_policy(rules) if players == 2 else all_rivals_policy(optimal_policy(rules))

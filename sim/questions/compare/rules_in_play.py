@@ -42,7 +42,7 @@ from sim.simulator.dispatch import runner
 from sim.simulator.field import Conditions, Field
 from sim.simulator.tally import Tally
 from sim.solver.exactness import require_solvable, solves_quickly
-from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.all_rivals import AllRivalsPolicy, solves_last_turns
 from sim.solver.turns.results import results_in
 
 FEWEST_GAMES = 100
@@ -168,8 +168,7 @@ class RulesInPlay:
         return math.ceil(int(tally.turns.sum()) / _PILOT_GAMES)
 
     def _solves_last_turns(self, bot: Bot) -> bool:
-        terms = course.terms_of(self.rules)
-        if not (terms.has_last_turns or terms.rounds) or self.players == 2:
+        if not solves_last_turns(self.rules) or self.players == 2:
             return False
         if bot is self._expert:
             return True
@@ -188,7 +187,7 @@ class RulesInPlay:
             games = self._games_at(table)
             notice(
                 f"{self.name}: playing {games:,} games for skill, which are slow, as all-rivals "
-                "solves each last turn of a final round"
+                "solves each last turn under these rules"
             )
 
     @cached_property

@@ -47,7 +47,8 @@ def replay(
         games_again = games_again * tables.size // len(setup.bots)
     with cache.bypassed(no_cache):
         field = Field(found, dict.fromkeys(found, games_again), setup.conditions(len(tables)))
-        same_games.check_game(field, tally, table, game, doubted)
+        with same_games.old_last_turns(setup, field):
+            same_games.check_game(field, tally, table, game, doubted)
         entrants = field.entrants(tables[table].tolist())
     loadouts = [dice_of(found[number], setup.rules) for number in tables[table].tolist()]
     scores = field.conditions.scores_at(tables[table])

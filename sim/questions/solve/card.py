@@ -27,7 +27,7 @@ from sim.solver.table.all_rivals import AllRivalsPolicy
 NO_CARD = "the printed card is for fair dice on both sides, so there is none for this match"
 _GAMES = 1_000_000
 _GAMES_WITH_LAST_TURNS = 20_000
-"""Each last turn of `all-rivals` is solved as it comes up."""
+"""The card is asked about its endgame, and under some rules `all-rivals` solves its last turns."""
 
 
 class Card(Result):

@@ -7,7 +7,8 @@ Python, other paths or another order of data may explain a different fingerprint
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from sim.simulator.dispatch import runner
 from sim.simulator.field import Field
 from sim.simulator.schedule import Round
 from sim.simulator.tally import Tally, block_shift
+from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.pursuer import one_pursuer_serves
 from sim.storage import corrections
 from sim.storage.tournament_setup import PYTHON, Entry, Setup
 from sim.usercode.fingerprint import core
@@ -53,9 +56,38 @@ def is_in_doubt(saved: Setup, entry: Entry, bot: Bot) -> bool:
     return True
 
 
+class _Changed(BotError):
+    """A bot of a saved run that would not play the same games."""
+
+
 def changed(names: Iterable[str]) -> BotError:
     problem = "has changed since the run, or reads something that has, so its games would differ"
-    return BotError(" or ".join(names), problem)
+    return _Changed(" or ".join(names), problem)
+
+
+@contextmanager
+def old_last_turns(saved: Setup, field: Field) -> Iterator[list[str]]:
+    """Yield the bots that play as `all-rivals`, if the run is from before its table of last turns.
+
+    Where games then turn out to differ, that is given as the cause.
+    """
+    pursued = [
+        bot.label
+        for number, bot in field.bots.items()
+        if saved.uncorrected
+        and one_pursuer_serves(saved.rules)
+        and isinstance(field.every_entrant(number)[0], AllRivalsPolicy)
+    ]
+    try:
+        yield pursued
+    except _Changed as error:
+        if not pursued:
+            raise
+        problem = (
+            "now plays its last turns from a table, and solved each of them when this run was "
+            "made, so its games would differ; the saved results still hold for that play"
+        )
+        raise BotError(pursued[0], problem) from error
 
 
 def check_game(field: Field, tally: Tally, table: int, game: int, doubted: list[str]) -> None:

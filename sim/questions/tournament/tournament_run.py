@@ -148,7 +148,9 @@ class Run:
             pairs = zip(saved.bots, field.bots.values(), strict=True)
             with waiting("checking the bots"):
                 doubted = [b.label for entry, b in pairs if same_games.is_in_doubt(saved, entry, b)]
-            same_games.check_run(field, games.tally, games.done, doubted, jobs, saved.earlier_games)
+            with same_games.old_last_turns(saved, field) as pursued:
+                played = games.tally, games.done  # a sample would miss the few games that differ
+                same_games.check_run(field, *played, doubted + pursued, jobs, saved.earlier_games)
         except BotError as error:  # as such, --keep-going would start again without the bot
             raise self._refusal(f"the bot {error}") from None
 

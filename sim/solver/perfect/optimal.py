@@ -23,6 +23,8 @@ from sim.solver.outlook import Outlook, payoffs_of
 from sim.solver.perfect.sweep import Solved, Sweep, kinds_to_win, offers_to_win, to_win
 
 _LARGEST_ENTRY = 2**30
+_PLAY, _READS_PER_WRITE = "play", 30
+"""The kind of a playbook in the cache, and how many times quicker it is to read than to write."""
 _locks = WeakValueDictionary[tuple[Rules, int], threading.RLock]()
 """A user's bot may ask for a solution that another thread is working on."""
 
@@ -53,6 +55,7 @@ class OptimalPolicy(DuelPolicy):
         detail = exactness.detail_to_win(rules, 2)
         super().__init__("dynamic-programming", rules, solved.facing(self._side), detail)
         self.residual, self.sweeps = solved.residual, solved.sweeps
+        self._decisions = 0.0
 
     @cached_property
     def rival(self) -> "OptimalPolicy":
@@ -72,9 +75,14 @@ class OptimalPolicy(DuelPolicy):
     def _identity(self) -> object:
         return "optimal", self.rules
 
+    def _playbook_for(self, decisions: float) -> Playbook | None:
+        self._decisions += decisions  # one playbook serves every seat and every run
+        is_written = cache.holds(_PLAY, self.rules, __name__)
+        return super()._playbook_for(self._decisions * (_READS_PER_WRITE if is_written else 1))
+
     def _write_playbook(self) -> Playbook:
         write = super()._write_playbook
-        return Playbook.from_arrays(cache.cached("play", self.rules, lambda: write()._asdict()))
+        return Playbook.from_arrays(cache.cached(_PLAY, self.rules, lambda: write()._asdict()))
 
 
 class ThreePolicy(TablePolicy):

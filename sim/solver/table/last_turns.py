@@ -25,7 +25,8 @@ from sim.policy.value_policy import TablePolicy
 from sim.rulebook.ruleset import Rules, rivals_rules
 
 _LEADS_PER_BATCH = 96
-_WINS = np.equal(THROWN_ENDINGS, SIX_ALIKE).astype(float)
+WINS = np.equal(THROWN_ENDINGS, SIX_ALIKE).astype(float)
+"""What each of `THROWN_ENDINGS` is worth to a mover who is behind."""
 
 Behind = tuple[tuple[int, int], ...]
 """The score and the farkle count of each player who is still to come, in their order."""
@@ -145,17 +146,17 @@ def _fails_to_pass(rules: Rules, score: int, total: Ints | int = 0) -> Floats:
     """The chance of failing by [lead, hand], for one who has this total and plays only to pass."""
     every = leads(rules)
     needed = useful_bank(terms_of(rules), score, every + 1)
-    fails = _fails_to_gain(rules)
+    fails = fails_to_gain(rules)
     chances = fails[np.clip(needed - total, 0, len(fails) - 1)] * (every >= score)[:, np.newaxis]
     return np.where(_has_won(rules)[:, np.newaxis], 1, chances)
 
 
 @lru_cache(maxsize=4)
-def _fails_to_gain(rules: Rules) -> Floats:
+def fails_to_gain(rules: Rules) -> Floats:
     """The least chance of failing, by [points that are still needed, hand to throw]."""
     top = highest_total(rules)
     bank = np.where(np.arange(top + 1) == top, 1.0, -np.inf).reshape(1, -1, 1)
-    payoffs = _with_failing(Payoffs(bank, np.array([top]), _WINS[np.newaxis]), 1 - _WINS)
+    payoffs = _with_failing(Payoffs(bank, np.array([top]), WINS[np.newaxis]), 1 - WINS)
     tree = tree_of(rivals_rules(rules), Detail.BEST_KEEPS).without_ceiling()
     return frozen(roll_values(tree, payoffs)[0, ::-1, :, 1])
 
@@ -199,8 +200,8 @@ def _payoffs(
     passes = left > _lead_to_pass(rules, turns)[:, np.newaxis]
     kept = passes * np.take_along_axis(if_kept, np.clip(left, least, most) - least, axis=1)
     payoffs = Payoffs(
-        np.where(is_useful[..., np.newaxis], bank, -np.inf), top, np.maximum(kept, _WINS)
+        np.where(is_useful[..., np.newaxis], bank, -np.inf), top, np.maximum(kept, WINS)
     )
     if terms.rounds:  # otherwise every useful bank is at the target, where all are legal
         payoffs = payoffs.barred(rules, turns.score)
-    return payoffs, ~passes * (1 - _WINS)
+    return payoffs, ~passes * (1 - WINS)

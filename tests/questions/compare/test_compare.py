@@ -209,11 +209,11 @@ def test_unfinished_games_leave_only_a_lower_bound(cli):
 def test_slow_tables_play_fewer_games_by_default(monkeypatch, caplog):
     monkeypatch.setattr(rules_in_play, "_LAST_TURNS", 600)
     monkeypatch.setattr(rules_in_play, "_TURNS", 50_000)
-    rows = sim.compare(vary="final_round", set={"target": 500}, players=3, seed=1, **SIMPLE).rows
+    rows = sim.compare(vary="rounds=0,9", set={"target": 500}, players=3, seed=1, **SIMPLE).rows
     assert rows["skill_games"][1] == 200 < rows["games"][1] <= rows["skill_games"][0] <= 30_000
     margins = rows["skill_high"] - rows["skill_low"]
     assert margins[1] > 5 * margins[0]
-    assert "final_round=true: playing 200 games for skill" in caplog.text
+    assert "rounds=9: playing 200 games for skill" in caplog.text
 
 
 def test_a_slow_solve_is_announced(monkeypatch, caplog):
