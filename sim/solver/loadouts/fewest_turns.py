@@ -35,10 +35,11 @@ def fewest_turns(rules: Rules, lanes: Lanes, most: float, cutoff: float) -> tupl
         turns += least_turns(rules, lanes, most)[scores.clip(0), np.newaxis]
     turns.clip(1, out=turns)
     turns[-1], start = 0, turns[-terms.lowest, 0]
+    slope = np.zeros(len(start))
     for _ in range(_MOST_SWEEPS):
         before, settled = turns.copy(), np.ones(len(start), bool)
         for score in range(terms.goal - 1, terms.lowest - 1, -1):
-            settled &= _solve_score(rules, lanes, turns, score)
+            settled &= _solve_score(rules, lanes, turns, score, slope)
         if terms.scores_fall:
             settled &= (abs(turns - before) <= 10 * _TOLERANCE * turns).all(axis=(0, 1))
         if not terms.scores_fall or (settled | (start > cutoff)).all():
@@ -46,7 +47,7 @@ def fewest_turns(rules: Rules, lanes: Lanes, most: float, cutoff: float) -> tupl
     return start, settled & (start < _MOST_TURNS)
 
 
-def _solve_score(rules: Rules, lanes: Lanes, turns: Floats, score: int) -> Bools:
+def _solve_score(rules: Rules, lanes: Lanes, turns: Floats, score: int, slope: Floats) -> Bools:
     """Update `turns`, by [score from the lowest, farkles, lane], and say which lanes settled."""
     terms, settled = terms_of(rules), np.ones(turns.shape[-1], bool)
     totals = np.arange(max(terms.goal - score, least_bank(terms, score)) + 1)
@@ -61,7 +62,7 @@ def _solve_score(rules: Rules, lanes: Lanes, turns: Floats, score: int) -> Bools
         stays = goes_on & (ended == score) & (counts == farkles)
         own = turns[score - terms.lowest, farkles]
         if stays[goes_on & lanes.shape.can_end].any():
-            own[:], done = _settle(turn, bank, endings, stays, own.copy())
+            own[:], done = _settle(turn, bank, endings, stays, own.copy(), slope)
             settled &= done
         else:
             own[:] = np.minimum(1 + turn.cost(bank, endings), _NEVER)
@@ -69,10 +70,13 @@ def _solve_score(rules: Rules, lanes: Lanes, turns: Floats, score: int) -> Bools
 
 
 def _settle(
-    turn: LaneTurn, bank: Floats, endings: Floats, stays: Bools, guess: Floats
+    turn: LaneTurn, bank: Floats, endings: Floats, stays: Bools, guess: Floats, slope: Floats
 ) -> tuple[Floats, Bools]:
-    """Solve x = 1 + cost(x), where x is the cost of the endings that stay on this score."""
-    tried, found, slope = guess, guess, np.zeros(len(guess))
+    """Solve x = 1 + cost(x), where x is the cost of the endings that stay on this score.
+
+    `slope` is that of the cost. It is updated, as the next score's will be much the same.
+    """
+    tried = found = guess
     for _ in range(_MOST_STEPS):
         endings[stays] = guess
         turns = np.minimum(1 + turn.cost(bank, endings), _NEVER)

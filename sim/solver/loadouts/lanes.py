@@ -12,13 +12,12 @@ from numba import uint64
 
 from sim.base.arrays import Bools, Floats, aligned, frozen
 from sim.kernels.jit import inline, lean_kernel
+from sim.kernels.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
 from sim.model.hands import FRESH
 from sim.rulebook.dice import Kinds
 from sim.solver.loadouts.shapes import Choices, Shape
 
 _MOST_DETOURS = 100_000
-VECTOR = 16
-"""Compiled loops are slow over any lanes that do not fill this."""
 
 
 class Stopped(Exception):
@@ -36,7 +35,7 @@ class Lanes(NamedTuple):
 
     @classmethod
     def of(cls, shape: Shape, sets: list[Kinds], stop: Event) -> "Lanes":
-        chance = shape.chances(sets + sets[-1:] * (-len(sets) % VECTOR))
+        chance = shape.chances(sets + sets[-1:] * (-len(sets) % WIDTH))
         return cls(shape, chance, chance[shape.hot_again].sum(axis=0), stop)
 
     def blank(self, *rows: int) -> Floats:
@@ -53,7 +52,7 @@ class LaneTurn:
 
     def __init__(self, lanes: Lanes, legal: Bools, room: int) -> None:
         self._lanes, self._legal, self._room = lanes, frozen(legal), room
-        self._after, self._best = lanes.blank(*legal.shape), lanes.blank()
+        self._after = lanes.blank(*legal.shape)
         self.roll = lanes.blank(legal.shape[1])
         """By [hand, lane]: the cost of throwing, at the total that was last looked at."""
 
@@ -90,7 +89,7 @@ class LaneTurn:
         shape, chance, _, stop = self._lanes
         if stop.is_set():
             raise Stopped
-        own = self._room, self._legal, self._after, endings, self._best, self.roll
+        own = self._room, self._legal, self._after, endings, self.roll
         return shape.choices, _Tables(chance, *own)
 
 
@@ -101,7 +100,6 @@ class _Tables(NamedTuple):
     after: Floats
     """By [total, hand, lane]: the cost once a keep has been made."""
     endings: Floats
-    best: Floats
     roll: Floats
 
 
@@ -122,39 +120,29 @@ def _choose(legal: Bools, total: int, bank: Floats, roll: Floats, after: Floats)
 
 @lean_kernel
 def _throw(choices: Choices, tables: _Tables, total: int) -> None:
-    chance, room, legal, after, endings, best, roll = tables
+    chance, room, legal, after, endings, roll = tables
     first_class, first_keep, ending, points, left = choices
-    lanes, top, now, one = uint64(len(best)), uint64(len(after) - 1), uint64(total), uint64(1)
-    best[:], roll[:] = np.inf, 0.0
-    for hand in range(uint64(len(roll))):
-        for throw in range(first_class[hand], first_class[hand + one]):
-            first, end = first_keep[throw], first_keep[throw + one]
-            while first < end and now + points[first] > uint64(room):
-                first += one
-            if first == end:
-                for lane in range(lanes):
-                    roll[hand, lane] += chance[throw, lane] * endings[ending[throw], lane]
-                continue
-            if now + points[first] >= top and legal[top, left[first]]:
-                continue  # it wins, which costs nothing
-            # Four keeps at a time save most of the stores. The last is repeated to fill up.
-            for keep in range(first, end, uint64(4)):
-                a = after[_position(choices, top, now, keep)]
-                b = after[_position(choices, top, now, min(keep + uint64(1), end - one))]
-                c = after[_position(choices, top, now, min(keep + uint64(2), end - one))]
-                d = after[_position(choices, top, now, min(keep + uint64(3), end - one))]
-                for lane in range(lanes):
-                    least = _less(_less(a[lane], b[lane]), _less(c[lane], d[lane]))
-                    best[lane] = _less(best[lane], least)
-            for lane in range(lanes):
-                roll[hand, lane] += chance[throw, lane] * best[lane]
-                best[lane] = np.inf
-
-
-@inline
-def _position(choices: Choices, top: int, total: int, keep: int) -> tuple[int, int]:
-    """The total and the hand that a keep leads to."""
-    return min(total + choices.points[keep], top), choices.left[keep]
+    hands, rows = uint64(len(roll)), uint64(roll.shape[1] // WIDTH)
+    top, now, one = uint64(len(after) - 1), uint64(total), uint64(1)
+    for part in range(rows):
+        for hand in range(hands):
+            cost = all_of(0.0)
+            for throw in range(first_class[hand], first_class[hand + one]):
+                keep, end = first_keep[throw], first_keep[throw + one]
+                while keep < end and now + points[keep] > uint64(room):
+                    keep += one
+                if keep == end:
+                    least = row(endings, ending[throw] * rows + part)
+                elif now + points[keep] >= top and legal[top, left[keep]]:
+                    continue  # it wins, which costs nothing
+                else:
+                    least = all_of(np.inf)
+                while keep < end:
+                    place = min(now + points[keep], top) * hands + left[keep]
+                    own, keep = row(after, place * rows + part), keep + one
+                    least = where_greater(own, least, least, own)
+                cost = plus(cost, times(row(chance, throw * rows + part), least))
+            set_row(roll, hand * rows + part, cost)
 
 
 @inline

@@ -14,12 +14,13 @@ from typing import NamedTuple, TypeVar
 
 from sim.base.errors import InputError
 from sim.base.limits import cores, require_memory
+from sim.kernels.vectors import WIDTH
 from sim.model.course import terms_of
 from sim.rulebook.dice import FAIR, Kinds
 from sim.rulebook.ruleset import Rules
 from sim.solver.loadouts.bounds import bounds_hold, least_turns
 from sim.solver.loadouts.fewest_turns import fewest_turns
-from sim.solver.loadouts.lanes import VECTOR, Lanes
+from sim.solver.loadouts.lanes import Lanes
 from sim.solver.loadouts.seats import is_allowed, seat_of, weights_are_allowed
 from sim.solver.loadouts.shapes import Shape, shape_of
 from sim.solver.perfect.alone import alone_policy
@@ -78,7 +79,7 @@ class Ranking:
         refused = [dice for dice in new if not is_allowed(self.rules, dice)]
         self.bounds |= dict.fromkeys(refused, math.inf)
         self.advance(len(refused))
-        blocks = _blocks([dice for dice in new if dice not in self.bounds], 2 * VECTOR)
+        blocks = _blocks([dice for dice in new if dice not in self.bounds], 2 * WIDTH)
         for block, bounds in self._each(partial(least_turns, self.rules, most=most), blocks):
             self.bounds.update(zip(block, bounds[0].tolist(), strict=False))
             self.advance(len(block))
@@ -87,7 +88,7 @@ class Ranking:
         """Solve sets, the most promising first, until no other that was tried can have a place."""
         while hopeful := self._hopeful():
             # Until there is a cutoff, more work at once would be wasted on hopeless sets.
-            blocks = _blocks(hopeful if self.cutoff < math.inf else hopeful[: self.places], VECTOR)
+            blocks = _blocks(hopeful if self.cutoff < math.inf else hopeful[: self.places], WIDTH)
             solve = partial(
                 fewest_turns, self.rules, most=min(most, self.cutoff), cutoff=self.cutoff
             )

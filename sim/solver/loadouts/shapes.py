@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Floats, Ints, aligned, frozen
 from sim.model.classes import NO_BANK, classes_of, finest_needed
 from sim.model.hands import FRESH, throws_of
 from sim.model.moves import ASK, FARKLE, THROWN_ENDINGS
@@ -87,6 +87,7 @@ class Shape:
             return np.reshape(before * of_die[kinds[-1]], (-1, len(sets)))
 
         hands = zip(self._rolls_of_class, self._kinds, strict=True)
-        chances = np.concatenate([rolls @ of_rolls(kinds) for rolls, kinds in hands])
+        chances = aligned(np.dtype(float), (len(self.choices.ending), len(sets)))
+        np.concatenate([rolls @ of_rolls(kinds) for rolls, kinds in hands], out=chances)
         of_rolls.cache_clear()  # it refers to itself, and so would wait for the garbage collector
         return frozen(chances)
