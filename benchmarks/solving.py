@@ -9,6 +9,7 @@ from benchmarks.measuring import Comparison, command_seconds, in_a_process
 from benchmarks.workloads import CHASER, WARM_UP, against_games, memory
 
 _ONE_CORE = "no_cache=True, jobs=1"
+_PIGGYBACK = f"sim.evaluate('optimal', 'casual', rules=sim.Rules(piggyback=True), {_ONE_CORE})"
 
 
 def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
@@ -18,6 +19,7 @@ def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
         ("auditing catch-up", f"sim.audit('catch-up', {_ONE_CORE})", 10),
         ("auditing chaser", f"sim.audit({CHASER!r}, {_ONE_CORE})", 20),
         ("solving playmonster", f"sim.solve('playmonster', {_ONE_CORE}).to_dict()", 30),
+        ("evaluating optimal against casual under piggyback", _PIGGYBACK, 20),
     ]:
         if yardstick:
             yield against_games(what, work, millions, yardstick)
@@ -57,7 +59,7 @@ def _saving() -> Iterator[Comparison]:
 def facebook(yardstick: Yardstick | None) -> Iterator[Comparison]:
     if yardstick:
         yield against_games(
-            "solving facebook", f"sim.solve('facebook', {_ONE_CORE})", 120, yardstick
+            "solving facebook", f"sim.solve('facebook', {_ONE_CORE})", 70, yardstick
         )
     yield _on_two_cores("solving facebook", "solve('facebook'")
     play = "sim.tournament(['optimal', 'threshold'], rules='facebook', games=10**6, no_cache=True)"
@@ -83,7 +85,10 @@ def three(yardstick: Yardstick | None) -> Iterator[Comparison]:
 def loadouts(yardstick: Yardstick | None) -> Iterator[Comparison]:
     twelve = "weighted odd lucky pie strip devils-head favourable grimy painted kings monks even"
     choose = "sim.loadout({!r}, rules=sim.Rules.load('kingdom-come', target={}), no_cache=True)"
+    six = ["2xweighted", "pie", "odd", "lucky", "strip"]
+    own = f"sim.loadout({six}, rules='kingdom-come', {_ONE_CORE})"
     for what, work, millions in [
+        ("the 48 sets of six dice, with three win chances", own, 15),
         ("all 2,510 sets of twelve dice", choose.format(twelve.split(), 2000), 60),
         ("the best of all dice", choose.format("all", 4000), 300),
     ]:

@@ -6,10 +6,16 @@ from hypothesis import assume, currently_in_test_context, given, settings
 from hypothesis import strategies as st
 
 import sim
+from sim.best_turn.backward import Payoffs, roll_values
+from sim.best_turn.shared_pairs import paired_tree
+from sim.best_turn.throw_tree import tree_of
+from sim.model.classes import Detail
 from sim.policy.value_policy import GridPolicy
 from sim.roster.naming import Resolver
+from sim.rulebook.loadouts import read_loadout
 from sim.solver.matches import chain, race
 from sim.solver.matches.exact_chances import ExactPolicies, exact_policy
+from sim.solver.perfect.optimal import optimal_policy
 from sim.solver.perfect.response import best_response
 from tests import examples
 from tests.examples import close_to, rule_sets
@@ -166,3 +172,33 @@ def test_dice_that_never_fail_win_their_first_turn():
 def test_offers_with_falling_scores_and_a_final_round():
     keys = {"piggyback": True, "final_round": True, "farkle_penalty": 100, "single_five": 100}
     check_simulation_agrees([examples.picky, "optimal"], sim.Rules(target=300, dice=2, **keys))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"target": 3000, "dice": 3, "equal_turns": True},
+        {"target": 1000, "dice": 3, "piggyback": True},
+        {"target": 1000, "dice": 2, "penalty_after": 1},
+    ],
+)
+def test_a_solution_under_a_penalty_is_what_its_play_gets(keys):
+    """In the last of these, players mostly fall back, and the sweep's stand-ins are no help."""
+    rules = sim.Rules(farkle_penalty=300, lowest_score=-500, **keys)
+    played = sim.evaluate(["optimal"] * 2, rules=rules).results["by_seat"][0]
+    assert played == pytest.approx(optimal_policy(rules).by_seat, abs=1e-9)
+
+
+def test_a_penalty_takes_few_sweeps():
+    rules = sim.Rules.load("facebook", single_five=100, three_pairs=800, target=4000)
+    assert optimal_policy(rules).sweeps <= 10
+
+
+@pytest.mark.parametrize("dice", ["", "2xweighted+pie"])
+def test_sharing_pairs_of_keeps_changes_no_value(dice):
+    rules = sim.Rules.load("playmonster").with_dice(read_loadout(dice or None).filled(6).kinds)
+    plain, paired = (tree(rules, Detail.ALL_KEEPS) for tree in (tree_of, paired_tree))
+    rng = np.random.default_rng(0)
+    payoffs = Payoffs(rng.random((20, 41, 1)), np.full(20, 40), rng.random((20, 3)))
+    assert len(paired.points) < 0.9 * len(plain.points)
+    assert np.array_equal(roll_values(paired, payoffs), roll_values(plain, payoffs))

@@ -101,6 +101,10 @@ class Job(NamedTuple):
     """By [side to move, situation, channel]."""
     slopes: Floats
     """By [side, situation]: the slope in the latest sweep, or NaN."""
+    before: Floats
+    """`after` as it was when the sweep began."""
+    stand_ins: Ints
+    """By situation, as `Sweep` explains: the stand-in for where a fine leads. It may be empty."""
     next_offers: Offers
     own_offers: Offers
     """The offers that these turns make and those that they get: the same, but against a victim."""
@@ -168,6 +172,9 @@ def _set_up(job: Job, hands: Hands, payoffs: Payoffs, side: int, start: int, tur
         exits, endings = job.exits[turn], payoffs.endings[lane]
         payoffs.top[lane], bank = exits.top, payoffs.bank[lane, : exits.top + 1]
         fill_turn(digits, after, exits, exits.least, job.prizes, bank, endings)
+        if len(job.stand_ins) and job.stand_ins[turn] != NONE:
+            at = (side + 1) % len(job.after), job.stand_ins[turn], 0
+            endings[_FARKLE, 0] += job.after[at] - job.before[at]
         for total in range(len(bank) if terms.near_goal_differs else 0):
             for hand in range(bank.shape[1]):
                 if not keeps_its_worth(terms, hands, exits.score, total, hand):

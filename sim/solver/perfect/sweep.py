@@ -2,10 +2,15 @@
 
 Each player plays for their own worth, and banks when indifferent. Where scores can fall, the sweep
 is repeated until it changes nothing.
+
+A fine leads to a situation that the sweep has yet to come to. Its *stand-in* is one that the sweep
+has been through: the same lead, with both players a little further on. The two change alike, so in
+a game of two, a fine is worth what it was plus the change in its stand-in. That halves the sweeps.
 """
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +21,7 @@ from sim.base.errors import NotConverged
 from sim.base.limits import cores, using_cores
 from sim.base.progress import progress, waiting
 from sim.best_turn.backward import Payoffs, space_for
+from sim.best_turn.shared_pairs import paired_tree
 from sim.best_turn.throw_tree import tree_of
 from sim.kernels.share_queue import work_through
 from sim.kernels.vectors import WIDTH
@@ -27,7 +33,7 @@ from sim.model.situations import Situations
 from sim.rulebook.ruleset import Rules
 from sim.solver.board import Board
 from sim.solver.exactness import require_a_game
-from sim.solver.outlook import Offers, Outlook, prizes_by_place
+from sim.solver.outlook import NONE, Offers, Outlook, prizes_by_place
 from sim.solver.perfect.settling import MOST_PLAYERS, SEARCH, Aim, Circles, Desk, Job, settle
 from sim.solver.perfect.stages import Cutter, Stage
 
@@ -37,7 +43,7 @@ _CHOICE_TOLERANCE = 1e-11
 """Where a gap is what the mover could gain by other choices."""
 _MOST_STEPS, _MOST_STEPS_OF_THREE = 200, 12
 _MOST_SWEEPS = 1000
-_USUAL_SWEEPS_WITH_WIPES, _USUAL_SWEEPS_WITH_PENALTY = 7, 20
+_USUAL_SWEEPS_WITH_WIPES, _USUAL_SWEEPS_WITH_PENALTY = 7, 10
 _REMEMBERED = 6
 _SETTLED, _MAY_STALL = 1e-9, 1e-5
 """Mean changes of a sweep for three: one that ends the search, and one that may fail to fall."""
@@ -121,6 +127,9 @@ class Sweep:
         self._last = cutter.stages(order.last, in_circles=False)
         self._ordinary = cutter.stages(order.ordinary, order.has_circles)
         self._slopes = np.full((len(sides), board.size * order.has_circles), np.nan)
+        self._before: Floats = np.empty((0, 0, 0))
+        self._stand_ins: Ints = np.empty(0, np.int32)
+        self._change = np.inf
         stages = [*self._closing, *self._last, *self._ordinary]
         turns = max(int(np.diff(stage.shares).max()) for stage in stages) // len(sides)
         self._desks = [
@@ -129,9 +138,10 @@ class Sweep:
         ]
 
     def _desk(self, rules: Rules, detail: Detail, turns: int) -> Desk:
-        board, tree, hands = self.board, tree_of(rules, detail), len(hands_of(rules).dice)
+        board, hands = self.board, len(hands_of(rules).dice)
         top, channels = int(board.exits["top"].max()), self._aim.prizes.shape[1]
         carried = channels + (board.order.has_circles and board.players != 2)
+        tree = (tree_of if carried > 1 else paired_tree)(rules, detail)
         columns = hands if board.has_offers or board.terms.near_goal_differs else 1
         payoffs = Payoffs(
             np.zeros((turns, top + 1, columns, carried)),
@@ -148,6 +158,7 @@ class Sweep:
         board, sides = self.board, self._sides + self.has_victim
         table = np.full((sides, board.size, self._aim.prizes.shape[1]), 1 / board.players)
         usual = _USUAL_SWEEPS_WITH_PENALTY if board.terms.penalty else _USUAL_SWEEPS_WITH_WIPES
+        usual *= 2 if board.terms.penalty and board.players > 2 else 1  # which have no stand-ins
         expected = sum(stage.work for stage in self._ordinary) * (usual if board.leads_back else 1)
         expected += sum(stage.work for stage in [*self._closing, *self._last])
         # The cores are counted once, since that takes as long as solving a group.
@@ -156,8 +167,11 @@ class Sweep:
             once = partial(self.once, advance=advance)
             if not board.leads_back:
                 return Solved(board, table, self.offers, once(table, GROUP_TOLERANCE), 1)
-            repeat = _until_stalled if board.players > 2 else _until_settled
-            table, residual, sweeps = repeat(once, table)
+            if board.players > 2:
+                table, residual, sweeps = _until_stalled(once, table)
+            else:
+                self._stand_ins = _stand_ins(board)
+                table, residual, sweeps = _until_settled(once, table)
             return Solved(board, table, self.offers, residual, sweeps)
 
     def _solve_last_turns(self, table: Floats, advance: Callable[[int], object]) -> None:
@@ -170,7 +184,14 @@ class Sweep:
         self, table: Floats, tolerance: float, advance: Callable[[int], object] = int
     ) -> float:
         """Solve each ordinary turn for what the table says of those that it leads to."""
-        return self._through(self._ordinary, table, tolerance, advance)
+        if not len(self._stand_ins):
+            return self._through(self._ordinary, table, tolerance, advance)
+        self._before = table.copy()
+        residual = self._through(self._ordinary, table, tolerance, advance)
+        last_change, self._change = self._change, float(abs(table - self._before).mean())
+        if self._change > last_change / 2:  # where players mostly fall back, stand-ins mislead
+            self._stand_ins = self._stand_ins[:0]
+        return residual
 
     def _through(
         self, stages: list[Stage], table: Floats, tolerance: float, advance: Callable[[int], object]
@@ -188,10 +209,10 @@ class Sweep:
         if players != 2:
             tolerance = max(tolerance, _CHOICE_TOLERANCE) if players == 1 else _CHOICE_TOLERANCE
         fixed = board.digits, board.exits, self._aim.prizes, self._sides
-        tables = table, self._slopes, self._next_offers, self.offers
+        tables = table, self._slopes, self._before, self._stand_ins
         most_steps = _MOST_STEPS_OF_THREE if players == 3 else _MOST_STEPS
         circles = Circles(searches, stage.onward, players, *self._aim[1:], tolerance)
-        job = Job(*fixed, *tables, stage, circles, most_steps)
+        job = Job(*fixed, *tables, self._next_offers, self.offers, stage, circles, most_steps)
         # Always as many desks, so that the kernel is compiled once.
         desks: Any = (
             tuple((own * MOST_PLAYERS)[:MOST_PLAYERS]) for own in self._desks[: stage.cores]
@@ -201,6 +222,23 @@ class Sweep:
         if players == 2 and gap > tolerance:
             raise NotConverged(gap)
         return gap if players == 2 else max(gap, tolerance)
+
+
+def _stand_ins(board: Board) -> Ints:
+    """By situation of a game of two: the stand-in for where its fine leads, or `NONE`."""
+    terms, stand_ins = board.terms, np.full(board.size, NONE, np.int32)
+    if not (terms.penalty and board.players == 2):
+        return stand_ins[:0]
+    turns = np.concatenate(board.order.ordinary)
+    turns = turns[board.situations(turns).farkles == terms.farkle_counts - 1]
+    fined = board.situations(board.after_farkle(turns))
+    # Between them, the players make up for the fine and the count that it clears, and gain a step.
+    lost = board.situations(turns).score - fined.rival + terms.farkle_counts
+    to_mover = np.minimum(lost // 2, terms.goal - 1 - fined.score)
+    further = replace(fined, scores=fined.scores + np.column_stack([to_mover, lost - to_mover]))
+    goes_on = further.scores.max(axis=1) < terms.goal
+    stand_ins[turns[goes_on]] = board.number(further.take(goes_on))
+    return stand_ins
 
 
 def _until_settled(once: OneSweep, table: Floats) -> tuple[Floats, float, int]:
