@@ -100,6 +100,19 @@ def pig(thrown: tuple[int, ...], keeps: list[sim.Keep]) -> list[sim.Keep]:
     return [sim.Keep((face,), face) for face in range(2, 7) if thrown[face]]
 
 
+def wavering(turn: sim.Turn) -> float:
+    return min(1.0, turn.total / 600)
+
+
+def _by_chance(bot: object, chances: list[float]) -> Known:
+    def first_and_second() -> list[float]:
+        match = sim.evaluate([bot, "threshold:300"], rules=sim.Rules(target=2000))
+        return list(match.results["by_seat"][0])
+
+    name = getattr(bot, "__name__", bot)
+    return Known(f"target=2000, {name} v threshold:300: first, second", first_and_second, chances)
+
+
 def _in_time(preset: str, chance: float, published: str = "", **keys: object) -> Known:
     solved = partial(sim.solve, Rules.load(preset, rounds=10, **keys), players=1)
     name = ", ".join([preset, *(f"{key}={value}" for key, value in keys.items()), "rounds=10"])
@@ -227,6 +240,9 @@ KNOWN = [
         ),
         [0.4734787711, 0.3115132149, 0.2150080140],
     ),
+    _by_chance(wavering, [0.5308715750, 0.3870161300]),
+    _by_chance("threshold:300~0.1", [0.5393471001, 0.3898551718]),
+    _by_chance("threshold:300~1", [0.1491803159, 0.0988387462]),
     _three("classic", [0.45886, 0.31911, 0.22202], target=1000),
     _three("classic", [0.41056, 0.32528, 0.26417], target=2000),
     _three("classic", [0.40863, 0.32605, 0.26532], target=2000, entry=500),

@@ -17,6 +17,7 @@ from .questions.bots.command import bots as bots
 from .questions.bots.makers import action_bot as action_bot
 from .questions.bots.makers import most_points as most_points
 from .questions.bots.makers import most_wins as most_wins
+from .questions.bots.makers import softmax_of as softmax_of
 from .questions.bots.makers import value_bot as value_bot
 from .questions.compare.command import compare as compare
 from .questions.dice.command import dice as dice
@@ -25,6 +26,7 @@ from .questions.learn.command import learn as learn
 from .questions.learn.command import training_data as training_data
 from .questions.loadout.command import loadout as loadout
 from .questions.play.command import play as play
+from .questions.record.command import record as record
 from .questions.replay.command import replay as replay
 from .questions.report.command import report as report
 from .questions.rules.command import rules as rules
@@ -34,5 +36,6 @@ from .questions.sweep.command import sweep as sweep
 from .questions.sweep.tune import tune as tune
 from .questions.tournament.command import tournament as tournament
 from .questions.turns.command import turns as turns
+from .roster.naming import noisy as noisy
 from .rulebook.ruleset import Rules as Rules
 from .rulebook.throws import Keep as Keep

@@ -31,3 +31,9 @@ def all_rivals(rules: sim.Rules) -> sim.Bot:
 def optimal_3(rules: sim.Rules) -> sim.Bot:
     """Plays the game of three perfectly, and sits at no other table."""
     return sim.most_wins(rules, players=3)
+
+
+@sim.prepared
+def softmax(rules: sim.Rules, temperature: float = 0.01) -> sim.Bot:
+    """Makes each move with a chance that grows with its win chance, the faster the colder it is."""
+    return sim.softmax_of(rules, temperature)

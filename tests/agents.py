@@ -1,5 +1,7 @@
 """Small games under each house rule that agents have to cope with, and under several at once."""
 
+import numpy as np
+
 import sim
 from tests.examples import pairs_of_sixes, round_totals
 
@@ -18,3 +20,9 @@ _KEYS = {
     | {"edit_keeps": pairs_of_sixes, "may_bank": round_totals},
 }
 HOUSE_RULES = {name: sim.Rules(**{"target": 600} | keys) for name, keys in _KEYS.items()}
+
+
+def leaning(observations, masks):
+    """Chances for an `action_bot`, which favour the later actions and depend on the total."""
+    weights = masks * (1 + observations[:, 2:3] * np.arange(masks.shape[1], dtype=np.float32))
+    return weights / weights.sum(axis=1, keepdims=True)

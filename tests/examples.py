@@ -50,6 +50,31 @@ def endgamer(turn):
 
 
 @strategy
+def wavering(turn):
+    return min(1.0, turn.total / 600)
+
+
+@strategy
+def dithers(turn):
+    """Its chances depend on the scores and on the keep, and it takes offers by chance too."""
+    if turn.dice == 6:
+        return False
+    return min(1, (turn.total + turn.kept[1] * (turn.total > 400)) / (400 + 200 * (turn.rival > 0)))
+
+
+@dithers.take
+def _(turn):
+    return 1 / (1 + 300 / turn.total) if turn.dice > 1 else 0
+
+
+@strategy
+def superstitious(turn):
+    """Reads the whole table and the course of the game."""
+    fear = 100 * turn.streak + 20 * turn.round - 50 * (turn.seat == turn.players)
+    return turn.total + fear >= 400 + (max(turn.scores[1:]) - turn.scores[-1]) // 5
+
+
+@strategy
 def uncompilable(turn):
     limits = json.loads('{"ahead": 250, "behind": 450}')
     return turn.total >= limits["ahead" if turn.score > turn.rival else "behind"]

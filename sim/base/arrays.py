@@ -61,3 +61,17 @@ def _distinct_below(key: Ints, size: int) -> tuple[Ints, Ints]:
     taken = np.flatnonzero(slots < len(key))
     first, slots[taken] = slots[taken], np.arange(len(taken))
     return first, slots[key]
+
+
+def spread(sizes: Ints, which: Ints) -> tuple[Ints, Ints]:
+    """Give each row the items of one of some lists of these sizes, which stand end to end.
+
+    Returns the row and the item of every such pair, row after row.
+    """
+    return runs((np.cumsum(sizes) - sizes)[which], sizes[which])
+
+
+def runs(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Count on from each start, so many times. Returns each number's run, and the number."""
+    run = np.repeat(np.arange(len(starts)), counts)
+    return run, np.arange(len(run)) + (starts - (np.cumsum(counts) - counts))[run]

@@ -26,6 +26,17 @@ class BotError(InputError):
         return f"{self.bot} {self.problem}"
 
 
+class NotExact(InputError):
+    """A table that only simulation can answer for."""
+
+    def __init__(self, reason: str, command: str = "tournament") -> None:
+        super().__init__(reason, command)
+        self.reason, self.command = reason, command
+
+    def __str__(self) -> str:
+        return f"{self.reason}; use {self.command}"
+
+
 class RunError(RuntimeError):
     """A run that failed although its input was good."""
 

@@ -6,6 +6,7 @@ import numbers
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -58,6 +59,15 @@ def bind(
             raise InputError(f"{name} of {bot} is given twice")
         values[name] = value
     return {name: _converted(v, known[name], f"{name} of {bot}") for name, v in values.items()}
+
+
+def chance(value: Any, what: str) -> float:
+    """A number from 0 to 1, as it was typed or given."""
+    number: Any = parse.number(value) if isinstance(value, str) else value
+    is_number = isinstance(number, numbers.Real | Decimal) and not isinstance(number, bool)
+    if not (is_number and 0 <= number <= 1):
+        raise InputError(f"{what} is a chance from 0 to 1, such as 0.1, not {value!r}")
+    return float(number)
 
 
 def wants_whole(parameter: inspect.Parameter) -> bool:

@@ -110,10 +110,15 @@ OWN_FLAGS = {
     ("play", "scores"): _STARTS._replace(
         help="go on with a game begun on paper: each player's score, in the order named"
     ),
+    ("record", "scores"): _STARTS,
+    ("record", "games"): Flag("games at each table (default: 1,000)", "N"),
+    ("record", "grade"): Flag("add each turn's win chance and each decision's cost, where exact"),
+    ("record", "out"): Flag("write the log to Parquet files in this folder", "DIR"),
+    ("advise", "streak"): Flag("your farkles in a row under any rules, if --bot reads that", "N"),
     ("advise", "seat"): Flag("your seat, from 1 for whoever started, if the rules mind it", "N"),
     ("advise", "round"): Flag("the round, from 1, if the rules limit the rounds", "N"),
     ("advise", "bot"): Flag("also say what this bot would do, and what that costs", "BOT"),
-    ("advise", "seed"): Flag("for a --bot that is a player class (default: one is drawn)", "N"),
+    ("advise", "seed"): Flag("for a --bot that uses chance (default: one is drawn)", "N"),
     ("sweep", "players"): Flag(
         "players at the table, 2 to 12; several sizes give a curve each (default: 2)", "K", "+"
     ),
@@ -125,8 +130,10 @@ OWN_FLAGS = {
 }
 """The flags that some command takes in a way of its own, by command and flag."""
 
-_BOT = "NAME[:ARG,...], FILE.py[:NAME[:ARG,...]] or a folder"
-_ONE_BOT = Flag("NAME[:ARG,...] or FILE.py:NAME[:ARG,...], and then perhaps @LOADOUT", "BOT")
+_BOT = "NAME[:ARG,...][~SLIP], FILE.py[:NAME[:ARG,...]] or a folder"
+_ONE_BOT = Flag(
+    "NAME[:ARG,...] or FILE.py:NAME[:ARG,...], and then perhaps ~SLIP and @LOADOUT", "BOT"
+)
 _DICE = Flag(
     "the faces: 1 1 5, 115 or 1,1,5; with a loadout, in its order: 1 x 5 3 x j", "DIE", "+"
 )
@@ -141,6 +148,11 @@ COMMANDS = {
         ),
         "games precision players scores tables seed max-turns exact out resume force keep-games "
         f"keep-going time-limit scheduler {_COMPUTING}",
+    ),
+    "record": Command(
+        "log every game, turn and decision of a tournament, to Parquet files with --out",
+        Flag(_BOT, "BOT", "+"),
+        f"games players scores tables seed max-turns grade out force {_COMPUTING}",
     ),
     "turns": Command("simulate single turns of a bot", _ONE_BOT, f"turns exact seed {_COMPUTING}"),
     "score": Command("score a throw, and list its keeps", _DICE, "loadout rules set"),
@@ -188,8 +200,8 @@ COMMANDS = {
     "advise": Command(
         "every legal move, with its win chance or its worth for another goal",
         _DICE._replace(nargs="*"),
-        "throwing offered open-set goal scores total farkles seat round loadout rival-loadout bot "
-        f"seed {_COMPUTING}",
+        "throwing offered open-set goal scores total farkles seat round streak loadout "
+        f"rival-loadout bot seed {_COMPUTING}",
     ),
     "loadout": Command(
         "find the best sets among the dice that you own",

@@ -26,6 +26,9 @@ MIX_1 = 0xBF58476D1CE4E5B9
 MIX_2 = 0x94D049BB133111EB
 _WORD = 2**64 - 1
 
+CHOOSING, SLIPPING, OFFER_LUCK = 0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3
+"""What sets a bot's two draws for a decision apart from the dice, and an offer's from a throw's."""
+
 
 def chosen_seed(seed: object) -> int:
     """The user's seed, or a fresh one."""
@@ -41,6 +44,11 @@ def _mix(z: int) -> int:
     z = ((z ^ z >> 30) * MIX_1) & _WORD
     z = ((z ^ z >> 27) * MIX_2) & _WORD
     return z ^ z >> 31
+
+
+def share(luck: int, purpose: int) -> float:
+    """A number from 0 up to 1, drawn from a decision's luck for `CHOOSING` or for `SLIPPING`."""
+    return (_mix(luck ^ purpose) >> 11) * 2.0**-53
 
 
 def table_keys(seed: int, table: int) -> tuple[int, int]:
@@ -72,6 +80,11 @@ class DiceStream:
         """Throw dice of these kinds, and give the face of each."""
         self._thrown += 1
         return faces_drawn(kinds, branch(self._key, self._thrown - 1))
+
+    def luck(self, *, for_offer: bool) -> int:
+        """The word behind a bot's chance: for the last throw, or for an offer before the next."""
+        counter = self._key + (self._thrown + for_offer) * GAMMA & _WORD
+        return counter ^ OFFER_LUCK if for_offer else counter
 
     def game_check(self, turns: int, scores: Iterable[int]) -> int:
         """A hash of the game on these dice: its throws, turns, and scores in steps by seat."""

@@ -8,7 +8,7 @@ from typing import cast
 from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
-from sim.game.dice import DiceStream, chosen_seed, thrown
+from sim.game.dice import DiceStream, branch, chosen_seed, thrown
 from sim.game.legal import banks_freely, bar_to_banking, room_to_keep, starting_scores
 from sim.game.record import Move, Noted, Offer, Overshoot, Step, moves_with, transcript
 from sim.rulebook.dice import Loadout, Placed, same_kinds, spell
@@ -55,6 +55,7 @@ class Game:
         self._steps: list[Step] = []
         self._leader: int | None = None
         self._last_turns = 0
+        self._earlier_streak = 0
         self.roll_off: list[dict[int, int]] = []
         self.player = (
             self._roll_off() if first is None else parse.whole(first, "first", 0, self.players - 1)
@@ -103,6 +104,17 @@ class Game:
     def round(self) -> int:
         """The round, counted from 1. A round is one turn for each seat."""
         return self.turns // self.players + 1
+
+    @property
+    def streak(self) -> int:
+        """The mover's turns in a row that have ended in a farkle, under any rules."""
+        count = 0
+        for _, _, player, _, _, action, _, _ in reversed(self._noted):
+            if player == self.player and action not in ("roll", "take"):
+                if action not in ("farkle", "penalty"):
+                    return count
+                count += 1
+        return count + self._earlier_streak
 
     @property
     def last_turn(self) -> bool:
@@ -369,6 +381,13 @@ def rules_of(game: Game) -> Rules:
     return cast(Rules, game._scorer.rules)
 
 
+def luck_of(game: Game, key: int = 0) -> int:
+    """The word behind a bot's chance in this decision. Where dice have no seed, `key` is one."""
+    if isinstance(game._dice, DiceStream):
+        return game._dice.luck(for_offer=game.offer is not None)
+    return branch(key, 2 * len(game._noted) + (game.offer is not None))
+
+
 def game_at(
     rules: Rules,
     scores: Sequence[int],
@@ -376,13 +395,15 @@ def game_at(
     loadouts: Sequence[Loadout],
     seat: int = 1,
     round: int = 1,
+    *,
+    streak: int = 0,
 ) -> Game:
     """A game set up at these scores, with player 0 to move, so that a bot can be asked about it.
 
     It has no history. The first player who is on the target began a final round.
     """
     game = Game(rules, len(scores), seed=0, first=0, loadouts=loadouts)
-    game._scores, game._farkles = list(scores), list(farkles)
+    game._scores, game._farkles, game._earlier_streak = list(scores), list(farkles), streak
     game.turns = (round - 1) * game.players + seat - 1
     if max(scores) >= rules.target:
         game._leader = scores.index(max(scores))

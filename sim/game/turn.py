@@ -1,5 +1,6 @@
 """The position that a bot is shown."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sim.base import parse
@@ -25,24 +26,22 @@ _DEFAULTS: dict[str, Any] = {
     "rival_farkles": 0,
     "can_bank": True,
     "last_turn": False,
+    "scores": (0, 0),
+    "seat": 1,
+    "round": 1,
+    "streak": 0,
 }
 FIELDS = tuple(_DEFAULTS)
 
 
 def _field(name: str, doc: str) -> Any:
-    place = FIELDS.index(name)
-
-    def read(turn: "Turn") -> Any:
-        turn._read.add(name)
-        return turn._values[place]
-
-    return property(read, doc=doc)
+    return property(lambda turn: turn._columns[name][turn._row], doc=doc)
 
 
 class Turn:
     """The position after a keep. To try a bot by hand, make one: `Turn(total=350, dice=2)`."""
 
-    __slots__ = ("_read", "_values")
+    __slots__ = ("_columns", "_row")
 
     total: int = _field("total", "This turn's points, with the keep.")
     points: int = _field("points", "The keep's own points.")
@@ -59,13 +58,23 @@ class Turn:
     farkles: int = _field("farkles", "Farkles in a row that count towards a penalty.")
     rival_farkles: int = _field("rival_farkles", "The rival's farkles in a row.")
     can_bank: bool = _field("can_bank", "Whether banking is legal here.")
-    last_turn: bool = _field("last_turn", "Whether this is the bot's turn of a final round.")
+    last_turn: bool = _field("last_turn", "Whether the bot will have no turn after this one.")
+    scores: tuple[int, ...] = _field("scores", "Every score, in playing order from the bot's own.")
+    seat: int = _field("seat", "The bot's seat, from 1 for whoever started.")
+    round: int = _field("round", "The round, from 1.")
+    streak: int = _field("streak", "The bot's turns in a row that have ended in a farkle.")
 
     def __init__(self, **fields: Any) -> None:
         if unknown := [name for name in fields if name not in FIELDS]:
             raise InputError(_no_such_field(unknown[0]))
-        self._values = tuple((_DEFAULTS | fields).values())
-        self._read: set[str] = set()
+        if "scores" in fields:
+            own, *others = fields["scores"]
+            fields = {"score": own, "rival": max(others), "players": 1 + len(others)} | fields
+        values = _DEFAULTS | fields
+        if "scores" not in fields:
+            values["scores"] = values["score"], *[values["rival"]] * (values["players"] - 1)
+        self._columns: Mapping[str, Sequence[Any]] = {name: (v,) for name, v in values.items()}
+        self._row = 0
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(_no_such_field(name))
@@ -78,10 +87,10 @@ def _no_such_field(name: str) -> str:
     return f"turn has no field {name!r}; {parse.suggestion(name, FIELDS)}"
 
 
-def watched_turn(values: tuple[Any, ...], read: set[str]) -> Turn:
-    """A turn of values in the order of `FIELDS`, which adds each field that is read to `read`."""
+def turn_in(columns: Mapping[str, Sequence[Any]], row: int) -> Turn:
+    """The turn in one row of some columns, of which it looks up only those that are read."""
     turn = Turn.__new__(Turn)
-    turn._values, turn._read = values, read
+    turn._columns, turn._row = columns, row
     return turn
 
 
@@ -111,6 +120,10 @@ def _turn(game: Game, total: int, hand: Hand, keep: Keep) -> Turn:
         rival_farkles=game.farkles[game.rival],
         can_bank=bool(keep.dice) and game.can_bank(keep),
         last_turn=game.last_turn,
+        scores=game.scores[game.player :] + game.scores[: game.player],
+        seat=game.seat,
+        round=game.round,
+        streak=game.streak,
     )
 
 

@@ -10,6 +10,7 @@ from sim.kernels.jit import high_word, inline
 from sim.model.hands import Hands
 
 GAMMA, _MIX_1, _MIX_2 = (np.uint64(word) for word in (dice.GAMMA, dice.MIX_1, dice.MIX_2))
+CHOOSING, SLIPPING, OFFER_LUCK = map(np.uint64, (dice.CHOOSING, dice.SLIPPING, dice.OFFER_LUCK))
 
 
 @inline
@@ -38,6 +39,11 @@ def mix(counter: Any) -> Any:
     z = (counter ^ counter >> np.uint64(30)) * _MIX_1
     z = (z ^ z >> np.uint64(27)) * _MIX_2
     return z ^ z >> np.uint64(31)
+
+
+@inline
+def share(luck: Any, purpose: Any) -> Any:
+    return np.int64(mix(luck ^ purpose) >> np.uint64(11)) * 2.0**-53
 
 
 @inline

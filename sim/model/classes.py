@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen, runs
 from sim.model import moves
 from sim.model.course import terms_of
 from sim.model.hands import Hands, Throws, throws_of
@@ -23,7 +23,9 @@ class Detail(IntEnum):
     BEST_KEEPS = 0
     """Only the most points that leave each hand."""
     ALL_KEEPS = 1
-    FACES = 2
+    ALL_MOVES = 2
+    """Also how many keeps come to the same, as a move that is drawn by chance depends on that."""
+    FACES = 3
 
 
 class Keeps(NamedTuple):
@@ -67,7 +69,7 @@ def classes_of(rules: Rules, detail: Detail, for_points: bool = False) -> Classe
         return classes_of(rules, Detail.ALL_KEEPS, for_points)
     throws = throws_of(rules, True) if for_points else throws_of(rules)
     throw, points, hand, kept = throws.keeps
-    looks = (hand,), (hand, points), (hand, kept)
+    looks = (hand,), (hand, points), (hand, kept), (hand, kept)
     seen = np.sort(distinct_rows(throw, *looks[detail])[0])
     of_throw: Ints = np.arange(len(throws.hand))
     if detail < Detail.FACES:
@@ -128,11 +130,9 @@ def keeps_in(classes: Classes, throws: Ints, room: Ints | None = None) -> tuple[
     """
     first, numbers = classes.keeps.first, classes.of_throw[throws]
     counts = first[numbers + 1] - first[numbers]
-    starts = np.cumsum(counts) - counts
-    owner = np.repeat(np.arange(len(numbers)), counts)
-    keeps = first[numbers][owner] + np.arange(len(owner)) - starts[owner]
+    owner, keeps = runs(first[numbers], counts)
     if room is None or not classes.fitting.size:
-        return keeps, owner, starts
+        return keeps, owner, np.cumsum(counts) - counts
     fits = classes.keeps.points[keeps] <= room[owner]
     return keeps[fits], owner[fits], np.searchsorted(owner[fits], np.arange(len(numbers)))
 

@@ -25,6 +25,8 @@ class Situations:
     seat: Ints
     round: Ints
     """Both count from 1, and are 0 where nobody counts them."""
+    streak: Ints | None = None
+    """The mover's turns in a row that ended in a farkle. It is counted only for bots that ask."""
 
     @classmethod
     def at(cls, scores: Any, farkles: Any = 0, seat: Any = 0, round: Any = 0) -> "Situations":
@@ -50,10 +52,12 @@ class Situations:
     @classmethod
     def joined(cls, parts: Sequence["Situations"]) -> "Situations":
         """Several batches, end to end."""
-        return cls(*map(np.concatenate, zip(*(part.columns() for part in parts), strict=True)))
+        return cls(*map(np.concatenate, zip(*(part.columns() for part in parts), strict=False)))
 
-    def columns(self) -> tuple[Ints, Ints, Ints, Ints]:
-        return self.scores, self.all_farkles, self.seat, self.round
+    def columns(self) -> tuple[Ints, ...]:
+        """Its fields, with the streak only if that is counted."""
+        standing = self.scores, self.all_farkles, self.seat, self.round
+        return standing if self.streak is None else (*standing, self.streak)
 
     def flat_columns(self) -> list[Ints]:
         """Every number that tells two situations apart, each as a column of its own."""
@@ -88,6 +92,15 @@ class Situations:
     @property
     def rival_farkles(self) -> Ints:
         return self._of_leader(self.all_farkles)
+
+    def uncounted(self) -> set[str]:
+        """Which of the seat, the round and the streak these situations do not have."""
+        known = {
+            "seat": self.seat.all(),
+            "round": self.round.all(),
+            "streak": self.streak is not None,
+        }
+        return {name for name, is_known in known.items() if not is_known}
 
     @property
     def ends_round(self) -> Bools:

@@ -19,6 +19,8 @@ from sim.rulebook.ruleset import Rules
 
 AXES = "score", "rival", "farkles", "rival_farkles", "ends_round", "round"
 EVERYTHING = frozenset(AXES)
+BEYOND_THE_GRID = frozenset({"scores", "seat", "any_round", "streak"})
+"""Aspects that no grid has: the scores of a larger table, and what is counted only for a bot."""
 ABOUT_RIVALS = frozenset({"rival", "rival_farkles"})
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Ints, frozen
+from sim.base.arrays import Floats, Ints, frozen
 from sim.model.classes import Classes
 from sim.model.situations import Situations
 from sim.policy.grid import AXES, number_on
@@ -28,6 +28,11 @@ class Playbook(NamedTuple):
     as_one: Ints = frozen(np.empty((0, 0), np.int32))
     """If not empty, the plan is not for the leading rival. The other scores are folded into one,
     in playing order, by this table; all three count from the lowest on the rival's axis."""
+    bank_chances: Floats = frozen(np.empty((0, 0, 0)))
+    """If not empty, a bank in `moves` is made with this chance, and otherwise thrown on. It is by
+    [table, total after the keep, hand], where the last total serves all above it."""
+    chance_tables: Ints = frozen(np.empty(0, np.int64))
+    """Each plan's table of `bank_chances`."""
 
     def plan_of(self, situations: Situations) -> Ints:
         if situations.players > 2 and self.as_one.size:
@@ -40,6 +45,14 @@ class Playbook(NamedTuple):
     def look_up(self, plans: Ints, totals: Ints, classes: Ints) -> Ints:
         rows = self.rows[plans + np.minimum(totals, self.width)]
         return np.asarray(self.moves[rows + classes], np.int64)
+
+    def chance_table_of(self, plans: Ints) -> Ints:
+        return self.chance_tables[plans // (self.width + 1)]
+
+    def chance_of_banking(self, plans: Ints, totals: Ints, hands: Ints) -> Floats:
+        """The `bank_chances` of these plans, for keeps that come to these totals and hands."""
+        totals = np.minimum(totals, self.bank_chances.shape[1] - 1)
+        return np.asarray(self.bank_chances[self.chance_table_of(plans), totals, hands])
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Any]) -> "Playbook":

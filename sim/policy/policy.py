@@ -1,20 +1,23 @@
 """The one form in which the simulator and the exact methods meet every bot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sim.base.arrays import Bools, Ints, distinct_rows
+from sim.base.arrays import Bools, Floats, Ints, distinct_rows, frozen
 from sim.best_turn.cutoffs import OVERSHOOT_CHANCE, highest_total, reach
-from sim.game.game import Game, hand_of, rules_of
+from sim.game import dice
+from sim.game.game import Game, hand_of, luck_of, rules_of
 from sim.game.record import Move
+from sim.kernels.rolling import CHOOSING, SLIPPING, share
 from sim.model import moves
 from sim.model.classes import Classes, Detail, classes_of, keeps_in
 from sim.model.course import NEVER, Terms, least_bank, room, terms_of
 from sim.model.hands import hands_of, throws_of
 from sim.model.situations import Situations
-from sim.policy.grid import EVERYTHING, aspect_of
+from sim.policy.chance import Mix, legal_moves
+from sim.policy.grid import BEYOND_THE_GRID, EVERYTHING, aspect_of
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand
@@ -66,13 +69,47 @@ class Policy:
     sees_past_top = True
     """Whether it can tell apart the totals from `top_total` on, if it gets no help."""
 
+    sees_history = False
+    """Whether it may ask for the seat, the round and the streak, which the engine then counts."""
+
+    wavers = False
+    """Whether it is known to leave some of its own moves to chance."""
+
+    slip = 0.0
+    """Its chance, at each decision, of a legal move that is drawn evenly and gets no help."""
+
     def __init__(self, name: str, rules: Rules, detail: Detail) -> None:
         self.name, self.rules, self.terms, self.detail = name, rules, terms_of(rules), detail
         self.hands, self.classes = hands_of(rules), classes_of(rules, detail)
         self.playbook = blank_playbook(self.classes)
 
+    @property
+    def has_chance(self) -> bool:
+        return self.wavers or self.slip > 0
+
+    @property
+    def may_go_astray(self) -> bool:
+        """Whether it can pass up a win, or bank a certain loss."""
+        return self.slip > 0 or not self.assisted
+
+    @property
+    def detail_with_slips(self) -> Detail:
+        """How much of a throw its moves depend on, those that are slips included."""
+        return max(self.detail, Detail.ALL_MOVES) if self.slip else self.detail
+
+    def mix(self, questions: Questions) -> Mix:
+        """Its own moves with their chances: with no playbook, no help and no slips."""
+        return Mix.sure(self.decide(questions))
+
+    def ratings_in(self, situations: Situations) -> Floats | None:
+        """For a policy that weighs every legal move, the logarithms of the weights in these turns.
+
+        They are by [turn, total after the keep, hand, whether it banks].
+        """
+        return None
+
     def decide(self, questions: Questions) -> Ints:
-        """A packed move for each question."""
+        """A packed move for each question. A policy that wavers has only its `mix`."""
         if not self.terms.has_offers:
             return self._choose(questions)
         throws, packed = throws_of(self.rules), np.empty(len(questions.throw), np.int64)
@@ -96,7 +133,8 @@ class Policy:
 
     def kinds(self, situations: Situations) -> tuple[Ints, Ints]:
         """One index for each group of situations played alike, and each situation's group."""
-        columns = (aspect_of(situations, aspect, self.terms) for aspect in sorted(self.aspects))
+        aspects = sorted(self.aspects - BEYOND_THE_GRID)  # one that has those `sees_table`
+        columns = (aspect_of(situations, aspect, self.terms) for aspect in aspects)
         return distinct_rows(0 * situations.score, *columns)
 
     def prepare(self, decisions: float) -> None:
@@ -111,20 +149,52 @@ class Policy:
         """A playbook for following these turns to the end, and the plan of each."""
         return self.playbook, self.playbook.plan_of(situations)
 
-    def move(self, game: Game) -> Move:
+    def move(self, game: Game, luck: int | None = None) -> Move:
         """The move for a game that waits for one, with the engine's help if it gets any."""
+        luck = luck_of(game) if luck is None else luck
+        if self.slip and dice.share(luck, dice.SLIPPING) < self.slip:
+            legal = game.legal_moves()
+            return legal[int(dice.share(luck, dice.CHOOSING) * len(legal))]
         if self.assisted:
             for keep in game.keeps():
                 if game.wins_at_once(keep) and _is_helped(game, keep):
                     return Move(keep.dice, bank=True)
-        return self._own_move(game)
+        return self._own_move(game, luck)
 
-    def take(self, game: Game) -> bool:
+    def take(self, game: Game, luck: int | None = None) -> bool:
         """Whether it takes the offer that a game waits on."""
-        return bool(self.moves_for(question_of(game))[0] == moves.TAKE)
+        luck = luck_of(game) if luck is None else luck
+        if self.slip and dice.share(luck, dice.SLIPPING) < self.slip:
+            return dice.share(luck, dice.CHOOSING) < 0.5
+        return self._own_answer(game, luck)
 
-    def moves_made(self, questions: Questions) -> Ints:
+    def answers(self, questions: Questions, luck: Ints) -> Ints:
+        """Its moves where the engine asks: on a slip, and where the playbook has none."""
+        return self._with_slips(lambda some, own: self.mix(some).drawn(own), questions, luck)
+
+    def moves_made(self, questions: Questions, luck: Ints) -> Ints:
         """Its moves as the engine makes them: with its help, and with no bank that is barred."""
+        return self._with_slips(self._helped_moves, questions, luck)
+
+    def _with_slips(
+        self, otherwise: Callable[[Questions, Ints], Ints], questions: Questions, luck: Ints
+    ) -> Ints:
+        if not self.slip:
+            return otherwise(questions, luck)
+        legal, counts = self.legal_moves(questions)
+        packed = legal[np.cumsum(counts) - counts + (share(luck, CHOOSING) * counts).astype(int)]
+        if (own := share(luck, SLIPPING) >= self.slip).any():
+            packed[own] = otherwise(questions.take(own), luck[own])
+        return np.asarray(packed)
+
+    def legal_moves(self, questions: Questions) -> tuple[Ints, Ints]:
+        """The packed moves that are legal, end to end, and how many each question has."""
+        columns = questions.situations.score, questions.total, questions.throw
+        scores, totals, throws = (frozen(column, np.int64) for column in columns)
+        classes = classes_of(self.rules, Detail.ALL_MOVES)
+        return legal_moves(self.terms, classes, scores, totals, throws)
+
+    def _helped_moves(self, questions: Questions, luck: Ints) -> Ints:
         situations, total, throw = questions
         terms, classes = self.terms, self.classes
         made = classes.best_bank[classes.of_throw[throw]]
@@ -133,7 +203,7 @@ class Policy:
             made = classes.fitting[rows, classes.of_throw[throw]]
         least, winning = self.bounds(situations)
         own = total + moves.unpack(made)[0] < winning
-        made[own] = self.moves_for(questions.take(own))
+        made[own] = self.moves_for(questions.take(own), luck[own])
         return np.where(total + moves.unpack(made)[0] >= least, made, made & ~moves.STOP)
 
     def bounds(self, situations: Situations) -> tuple[Ints, Ints]:
@@ -146,18 +216,27 @@ class Policy:
         """The same policy for these turns alone, where that makes many questions quicker."""
         return self
 
-    def moves_for(self, questions: Questions) -> Ints:
-        """Like `decide`, but from the playbook as far as that goes."""
-        situations, total, throw = questions
-        plans = self.playbook.plan_of(situations)
-        packed = self.playbook.look_up(plans, total, self.classes.of_throw[throw])
+    def moves_for(self, questions: Questions, luck: Ints) -> Ints:
+        """Its own moves, from the playbook as far as that goes."""
+        (situations, total, throw), book = questions, self.playbook
+        plans = book.plan_of(situations)
+        packed = book.look_up(plans, total, self.classes.of_throw[throw])
+        if book.bank_chances.size:
+            banks = np.flatnonzero((packed >= moves.FIRST_KEEP) & (packed & moves.STOP > 0))
+            points, hand, _ = moves.unpack(packed[banks])
+            chance = book.chance_of_banking(plans[banks], total[banks] + points, hand)
+            packed[banks] -= share(luck[banks], CHOOSING) >= chance
         if (asked := packed == moves.ASK).any():
-            packed[asked] = self.decide(questions.take(asked))
+            packed[asked] = self.mix(questions.take(asked)).drawn(luck[asked])
         return packed
 
-    def _own_move(self, game: Game) -> Move:
+    def _own_answer(self, game: Game, luck: int) -> bool:
+        return bool(self.moves_for(question_of(game), np.array([luck], np.uint64))[0] == moves.TAKE)
+
+    def _own_move(self, game: Game, luck: int) -> Move:
         question = question_of(game)
-        steps, hand, bank = moves.unpack(int(self.moves_for(question)[0]))
+        packed = self.moves_for(question, np.array([luck], np.uint64))
+        steps, hand, bank = moves.unpack(int(packed[0]))
         keep = throws_of(self.rules).keep_of(
             question.throw[0], game.keeps(), steps * self.terms.step, hand
         )

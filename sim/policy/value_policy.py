@@ -184,9 +184,16 @@ class GridPolicy(ValuePolicy):
             return None
         if len(self.classes.chance) <= _MOST_CLASSES or grid.size <= _FEW_PLANS:
             return self._write_playbook()
-        if decisions < np.inf:  # exact methods write plans as they need them
-            self._remembered = self._remembered or self._remember()
+        self.remember(decisions)
         return None
+
+    def remember(self, decisions: float) -> None:
+        """Keep the values of every position, if that is quicker for about so many decisions.
+
+        Exact methods, which say that theirs are endless, solve turns as they need them.
+        """
+        if grid_of(self.rules, self.aspects).size * _QUESTIONS_PER_PLAN <= decisions < np.inf:
+            self._remembered = self._remembered or self._remember()
 
     def _write_playbook(self) -> Playbook:
         every = grid_of(self.rules, self.aspects).situations()

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sim.base import parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_BOTS
+from sim.bot import kinds
 from sim.bot.kinds import Bot, as_bot
 from sim.roster import loading, specs
 from sim.rulebook.dice import Loadout
@@ -109,8 +111,9 @@ class Resolver:
             spec = specs.parse(os.fspath(given))
             if spec.file and not spec.name and not is_learner(spec.file):
                 named = loading.distinct(self.catalogue(spec.file)).items()
-                for name, bot in named:
-                    yield _named(self._with_dice(bot, spec), spec._replace(name=name), ())
+                for (name, bot), slip in product(named, spec.settings()):
+                    made = with_arguments(self._with_dice(bot, spec), slip)
+                    yield _named(made, spec._replace(name=name), slip)
             else:
                 spec = self._with_text(spec)
                 base, settings = self.base(spec), spec.settings()
@@ -195,6 +198,11 @@ def built_in(name: str) -> Bot:
     """The built-in bot with this name and these arguments. No file is ever run."""
     spec = specs.parse(name, with_loadout=False)._replace(file=None)
     return with_arguments(Resolver().base(spec), spec.arguments)
+
+
+def noisy(bot: BotLike, slip: float) -> Bot:
+    """A copy of a bot that at each decision, with the chance `slip`, makes any legal move."""
+    return kinds.noisy(Resolver().one(bot), slip)
 
 
 def built_in_name(bot: Bot) -> str | None:

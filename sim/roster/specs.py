@@ -1,4 +1,7 @@
-"""The syntax of a bot's name: [FILE.py:]NAME[:ARG,...][@LOADOUT]. An argument may be a range."""
+"""The syntax of a bot's name: [FILE.py:]NAME[:ARG,...][~SLIP][@LOADOUT].
+
+An argument may be a range, and so may the slip, which is held as a last argument.
+"""
 
 import itertools
 import math
@@ -10,9 +13,11 @@ from typing import NamedTuple
 from sim.base.errors import InputError
 from sim.base.limits import MAX_BOTS
 from sim.base.parse import number
+from sim.bot.kinds import SLIP
 
 _FILE = re.compile(r"(.*?\.(?:py|npz))(?::(.*))?", re.IGNORECASE | re.DOTALL)
-_FILE_WITH_DICE = re.compile(r"(.*?\.(?:py|npz))@", re.IGNORECASE | re.DOTALL)
+_FILE_WITH_DICE = re.compile(r"(.*?\.(?:py|npz))(?:~[^@/\\]*)?@", re.IGNORECASE | re.DOTALL)
+_SLIP = re.compile(r"(.*)~\s*([-+]?[\d.,]+(?:[eE]-?\d+)?%?|)", re.DOTALL)
 
 
 class Range(NamedTuple):
@@ -43,7 +48,9 @@ class Spec(NamedTuple):
     loadout: str | None = None
 
     def label(self, arguments: tuple[Argument, ...]) -> str:
-        bot = ":".join(filter(None, [self.file, self.name, ",".join(map(str, arguments))]))
+        own = ",".join(str(each) for each in arguments if each.name != SLIP)
+        bot = ":".join(filter(None, [self.file, self.name, own]))
+        bot += "".join(SLIP + each.text for each in arguments if each.name == SLIP)
         return bot if self.loadout is None else f"{bot}@{self.loadout}"
 
     def size(self) -> int:
@@ -64,6 +71,9 @@ def parse(text: str, *, with_loadout: bool = True) -> Spec:
     # A last #2 numbers a repeated bot. In "@dice.csv:red #2" it is part of a die's name.
     bare = re.sub(r"(?<![\s:])#\d+$", "", text.strip())
     bare, loadout = _without_loadout(bare) if with_loadout else (bare, None)
+    slips = []
+    if slipping := _SLIP.fullmatch(bare):
+        bare, slips = slipping[1].rstrip(), [_argument(slipping[2], text)._replace(name=SLIP)]
     in_file = _FILE.fullmatch(bare)
     file, rest = (in_file[1], in_file[2] or "") if in_file else (None, bare)
     name, colon, arguments = rest.partition(":")
@@ -72,7 +82,7 @@ def parse(text: str, *, with_loadout: bool = True) -> Spec:
     if re.search(r"\d,0\d\d(?!\d)", arguments):
         raise _separator_hint(text)
     parts = [part.strip() for part in arguments.split(",")] if colon else []
-    return Spec(text, file, name.strip(), tuple(_argument(part, text) for part in parts), loadout)
+    return Spec(text, file, name.strip(), (*(_argument(p, text) for p in parts), *slips), loadout)
 
 
 def of_range(text: str) -> Spec:
@@ -92,9 +102,10 @@ def _without_loadout(text: str) -> tuple[str, str | None]:
 
 def check_commas(spec: Spec, parameters: int) -> None:
     """Refuse arguments that look like one number with a thousands separator."""
-    for before, after in itertools.pairwise(spec.arguments):
+    own = [each for each in spec.arguments if each.name != SLIP]
+    for before, after in itertools.pairwise(own):
         grouped = not after.name and re.fullmatch(r"\d{3}(\.\..*)?", after.text)
-        if grouped and (before.name or len(spec.arguments) > parameters):
+        if grouped and (before.name or len(own) > parameters):
             raise _separator_hint(spec.text)
         if before.name and not after.name:
             raise InputError(

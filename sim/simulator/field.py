@@ -115,7 +115,7 @@ class Field:
 
     def likeness(self) -> str:
         """A digest that a true copy of this field has too, in any process."""
-        moves = [policy.playbook.moves for policy in self._policies()]
+        moves = [(each.playbook.moves, each.playbook.bank_chances) for each in self._policies()]
         return snapshot([list(self.bots.values()), self.player_classes, moves])
 
     def players_state(self) -> tuple[str, bytes]:
@@ -141,7 +141,8 @@ class Field:
                     self._entrants[key] = watchdog.watched(make, self.conditions.time_limit)
         return self._entrants[key]
 
-    def _shelf(self) -> Shelf:
+    def shelf(self) -> Shelf:
+        """The playbooks of all the bots that have one."""
         if not self._shelved:
             policies = self._policies()
             with self._lock:
@@ -176,7 +177,7 @@ class Field:
             entrants, scores = self.entrants(bots.tolist()), self.conditions.scores_at(bots)
             policies = [each for each in entrants if isinstance(each, Policy)]
             if len(policies) == len(entrants) and not jit.DISABLED:
-                lanes = lanes or GameLanes(self._shelf(), self.conditions.max_turns)
+                lanes = lanes or GameLanes(self.shelf(), self.conditions.max_turns)
                 lanes.seat(policies, counts, len(games), self._starts(scores))
                 lanes.play(seed, table, games, self.stop.is_set)
             else:
@@ -184,10 +185,8 @@ class Field:
         return SpanCounts(places, lengths, checks, rows)
 
     def _starts(self, scores: list[int]) -> Starts | None:
-        if not scores:
-            return None
-        steps = np.array([scores]) // terms_of(self.rules).step
-        return Starts.from_nothing(self.players)._replace(scores=steps)
+        step = terms_of(self.rules).step
+        return Starts.from_scores([score // step for score in scores]) if scores else None
 
     def _play_stepwise(
         self, entrants: list[Entrant], scores: list[int], table: int, games: range, counts: Counts

@@ -18,7 +18,7 @@ class Reader:
 
     def __init__(self, policy: Policy) -> None:
         self.name, self._policy, book = policy.name, policy, policy.playbook
-        self._step, self._width = policy.terms.step, book.width
+        self._step, self._width, self._has_chance = policy.terms.step, book.width, policy.has_chance
         self._plans, self._rows, self._moves = book.plans.data, book.rows.data, book.moves.data
         self._throws, self._class_of = throws_of(policy.rules), policy.classes.of_throw.data
         self._offsets = [cache(partial(_offset, axis)) for axis in book.axes[:4]]
@@ -35,7 +35,7 @@ class Reader:
         score, total = game._scores[game.player], game.total
         packed = self._look_up(game, total, throw)
         may_be_helped = score + total + most >= game.rules.target or game.last_turn
-        if may_be_helped or packed == moves.ASK:
+        if may_be_helped or packed == moves.ASK or self._has_chance:
             return self._policy.move(game)
         dice, points, _ = self._kept.get((throw, packed)) or self._keep(game, throw, packed)
         stops = packed & moves.STOP > 0 and total + points >= self._least_bank(score) * self._step
@@ -44,7 +44,9 @@ class Reader:
     def take(self, game: Game) -> bool:
         total, dice, open_set = game.offer or (0, 0, ())
         packed = self._look_up(game, total, self._throws.number_of(Hand(dice, open_set), ()))
-        return self._policy.take(game) if packed == moves.ASK else packed == moves.TAKE
+        if packed == moves.ASK or self._has_chance:
+            return self._policy.take(game)
+        return packed == moves.TAKE
 
     def _see(self, game: Game) -> tuple[int, int]:
         """The number of the throw, and the most points that it has under any target."""

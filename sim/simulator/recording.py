@@ -43,5 +43,5 @@ def questions_in_play(policy: Policy, seed: int, games: int) -> Iterator[Questio
             for place in range(2):
                 waiting, questions = lanes.questions(place)
                 yield questions
-                lanes.answer(waiting, policy.moves_for(questions))
+                lanes.answer(waiting, policy.moves_for(questions, lanes.luck(waiting)))
                 clock_at_start[waiting] = place - 1 - turns[waiting]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -10,8 +11,8 @@ from sim.base.errors import BotError, IllegalMove, bot_raised
 from sim.base.limits import MAX_POINTS
 from sim.bot.kinds import Bot, PlayerClass, Strategy
 from sim.bot.seating import dice_of, seat_rules
-from sim.game.dice import DiceStream, seating
-from sim.game.game import Game
+from sim.game.dice import DiceStream, branch, seating
+from sim.game.game import Game, luck_of
 from sim.game.record import Move
 from sim.model.course import terms_of
 from sim.policy.points import takes_for_points
@@ -65,8 +66,24 @@ def loadout_for(entrant: Entrant) -> Loadout:
 
 
 def mover(entrant: Entrant, *entropy: int) -> Mover:
-    """What makes an entrant's moves in one game. A player class's chance comes from `entropy`."""
-    return entrant if isinstance(entrant, Policy) else _WatchedPlayer(entrant, entropy)
+    """What makes an entrant's moves in one game. Its chance comes from `entropy`.
+
+    A policy's comes from the game's dice instead, if those have a seed.
+    """
+    if isinstance(entrant, Policy):
+        return _SeededPolicy(entrant, reduce(branch, entropy, 0))
+    return _WatchedPlayer(entrant, entropy)
+
+
+class _SeededPolicy:
+    def __init__(self, policy: Policy, key: int) -> None:
+        self.name, self._policy, self._key = policy.name, policy, key
+
+    def move(self, game: Game) -> Move:
+        return self._policy.move(game, luck_of(game, self._key))
+
+    def take(self, game: Game) -> bool:
+        return self._policy.take(game, luck_of(game, self._key))
 
 
 class _WatchedPlayer:

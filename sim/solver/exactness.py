@@ -9,7 +9,7 @@ from enum import Enum
 import numpy as np
 
 from sim.base import cache, limits
-from sim.base.errors import InputError
+from sim.base.errors import InputError, NotExact
 from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.cutoffs import highest_total, top_total
 from sim.best_turn.throw_tree import tree_of
@@ -42,17 +42,6 @@ _MOST_STATES_ALONE = 300_000_000
 _BYTES_FOR_TWO, _BYTES_FOR_THREE, _BYTES_PER_GAIN = 400, 100, 50
 """For each situation, and in the game alone for each gain that a turn can make."""
 _HOPELESS = 1e-7
-
-
-class NotExact(InputError):
-    """A table that only simulation can answer for."""
-
-    def __init__(self, reason: str, command: str) -> None:
-        super().__init__(reason, command)
-        self.reason, self.command = reason, command
-
-    def __str__(self) -> str:
-        return f"{self.reason}; use {self.command}"
 
 
 class Method(Enum):
@@ -88,8 +77,7 @@ def require_policy(name: str, is_player_class: bool) -> None:
     if is_player_class:
         raise NotExact(
             f"{name} is a player class, which may remember or use chance, so there is no exact "
-            "answer for it",
-            "tournament",
+            "answer for it"
         )
 
 
@@ -107,7 +95,7 @@ def _why_no_race(policies: Sequence[Policy]) -> str | None:
 
 def _why_no_chain(policies: Sequence[Policy], board: Board) -> str | None:
     # A board of three forgets the score of a player who has lost, and any offer that they make.
-    minding = [p.name for p in policies if p.sees_losers or (board.has_offers and not p.assisted)]
+    minding = [p.name for p in policies if p.sees_losers or (board.has_offers and p.may_go_astray)]
     if minding and board.terms.has_last_turns:
         return f"{minding[0]} tells too many last turns apart"
     try:

@@ -69,6 +69,7 @@ TIMED_SOLUTION = Layout("solution", ("chances", "thresholds", "bank_at"), ("thre
 LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))
 SIMULATED_AUDIT = Layout("audit", ("mistakes",))
+RECORD = Layout("record", arrays=("games.parquet", "turns.parquet", "decisions.parquet"))
 LOADOUT_ODDS = Layout("dice", ("dice", "odds"), ("faces", "farkles"))
 DICE_LIST = Layout("dice", ("dice",), ("faces",))
 
@@ -86,6 +87,7 @@ ALL = (
     TIMED_SOLUTION,
     AUDIT,
     SIMULATED_AUDIT,
+    RECORD,
     LOADOUT_ODDS,
     DICE_LIST,
 )

@@ -17,11 +17,13 @@ from sim.simulator.engine.memory import LANES
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.reading import Reader
 from tests import examples
-from tests.agents import HOUSE_RULES
+from tests.agents import HOUSE_RULES, leaning
 
 REAL = [examples.drops_fives, examples.refuses_twos, examples.endgamer, examples.watches_flags]
 BOTS = [*REAL, examples.chaser, examples.never_banks, "threshold:350", "dice-threshold"]
 BOTS += ["expected-value", "expected-value:2", examples.picky]
+BOTS += [examples.wavering, examples.dithers, examples.superstitious, "casual~0.3"]
+BOTS += [sim.noisy(examples.wavering, 0.2)]
 RAW = sim.action_bot(
     lambda seen, masks: np.argmax(
         masks * np.cos(seen.sum(axis=1)[:, None] * 9 + range(masks.shape[1])) ** 2 + masks, 1
@@ -59,6 +61,13 @@ def test_random_rules_and_tables(rules, bots, seed):
 @given(examples.rule_sets(), st.sampled_from([0, 1e9]), st.integers(1, 2))
 def test_perfect_play_whether_tabulated_or_asked(rules, decisions, copies):
     check_same_games(["optimal"] * copies + ["threshold"], rules, 15, decisions=decisions)
+
+
+@settings(max_examples=10)
+@given(examples.rule_sets(), st.sampled_from([0, 1e9]))
+def test_play_by_chance_whether_tabulated_or_asked(rules, decisions):
+    bots = ["softmax:0.05", "optimal~0.2", "all-rivals~0.2", sim.action_bot(leaning)]
+    check_same_games(bots, rules, 8, max_turns=60, decisions=decisions)
 
 
 @pytest.mark.parametrize("rules", HOUSE_RULES.values(), ids=HOUSE_RULES)

@@ -2,9 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable
 from functools import partial
-from itertools import chain, cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +10,9 @@ import numpy as np
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import BotError, bot_raised
 from sim.base.progress import notice
-from sim.game.turn import Turn, position_in_words, watched_turn
+from sim.game.turn import Turn, position_in_words
 from sim.model.classes import Detail
+from sim.model.hands import hands_of
 from sim.model.situations import Situations
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import LARGEST, CannotCompile
@@ -26,7 +25,7 @@ from sim.policy.functions.positions import (
     situation_aspects,
     views,
 )
-from sim.policy.grid import Grid, grid_of
+from sim.policy.grid import BEYOND_THE_GRID, Grid, grid_of
 from sim.policy.playbook_writer import UNKNOWN, Answers
 from sim.policy.policy import table_width
 from sim.rulebook.ruleset import Rules
@@ -36,13 +35,14 @@ _REPEATED_POSITIONS = 1_000
 _BATCH = 100_000
 _LARGEST_BYTES = 2**28
 _MOST_LEFT_TO_PYTHON = 0.02
+_CHOICE = "True or False, or a chance from 0 to 1"
 
 
 class BotFunction:
     """One of a bot's functions, to be asked about one position or many.
 
-    Its answers in bulk are floats: 1 to bank or take and 0 not to, or ratings. Ratings that a float
-    cannot hold are given as their ranks among those asked about together.
+    Its answers in bulk are floats: the chance of banking or taking, or ratings. Ratings that a
+    float cannot hold are given as their ranks among those asked about together.
     """
 
     def __init__(
@@ -54,6 +54,11 @@ class BotFunction:
         """The fields of `turn` that the function is known to read."""
         self.compiled: Compiled | None = None
         self._call = call
+
+    @property
+    def own_name(self) -> str:
+        """The function's name, which all the bot's settings share."""
+        return getattr(self._call.func, "__name__", self.name)
 
     def answer(self, turn: Turn) -> Any:
         """Ask about one position in plain Python. A failure names the bot and the position."""
@@ -68,7 +73,7 @@ class BotFunction:
         number = self._as_number(answer)
         if number != number:
             got = "nothing" if answer is None else repr(answer)
-            wanted = "True or False" if self.is_choice else "a number to rate the keep"
+            wanted = _CHOICE if self.is_choice else "a number to rate the keep"
             raise BotError(self.name, f"returned {got} {position_in_words(turn)}, not {wanted}")
         return number
 
@@ -80,11 +85,11 @@ class BotFunction:
             return answers
         if self.compiled:
             exact = answers.tolist()
-            rows = self.viewer.rows(positions.take(failed))
-            for place, row in zip(failed.tolist(), rows, strict=True):
-                exact[place] = self.answer(watched_turn(row, set()))
+            turns = self.viewer.turns(positions.take(failed), self.read)
+            for place, turn in zip(failed.tolist(), turns, strict=True):
+                exact[place] = self.answer(turn)
         else:
-            exact = [self.answer(watched_turn(row, set())) for row in self.viewer.rows(positions)]
+            exact = [self.answer(turn) for turn in self.viewer.turns(positions, self.read)]
         return _in_order(exact)
 
     def attempt(self, positions: Positions) -> Floats:
@@ -93,25 +98,24 @@ class BotFunction:
         # Backwards, and over a small table several times, to catch memory as well as chance.
         spread = np.arange(count)[:: -(count // _REPEATED_POSITIONS + 1)]
         again = np.resize(spread, _REPEATED_POSITIONS if count else 0)
-        once_more = islice(cycle(self.viewer.rows(positions.take(spread))), len(again))
-        # A list of all the rows would keep the garbage collector busy.
-        rows = chain(self.viewer.rows(positions), once_more)
-        answers, repeated = np.split(self._attempt_rows(rows), [count])
+        answers = self._attempted(positions.take(np.append(np.arange(count), again)))
+        answers, repeated = np.split(answers, [count])
         if (changed := _differ(answers[again], repeated)).any():
             raise BotError(
                 self.name,
                 f"gave different answers {self._first_in_words(positions.take(again[changed]))}; "
-                "a bot must be pure, so for memory or chance write a player class (one with "
-                "move(game, rng))",
+                "a bot must be pure, so return its chance of banking, or for memory write a "
+                "player class (one with move(game, rng))",
             )
         return answers
 
     def compile(self) -> None:
         """Use numba from now on, unless it fails or its answers differ from Python's."""
-        sample = sample_positions(self.rules, self.viewer.subject is Subject.OFFER)
+        players = self.viewer.players
+        sample = sample_positions(self.rules, players, self.viewer.subject is Subject.OFFER)
         expected = self.attempt(sample)
         try:
-            compiled = Compiled(self._call.func, self._call.keywords, is_choice=self.is_choice)
+            compiled = Compiled(self._call, players, is_choice=self.is_choice)
             answers = compiled(self.viewer, sample)
             declined = np.isnan(answers) & ~np.isnan(expected)
             if declined.mean() > _MOST_LEFT_TO_PYTHON:
@@ -128,22 +132,21 @@ class BotFunction:
             self.read |= set(compiled.fields)
 
     def _first_in_words(self, positions: Positions) -> str:
-        return position_in_words(watched_turn(next(self.viewer.rows(positions)), set()))
+        return position_in_words(next(self.viewer.turns(positions, set())))
 
     def _once(self, positions: Positions) -> Floats:
         """Ask about each position that looks different to the function, until its reads settle."""
         while True:
             read = self.read.copy()
             first, which = self.viewer.distinct(positions, read)
-            answers = self._attempt_rows(self.viewer.rows(positions.take(first)))
+            answers = self._attempted(positions.take(first))
             if read == self.read:
                 return answers[which]
 
-    def _attempt_rows(self, rows: Iterable[tuple[Any, ...]]) -> Floats:
+    def _attempted(self, positions: Positions) -> Floats:
         answers, watch = [], watchdog.current()
         plain = (bool,) if self.is_choice else (int, float, bool)
-        for row in rows:
-            turn = watched_turn(row, self.read)
+        for turn in self.viewer.turns(positions, self.read):
             watch.asked = [self.name, position_in_words, turn]
             try:
                 answer = self._call(turn)
@@ -155,10 +158,10 @@ class BotFunction:
 
     def _as_number(self, answer: Any) -> Any:
         """An answer as one of Python's own numbers, which compare exactly; NaN if it is none."""
-        is_rating = isinstance(answer, numbers.Real) and not self.is_choice
-        if not (is_rating or isinstance(answer, bool | np.bool_)):
+        if not isinstance(answer, numbers.Real | np.bool_):
             return math.nan
-        return answer.item() if isinstance(answer, np.generic) else answer
+        number: Any = answer.item() if isinstance(answer, np.generic) else answer
+        return math.nan if self.is_choice and not 0 <= number <= 1 else number
 
 
 def _in_order(ratings: list[Any]) -> Floats:
@@ -180,6 +183,8 @@ class AnswerTables(NamedTuple):
     grid: Grid
     values: Array
     of_situation: Ints
+    bank_chances: Floats | None = None
+    """By [table, total, hand], if some of the banks in `values` are left to chance."""
 
     def answers(self, function: BotFunction, detail: Detail, table_of_plan: Ints) -> Answers:
         view = views(function.rules, detail, self.aspects, function.viewer.subject)[1]
@@ -196,6 +201,8 @@ def tabulate(function: BotFunction, most_calls: float) -> AnswerTables | None:
     """
     while True:
         aspects = function.viewer.aspects(function.read)
+        if aspects & BEYOND_THE_GRID:
+            return None
         grid = grid_of(function.rules, situation_aspects(aspects))
         keeps = views(function.rules, Detail.FACES, aspects, function.viewer.subject)[0]
         shape = (table_width(function.rules) + 2 if "total" in aspects else 1, len(keeps))
@@ -213,15 +220,41 @@ def tabulate(function: BotFunction, most_calls: float) -> AnswerTables | None:
             if len(numbers) * tables[0].nbytes > _LARGEST_BYTES:
                 return None
         else:
-            answers = np.frombuffer(b"".join(numbers), tables.dtype).reshape(-1, *shape)
-            return AnswerTables(aspects, grid, answers, np.array(of_situation))
+            cells = math.prod(shape)
+            found = [np.frombuffer(each, "i1" if len(each) == cells else "f8") for each in numbers]
+            answers = np.stack(found).reshape(-1, *shape)
+            whole = AnswerTables(aspects, grid, answers, np.array(of_situation))
+            wavers = function.is_choice and answers.dtype != np.int8
+            return _with_chances_apart(whole, function) if wavers else whole
+
+
+def _with_chances_apart(tables: AnswerTables, function: BotFunction) -> AnswerTables:
+    """From tables of chances to tables of yes and no, with the chances of banking by hand.
+
+    What a playbook cannot hold is left to be asked: a chance of taking an offer, and a chance of
+    banking that differs between keeps which come to the same total and hand.
+    """
+    chances, subject = tables.values, function.viewer.subject
+    answers = np.sign(chances).astype(np.int8)
+    if subject is Subject.OFFER:
+        return tables._replace(values=np.where(chances == answers, answers, np.int8(UNKNOWN)))
+    view = views(function.rules, Detail.FACES, tables.aspects, subject)[1]
+    left = keeps_shown(function.rules, Detail.FACES, subject).hand
+    by_hand = np.ones((*chances.shape[:2], len(hands_of(function.rules).dice)))
+    for hand in np.unique(left).tolist():
+        own = np.unique(view[left == hand])
+        by_hand[..., hand] = chances[..., own].max(axis=-1)
+        differs = (chances[..., own] > 0) & (chances[..., own] != by_hand[..., hand, np.newaxis])
+        answers[..., own] = np.where(differs, UNKNOWN, answers[..., own])
+    return tables._replace(values=answers, bank_chances=by_hand)
 
 
 def _tables(function: BotFunction, situations: Situations, totals: int, keeps: Ints) -> Array:
     shown = keeps_shown(function.rules, Detail.FACES, function.viewer.subject)
     points = shown.points[keeps]
     total = np.arange(totals)[:, np.newaxis] if totals > 1 else points[np.newaxis]
-    positions = Positions.of(situations.take((slice(None), None, None)), total, shown, keeps)
+    turn = np.arange(len(situations)).reshape(-1, 1, 1)
+    positions = Positions.of(situations, turn, total, shown, keeps)
     # The last total stands for all those past the table, which are asked about and never clamped.
     wanted = (total >= points) & ((total < totals - 1) | (totals == 1))
     answers: Floats
@@ -232,6 +265,8 @@ def _tables(function: BotFunction, situations: Situations, totals: int, keeps: I
         answers = np.full(positions.shape, np.nan)
         asked = np.broadcast_to(wanted, answers.shape)
         answers[asked] = function.attempt(positions.flat().take(asked.ravel()))
-    if function.is_choice:
-        return np.where(np.isnan(answers), UNKNOWN, answers).astype(np.int8)
-    return answers
+    if not function.is_choice:
+        return answers
+    answers[np.isnan(answers)] = UNKNOWN
+    whole = answers.astype(np.int8)
+    return whole if np.array_equal(whole, answers) else answers

@@ -1,9 +1,10 @@
 """Compiling a user's function with numba, helpers and all."""
 
+import dis
 import re
 import warnings
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -27,7 +28,8 @@ _FIELD_TYPES["last_turn"] = "?"
 class Compiled:
     """A bot's function, compiled for many positions. All its settings share the code."""
 
-    def __init__(self, function: Any, values: Mapping[str, Any], *, is_choice: bool) -> None:
+    def __init__(self, call: partial[Any], players: int, *, is_choice: bool) -> None:
+        function, values = call.func, call.keywords
         if not isinstance(function, FunctionType):
             raise CannotCompile("it is not a plain function")
         if numba.config.DISABLE_JIT:
@@ -36,8 +38,10 @@ class Compiled:
         # numba's own lock, as it and `_verdict` must not catch warnings in two threads at once.
         with global_compiler_lock:
             digest = cache_key(function)
-            self._code = _code_for(function, digest) if digest else _Code(function)
-            self._code.compile(self._values, is_choice)
+            self._code = (
+                _code_for(function, players, digest) if digest else _Code(function, players)
+            )
+            self._code.compile(self._values)
         self.fields, self._is_choice = self._code.fields, is_choice
 
     def __call__(self, viewer: Viewer, positions: Positions) -> Floats:
@@ -47,18 +51,21 @@ class Compiled:
             turns[name] = viewer.field(name, positions)
         answers = np.full(turns.shape, np.nan)
         self._code.answer_all(turns.ravel(), self._values, answers.ravel())
-        if not self._is_choice:
+        if self._is_choice:
+            answers[(answers < 0) | (answers > 1)] = np.nan
+        else:
             answers[(abs(answers) > faithful.LARGEST) & np.isfinite(answers)] = np.nan
         return answers
 
 
 class _Code:
-    def __init__(self, function: FunctionType) -> None:
+    def __init__(self, function: FunctionType, players: int) -> None:
         names: set[str] = set()
         answer = self._answer = _jitted(function, {}, names)
         # The record has only the fields that the code names, so it cannot depend on any other.
         self.fields = [name for name in FIELDS if name in names] or ["target"]
-        self.record = np.dtype([(f, _FIELD_TYPES.get(f, "i8")) for f in self.fields], align=True)
+        types = _FIELD_TYPES | {"scores": f"{players}i8"}
+        self.record = np.dtype([(f, types.get(f, "i8")) for f in self.fields], align=True)
         self._verdicts: dict[object, Any] = {}
         """The type of the answer, or why there is none, by the numba types of the parameters."""
 
@@ -74,7 +81,7 @@ class _Code:
 
         self.answer_all = numba.njit(nogil=True, no_cfunc_wrapper=True)(answer_all)
 
-    def compile(self, values: tuple[Any, ...], is_choice: bool) -> None:
+    def compile(self, values: tuple[Any, ...]) -> None:
         try:
             key = numba.typeof(values)
         except (ValueError, numba.NumbaError):
@@ -84,8 +91,7 @@ class _Code:
         verdict = self._verdicts[key]
         if isinstance(verdict, str):
             raise CannotCompile(verdict)
-        wanted = numba.types.Boolean if is_choice else (numba.types.Number, numba.types.Boolean)
-        if not isinstance(verdict, wanted):
+        if not isinstance(verdict, numba.types.Number | numba.types.Boolean):
             raise CannotCompile("it does not always return the right type")
 
     def _verdict(self, values: tuple[Any, ...]) -> Any:
@@ -103,15 +109,15 @@ class _Code:
 
 
 @lru_cache(maxsize=64)
-def _code_for(function: FunctionType, digest: str) -> _Code:
+def _code_for(function: FunctionType, players: int, digest: str) -> _Code:
     """A function's compiled code. numba freezes globals, so their digest is part of the key."""
-    return _Code(function)
+    return _Code(function, players)
 
 
 def _jitted(function: FunctionType, done: dict[Callable[..., Any], Any], names: set[str]) -> Any:
     """A compiled copy of a function and its helpers, which sees only what is safe to compile.
 
-    The names that they use are added to `names`.
+    The attributes that they read are added to `names`.
     """
     if function in done:
         if done[function] is None:
@@ -120,7 +126,8 @@ def _jitted(function: FunctionType, done: dict[Callable[..., Any], Any], names: 
     done[function], code = None, function.__code__
     if code.co_exceptiontable or len(list(nested(code))) > 1:
         raise CannotCompile("it has a try, a comprehension or a function inside it")
-    names.update(code.co_names)
+    # The function `round` is not the field of that name.
+    names.update(each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_ATTR")
     # numba imports a function's module, which a helper from a bot's folder does not allow.
     space = ModuleType(__name__)
     for (*modules, name), value in references(function).items():

@@ -16,6 +16,7 @@ from numba import types
 from numba.core import analysis, cgutils, ir, ir_utils
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.typed_passes import NopythonTypeInference
 from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic
 
@@ -198,6 +199,7 @@ _SAFE_OPERATORS = {operator.contains, operator.not_}
 _SAFE_EXPRESSIONS = {"call", "cast", "getitem", "static_getitem", "build_tuple", "build_list"}
 _SAFE_EXPRESSIONS |= {"getiter", "iternext", "pair_first", "pair_second", "exhaust_iter"}
 _METHODS = {name for kind in (np.ndarray, list, int, float, str, range) for name in dir(kind)}
+_METHODS -= {"round"}  # the field of `turn`; an array's gives an array, which nothing here takes
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -244,8 +246,6 @@ def _guarded(statement: Any, code: Any) -> list[Any]:
             operands = [value.value] if value.op == "unary" else [value.lhs, value.rhs]
             return _call(_OPERATORS[operation], operands, statement.target)
         safe = _is_safe(value, operation, code)
-    elif isinstance(value, ir.Global):  # numba puts in some of its own, such as `slice`
-        safe = value.value is not slice
     else:
         safe = value is not None or statement.is_terminator
     if not safe:
@@ -271,9 +271,28 @@ def _call(function: Any, arguments: list[Any], target: Any) -> list[Any]:
     ]
 
 
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _NoTruthOfArrays(FunctionPass):  # type: ignore[misc]
+    """A compiler pass that refuses `if turn.scores[1:]`, where a tuple and an array differ."""
+
+    _name = "dice10000_no_truth_of_arrays"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        calls = [each for each in state.calltypes.values() if each and len(each.args) == 1]
+        if any(
+            c.return_type == types.boolean and isinstance(c.args[0], types.Array) for c in calls
+        ):
+            raise CannotCompile("it asks whether a tuple is empty")
+        return False
+
+
 class _Compiler(CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_Guard, IRProcessing)
+        passes.add_pass_after(_NoTruthOfArrays, NopythonTypeInference)
         passes.finalize()
         return [passes]

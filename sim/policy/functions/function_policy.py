@@ -7,17 +7,30 @@ from typing import Any
 import numpy as np
 
 from sim.base import cache
-from sim.base.arrays import Bools, Ints, distinct_rows
+from sim.base.arrays import Floats, Ints, distinct_rows, frozen
+from sim.base.errors import NotExact
+from sim.base.progress import notice
+from sim.game.dice import CHOOSING, share
 from sim.game.game import Game
+from sim.game.legal import banks_freely
 from sim.game.record import Move
 from sim.game.turn import turn_after, turn_offered
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
 from sim.model.course import may_bank
+from sim.model.hands import throws_of
 from sim.model.situations import Situations
+from sim.policy.chance import Mix
 from sim.policy.functions.asking import AnswerTables, BotFunction, tabulate
-from sim.policy.functions.positions import Positions, Subject, keeps_shown, situation_aspects, views
-from sim.policy.grid import EVERYTHING, grid_of
+from sim.policy.functions.positions import (
+    HISTORY,
+    Positions,
+    Subject,
+    keeps_shown,
+    situation_aspects,
+    views,
+)
+from sim.policy.grid import BEYOND_THE_GRID, EVERYTHING, grid_of
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.policy.playbook_writer import NO_OFFERS, Answers, KeepTree, PlaybookWriter, keep_tree
 from sim.policy.points import PointsPolicy, takes_for_points
@@ -61,47 +74,86 @@ class FunctionPolicy(Policy):
         self._bank = self._functions[Subject.BANK]
         self._rate, self._take = map(self._functions.get, (Subject.KEEP, Subject.OFFER))
         self._for_points = PointsPolicy(rules) if rules.piggyback and not self._take else None
-        self._studied = False
+        self._may_be_barred = (
+            self.terms.has_last_turns or self.terms.has_clock or not banks_freely(rules)
+        )
+        self._studied, self.sees_history = False, True
 
-    def decide(self, questions: Questions) -> Ints:
-        packed = super().decide(questions)
+    def mix(self, questions: Questions) -> Mix:
+        is_offer = questions.throw >= throws_of(self.rules).first_offer
+        if is_offer.any():
+            offers, throws = np.flatnonzero(is_offer), np.flatnonzero(~is_offer)
+            mix = Mix.joined(
+                (offers, self._answers_to(questions.take(offers))),
+                (throws, self._moves_after(questions.take(throws))),
+            )
+        else:
+            mix = self._moves_after(questions)
+        self.wavers |= len(mix.move) > len(is_offer)
         # Past the table, a function may read a field that it read nowhere on it.
-        self.aspects |= situation_aspects(self._read_so_far())
-        return packed
+        self._see(self._read_so_far())
+        self.require_counted(questions.situations)
+        return mix
 
-    def _choose(self, questions: Questions) -> Ints:
+    def _moves_after(self, questions: Questions) -> Mix:
         classes, terms = classes_of(self.rules, Detail.FACES), self.terms
-        situations, total, _ = questions
-        keeps, owner, starts = questions.keeps(terms, classes)
-        if self._rate:
-            after = total[owner] + classes.keeps.points[keeps]
-            shown = Positions.of(situations.take(owner), after, classes.keeps, keeps)
-            starts = first_highest(self._rate.answers(shown), owner, starts)
-        keep = keeps[starts]
-        chosen = Positions.of(situations, total + classes.keeps.points[keep], classes.keeps, keep)
-        has_choice = chosen.total >= situations.useful_bank(terms)
-        has_choice &= may_bank(terms, self.hands, chosen.score, chosen.total, chosen.hand)
-        bank = np.zeros(len(keep), np.int64)
-        bank[has_choice] = self._bank.answers(chosen.take(has_choice))
-        return np.asarray(moves.pack(chosen.points, chosen.hand, bank))
+        situations, total, throw = questions
+        keep, turn = classes.keeps.first[classes.of_throw[throw]], np.arange(len(total))
+        if len(turn) and (self._rate or terms.exact):
+            keeps, owner, starts = questions.keeps(terms, classes)
+            if self._rate:
+                after = total[owner] + classes.keeps.points[keeps]
+                shown = Positions.of(situations, owner, after, classes.keeps, keeps)
+                starts = first_highest(self._rate.answers(shown), owner, starts)
+            keep = keeps[starts]
+        total = total + classes.keeps.points[keep]
+        chosen = Positions.of(situations, turn, total, classes.keeps, keep)
+        if self._may_be_barred:
+            has_choice = total >= situations.useful_bank(terms)
+            has_choice &= may_bank(terms, self.hands, situations.score, total, chosen.hand)
+            banks: Floats = np.zeros(len(keep))
+            banks[has_choice] = self._bank.answers(chosen.take(has_choice))
+        else:
+            banks = self._bank.answers(chosen)
+        roll = moves.pack(chosen.points, chosen.hand, 0)
+        return Mix.either(roll | moves.STOP, roll, banks)
 
-    def _takes(self, offers: Questions, hands: Ints) -> Bools:
+    def _answers_to(self, offers: Questions) -> Mix:
         if not self._take:
-            return PointsPolicy(self.rules)._takes(offers, hands)
-        shown = keeps_shown(self.rules, Detail.FACES, Subject.OFFER)
-        return self._take.answers(Positions.of(offers.situations, offers.total, shown, hands)) > 0
+            return PointsPolicy(self.rules).mix(offers)
+        shown, hands = (
+            keeps_shown(self.rules, Detail.FACES, Subject.OFFER),
+            throws_of(self.rules).hand,
+        )
+        turn = np.arange(len(offers.total))
+        positions = Positions.of(offers.situations, turn, offers.total, shown, hands[offers.throw])
+        return Mix.either(moves.TAKE, moves.DECLINE, self._take.answers(positions))
 
-    def _own_move(self, game: Game) -> Move:
+    def _see(self, aspects: frozenset[str]) -> None:
+        """Take note that its moves depend on these aspects too."""
+        self.aspects |= situation_aspects(aspects)
+        self.sees_table, self.sees_losers = (
+            bool(self.aspects & BEYOND_THE_GRID),
+            "scores" in self.aspects,
+        )
+
+    def require_counted(self, situations: Situations) -> None:
+        """Refuse situations that lack a field which its functions are known to read."""
+        read = HISTORY & self._fields_read()
+        if read and (missing := sorted(read & situations.uncounted())):
+            raise Uncounted(self.name, missing[0])
+
+    def _own_move(self, game: Game, luck: int) -> Move:
         """The move in one game, in plain Python, so that tests can hold the tables against it."""
         keep, rate = game.keeps()[0], self._rate
         if rate:
             keep = max(game.keeps(), key=lambda keep: rate.answer(turn_after(game, keep)))
-        bank = worth_banking(game, keep) and self._bank.answer(turn_after(game, keep))
-        return Move(keep.dice, bool(bank))
+        chance = worth_banking(game, keep) and self._bank.answer(turn_after(game, keep))
+        return Move(keep.dice, bool(share(luck, CHOOSING) < chance))
 
-    def take(self, game: Game) -> bool:
+    def _own_answer(self, game: Game, luck: int) -> bool:
         if self._take and game.offer:
-            return bool(self._take.answer(turn_offered(game, game.offer)))
+            return bool(share(luck, CHOOSING) < self._take.answer(turn_offered(game, game.offer)))
         return takes_for_points(game)
 
     def prepare(self, decisions: float) -> None:
@@ -112,6 +164,25 @@ class FunctionPolicy(Policy):
         else:
             self._adopt(self._study(decisions))
         self._studied = True
+        self._note_constant_fields()
+
+    def _fields_read(self) -> set[str]:
+        return set().union(*(each.read for each in self._functions.values()))
+
+    def _note_constant_fields(self) -> None:
+        """Tell the author of a bot that reads a field which never changes under these rules."""
+        terms, instead = self.terms, {}
+        if terms.farkle_counts == 1:
+            instead["farkles"] = (
+                "0 under these rules; turn.streak counts farkles in a row under any"
+            )
+            instead["rival_farkles"] = "0 under these rules; the bot's own are in turn.streak"
+        if not (terms.has_last_turns or terms.rounds):
+            instead["last_turn"] = "False under these rules; turn.rival shows how near the end is"
+        for name in sorted(instead.keys() & self._fields_read()):
+            _note_once(
+                self._bank.own_name, self.rules, f"turn.{name}, which is always {instead[name]}"
+            )
 
     def _read_so_far(self) -> frozenset[str]:
         """The aspects read by the functions, by the rules, or by the default for offers."""
@@ -122,15 +193,17 @@ class FunctionPolicy(Policy):
     def _adopt(self, study: dict[str, Any]) -> None:
         self.detail = Detail(int(study["detail"]))
         self.classes = classes_of(self.rules, self.detail)
-        self.aspects = frozenset(str(study["aspects"]).split())
-        self.playbook = Playbook.from_arrays(study)
+        self.aspects, self.playbook = frozenset(), Playbook.from_arrays(study)
+        self._see(frozenset(str(study["aspects"]).split()))
+        self.wavers = self.playbook.bank_chances.size > 0
+        self.sees_history = not self.playbook.width
 
     def _study(self, decisions: float) -> dict[str, Any]:
         """Find what the functions read, and write the playbook if that pays."""
         tables = {each: _tabulated(f, decisions) for each, f in self._functions.items()}
-        aspects = EVERYTHING | {"thrown"}
-        if all(tables[each] or f.compiled for each, f in self._functions.items()):
-            aspects = self._read_so_far()
+        aspects = self._read_so_far()
+        if not all(tables[each] or f.compiled for each, f in self._functions.items()):
+            aspects |= EVERYTHING | {"thrown"}
         detail = Detail.ALL_KEEPS if self._rate else Detail.BEST_KEEPS
         detail = Detail.FACES if aspects & {"thrown", "kept"} else detail
         complete = {subject: each for subject, each in tables.items() if each}
@@ -168,7 +241,14 @@ class FunctionPolicy(Policy):
             writer.add(rated, banked, taken, scores[batch], np.full(len(batch), width))
             if writer.moves_written > _MOST_MOVES:
                 return None
-        return writer.finish(grid, plan_of_situation)
+        playbook, chances = (
+            writer.finish(grid, plan_of_situation),
+            tables[Subject.BANK].bank_chances,
+        )
+        if chances is None:
+            return playbook
+        of_plan = np.append(0, table_of[Subject.BANK][plans])
+        return playbook._replace(bank_chances=frozen(chances), chance_tables=frozen(of_plan))
 
     def _default_takes(self, situations: Situations) -> tuple[Answers, Ints]:
         """The default answers to offers, and which table of them each situation has."""
@@ -176,6 +256,22 @@ class FunctionPolicy(Policy):
             return NO_OFFERS, 0 * situations.score
         examples, kind = self._for_points.kinds(situations)
         return self._for_points.values(situations.take(examples)).takes(kind), kind
+
+
+class Uncounted(NotExact):
+    """A bot reads a field of `turn` that is not known where it is asked."""
+
+    def __init__(self, bot: str, field: str) -> None:
+        super().__init__(
+            f"{bot} reads turn.{field}, which no exact method counts under these rules"
+        )
+        self.args, self.field = (bot, field), field
+
+
+@lru_cache(maxsize=64)
+def _note_once(bot: str, rules: Rules, what: str) -> None:
+    """Give a note for all the settings of a bot."""
+    notice(f"{bot} reads {what}")
 
 
 def _tabulated(function: BotFunction, decisions: float) -> AnswerTables | None:

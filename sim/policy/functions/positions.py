@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from enum import Enum
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +12,13 @@ from sim.base.arrays import Array, Ints, distinct_rows, frozen
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.game.game import Game, hand_after
 from sim.game.record import Move
-from sim.game.turn import FIELDS
+from sim.game.turn import Turn, turn_in
 from sim.model.classes import Detail, Keeps, classes_of
-from sim.model.course import is_last_turn, may_bank, terms_of
+from sim.model.course import may_bank, terms_of
 from sim.model.hands import hands_of, throws_of
 from sim.model.keeps import FACES, FACES_NUMBER
 from sim.model.situations import Situations
-from sim.policy.grid import EVERYTHING
-from sim.policy.policy import situation_of
+from sim.policy.grid import BEYOND_THE_GRID, EVERYTHING
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.throws import face_counts
@@ -29,10 +29,11 @@ _DRAWN_POSITIONS = 17_000
 _PLAYED_THROWS = 1_000
 _OPENING_THROWS = 12
 _LONGEST_GAME = 200
-_SEEN = "score", "rival", "farkles", "rival_farkles", "round"
-"""What a position has of its situation."""
+_MANY_ROUNDS, _LONG_STREAK = 50, 8
 _KEEP_COLUMNS = ("points", "hand", "thrown", "kept")
 _SOURCE = {"dice": "hand", "farkle_chance": "hand"}
+HISTORY = frozenset({"seat", "round", "streak"})
+"""The fields that the engine and exact methods count only where they have to."""
 
 
 class Subject(Enum):
@@ -49,11 +50,9 @@ class Positions(NamedTuple):
     Points are in steps. `thrown` and `kept` are places in `FACES`.
     """
 
-    score: Ints
-    rival: Ints
-    farkles: Ints
-    rival_farkles: Ints
-    round: Ints
+    situations: Situations
+    turn: Ints
+    """Each position's place in `situations`."""
     total: Ints
     points: Ints
     hand: Ints
@@ -61,20 +60,26 @@ class Positions(NamedTuple):
     kept: Ints
 
     @classmethod
-    def of(cls, situations: Situations, total: Ints, keeps: Keeps, keep: Ints) -> "Positions":
+    def of(
+        cls, situations: Situations, turn: Ints, total: Ints, keeps: Keeps, keep: Ints
+    ) -> "Positions":
         """The positions after these keeps, whose points `total` already includes."""
-        seen = (getattr(situations, name) for name in _SEEN)
-        return cls._make([*seen, total, *(getattr(keeps, c)[keep] for c in _KEEP_COLUMNS)])
+        return cls(situations, turn, total, *(getattr(keeps, c)[keep] for c in _KEEP_COLUMNS))
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.broadcast_shapes(*(column.shape for column in self))
+        return np.broadcast(*self[1:]).shape
+
+    @property
+    def score(self) -> Ints:
+        return self.situations.score[self.turn]
 
     def flat(self) -> "Positions":
-        return Positions(*(column.ravel() for column in np.broadcast_arrays(*self)))
+        columns = np.broadcast_arrays(*self[1:])
+        return Positions(self.situations, *(column.ravel() for column in columns))
 
     def take(self, which: Any) -> "Positions":
-        return Positions(*(column[which] for column in self))
+        return Positions(self.situations, *(column[which] for column in self[1:]))
 
 
 class Viewer:
@@ -89,55 +94,87 @@ class Viewer:
         self._bank_varies = barred and subject is Subject.KEEP
 
     def field(self, name: str, positions: Positions) -> Array:
-        terms = self.terms
-        if name in ("total", "points", "score", "rival"):
-            return np.asarray(getattr(positions, name) * terms.step)
+        """One field of `turn` at some positions, in an array that broadcasts with them."""
+        if name in ("total", "points"):
+            return np.asarray(getattr(positions, name) * self.terms.step)
         if name in ("thrown", "kept"):
             return np.asarray(_FACE_ARRAY[getattr(positions, name)])
         if name in ("target", "players"):
             return np.array(self.rules.target if name == "target" else self.players)
         if name in _SOURCE:
             return np.asarray(getattr(self._hands, name)[positions.hand])
-        if name == "last_turn":
-            return np.asarray(is_last_turn(terms, positions.rival, positions.round))
         if name == "can_bank":
             if not self._bank_varies:
                 return np.array(self.subject is not Subject.OFFER)
             at = positions.score, positions.total, positions.hand
-            return np.asarray(may_bank(terms, self._hands, *at))
-        return np.asarray(getattr(positions, name))
+            return np.asarray(may_bank(self.terms, self._hands, *at))
+        return np.asarray(self._of_situations(name, positions.situations)[positions.turn])
 
-    def rows(self, positions: Positions) -> Iterator[tuple[Any, ...]]:
-        """The values of `FIELDS` at each of some flat positions, as Python's own types."""
+    def _of_situations(self, name: str, situations: Situations) -> Array:
+        """A field that is the same all through a turn. One that is uncounted is as at the start."""
+        if name == "last_turn":
+            return situations.is_last_turn(self.terms)
+        if name == "streak":
+            return 0 * situations.seat if situations.streak is None else situations.streak
+        if name in HISTORY:
+            return np.asarray(np.maximum(getattr(situations, name), 1))
+        if name == "scores" and situations.players != self.players:
+            scores = [situations.score, *[situations.rival] * (self.players - 1)]
+            return np.asarray(np.column_stack(scores) * self.terms.step)
+        unit = self.terms.step if name in ("score", "rival", "scores") else 1
+        return np.asarray(getattr(situations, name) * unit)
 
-        def column(name: str) -> list[Any]:
-            if name in ("thrown", "kept"):
-                numbers = getattr(positions, name)
-                return [_FACE_COUNTS[number] for number in numbers.tolist()]
-            values = self.field(name, positions)
-            return list(values.tolist()) if values.ndim else [values.item()] * len(positions.total)
-
-        return zip(*map(column, FIELDS), strict=True)
+    def turns(self, positions: Positions, read: set[str]) -> Iterator[Turn]:
+        """A `Turn` for each of some flat positions. The fields that are read go into `read`."""
+        return map(
+            turn_in, repeat(_FieldColumns(self, positions, read)), range(len(positions.total))
+        )
 
     def aspects(self, fields: Collection[str]) -> frozenset[str]:
-        """What some fields of `turn` are made from: columns, "entered" and "last_turn"."""
+        """What some fields of `turn` are made from: columns of keeps, and aspects of situations."""
         aspects = {_SOURCE.get(name, name) for name in fields} - {"target", "players", "can_bank"}
         if "can_bank" in fields and self._bank_varies:
             aspects |= {"total", "score" if self.terms.near_goal_differs else "entered", "hand"}
+        if "scores" in fields:
+            aspects |= {"score", "rival"}
+        if self.players == 2:
+            aspects -= {"scores"}
+        if "round" in fields and not self.terms.rounds:
+            aspects ^= {"round", "any_round"}
         if self.terms.farkle_counts == 1:
             aspects -= {"farkles", "rival_farkles"}
         return frozenset(aspects)
 
     def distinct(self, positions: Positions, fields: Collection[str]) -> tuple[Ints, Ints]:
         """Group flat positions that some fields cannot tell apart, as `distinct_rows` does."""
-        columns = positions._asdict() | {"entered": positions.score > 0}
-        columns["last_turn"] = self.field("last_turn", positions)
-        chosen = [columns[aspect] for aspect in sorted(self.aspects(fields))]
-        return distinct_rows(np.zeros_like(positions.total), *chosen)
+        columns = [np.zeros_like(positions.total)]
+        for name in sorted(set(fields)):
+            values = getattr(positions, _SOURCE.get(name, name), None)
+            values = self.field(name, positions) if values is None else values
+            columns += list(np.atleast_2d(values.T)) if values.ndim else []
+        return distinct_rows(*columns)
+
+
+class _FieldColumns(dict[str, list[Any]]):
+    """The fields of some flat positions as Python's own types, each made when it is first read."""
+
+    def __init__(self, viewer: Viewer, positions: Positions, read: set[str]) -> None:
+        self._viewer, self._positions, self._read = viewer, positions, read
+
+    def __missing__(self, name: str) -> list[Any]:
+        self._read.add(name)
+        if name in ("thrown", "kept"):
+            self[name] = [_FACE_COUNTS[n] for n in getattr(self._positions, name).tolist()]
+        elif name == "scores":
+            self[name] = list(map(tuple, self._viewer.field(name, self._positions).tolist()))
+        else:
+            values = self._viewer.field(name, self._positions)
+            self[name] = np.broadcast_to(values, self._positions.total.shape).tolist()
+        return self[name]
 
 
 def situation_aspects(aspects: frozenset[str]) -> frozenset[str]:
-    return aspects & (EVERYTHING | {"entered", "last_turn"})
+    return aspects & (EVERYTHING | BEYOND_THE_GRID | {"entered", "last_turn"})
 
 
 def keeps_shown(rules: Rules, detail: Detail, subject: Subject) -> Keeps:
@@ -170,57 +207,64 @@ def views(
 
 
 @lru_cache(maxsize=4)
-def sample_positions(rules: Rules, as_offers: bool) -> Positions:
+def sample_positions(rules: Rules, players: int, as_offers: bool) -> Positions:
     """The positions on which a compiled bot is compared with Python.
 
     First come those of some games from 0-0 on, and then more that are drawn from all there are.
     """
-    columns = zip(_played(rules), _drawn(rules), strict=True)
-    sample = Positions._make(np.concatenate(both) for both in columns)
+    played, drawn = _played(rules, players), _drawn(rules, players)
+    drawn = drawn._replace(turn=drawn.turn + len(played.situations))
+    situations = Situations.joined([played.situations, drawn.situations])
+    sample = Positions(situations, *map(np.concatenate, zip(played[1:], drawn[1:], strict=True)))
     if not as_offers:
         return sample
     no_dice = np.full_like(sample.kept, FACES_NUMBER[()])
     return sample._replace(points=0 * sample.points, thrown=no_dice, kept=no_dice)
 
 
-def _played(rules: Rules) -> Positions:
+def _played(rules: Rules, players: int) -> Positions:
     """The position after every keep of every throw of some games.
 
     Most of those stop early, since all real games meet the opening.
     """
     rng, step, rows = np.random.default_rng(0), terms_of(rules).step, []
-    throws = games = 0
-    while throws < _PLAYED_THROWS:
-        game = Game(rules, seed=games, first=0, loadouts=[loadout_of(rules.kinds)] * 2)
-        games += 1
+    turns: list[list[int]] = []
+    games, hand_number = 0, throws_of(rules).hand_number
+    while len(turns) < _PLAYED_THROWS:
+        loadouts = [loadout_of(rules.kinds)] * players
+        game, games = Game(rules, players, seed=games, first=0, loadouts=loadouts), games + 1
         longest = _OPENING_THROWS if games % 8 else _LONGEST_GAME
-        while not game.over and len(game.history) < longest:
+        for _ in range(longest):
+            if game.over:
+                break
             game.throw()
-            here, throws = situation_of(game), throws + 1
-            situation = [int(getattr(here, name)[0]) for name in _SEEN]
+            order = [*range(game.player, players), *range(game.player)]
+            standings = [game.scores[p] // step for p in order] + [game.farkles[p] for p in order]
+            turns.append([*standings, game.seat, game.round, game.streak])
             for keep in game.keeps():
                 points = (game.total + keep.points) // step, keep.points // step
                 dice = FACES_NUMBER[tuple(game.showing)], FACES_NUMBER[tuple(keep.dice)]
-                hand = throws_of(rules).hand_number[hand_after(game, keep)]
-                rows.append([*situation, *points, hand, *dice])
+                rows.append([len(turns) - 1, *points, hand_number[hand_after(game, keep)], *dice])
             if game.showing:
                 keep = game.keeps()[0]
                 game.play(Move(keep.dice, game.can_bank(keep) and rng.random() < 0.5))
-    return Positions._make(np.array(rows, np.int64).reshape(-1, len(Positions._fields)).T)
+    scores, farkles, history = np.split(np.array(turns, np.int64), [players, 2 * players], axis=1)
+    columns = np.array(rows, np.int64).reshape(-1, len(Positions._fields) - 1).T
+    return Positions(Situations(scores, farkles, *history.T), *columns)
 
 
-def _drawn(rules: Rules) -> Positions:
+def _drawn(rules: Rules, players: int) -> Positions:
     """Positions drawn at random, half of them with the low totals where most choices are made."""
     terms, classes = terms_of(rules), classes_of(rules, Detail.FACES)
     draw: Any = partial(np.random.default_rng(0).integers, size=_DRAWN_POSITIONS)
     keep = draw(len(classes.keeps.points))
-    before = draw(highest_total(rules)) // np.where(draw(2), 1, 16)
-    situations = Situations.of_two(
-        draw(terms.lowest, terms.goal),
-        draw(terms.lowest, highest_score(rules) + 1),
-        draw(terms.farkle_counts),
-        draw(terms.farkle_counts),
-        0,
-        1 + draw(terms.rounds) if terms.rounds else 0,
+    total = draw(highest_total(rules)) // np.where(draw(2), 1, 16) + classes.keeps.points[keep]
+    rivals = [draw(terms.lowest, highest_score(rules) + 1) for _ in range(players - 1)]
+    situations = Situations(
+        np.column_stack([draw(terms.lowest, terms.goal), *rivals]),
+        np.column_stack([draw(terms.farkle_counts) for _ in range(players)]),
+        1 + draw(players),
+        1 + draw(terms.rounds or _MANY_ROUNDS),
+        draw(_LONG_STREAK),
     )
-    return Positions.of(situations, before + classes.keeps.points[keep], classes.keeps, keep)
+    return Positions.of(situations, np.arange(len(keep)), total, classes.keeps, keep)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from sim.base import prose
-from sim.base.arrays import Array, Floats, Ints
+from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.errors import BotError, bot_raised
 from sim.game.record import Offer
 from sim.model.course import GOES_ON, WON, may_bank, may_take
 from sim.model.hands import FRESH, throws_of
 from sim.model.moves import BANK
 from sim.model.situations import Situations
+from sim.policy.chance import Mix
 from sim.policy.networks.actions import agents_detail, allowed
 from sim.policy.networks.observation import Observer, positions_of
 from sim.policy.policy import Policy, Questions
@@ -26,14 +27,16 @@ from sim.usercode import watchdog
 
 _LARGEST_BATCH = 16_384
 _CALLS_CHECKED = 8
+_ROUNDING = 1e-4
 _AS_COLUMN = slice(None), np.newaxis
 
 
 class _Caller:
     """Calls a user's function in batches of a size that suits a network, and checks the answers."""
 
-    def __init__(self, function: Callable[..., Any], kinds: str, wanted: str) -> None:
-        self._function, self._kinds, self._wanted = function, kinds, wanted
+    def __init__(self, function: Callable[..., Any], kinds: str, wanted: str, row: int = 0) -> None:
+        """It may answer each with a number of NumPy's `kinds`, or with a `row` of so many."""
+        self._function, self._kinds, self._wanted, self._row = function, kinds, wanted, row
         self._calls = 0
 
     def __call__(self, name: str, *inputs: Array) -> Array:
@@ -44,8 +47,11 @@ class _Caller:
     def _checked(self, name: str, batch: list[Array]) -> Array:
         answers = self._answers(name, batch)
         self._calls += 1
-        if self._calls <= _CALLS_CHECKED and not np.allclose(answers, self._answers(name, batch)):
-            raise BotError(name, "gave different answers to the same batch; make it deterministic")
+        if self._calls > _CALLS_CHECKED:
+            return answers
+        if not np.allclose(answers, self._answers(name, batch), equal_nan=True):
+            remedy = "return its chances instead" if self._row else "make it deterministic"
+            raise BotError(name, f"gave different answers to the same batch; {remedy}")
         return answers
 
     def _answers(self, name: str, batch: list[Array]) -> Array:
@@ -56,6 +62,8 @@ class _Caller:
         except (Exception, SystemExit) as error:
             raise bot_raised(name, error, f"on a batch of {size:,}") from error
         watch.asked = None
+        if self._row and answers.shape == (size, self._row) and answers.dtype.kind in "biuf":
+            return answers
         if answers.shape not in ((size,), (size, 1)) or answers.dtype.kind not in self._kinds:
             got = f"{answers.dtype} of shape {answers.shape}"
             raise BotError(name, f"returned {got} for a batch of {size:,}, not {self._wanted}")
@@ -66,7 +74,7 @@ class _Caller:
 
 
 class ActionPolicy(Policy):
-    """The policy of a function from observations and masks to actions."""
+    """The policy of a function from observations and masks to actions, or to their chances."""
 
     assisted = False
 
@@ -74,8 +82,9 @@ class ActionPolicy(Policy):
         self, function: Callable[..., Any], trained_for: int, rules: Rules, players: int
     ) -> None:
         super().__init__("actions", rules, agents_detail(rules))
-        self._call = _Caller(function, "iu", "one whole-number action for each")
         self._observer, self._players = Observer(rules, trained_for), players
+        wanted = "one whole-number action for each, or a row of chances"
+        self._call = _Caller(function, "iu", wanted, len(self._observer.actions))
         self.sees_table = self.sees_losers = trained_for > 2
 
     def prepare(self, decisions: float) -> None:
@@ -83,14 +92,37 @@ class ActionPolicy(Policy):
             sizes = f"{self._observer.players} players, so it cannot sit at a table of"
             raise BotError(self.name, f"observes {sizes} {self._players}")
 
-    def decide(self, questions: Questions) -> Ints:
-        masks = self._observer.actions.masks(questions)
-        actions = self._call(self.name, self._observer.observe(questions), masks).astype(np.int64)
-        if not (is_allowed := allowed(masks, actions)).all():
+    def mix(self, questions: Questions) -> Mix:
+        actions = self._observer.actions
+        masks = actions.masks(questions)
+        answers = self._call(self.name, self._observer.observe(questions), masks)
+        if answers.ndim > 1:
+            self.wavers = True
+            chances = self._checked_chances(answers.astype(np.float64), masks, questions)
+            question, action = np.nonzero(chances)
+            packed = actions.moves(questions.take(question), action)
+            return Mix(question, packed, chances[question, action])
+        chosen = answers.astype(np.int64)
+        if not (is_allowed := allowed(masks, chosen)).all():
             wrong = is_allowed.argmin()
             where = self._in_words(questions.take([wrong]))
-            raise BotError(self.name, f"chose the illegal action {actions[wrong]} {where}")
-        return self._observer.actions.moves(questions, actions)
+            raise BotError(self.name, f"chose the illegal action {chosen[wrong]} {where}")
+        return Mix.sure(actions.moves(questions, chosen))
+
+    def _checked_chances(self, chances: Floats, masks: Bools, questions: Questions) -> Floats:
+        """Rows of chances that add up to exactly 1 over the legal actions, but for rounding."""
+        legal = np.where(masks, chances, 0)
+        sums, is_a_chance = legal.sum(axis=1), (chances >= 0) & (chances <= 1 + _ROUNDING)
+        faults = {
+            "are not all from 0 to 1": ~is_a_chance.all(axis=1),
+            "give an illegal action a chance": (chances - legal).sum(axis=1) > _ROUNDING,
+            "do not add up to 1": abs(sums - 1) > _ROUNDING,
+        }
+        if fault := next((words for words, rows in faults.items() if rows.any()), None):
+            wrong = faults[fault].argmax()
+            row, where = chances[wrong].round(4).tolist(), self._in_words(questions.take([wrong]))
+            raise BotError(self.name, f"returned chances that {fault} {where}: {row}")
+        return np.asarray(legal / sums[:, np.newaxis])
 
     def _in_words(self, question: Questions) -> str:
         score, rival, total = positions_of(self.rules, *question[:2], FRESH)[0, :3]

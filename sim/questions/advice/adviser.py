@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.base.arrays import Bools, Floats, Ints, distinct_rows
+from sim.base.columns import BadRow
 from sim.base.progress import progress, waiting
 from sim.model.classes import first_highest
 from sim.model.course import terms_of
@@ -18,7 +19,6 @@ from sim.policy.points import PointsPolicy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.questions.advice.asked import Asked
 from sim.questions.advice.choice import BANK, Choice, Destinations, Options
-from sim.questions.advice.columns import BadRow
 from sim.questions.advice.result import RatedMove
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
@@ -148,7 +148,8 @@ class Adviser:
 
     def _require_a_finish(self, turns: Situations, rows: Ints) -> None:
         left = self._alone.turns[turns.score - self._terms.lowest, turns.farkles]
-        for n in np.flatnonzero(np.isinf(left))[:1]:
+        if np.isinf(left).any():
+            n = np.isinf(left).argmax()
             raise BadRow(
                 rows[n],
                 f"there are no turns to count: from {turns.score[n] * self._terms.step:,}, a "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from sim.base import options, parse, prose
 from sim.base.arrays import Ints
+from sim.base.columns import Column, each
 from sim.base.errors import InputError
-from sim.base.limits import MAX_PLAYERS, MAX_POINTS
+from sim.base.limits import MAX_PLAYERS, MAX_POINTS, MAX_TURNS
 from sim.base.progress import notice
 from sim.model.course import terms_of
 from sim.model.situations import Situations
@@ -23,7 +25,6 @@ from sim.policy.described import (
     require_within_target,
     with_dice_left,
 )
-from sim.questions.advice.columns import Column, each
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout, Placed
 from sim.rulebook.playable import totals_by_hand
@@ -77,12 +78,22 @@ class Words(NamedTuple):
     farkles: Column
     seat: Column
     round: Column
+    streak: Column
 
 
 def read(
-    words: Words, rules: Rules, own: Loadout, *, needs_rival: bool, needs_clock: bool
+    words: Words,
+    rules: Rules,
+    own: Loadout,
+    *,
+    needs_rival: bool,
+    needs_clock: bool,
+    takes_any: bool,
 ) -> Iterator[Asked]:
-    """The positions for each size of table. `rules` hold the mover's dice, which are `own`."""
+    """The positions for each size of table. `rules` hold the mover's dice, which are `own`.
+
+    With `takes_any`, a seat, a round and a streak may be given where the rules need none.
+    """
     each(partial(_require_one_kind, rules), *map(_is_given, words[:2]), words.offered)
     tables = each(_TableReader(rules, needs_rival, needs_clock), words.scores, words.farkles)
     total = each(partial(_total, rules), words.total)
@@ -97,15 +108,19 @@ def read(
     offered = each(lambda held: held.is_offer, in_hand).merged()
     has_target = each(lambda table: _at_target(rules, table), tables).merged()
     given = has_target, offered, words.seat, words.round
-    clocks = each(partial(_clock, rules, needs_clock), *given)
+    clocks = each(partial(_clock, rules, needs_clock, takes_any), *given)
+    streaks = None
+    if words.streak.values != [None]:
+        options.refuse("without --bot", streak=not takes_any)
+        streaks = each(lambda n: parse.whole(n, "the streak", 0, MAX_TURNS), words.streak).array()
     for size in np.unique(sizes):
         rows = np.flatnonzero(sizes == size)
         found, which = tables.take(rows)
         scores, farkles = np.array(found)[which].transpose(1, 0, 2)
         clock = np.array(clocks.values)[clocks.which[rows]].T
-        yield Asked(
-            rows, Situations.at(scores, farkles, *clock), total.array()[rows], in_hand.take(rows)
-        )
+        turns = Situations.at(scores, farkles, *clock)
+        turns = turns if streaks is None else replace(turns, streak=streaks[rows])
+        yield Asked(rows, turns, total.array()[rows], in_hand.take(rows))
 
 
 def _at_target(rules: Rules, table: Table) -> tuple[bool, ...]:
@@ -115,6 +130,7 @@ def _at_target(rules: Rules, table: Table) -> tuple[bool, ...]:
 def _clock(
     rules: Rules,
     is_needed: bool,
+    takes_any: bool,
     at_target: tuple[bool, ...],
     is_offer: bool,
     seat: object,
@@ -123,10 +139,12 @@ def _clock(
     """The seat and the round of a table, with 0 for one that makes no difference to it."""
     has_seat = is_needed and terms_of(rules).has_clock and len(at_target) > 1
     has_round = is_needed and terms_of(rules).rounds > 0
-    seat = checked_count("seat", seat, len(at_target) if has_seat else 0)
-    round = checked_count("round", round, terms_of(rules).rounds if has_round else 0)
+    takes_seat = has_seat or (takes_any and seat is not None)
+    takes_round = has_round or (takes_any and round is not None)
+    seat = checked_count("seat", seat, len(at_target) if takes_seat else 0)
+    round = checked_count("round", round, (rules.rounds or MAX_TURNS) if takes_round else 0)
     if not has_seat:
-        return min(round, 1), round
+        return seat or int(has_round), round
     if is_offer and (seat, round) == (1, 1):
         raise InputError("nothing is on offer in the first turn of a game (see --seat and --round)")
     later = at_target[1 : len(at_target) - seat + 1]
@@ -144,7 +162,7 @@ def _is_given(column: Column) -> Column:
 
 def _require_one_kind(rules: Rules, thrown: bool, throwing: bool, offered: bool) -> None:
     if thrown == throwing:
-        both = ", not both" * thrown
+        both = ", not both" if thrown else ""
         raise InputError(f"give the dice thrown, or --throwing N for the dice left to throw{both}")
     if not rules.piggyback:
         options.refuse("without the rule piggyback", offered=offered or None)
@@ -221,11 +239,12 @@ class _TableReader:
         if isinstance(scores, str) and (self._least > 1 or parse.number(scores) is None):
             raise InputError(f"scores is a list of numbers, such as [500, 900], not {scores!r}")
         if not self._least <= len(points) <= MAX_PLAYERS:
-            raise InputError(
+            wanted = (
                 f"--scores takes yours and {self._least - 1} to {MAX_PLAYERS - 1} rivals' scores"
-                + "; yours alone will do for --goal points, turns or reach:N without --bot"
-                * (len(points) == 1)
             )
+            if len(points) == 1:
+                wanted += "; yours alone will do for --goal points, turns or reach:N without --bot"
+            raise InputError(wanted)
         if len(counts) != len(points):
             wanted = "1 count" if len(points) == 1 else f"{len(points)} counts"
             raise InputError(f"--farkles takes {wanted}, one for each score")

@@ -4,29 +4,32 @@ A bot decides with dice showing. So where the dice are already kept, it is asked
 that could have come before, and those count in which it keeps its way to that position.
 """
 
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.base import options
-from sim.base.arrays import Bools, Ints
+from sim.base.arrays import Bools, Ints, spread
+from sim.base.columns import BadRow, each
 from sim.base.errors import BotError, IllegalMove
 from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot, PlayerClass
+from sim.game import dice
 from sim.game.dice import chosen_seed
 from sim.game.game import Game, game_at, hand_after, show
-from sim.game.record import Offer
+from sim.game.record import Move, Offer
+from sim.kernels.rolling import branch
 from sim.model import moves
 from sim.model.classes import Classes, Detail, classes_of
 from sim.model.course import terms_of
 from sim.model.hands import throws_of
-from sim.policy.functions.function_policy import FunctionPolicy
+from sim.policy.functions.function_policy import FunctionPolicy, Uncounted
 from sim.policy.policy import Policy, Questions
 from sim.policy.value_policy import ValuePolicy
 from sim.questions.advice.asked import Asked
 from sim.questions.advice.choice import BANK, DECLINE, ROLL, TAKE, Options
-from sim.questions.advice.columns import BadRow, each, spread
 from sim.rulebook.dice import Loadout, Placed, places_of, same_kinds, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
@@ -39,18 +42,31 @@ _DEPENDS = "banks here after some throws and rolls on after others"
 
 
 class BotMoves:
-    """`rules` hold both sides' dice. `seed` is None unless the bot is a player class."""
+    """Asks one bot about positions. `rules` hold both sides' dice."""
 
     def __init__(self, bot: Bot, rules: Rules, own: Loadout, rivals: Loadout, seed: object) -> None:
         self.name, self._own, self._rivals = bot.label, own, rivals
         self._rules = rules if bot._minds_rivals_dice else rules.with_dice(rules.kinds)
         self._bot, self._step = bot.ready(self._rules), terms_of(rules).step
-        if not self._bot.is_player:
-            options.refuse(f"with {self.name}, which uses no chance", seed=seed)
-        self.seed = chosen_seed(seed) if self._bot.is_player else None
+        self._is_seeded, self._seed = seed is not None, chosen_seed(seed)
+        self.is_player = self._has_chance = self._bot.is_player
+
+    def seed_used(self) -> int | None:
+        """The seed behind its answers so far, or None if it has left none of them to chance."""
+        if self._has_chance:
+            return self._seed
+        options.refuse(f"with {self.name}, which uses no chance", seed=self._is_seeded)
+        return None
 
     def among(self, asked: Asked, legal: Options) -> Ints:
         """By position: which of the legal moves it makes, or -1 where there is none."""
+        try:
+            return self._among(asked, legal)
+        except Uncounted as missing:
+            why = f"{self.name} reads turn.{missing.field}, so give --{missing.field}"
+            raise BadRow(asked.rows[0], why) from None
+
+    def _among(self, asked: Asked, legal: Options) -> Ints:
         count = np.bincount(legal.position, minlength=len(asked.total))
         first = np.cumsum(count) - count
         made = np.where(count, first, -1)
@@ -65,12 +81,18 @@ class BotMoves:
             with waiting(f"preparing {self.name}"):
                 entrant = self._bot.policy(self._rules, asked.situations.players)
                 entrant.prepare(len(made))
-            made[may_stop] += _banks(entrant, asked.take(may_stop), legal.hand[first[may_stop]])
-            same = np.flatnonzero(_is_made(entrant, asked, legal, waits))
+            luck, by_chance = self._luck(asked.rows), may_stop & entrant.has_chance
+            sure = may_stop & ~by_chance
+            made[sure] += _banks(entrant, asked.take(sure), legal.hand[first[sure]], luck[sure])
+            same = np.flatnonzero(_is_made(entrant, asked, legal, waits, luck))
             made[waits] = same[np.unique(legal.position[same], return_index=True)[1]]
-            # A packed move does not say which of two equal keeps a function has rated higher.
+            self._has_chance |= entrant.has_chance
+            # A packed move does not say which of two equal keeps was drawn, or rated higher.
             one_by_one = np.bincount(legal.position[same], minlength=len(made)) > 1
-            one_by_one &= isinstance(entrant, FunctionPolicy)
+            one_by_one &= isinstance(entrant, FunctionPolicy) or entrant.has_chance
+            one_by_one |= by_chance
+            if isinstance(entrant, FunctionPolicy):
+                entrant.require_counted(asked.situations)
         with progress(f"asking {self.name}", int(one_by_one.sum()), "positions") as advance:
             for n in np.flatnonzero(one_by_one).tolist():
                 own = slice(first[n], first[n] + count[n])
@@ -81,36 +103,40 @@ class BotMoves:
                 advance(1)
         return made
 
+    def _luck(self, rows: Ints) -> Ints:
+        return np.asarray(branch(np.full(len(rows), self._seed, np.uint64), rows))
+
+    def _mover(self, entrant: stepwise.Entrant, row: int, *more: int) -> stepwise.Mover:
+        if isinstance(entrant, PlayerClass):
+            return stepwise.mover(entrant, self._seed, row, *more)
+        return _WithLuck(entrant.name, entrant, reduce(dice.branch, (row, *more), self._seed))
+
     def _in_a_game(self, entrant: stepwise.Entrant, asked: Asked, n: int) -> tuple[Dice, int]:
         """The keep and the action. A player's chance depends on the seed and the row."""
         held, total = asked.in_hand.at(n), int(asked.total[n]) * self._step
         table = asked.situations.take(n)
         scores, farkles = (table.scores * self._step).tolist(), table.all_farkles.tolist()
         loadouts = [self._own] + [self._rivals] * (len(scores) - 1)
+        clock, row = (max(int(each), 1) for each in (table.seat, table.round)), int(asked.rows[n])
         game = game_at(
-            self._rules,
-            scores,
-            farkles,
-            loadouts,
-            max(int(table.seat), 1),
-            max(int(table.round), 1),
+            self._rules, scores, farkles, loadouts, *clock, streak=int(table.streak or 0)
         )
-        entropy = self.seed or 0, int(asked.rows[n])
         if held.is_offer:
             game.offer = Offer(total, *held.hand[:2])
-            return (), TAKE if stepwise.mover(entrant, *entropy).take(game) else DECLINE
+            return (), TAKE if self._mover(entrant, row).take(game) else DECLINE
         if held.dice:
             show(game, total, held.hand, held.dice, held.places)
-            keep, action = _move(stepwise.mover(entrant, *entropy), game)
+            keep, action = _move(self._mover(entrant, row), game)
             return keep.dice, action
         throws, ways = throws_of(self._rules), self._ways
         possible = (ways.hand == throws.hand_number[held.hand]) & (ways.points <= asked.total[n])
-        for way in np.random.default_rng(entropy).permutation(np.flatnonzero(possible)).tolist():
+        rng = np.random.default_rng((self._seed, row))
+        for way in rng.permutation(np.flatnonzero(possible)).tolist():
             throw, points = ways.throw[way], int(ways.points[way]) * self._step
-            dice, before = throws.throw(throw, self._own).dice, throws.hand[throw]
-            places = dice.places if isinstance(dice, Placed) else range(len(dice))
-            show(game, total - points, scorer(self._rules).hands[before], dice, places)
-            keep, action = _move(stepwise.mover(entrant, *entropy, way + 1), game)
+            faces, before = throws.throw(throw, self._own).dice, throws.hand[throw]
+            places = faces.places if isinstance(faces, Placed) else range(len(faces))
+            show(game, total - points, scorer(self._rules).hands[before], faces, places)
+            keep, action = _move(self._mover(entrant, row, way + 1), game)
             if (keep.points, hand_after(game, keep)) == (points, held.hand):
                 return (), action
         raise _needs_a_throw(asked.rows[n], self.name, _NEVER_THERE)
@@ -118,6 +144,21 @@ class BotMoves:
     @cached_property
     def _ways(self) -> "_Ways":
         return _Ways.of(classes_of(self._rules, Detail.FACES))
+
+
+@dataclass
+class _WithLuck:
+    """A mover that plays a policy with this luck."""
+
+    name: str
+    policy: Policy
+    luck: int
+
+    def move(self, game: Game) -> Move:
+        return self.policy.move(game, self.luck)
+
+    def take(self, game: Game) -> bool:
+        return self.policy.take(game, self.luck)
 
 
 class _Ways(NamedTuple):
@@ -158,17 +199,14 @@ def _move(mover: stepwise.Mover, game: Game) -> tuple[Keep, int]:
     return keep, BANK if move.bank else ROLL
 
 
-def _moves_made(policy: Policy, asked: Asked, rows: Ints, total: Ints, throw: Ints) -> Ints:
-    return policy.moves_made(Questions(asked.situations.take(rows), total, throw))
-
-
-def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools) -> Bools:
+def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools, luck: Ints) -> Bools:
     """By legal move: whether it is the answer to a throw or an offer that waits for one."""
     throws, rows = throws_of(policy.rules), np.flatnonzero(waits)
     throw = each(lambda held: throws.number_of(held.hand, held.dice), asked.in_hand.take(rows))
     answers = np.full(len(waits), -1)
     with waiting(f"asking {policy.name}"):
-        answers[rows] = _moves_made(policy, asked, rows, asked.total[rows], throw.array())
+        questions = Questions(asked.situations.take(rows), asked.total[rows], throw.array())
+        answers[rows] = policy.moves_made(questions, luck[rows])
     keeps = moves.pack(legal.total - asked.total[legal.position], legal.hand, legal.action == BANK)
     offers = legal.action == TAKE, legal.action == DECLINE
     return np.asarray(
@@ -176,7 +214,7 @@ def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools) -> Bool
     )
 
 
-def _banks(policy: Policy, asked: Asked, hands: Ints) -> Bools:
+def _banks(policy: Policy, asked: Asked, hands: Ints, luck: Ints) -> Bools:
     """Whether it banks with these hands to throw, whichever throw it has kept them from."""
     ways, size = _Ways.of(policy.classes), len(hands)
     if isinstance(policy, ValuePolicy):  # it looks only ahead, so one way will do
@@ -191,12 +229,14 @@ def _banks(policy: Policy, asked: Asked, hands: Ints) -> Bools:
             rows, way = spread(count, hands[start : start + at_once])
             fits = ways.points[way] <= asked.total[start + rows]
             rows, (hand, points, throw, _) = start + rows[fits], ways.take(way[fits])
-            made = _moves_made(policy, asked, rows, asked.total[rows] - points, throw)
+            questions = Questions(asked.situations.take(rows), asked.total[rows] - points, throw)
+            made = policy.moves_made(questions, luck[rows])
             kept_so = made & ~moves.STOP == moves.pack(points, hand, 0)
             seen[made[kept_so] & moves.STOP, rows[kept_so]] = True
             advance(min(at_once, size - start))
     rolls, banks = seen
-    for n in np.flatnonzero(rolls == banks)[:1]:
+    if (rolls == banks).any():
+        n = (rolls == banks).argmax()
         raise _needs_a_throw(asked.rows[n], policy.name, _DEPENDS if banks[n] else _NEVER_THERE)
     return np.asarray(banks)
 

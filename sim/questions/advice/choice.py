@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Array, Ints
+from sim.base.arrays import Array, Ints, spread
+from sim.base.columns import Column
 from sim.game.game import Game, hand_of, rules_of
 from sim.model.course import may_bank, room, terms_of
 from sim.model.hands import FRESH, hands_of, throws_of
 from sim.model.situations import Situations
 from sim.policy.policy import situation_of
 from sim.questions.advice.asked import Asked, InHand
-from sim.questions.advice.columns import Column, spread
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice
@@ -76,13 +76,17 @@ class Options(NamedTuple):
     """A place in `ACTIONS`."""
     total: Ints
     hand: Ints
+    place: Ints
+    """Among `all_moves` of its position."""
 
     @classmethod
     def of(cls, rules: Rules, asked: Asked) -> "Options":
         """The default keep comes first, a roll before its bank, and a fresh turn before a take."""
         terms, (held, which) = terms_of(rules), asked.in_hand
-        moves = [_moves(rules, each) for each in held]
-        position, at = spread(np.array([len(each) for each in moves], np.int64), which)
+        moves = [all_moves(rules, each) for each in held]
+        sizes = np.array([len(each) for each in moves], np.int64)
+        position, at = spread(sizes, which)
+        place = at - (sizes.cumsum() - sizes)[which[position]]
         keep = np.fromiter((move[0] for each in moves for move in each), object)[at]
         numbers = np.array([move[1:] for each in moves for move in each], np.int64)
         action, points, hand = numbers.reshape(-1, 3)[at].T
@@ -90,14 +94,14 @@ class Options(NamedTuple):
         total[action == DECLINE] = 0
         legal = (points == 0) | (total <= room(terms, score))
         legal &= (action != BANK) | may_bank(terms, hands_of(rules), score, total, hand)
-        return cls._make(column[legal] for column in (position, keep, action, total, hand))
+        return cls._make(column[legal] for column in (position, keep, action, total, hand, place))
 
     def listed(self) -> list[Option]:
-        rows = zip(*(column.tolist() for column in self[1:]), strict=True)
+        rows = zip(*(column.tolist() for column in self[1:5]), strict=True)
         return [Option(keep, ACTIONS[action], *rest) for keep, action, *rest in rows]
 
 
-def _moves(rules: Rules, held: InHand) -> list[tuple[Dice, int, int, int]]:
+def all_moves(rules: Rules, held: InHand) -> list[tuple[Dice, int, int, int]]:
     """The keep, action, points and next hand of all that some score and total would allow."""
     scoring, step, numbers = scorer(rules), terms_of(rules).step, throws_of(rules).hand_number
     if held.is_offer:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from sim.base import options
+from sim.base.columns import BadRow, Column
 from sim.base.errors import InputError
 from sim.base.options import Count
 from sim.base.progress import notice, waiting
@@ -20,7 +21,6 @@ from sim.policy.described import Faces
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.asked import Asked, Words, read
 from sim.questions.advice.choice import Choice, Options
-from sim.questions.advice.columns import BadRow, Column
 from sim.questions.advice.result import Advice, BotsMove, Position
 from sim.roster import naming
 from sim.rulebook import typed_dice
@@ -58,8 +58,10 @@ def advise(  # type: ignore[misc]
     farkles: Sequence[Count] | Count | None = None,
     seat: Count | None = None,
     round: Count | None = None,
+    streak: Count | None = None,
     loadout: LoadoutLike = None,
     rival_loadout: LoadoutLike = None,
+    all_moves: bool = False,
     bot: naming.BotLike = None,
     seed: Count | None = None,
     rules: RulesLike = None,
@@ -82,16 +84,23 @@ def advise(  # type: ignore[misc]
     With a `loadout`, the throw is in its order, as in "1 x 5 3 x j", and `throwing` says which dice
     are left, as in "oxoxoo". Only winning needs the `rival_loadout`, which all rivals have.
 
-    A `bot` is asked for its move too. `seed` is for the chance that a player class may use.
+    A `bot` is asked for its move too. `seed` is for any chance that it uses, and it needs the
+    `seat`, the `round` or the `streak` if it reads them.
 
     In place of the throw, a DataFrame gives many positions, with these keywords as its columns.
     `score`, `rival` and `rival_farkles` are columns for a table of two. The answer is then a frame
     on the same index, with the best move and the bot's. With `goal=None`, only the bot is asked.
+    Where the frame has the `keep` and the `action` that were chosen, the answer has their `cost`.
+    With `all_moves`, it has a row for every legal move.
     """
     cores, rules = options.jobs(jobs), Rules.load(rules)
     is_frame = _is_of_pandas(dice, "DataFrame")
     if goal is None and not (is_frame and bot is not None):
         raise InputError("goal=None is for asking only a bot about a DataFrame of positions")
+    if all_moves and not (is_frame and goal):
+        raise InputError(
+            "all_moves is for a DataFrame and a goal; a throw gets all its moves anyway"
+        )
     aim = None if goal is None else Goal.read(goal)
     if bot is None:
         options.refuse("without --bot", seed=seed)
@@ -101,10 +110,12 @@ def advise(  # type: ignore[misc]
     given: dict[str, Any] = {"throwing": throwing, "offered": bool(offered) or None}
     given |= {"open_set": open_set, "scores": None if scores is _OPENING else scores}
     given |= {"total": None if type(total) is int and not total else total, "farkles": farkles}
-    given |= {"seat": seat, "round": round}
+    given |= {"seat": seat, "round": round, "streak": streak}
     with options.working(cores, no_cache):
         try:
-            return _many(mover, dice, given) if is_frame else _one(mover, given | {"dice": dice})
+            if is_frame:
+                return _many(mover, dice, given, all_moves=all_moves)
+            return _one(mover, given | {"dice": dice})
         except BadRow as error:
             raise InputError((_about_row if is_frame else _about_throw)(dice, error)) from None
 
@@ -154,11 +165,11 @@ class _Mover(NamedTuple):
             own = own or dice_of(bot, rules)
         return cls(rules.with_dice(own.kinds, rivals.kinds), goal, own, rivals, bot, seed)
 
-    def read(self, words: Words) -> list[Asked]:
+    def read(self, words: Words, *, is_log: bool = False) -> list[Asked]:
         minds_table = _is_to_win(self.goal) or bool(self.bot)
         may_be_alone = self.rules.rounds > 0 and not self.bot and not self.rivals
         needs = {"needs_rival": minds_table and not may_be_alone, "needs_clock": minds_table}
-        found = list(read(words, self.rules, self.own, **needs))
+        found = list(read(words, self.rules, self.own, **needs, takes_any=is_log or bool(self.bot)))
         for asked in sorted(found, key=lambda each: each.rows[0]) if _is_to_win(self.goal) else ():
             if reason := why_no_estimate(self.rules, asked.situations.players):
                 raise BadRow(asked.rows[0], reason)
@@ -202,7 +213,7 @@ def _one(mover: _Mover, given: dict[str, Any]) -> Advice:
     choice = Choice(asked.situations, legal.listed())
     if bot := mover.bot_moves():
         made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
-        said = BotsMove(bot.name, made, bot.seed)
+        said = BotsMove(bot.name, made, bot.seed_used(), bot.is_player)
     rated = mover.adviser().by_goal(mover.goal, choice) if choice.options else []
     (hand, dice, places, is_offer), step = asked.in_hand.at(0), terms_of(mover.rules).step
     score, total = int(asked.situations.score[0]) * step, int(asked.total[0]) * step
@@ -221,30 +232,52 @@ def _one(mover: _Mover, given: dict[str, Any]) -> Advice:
     return Advice(position, rated, mover.goal, said)
 
 
-def _many(mover: _Mover, frame: Any, given: dict[str, Any]) -> pd.DataFrame:
+def _many(mover: _Mover, frame: Any, given: dict[str, Any], *, all_moves: bool) -> pd.DataFrame:
+    import pandas as pd
+
     from sim.questions.advice import advice_frames
 
     with waiting("reading the positions"):
-        words = advice_frames.words_in(frame, given)
-        groups = mover.read(words) or [Asked.nothing()]
-    answers = advice_frames.AnswerColumns(frame.index, mover.rules, with_loadout=bool(mover.own))
+        words, logged = advice_frames.words_in(frame, given)
+        is_log = all(given[name] is None for name in ("seat", "round", "streak"))
+        groups = mover.read(words, is_log=is_log) or [Asked.nothing()]
+    loaded, listed = {"with_loadout": bool(mover.own)}, []
+    answers = advice_frames.AnswerColumns(frame.index, mover.rules, **loaded)
     adviser, bot = mover.adviser(), mover.bot_moves()
     for asked in groups:
         with waiting("listing the moves"):
             legal = Options.of(mover.rules, asked)
         if words.scores.values == [None]:
             _note_hidden_bank(mover.rules, legal)
-        if mover.goal:
-            worth, best = adviser.in_bulk(mover.goal, asked, legal)
-            worth = np.append(worth, np.nan)  # for positions with no move
-            answers.add_moves("", asked, legal, best)
-            answers.add("value", asked, worth[best])
+        made = {"": advice_frames.chosen_among(legal, asked, logged, mover.rules)} if logged else {}
         if bot:
-            answers.add_moves("bot_", asked, legal, made := bot.among(asked, legal))
-        if bot and mover.goal:
-            answers.add("bot_value", asked, worth[made])
-            answers.add("bot_cost", asked, abs(worth[best] - worth[made]))
-    return answers.frame(bot.seed if bot else None)
+            made["bot_"] = bot.among(asked, legal)
+        if not mover.goal:
+            answers.add_moves("bot_", asked, legal, made["bot_"])
+            continue
+        worth, best = adviser.in_bulk(mover.goal, asked, legal)
+        if all_moves:
+            figures: dict[str, Any] = {
+                "value": worth,
+                "cost": abs(worth[best[legal.position]] - worth),
+            }
+            for whose, chosen in made.items():
+                figures[f"{whose}made"] = chosen[legal.position] == np.arange(len(worth))
+            listed.append(advice_frames.every_move(asked, legal, mover.rules, figures, **loaded))
+            continue
+        worth = np.append(worth, np.nan)  # for positions with no move
+        answers.add_moves("", asked, legal, best)
+        answers.add("value", asked, worth[best])
+        for whose, chosen in made.items():
+            if whose:
+                answers.add_moves(whose, asked, legal, chosen)
+                answers.add(f"{whose}value", asked, worth[chosen])
+            answers.add(f"{whose}cost", asked, abs(worth[best] - worth[chosen]))
+    answer = pd.concat(listed).sort_index(kind="stable") if all_moves else answers.frame()
+    answer.index = frame.index[answer.index] if all_moves else answer.index
+    if bot and (seed := bot.seed_used()) is not None:
+        answer.attrs["seed"] = seed
+    return answer
 
 
 def _about_row(frame: Any, error: BadRow) -> str:
@@ -252,4 +285,5 @@ def _about_row(frame: Any, error: BadRow) -> str:
     label, problem = frame.index[error.row : error.row + 1].tolist()[0], error.problem
     for column in Words._fields:  # which the command line has as flags
         problem = problem.replace(f"--{column.replace('_', '-')}", column)
-    return f"row {label!r}{f' (iloc {error.row})' * (not frame.index.is_unique)}: {problem}"
+    place = "" if frame.index.is_unique else f" (iloc {error.row})"
+    return f"row {label!r}{place}: {problem}"

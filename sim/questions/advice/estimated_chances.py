@@ -151,7 +151,7 @@ class _Turn:
             chosen = wanted[first : first + MOST_STARTS]
             at = np.flatnonzero(self._open)[chosen]
             offers = self._offered_total[at], self._offered_hand[at]
-            scores, farkles, seat, round = self._handed.take(at).columns()
+            scores, farkles, seat, round = self._handed.take(at).columns()[:4]
             clock = int(seat[0]), int(round[0])
             starts = Starts(scores, farkles, more[chosen], True, offers, clock)
             wins, length = rollouts.play(starts, seed, batch + part * _MOST_BATCHES)

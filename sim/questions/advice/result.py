@@ -64,12 +64,12 @@ class Position(NamedTuple):
         names = ", ".join(
             die.name for place, die in enumerate(self.loadout) if place in self.places
         )
-        turn = f"{Offer(self.total, *self.hand[:2])}" + f" ({names})" * bool(names)
-        return f"{'Offered' if self.is_offer else 'On'} {turn}"
+        turn = f"{'Offered' if self.is_offer else 'On'} {Offer(self.total, *self.hand[:2])}"
+        return f"{turn} ({names})" if names else turn
 
 
 def _adding(hand: Hand) -> str:
-    return f" ({prose.spell(hand.open_set)} open)" * bool(hand.open_set)
+    return f" ({prose.spell(hand.open_set)} open)" if hand.open_set else ""
 
 
 class RatedMove(NamedTuple):
@@ -106,7 +106,7 @@ class RatedMove(NamedTuple):
         return interval(*map(_uncertain, self.interval)) if self.is_estimate() else "exact"
 
     def caveat(self) -> str:
-        return f" (an estimate: {self.interval_text()})" * self.is_estimate()
+        return f" (an estimate: {self.interval_text()})" if self.is_estimate() else ""
 
 
 def _as_json(row: dict[str, Any]) -> dict[str, Any]:
@@ -119,11 +119,12 @@ def _uncertain(chance: float) -> float:
 
 
 class BotsMove(NamedTuple):
-    """A bot's keep and action, if there is a move to make. Only a player class has a seed."""
+    """A bot's keep and action, if there is a move to make. It has a seed if it uses chance."""
 
     bot: str
     move: tuple[Dice, str] | None
     seed: int | None
+    is_player: bool
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -183,7 +184,9 @@ class Advice(Result):
         row |= {"action": move.action, "total": move.total, "dice": move.hand.dice}
         if self._position.rules.grow_sets:
             row["open_set"] = move.hand.open_set
-        row |= dict.fromkeys(["win_chance"] * (self._goal.name == "win") + ["value"], move.worth)
+        if self._goal.name == "win":
+            row["win_chance"] = move.worth
+        row["value"] = move.worth
         if not self.exact:
             row["ci_low"], row["ci_high"] = move.interval or (move.worth, move.worth)
         return row
@@ -221,13 +224,20 @@ class Advice(Result):
                 f"{each.total:,}",
                 self._left_text(each),
                 self._value_text(each),
-                *[each.interval_text()] * estimated,
+                *([each.interval_text()] if estimated else []),
                 self._amount(self._cost(each)) if each is not best else "",
             ]
             for each in self._rated
         ]
         unit, outlook = self._words(self._value_text(best))
-        header = ["move", "total", "dice to throw", unit, *["95% interval"] * estimated, "costs"]
+        header = [
+            "move",
+            "total",
+            "dice to throw",
+            unit,
+            *(["95% interval"] if estimated else []),
+            "costs",
+        ]
         note = f"{ESTIMATED} {_RANKING}" if estimated else self._note()
         return [
             Finding(f"{self._position}, {best}: {outlook}{best.caveat()}."),
@@ -241,14 +251,15 @@ class Advice(Result):
         finding = Finding(f"{asked.bot} would {doing}{self._verdict(made)}.")
         if asked.seed is None:
             return [finding]
-        has_kept = not (self._position.dice or self._position.is_offer)
-        return [
-            finding,
-            f"{asked.bot} is a player class, which may use chance or memory. This is one answer, "
-            f"with seed {asked.seed}, from a player who has seen nothing of the game so far"
-            + ", after a throw that was drawn from those which could have led here" * has_kept
-            + ".",
-        ]
+        doubt = f"{asked.bot} leaves moves to chance. This is one answer, with seed {asked.seed}"
+        if asked.is_player:
+            doubt = (
+                f"{asked.bot} is a player class, which may use chance or memory. This is one answer"
+                f", with seed {asked.seed}, from a player who has seen nothing of the game so far"
+            )
+        if not (self._position.dice or self._position.is_offer):
+            doubt += ", after a throw that was drawn from those which could have led here"
+        return [finding, f"{doubt}."]
 
     def _verdict(self, made: RatedMove) -> str:
         cost, name = self._cost(made), self._goal.name

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from sim.base import options, parse
-from sim.base.errors import InputError
+from sim.base.errors import InputError, NotExact
 from sim.base.files import PathLike
 from sim.base.options import Count
 from sim.base.threads import together
@@ -62,7 +62,10 @@ def audit(
             require_solvable(rules, 2, "auditing under these rules")
         if games is None:
             options.refuse("on an exact audit; add --games to simulate", seed=seed)
-            result = _exact_audit(chosen, name, rules, sides)
+            try:
+                result = _exact_audit(chosen, name, rules, sides)
+            except NotExact as refusal:
+                raise NotExact(refusal.reason, "audit --games N, or tournament") from None
         else:
             run = players, options.games(games), chosen_seed(seed)
             result = _simulated_audit(chosen, name, rules, sides, *run)

@@ -12,10 +12,12 @@ from sim.pages.statistics import loss_margins
 from sim.questions.audit import mistakes
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
-from sim.simulator.decisions import GAMES_AT_ONCE, Recorder
+from sim.simulator.counts import NOBODY
+from sim.simulator.field import Conditions
+from sim.simulator.throw_log import Logger
 from sim.solver.perfect.optimal import OptimalPolicy, optimal_policy, optimal_three
 
-_DECISIONS_PER_GAME = 50
+_DECISIONS_PER_GAME, _COST_OF_PLAIN_GAMES = 50, 20
 
 
 class Grade(NamedTuple):
@@ -46,19 +48,20 @@ def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Grade:
     )
     minded = rules.rival_kinds * bot._minds_rivals_dice
     entrant = stepwise.entrant(bot, rules, players, games * _DECISIONS_PER_GAME, minded)
-    rival.prepare(games * _DECISIONS_PER_GAME)
-    recorder = Recorder(entrant, rival, players, seed, DEFAULT_MAX_TURNS)
+    rival.prepare(games * _DECISIONS_PER_GAME * (_COST_OF_PLAIN_GAMES if bot.is_player else 1))
+    conditions = Conditions(rules.with_dice(), players, games, 1, seed, DEFAULT_MAX_TURNS)
+    logger = Logger([entrant, *[rival] * (players - 1)], conditions, 0)
     sums, found = np.zeros(4), mistakes.no_mistakes(players)
     with progress(f"auditing {bot.label}", games, "games") as advance:
-        for start in range(0, games, GAMES_AT_ONCE):
-            decisions, turns, cut_short = recorder.play(range(games)[start:][:GAMES_AT_ONCE])
-            lost = np.zeros(len(turns))
-            if decisions:
-                gaps, new = mistakes.weighed(perfect, decisions.questions, decisions.move)
-                np.add.at(lost, decisions.game, gaps)
-                found = mistakes.grouped(np.concatenate([found, new]))
-            sums += np.sum([lost, lost**2, turns, cut_short], axis=1)
-            advance(len(turns))
+        for start in range(0, games, logger.games_at_once):
+            log = logger.play(range(games)[start:][: logger.games_at_once])
+            own = log.made_by(0)
+            gaps, new = mistakes.weighed(perfect, log.questions(own), log.decisions.move[own])
+            lost = np.bincount(log.turns.game[log.decisions.turn[own]], gaps, len(log.games))
+            found = mistakes.grouped(np.concatenate([found, new]))
+            cut_short = log.games["winner"] == NOBODY
+            sums += np.sum([lost, lost**2, log.games["turns"], cut_short], axis=1)
+            advance(len(log.games))
     found["loss"] /= games
     found["often"] /= games
     loss, square, length, unfinished = (sums / games).tolist()

@@ -124,7 +124,7 @@ class Audit(Report):
                 Finding(f"{finding} (95% interval: {interval(self.ci_low, self.ci_high)})."),
                 f"Estimated from what its decisions lost in {prose.count(self.games or 0, 'game')} "
                 f"with seed {self.seed}, {under}",
-                *[cut_short] * bool(self.unfinished),
+                *([cut_short] if self.unfinished else []),
                 Listing(title, sentences) if sentences else "It made no mistakes in these games.",
             ]
         gap = self.perfect_win_rate - self.win_rate_vs_optimal
@@ -193,7 +193,9 @@ def _in_words(
     throws = throws_of(rules)
     keep = throws.keep_of(throw, throws.throw(throw, loadout).keeps, total - before, hand)
     in_hand = prose.count(dice, "die", "dice")
-    in_hand += f" ({left.name(scorer(rules).hands[hand])})" * (left.are_mixed and dice < rules.dice)
-    in_hand += f" (to add to {prose.spell(open_set)})" * bool(open_set)
+    if left.are_mixed and dice < rules.dice:
+        in_hand += f" ({left.name(scorer(rules).hands[hand])})"
+    if open_set:
+        in_hand += f" (to add to {prose.spell(open_set)})"
     does = f"banks {total:,} with {in_hand} left" if bank else f"throws {in_hand} on {total:,}"
     return does, f"keep {spell_kept(keep.dice)} and {'bank' if bank else 'roll'}"

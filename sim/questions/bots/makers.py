@@ -1,5 +1,6 @@
 """The functions that make a bot: from a batched function, or from a solution."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,16 +12,19 @@ from sim.bot.kinds import Bot, PolicyBot
 from sim.policy.networks.network_policies import ActionPolicy, EstimatePolicy
 from sim.policy.points import PointsPolicy
 from sim.policy.policy import Policy
+from sim.policy.softmax import SoftmaxPolicy
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.perfect.optimal import optimal_policy, optimal_three
 from sim.solver.table.all_rivals import all_rivals_policy
 
 _DEEPEST = 100
+_COLDEST = 1e-9
 
 
 def action_bot(function: Callable[..., Any], *, name: str = "actions", players: Count = 2) -> Bot:
     """A bot from `function(observations, masks) -> actions`, on batches as the environments give.
 
+    In place of each action it may return a row with the chance of every action.
     `players` is the size of table that it observes. With 2, it sees the leading rival alone.
     """
     seats = options.players(players)
@@ -54,6 +58,22 @@ def most_wins(rules: RulesLike = None, *, players: Count | None = None) -> Bot:
     seats = None if players is None else parse.whole(players, "players", 2, 3)
     make = partial(_to_win, seats)
     return PolicyBot("most-wins", "Plays to win.", make, ("most wins", rules, seats), rules)
+
+
+def softmax_of(rules: RulesLike, temperature: float) -> Bot:
+    """The bot whose chance of each legal move goes by exp(its win chance / temperature)."""
+    if not _COLDEST <= temperature < math.inf:
+        raise InputError(
+            f"a temperature is at least {_COLDEST:g}, such as 0.01, not {temperature!r}; "
+            "optimal plays as at 0"
+        )
+    rules = Rules.load(rules)
+    make, about = partial(_softmax, float(temperature)), "Is likelier to make the better moves."
+    return PolicyBot("softmax", about, make, ("softmax", rules, temperature), rules)
+
+
+def _softmax(temperature: float, rules: Rules, players: int) -> Policy:
+    return SoftmaxPolicy(optimal_policy(rules), temperature)
 
 
 def _to_win(seats: int | None, rules: Rules, players: int) -> Policy:

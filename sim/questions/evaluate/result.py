@@ -48,7 +48,7 @@ class Evaluation(Result):
             for row, score in zip(rows, self.scores, strict=True):
                 row.insert(1, f"{score:,}")
             start = f", starting on {self.scores[entries.index(best)]:,},"
-        endless = f" {percent(self.unfinished, 4)} of games never end." * bool(self.unfinished)
+        endless = f" {percent(self.unfinished, 4)} of games never end." if self.unfinished else ""
         return [
             Finding(f"{best['bot']}{start} wins {percent(best['win_rate'], 4)} of games.{endless}"),
             Table(f"Exact win chances under {rules_name(self.rules)}", header, rows),

@@ -12,6 +12,7 @@ from sim.bot.seating import dice_of
 from sim.game.dice import STREAM_VERSION
 from sim.questions.replay.result import Replay
 from sim.questions.tournament import same_games
+from sim.questions.tournament.result import TournamentResult
 from sim.roster import naming, specs
 from sim.simulator import stepwise
 from sim.simulator.field import Field
@@ -21,20 +22,27 @@ from sim.usercode.fingerprint import core
 
 
 def replay(
-    folder: PathLike,
+    folder: PathLike | TournamentResult,
     *,
     table: Count = 1,
     game: Count = 1,
     bots: Iterable[naming.BotLike] = (),
     no_cache: bool = False,
 ) -> Replay:
-    """One game of a saved tournament. Pass as `bots` any that cannot be found by name."""
-    setup, tally, _ = open_tournament(folder)
+    """One game of a tournament, from its folder or from its result.
+
+    Pass as `bots` any that cannot be found by name.
+    """
+    if isinstance(folder, TournamentResult):
+        setup, tally, source = folder._setup, folder._tally, "this tournament"
+        bots = [*same_games.bots_of.get(folder, ()), *naming.as_list(bots)]
+    else:
+        (setup, tally, _), source = open_tournament(folder), str(folder)
     tables = tally.tables
     if setup.games is None or setup.seed is None:
-        raise InputError(f"{folder} holds exact results, so there are no games to replay")
+        raise InputError(f"{source} holds exact results, so there are no games to replay")
     if setup.dice_stream != STREAM_VERSION:
-        raise InputError(f"{folder} was played with dice stream {setup.dice_stream}, not this one")
+        raise InputError(f"{source} was played with dice stream {setup.dice_stream}, not this one")
     table = parse.whole(table, "table", 1, len(tables)) - 1
     game = parse.whole(game, "game", 1, setup.games) - 1
     setup.mention_old_dice()

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from sim.base.arrays import Ints
+from sim.base.columns import Column, broadcast, each
 from sim.base.errors import InputError
 from sim.base.options import Count
 from sim.base.prose import percent
@@ -111,33 +113,51 @@ class Solution(ForPoints, Report):
 
     def win_chance(
         self,
-        score: int = 0,
-        rival: int = 0,
-        total: int = 0,
-        dice: Left | None = None,
-        farkles: int = 0,
-        rival_farkles: int = 0,
+        score: Any = 0,
+        rival: Any = 0,
+        total: Any = 0,
+        dice: Any = None,
+        farkles: Any = 0,
+        rival_farkles: Any = 0,
         open_set: Faces | None = None,
         *,
-        seat: Count | None = None,
-        round: Count | None = None,
-    ) -> float:
+        seat: Any = None,
+        round: Any = None,
+    ) -> Any:
         """The win chance of a player who is about to throw so many dice (all, by default).
 
         Where the dice differ, `dice` names those that are left, such as "weighted+2xordinary".
         `open_set`, under `grow_sets`, is the kept set that they can add to, such as "444".
-        `seat` and `round` are required where the rules make them matter.
+        `seat` and `round` are required where the rules make them matter. All but `open_set` may be
+        arrays that broadcast together, and the answer is then an array too.
         """
-        situation = checked_situation(self._perfect.rules, score, rival, farkles, rival_farkles)
-        situation = with_clock(self.rules, situation, seat, round)
-        left = self._left.read(self.rules.dice if dice is None else dice)
-        steps = checked_total(self.rules, total)
-        if not self.rules.piggyback:  # an offer can be of any size
-            require_within_target(self.rules, situation.score[0], steps)
-        hand = self._left.number(
-            checked_hand(self.rules, left.dice, open_set, steps)._replace(kinds=left.kinds)
+        rules, dice = self._perfect.rules, self.rules.dice if dice is None else dice
+        given = score, rival, total, dice, farkles, rival_farkles, seat, round
+        shape, (score, rival, total, dice, farkles, rival_farkles, seat, round) = broadcast(*given)
+
+        def hand_of(left: Left, steps: int) -> int:
+            held = self._left.read(left)
+            hand = checked_hand(self.rules, held.dice, open_set, steps)
+            return self._left.number(hand._replace(kinds=held.kinds))
+
+        def numbers(find: Callable[..., Situations], name: str, *columns: Column) -> Ints:
+            return each(lambda *cells: getattr(find(*cells), name)[0], *columns).array()
+
+        checked, opening = partial(checked_situation, rules), Situations.of_two(0, 0)
+        turns = Situations.of_two(
+            numbers(lambda own: checked(own, 0), "score", score),
+            numbers(lambda other: checked(0, other), "rival", rival),
+            *(numbers(partial(checked, 0, 0), "farkles", n) for n in (farkles, rival_farkles)),
+            *(
+                numbers(partial(with_clock, rules, opening), n, seat, round)
+                for n in ("seat", "round")
+            ),
         )
-        return float(self._perfect.worth(situation, np.array([steps]), np.array([hand]))[1][0])
+        steps = each(partial(checked_total, rules), total)
+        if rules.exact_target and not rules.piggyback:  # an offer can be of any size
+            each(partial(require_within_target, rules), Column.of_numbers(turns.score), steps)
+        chances = self._perfect.worth(turns, steps.array(), each(hand_of, dice, steps).array())[1]
+        return chances.reshape(shape) if shape else float(chances[0])
 
     def thresholds(
         self, dice: Left = 3, *, seat: Count | None = None, round: Count | None = None

@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.base import options
 from sim.base.arrays import Array, Floats
-from sim.base.errors import InputError
+from sim.base.errors import InputError, NotExact
 from sim.base.limits import cores, memory_free, using_cores
 from sim.base.options import Count
 from sim.base.progress import notice, progress
@@ -22,7 +22,6 @@ from sim.questions.sweep.near_best import too_close
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules
 from sim.simulator import simulation
-from sim.solver.exactness import NotExact
 from sim.solver.matches.exact_chances import ExactPolicies, exact_chances
 
 DEFAULT_GAMES = 100_000

@@ -124,7 +124,9 @@ def tournament(
                 command = _command(setup, given, starts, keep_going)
                 setup = replace(setup, bots=_entries(field)).with_command(command)
                 if not exact:
-                    return run.play(setup, field, jobs, seconds)
+                    result = run.play(setup, field, jobs, seconds)
+                    same_games.bots_of[result] = field
+                    return result
                 result = watchdog.watched(partial(_exact, setup, field), seconds)
                 if out is not None:
                     result.save(out, force=force)

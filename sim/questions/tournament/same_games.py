@@ -9,6 +9,7 @@ Python, other paths or another order of data may explain a different fingerprint
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,6 +28,9 @@ from sim.usercode.fingerprint import core
 
 _SAMPLED_BLOCKS = 64
 _QUICK_GAMES, _QUICK_GAMES_WITH_CLASSES = 4_000_000, 1_000
+
+bots_of = WeakKeyDictionary[object, list[Bot]]()
+"""The bots of each result that was played in this process. A result itself has to pickle."""
 
 
 def as_it_was(saved: Setup, bot: Bot) -> Bot:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -76,7 +76,8 @@ def _simulated(bot: Bot, rules: Rules, turns: int, seed: int, jobs: int | None) 
 def _exact(bot: Bot, rules: Rules) -> TurnsResult:
     minded = dice_to_mind(bot, rules, [bot])  # as when simulated
     policy = exact_policy(bot, rules.alone(), 2, minded)
-    ends = results_in(policy, Situations.of_two(0, 0, 0, 0, 1, 1), reach(policy.rules, NEGLIGIBLE))
+    opening = replace(Situations.of_two(0, 0, 0, 0, 1, 1), streak=np.zeros(1, np.int64))
+    ends = results_in(policy, opening, reach(policy.rules, NEGLIGIBLE))
     farkle_rate = float(ends.endings[0, THROWN_ENDINGS.index(FARKLE)])
     banked = pd.Series(ends.banked, ends.least_gain[0] + np.arange(len(ends.banked)))
     shares = pd.concat([pd.Series([1 - banked.sum()]), banked[banked > 0]])

@@ -25,6 +25,8 @@ def deal(lanes: Record, lane: Any, dice_key: Any, seat_key: Any, game: int, play
         lanes.place[seat, lane], drawn = place, _next(drawn, players)
         lanes.score[seat, lane] = lanes.start_score[start, place]
         lanes.farkles[seat, lane] = lanes.start_farkles[start, place]
+        if lanes.counts_streaks:
+            lanes.streak[seat, lane] = 0
     lanes.game[lane], lanes.first[lane] = game, lanes.place[0, lane]
     lanes.total[lane], lanes.hand[lane] = lanes.start_total[start], lanes.start_hand[start]
     lanes.seat[lane], lanes.round_now[lane] = lanes.start_seat, lanes.start_round

@@ -20,6 +20,7 @@ from sim.model.course import GOES_ON, NEVER, Terms, pick
 from sim.model.hands import FRESH
 from sim.model.moves import ASK, BANK, FARKLE, FIRST_KEEP, HANDS, unpack
 from sim.simulator.counts import Counts
+from sim.simulator.engine.drawing import draw_banks, draw_slips
 from sim.simulator.engine.games import deal_next, finish
 from sim.simulator.engine.instructions import prefetch
 from sim.simulator.engine.masks import has_bit, in_use, list_chosen, where
@@ -50,12 +51,16 @@ def play_ticks(
         if terms.has_last_turns or terms.has_clock:  # otherwise they never change
             find_stakes(lanes, terms, players)
         find_plans(lanes, tables, players)
-        if terms.has_offers:
+        if terms.has_offers and not lanes.offers_tick:
             answer_offers(lanes, tables)
         _throw(lanes, tables)
         _look_up(lanes, tables)
         if terms.exact:
             _fit(lanes, tables, terms)
+        if lanes.wavers:
+            draw_banks(lanes, tables)
+        if lanes.slips:
+            draw_slips(lanes)
         if lanes.answered:
             _take_answers(lanes)
         if terms.has_offers:
@@ -69,8 +74,11 @@ def play_ticks(
         _pass_dice(lanes, terms, players)
         if terms.has_clock:
             _wind_clocks(lanes, terms, players)
+        if lanes.counts_streaks:
+            _count_streaks(lanes, players)
         _count(lanes, counts, histogram)
-        if not moved or (tick >= _FEWEST_TICKS and 4 * moved < 3 * lanes.live):
+        has_waited = tick >= _FEWEST_TICKS and 4 * moved < 3 * lanes.live
+        if not moved or has_waited or (lanes.is_eager and 3 * moved < lanes.live):
             return moved > 0
     return True
 
@@ -230,6 +238,18 @@ def _wind_clocks(lanes: Record, terms: Terms, players: int) -> None:
         seat, round = course.next_clock(terms, players, lanes.seat[lane], lanes.round_now[lane])
         lanes.seat[lane] = where(ended, seat, lanes.seat[lane])
         lanes.round_now[lane] = where(ended, round, lanes.round_now[lane])
+
+
+@part
+def _count_streaks(lanes: Record, players: int) -> None:
+    """Where a turn has ended, add to the streak or end it, and move that to the back."""
+    for lane in in_use(lanes):
+        ending, streak = lanes.ending[lane], lanes.streak[0, lane]
+        after = pick(ending == FARKLE, streak + 1, 0)
+        lanes.streak[0, lane] = where(-int32(ending & 1), after, streak)
+    for row in range(uint64(players - 1)):
+        for lane in in_use(lanes):
+            _swap_back(lanes.streak, row, lane, -int32(lanes.ending[lane] & 1))
 
 
 @inline

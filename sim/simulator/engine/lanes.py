@@ -7,7 +7,9 @@ import numpy as np
 
 from sim.base.arrays import Bools, Ints, aligned
 from sim.base.errors import RunError
+from sim.base.limits import MAX_PLAYERS
 from sim.game import dice
+from sim.kernels.rolling import GAMMA, OFFER_LUCK
 from sim.model import moves
 from sim.model.course import NEVER, Terms
 from sim.model.hands import FRESH, throws_of
@@ -26,7 +28,7 @@ from sim.simulator.engine.memory import (
     THROWS_ON,
 )
 from sim.simulator.engine.shelf import Shelf
-from sim.simulator.engine.steering import deal_games, open_questions
+from sim.simulator.engine.steering import deal_games, note_throws, open_questions
 
 _THROWS_PER_CALL = 4_000_000
 """About a hundredth of a second, so that Ctrl-C is never kept waiting."""
@@ -46,6 +48,11 @@ class Starts(NamedTuple):
     """By start: the total and the hand that the first to move may take. A total of 0 is none."""
     clock: tuple[int, int] = 1, 1
     """The seat and the round of the first turn."""
+
+    @classmethod
+    def from_scores(cls, steps: Sequence[int]) -> "Starts":
+        """One start for all games, with each place on its own score."""
+        return cls.from_nothing(len(steps))._replace(scores=np.array([steps]))
 
     @classmethod
     def from_nothing(cls, players: int) -> "Starts":
@@ -74,7 +81,16 @@ class GameLanes:
         kinds = BANKED + (TURN_BINS << counts.bin_shift)
         self._histogram = np.zeros((len(policies), kinds, COPIES), np.int64)
         # Idle lanes throw along with the rest, so they must hold nothing from another table.
-        for name in ("playing", "waiting", "answer", "hand", "lead", "rival_farkles", "live"):
+        for name in (
+            "playing",
+            "waiting",
+            "answer",
+            "hand",
+            "lead",
+            "rival_farkles",
+            "live",
+            "is_eager",
+        ):
             fields[name] = 0
         fields["place"][: len(policies)], fields["used"] = 0, min(games, LANES)
         fields["needed"], fields["finish"] = -NEVER, self._terms.goal
@@ -94,6 +110,10 @@ class GameLanes:
             fields["first_roll"][thrown], fields["rolls"][thrown] = first[:-1], np.diff(first)
             fields["first_roll"][offered], fields["rolls"][offered] = first[-1] + hands, 1
         fields["playbooks"], fields["assisted"] = len(distinct), _bits(p.assisted for p in policies)
+        fields["slip"][: len(policies)] = slips = [policy.slip for policy in policies]
+        fields["slips"] = fields["offers_tick"] = any(slips)
+        fields["wavers"] = any(policy.playbook.bank_chances.size for policy in policies)
+        fields["counts_streaks"] = any(policy.sees_history for policy in policies)
 
     def start_from(self, starts: Starts) -> None:
         """Set where the games start that are dealt from now on."""
@@ -114,7 +134,7 @@ class GameLanes:
         fields, most = self._fields, int(self._fields["used"])
         fields["dice_key"], fields["seat_key"] = dice.table_keys(seed, table)
         fields["next_game"], fields["end_game"] = games.start, games.stop
-        fields["used"] = min(most, CACHED_LANES)
+        fields["used"], fields["is_eager"] = min(most, CACHED_LANES), True
         while not stopped():
             self.advance()
             if not fields["live"]:
@@ -123,9 +143,22 @@ class GameLanes:
                 fields["used"] = most
         return None
 
-    def advance(self) -> bool:
+    def play_noting(self, seed: int, table: int, games: range) -> Ints:
+        """Play a game in each lane. Returns the lane, roll and move of every throw and offer."""
+        fields, lanes = self._fields, np.arange(len(games))
+        keys = np.tile(np.array(dice.table_keys(seed, table), np.uint64), (len(games), 1))
+        self.deal(lanes, keys, np.array(games))
+        fields["offers_tick"], totals, noted = True, np.zeros(LANES, np.int64), []
+        while fields["live"]:
+            self.advance(1)
+            tick = np.empty((3, len(games)), np.int64)
+            noted.append(tick[:, : note_throws(self._block, self._shelf.tables, totals, tick)])
+            self.ask(range(len(self._policies)))
+        return np.concatenate(noted, axis=1)
+
+    def advance(self, ticks: int | None = None) -> bool:
         """Play on for a while. False once every lane is empty or waits for an answer."""
-        tables, most = self._shelf.tables, _THROWS_PER_CALL // int(self._fields["used"])
+        tables, most = self._shelf.tables, ticks or _THROWS_PER_CALL // int(self._fields["used"])
         going = play_ticks(self._block, tables, self._terms, self._counts, self._histogram, most)
         if not 0 <= self._fields["total_bits"] < LARGEST_TOTAL:
             most = LARGEST_TOTAL * int(self._terms.step)
@@ -136,10 +169,19 @@ class GameLanes:
         """The lanes that wait for this place, and what they ask."""
         players, policy = len(self._policies), self._policies[place]
         found = open_questions(self._block, self._shelf.tables, place, players)
-        lanes, total, roll, seat, round = np.ascontiguousarray(found[:, :5].T)
+        lanes, total, roll, seat, round, streak = found[:6]
         throw = throws_of(policy.rules).of_roll[roll - self._shelf.first_roll[policy]]
-        situations = Situations(found[:, 5 : 5 + players], found[:, 5 + players :], seat, round)
+        standings = found[6 : 6 + players].T, found[6 + players :].T
+        situations = Situations(*standings, seat, round, streak if policy.sees_history else None)
         return lanes, Questions(situations, total, throw)
+
+    def luck(self, lanes: Ints) -> Ints:
+        """The luck of the decisions that these lanes wait on."""
+        fields = self._fields
+        luck: Ints = fields["counter"][lanes] + GAMMA
+        if self._terms.has_offers:
+            luck[fields["hand"][lanes] >= OFFERED] ^= OFFER_LUCK
+        return luck
 
     def answer(self, lanes: Ints, answers: Ints) -> None:
         """Give waiting lanes their moves, which the next tick makes."""
@@ -151,11 +193,11 @@ class GameLanes:
 
     def ask(self, places: range) -> bool:
         """Have the policies in these places answer. True if there was anything to ask."""
-        waiting = self._fields["place"][0][self._fields["waiting"] != 0]
-        asked = [place for place in places if (waiting == place).any()]
+        waiting = np.bincount(self._fields["place"][0], self._fields["waiting"], MAX_PLAYERS)
+        asked = [place for place in places if waiting[place]]
         for place in asked:
             lanes, questions = self.questions(place)
-            self.answer(lanes, self._policies[place].decide(questions))
+            self.answer(lanes, self._policies[place].answers(questions, self.luck(lanes)))
         return bool(asked)
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:

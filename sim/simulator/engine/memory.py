@@ -39,6 +39,7 @@ LANE_RECORD = record(
         ("place", "i4", _BY_TURN),
         ("score", "i4", _BY_TURN),
         ("farkles", "i4", _BY_TURN),
+        ("streak", "i4", _BY_TURN),
         # The clock, which stays at 0 unless it matters.
         ("seat", "i4", LANES),
         ("round_now", "i4", LANES),
@@ -86,6 +87,9 @@ LANE_RECORD = record(
         ("first_as_one", "i8", MAX_PLAYERS),
         ("as_one_size", "i8", MAX_PLAYERS),
         ("order", "i8", MAX_PLAYERS),
+        ("slip", "f8", MAX_PLAYERS),
+        # The passes that only some tables need, and whether to stop as soon as most lanes wait.
+        *((name, "?") for name in ("wavers", "slips", "counts_streaks", "offers_tick", "is_eager")),
         *((name, "i8") for name in ("playbooks", "shares_plans", "assisted", "max_turns")),
         *((name, "i8") for name in ("used", "live", "total_bits", "next_game", "end_game")),
         ("answered", "i8"),

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint32
 
-from sim.base.arrays import Array, Ints, frozen
+from sim.base.arrays import Array, Floats, Ints, frozen
 from sim.kernels.jit import inline
 from sim.model.classes import Classes
-from sim.model.moves import POINTS_SHIFT
+from sim.model.moves import POINTS_SHIFT, SIX_ALIKE, unpack
 from sim.model.rolls import ALWAYS
 from sim.policy.playbook import Playbook
 from sim.policy.policy import Policy
@@ -34,6 +34,8 @@ class Tables(NamedTuple):
     cut: Ints
     alias: Ints
     as_one: Ints
+    bank_chances: Floats
+    chance_tables: Ints
     width: int
     plan_count: int
 
@@ -77,6 +79,7 @@ class Shelf:
             *_fitting(kinds, classes),
             *_aliases(kinds, first_roll),
             frozen(np.concatenate([book.as_one.ravel() for book in books])),
+            *_bank_chances(books, [len(each) for each in rows], kinds),
             width,
             plans,
         )
@@ -127,6 +130,25 @@ def _by_total(books: list[Ints], shifts: Ints, width: int) -> Ints:
             columns = joined[:, start + first : start + first + len(part)]
             columns[: part.shape[1]], columns[part.shape[1] :] = part.T, part[:, -1]
     return frozen(joined.ravel())
+
+
+def _bank_chances(
+    books: list[Playbook], plans: list[int], kinds: list[Classes]
+) -> tuple[Floats, Ints]:
+    """All tables of chances in one shape, after one for sure banks, and the table of each plan."""
+    if not any(book.bank_chances.size for book in books):
+        return books[0].bank_chances, frozen([], np.uint32)
+    totals = max(book.bank_chances.shape[1] for book in books)
+    # The moves that are no keeps read as the first few hands.
+    hands = max(1 + unpack(SIX_ALIKE)[1], *(len(each.hands.dice) for each in kinds))
+    tables, of_plan = [np.ones((1, totals, hands))], []
+    for book, count in zip(books, plans, strict=True):
+        own = book.bank_chances
+        of_plan.append(book.chance_tables + sum(map(len, tables)) if own.size else np.zeros(count))
+        if own.size:
+            missing = (0, 0), (0, totals - own.shape[1]), (0, hands - own.shape[2])
+            tables.append(np.pad(own, missing, "edge"))
+    return frozen(np.concatenate(tables)), frozen(np.concatenate(of_plan), np.uint32)
 
 
 def _narrowest(count: int) -> type:

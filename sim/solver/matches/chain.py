@@ -38,7 +38,10 @@ def win_chances(policies: Sequence[Policy], scores: Sequence[int] | None = None)
     scores = scores or [0] * players
     sides = {policy: side_of(policy, board) for policy in dict.fromkeys(policies)}
     aspects = [policy.aspects for policy in policies]
-    names = [each._identity() if isinstance(each, TablePolicy) else each for each in policies]
+    names = [
+        (each._identity(), each.slip) if isinstance(each, TablePolicy) else each
+        for each in policies
+    ]
     known: dict[object, Floats] = {}
     chances = np.zeros((players, players))
     for order in permutations(range(players)):

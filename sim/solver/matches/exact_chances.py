@@ -78,4 +78,6 @@ def exact_chances(
         # Following a bot's turns can show that it looks at its rivals after all.
         if method_for(policies, any_three=any_three) is Method.RACE:
             return chances
-    return chain.win_chances(policies, steps)
+    chances = chain.win_chances(policies, steps)
+    method_for(policies, any_three=any_three)  # which may by now refuse what it has seen a bot read
+    return chances

@@ -57,7 +57,7 @@ def losses_of(policy: Policy, perfect: ValuePolicy, rival: Policy) -> Losses:
     """What a policy loses against `rival`, who is perfect, beside `perfect` play with its dice."""
     board, visited_so = board_of(perfect.rules), visits(policy, rival)
     often, terms = visited_so.in_all(), policy.terms
-    classes = classes_of(policy.rules, max(policy.detail, perfect.detail))
+    classes = classes_of(policy.rules, max(policy.detail_with_slips, perfect.detail))
     by_situation, visited, tally = np.zeros(len(often)), np.flatnonzero(often), _Tally()
     # With the same farkle counts, neighbours mostly play alike, which is when a walk is fastest.
     visited = visited[np.argsort(visited % terms.farkle_counts**2, kind="stable")]

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Array, Bools, Floats, Ints, distinct_rows, frozen
+from sim.base.arrays import Array, Floats, Ints, distinct_rows, frozen
 from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.cutoffs import highest_total
 from sim.best_turn.throw_tree import tree_of
@@ -33,6 +33,7 @@ from sim.solver.turns.results import TurnResults, played_alike, results_in
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
 _TURNS_PER_BATCH, _MOVES_PER_BATCH = 512, 2**24
 _REMEMBERED_BYTES = 2**28
+_BRANCHES_BY_CHANCE = 16
 _results: WeakKeyDictionary[Policy, dict[object, TurnResults]] = WeakKeyDictionary()
 
 
@@ -42,7 +43,8 @@ class Lines(NamedTuple):
     values: Floats
     """By [turn, total to start on, hand, channel]: the prizes apart from staying, and last the
     chance of not staying. With no offers, there is only the fresh start."""
-    takes: Bools | None = None
+    takes: Array | None = None
+    """By [turn, total, hand]: the chance that such an offer is taken."""
 
     @property
     def fresh(self) -> Floats:
@@ -56,7 +58,8 @@ class Lines(NamedTuple):
             return
         stays = 1 - self.values[..., -1:]
         worth = self.values[..., :-1] + stays * if_staying[:, np.newaxis, np.newaxis]
-        by_offer = np.where(self.takes[..., np.newaxis], worth, worth[:, :1, FRESH, np.newaxis])
+        takes = self.takes[..., np.newaxis]
+        by_offer = takes * worth + (1 - takes) * worth[:, :1, FRESH, np.newaxis]
         write_offers(offers, frozen(numbers), 1 - by_offer if for_rival else by_offer)
 
 
@@ -158,14 +161,15 @@ class FollowedSide(Side):
         self._bytes = 0
 
     def lines(self, numbers: Ints, after: Outlook, prizes: Floats, in_circles: bool) -> Lines:
-        moves, classes = self.moves(numbers), self.policy.classes
+        moves = self.moves(numbers)
         worths = self._worths(numbers, after, moves.top, prizes, in_circles)
-        values = following.values_of(classes, moves, worths)
-        return Lines(values, following.taken_offers(classes, moves))
+        return Lines(following.values_of(moves, worths), moves.takes)
 
     @property
     def turns_per_batch(self) -> int:
-        moves = highest_total(self.policy.rules) * len(self.policy.classes.chance)
+        policy = self.policy
+        branches = _BRANCHES_BY_CHANCE if policy.has_chance else 1
+        moves = highest_total(policy.rules) * len(policy.classes.chance) * branches
         return max(1, _MOVES_PER_BATCH // moves)
 
     def moves(self, numbers: Ints) -> following.Moves:
@@ -175,13 +179,13 @@ class FollowedSide(Side):
             moves = following.moves_in(self.policy, situations, self._offers.largest(numbers))
             if self.board.leads_back and self._bytes < _REMEMBERED_BYTES:
                 self._moves[numbers.tobytes()] = moves
-                self._bytes += moves.packed.nbytes
+                self._bytes += sum(each.nbytes for each in moves)
         return moves
 
 
 def side_of(policy: Policy, board: Board) -> Side:
     """The quickest kind of side that serves for this policy."""
-    if isinstance(policy, TablePolicy):
+    if isinstance(policy, TablePolicy) and not policy.slip:
         return CarryingSide(policy, board)
     return FollowedSide(policy, board) if board.has_offers else Side(policy, board)
 

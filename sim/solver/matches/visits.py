@@ -158,11 +158,11 @@ def _flow_with_offers(
 
 def _ends(side: FollowedSide, numbers: Ints, arriving: Outlook) -> tuple[_Ended, _Ended, Floats]:
     """How the turns that take an offer end, how one fresh turn does, and how many are fresh."""
-    moves, classes = side.moves(numbers), side.policy.classes
-    offered = arriving.offers.read(numbers, moves.packed.shape[1])
-    taken, once = offered * following.taken_offers(classes, moves), np.zeros_like(offered)
+    moves = side.moves(numbers)
+    offered = arriving.offers.read(numbers, moves.takes.shape[1])
+    taken, once = offered * moves.takes, np.zeros_like(offered)
     once[:, 0, FRESH] = 1
-    taking, fresh = (_Ended(*following.endings_of(classes, moves, s)) for s in (taken, once))
+    taking, fresh = (_Ended(*following.endings_of(moves, s)) for s in (taken, once))
     return taking, fresh, arriving.fresh[numbers, 0] + (offered - taken).sum(axis=(1, 2))
 
 

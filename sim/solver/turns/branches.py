@@ -11,24 +11,43 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from sim.base.arrays import Array, Ints, record
+from sim.base.arrays import Array, Floats, Ints, record
 from sim.kernels.jit import inline, part
 from sim.model.classes import Classes
+from sim.model.course import Terms
 from sim.model.moves import ASK, FARKLE, FIRST_KEEP, POINTS_SHIFT, SIX_ALIKE, STOP, unpack
+from sim.policy.chance import write_legal_moves
 
-KEY = 5
+KEY = 6
 """A key is all that the moves on a total depend on: the play's row, how much a keep must gain to
-be banked, must gain to win and may gain at most, and the row that it is held against."""
+be banked, must gain to win and may gain at most, what its chances depend on, and the row that it is
+held against."""
 EVERY_MOVE = -1
 """In place of that last row, to have all branches. Otherwise they are those that differ or ask."""
 ENDINGS = SIX_ALIKE + 1
 _SLOTS, _PLACES, _BRANCHES = 1 << 16, 1 << 12, 1 << 19
+SURE, CASE_BITS = -1, 21
+"""A case is a table of chances, a score above the lowest and a total, in so many bits each."""
 _HASH_FACTOR = 0x2545F4914F6CDD1D
 
 _SPAN = record([("start", "u4"), ("end", "u4"), ("furthest", "i4"), ("asks", "?")])
 """A hand's branches, the most that one gains and goes on, and whether any has to be asked about."""
 _LEAD = record([("chance", "f8"), ("first", "i4"), ("gain", "i4"), ("mask", "i4")])
 _CHOICE = record([("move", "i8"), ("usual", "i4"), ("number", "u4"), ("chance", "f8")])
+
+
+class Wavering(NamedTuple):
+    """What a play leaves to chance."""
+
+    cases: Ints
+    """By turn: its case on a total of 0, or `SURE`."""
+    last_total: int
+    """Higher totals have the same chances as this one."""
+    terms: Terms
+    slip: float
+    bank_chances: Floats
+    ratings: Floats
+    """As a playbook and `Policy.ratings_in` have them. Either may be empty."""
 
 
 class Play(NamedTuple):
@@ -41,6 +60,19 @@ class Play(NamedTuple):
     width: int
     own_class: Ints
     """The playbook's class for each of the walk's."""
+    wavering: Wavering
+    most_branches: int
+    """The most that all hands can have on one total."""
+
+
+class Bounds(NamedTuple):
+    """By turn, the totals that matter to the engine."""
+
+    useful: Ints
+    """From here it lets a policy bank."""
+    winning: Ints
+    """From here it banks for it."""
+    room: Ints
 
 
 class Branches(NamedTuple):
@@ -58,6 +90,24 @@ class Branches(NamedTuple):
     """How many slots and branches are taken. Branch 0 is never used."""
     places: Ints
     """By the hash of its moves: the latest branch."""
+    options: Ints
+    shares: Floats
+    """Room for the moves of one throw, and for their chances."""
+
+    @classmethod
+    def blank(cls, classes: Classes, slots: int, branches: int) -> "Branches":
+        """An empty cache for up to half so many keys, and for so many branches."""
+        options = 4 + 2 * int(np.diff(classes.keeps.first).max())
+        return cls(
+            np.full((slots, KEY), -1),
+            np.empty((slots, len(classes.hands.dice)), _SPAN),
+            np.empty(branches + 1, _LEAD),
+            np.empty(branches + 1, _CHOICE),
+            np.array([0, 1]),
+            np.zeros(_PLACES, np.uint32),
+            np.empty(options, np.int64),
+            np.empty(options),
+        )
 
 
 class KnownBranches(threading.local):
@@ -66,7 +116,7 @@ class KnownBranches(threading.local):
     _sources: tuple[object, ...] = ()
 
     def of(self, classes: Classes, plays: tuple[Play, Play]) -> Branches:
-        sources = classes, *(play.moves for play in plays)
+        sources = classes, *(play.moves for play in plays), plays[0].wavering.ratings
         if not self._sources or any(map(operator.is_not, sources, self._sources)):
             self._sources, self._branches = sources, _blank(classes, plays)
         return self._branches
@@ -75,15 +125,8 @@ class KnownBranches(threading.local):
 def _blank(classes: Classes, plays: tuple[Play, Play]) -> Branches:
     """Smaller for playbooks of few rows, as clearing it would take longer than their walk."""
     rows = max(len(play.moves) for play in plays) // len(classes.chance)
-    slots, branches = min(512 << rows.bit_length(), _SLOTS), _BRANCHES + len(classes.chance) + 1
-    return Branches(
-        np.full((slots, KEY), -1),
-        np.empty((slots, len(classes.hands.dice)), _SPAN),
-        np.empty(branches, _LEAD),
-        np.empty(branches, _CHOICE),
-        np.array([0, 1]),
-        np.zeros(_PLACES, np.uint32),
-    )
+    slots = min(512 << rows.bit_length(), _SLOTS) if plays[0].wavering.cases[0] == SURE else _SLOTS
+    return Branches.blank(classes, slots, _BRANCHES + plays[0].most_branches)
 
 
 @inline
@@ -119,9 +162,22 @@ def lead_of(move: int, ring: int, hands: int) -> tuple[int, int, int]:
 
 
 @inline
-def slot_for(known: Branches, key: Any) -> Any:
+def key_of(play: Play, limits: Bounds, turn: Any, total: int, longest: int) -> Any:
+    """The key for every move of a turn on a total, where no keep gains as much as `longest`."""
+    return (
+        int64(play.rows[uint64(play.plans[turn] + min(total, play.width))]),
+        max(0, min(limits.useful[turn] - total, longest)),
+        max(0, min(limits.winning[turn] - total, longest)),
+        max(0, min(limits.room[turn] - total, longest)),
+        play.wavering.cases[turn] + min(total, play.wavering.last_total),
+        int64(EVERY_MOVE),
+    )
+
+
+@inline
+def slot_for(known: Branches, key: Any, most_branches: int) -> Any:
     """Where this key's spans are. There is then room for the branches of all its hands."""
-    if 2 * known.used[0] > len(known.keys) or known.used[1] > _BRANCHES:
+    if 2 * known.used[0] > len(known.keys) or known.used[1] + most_branches > len(known.leads):
         known.used[0], known.used[1] = 0, 1
         for slot in range(len(known.keys)):
             known.keys[slot, 0] = -1
@@ -151,29 +207,69 @@ def merge_throws(
 ) -> None:
     """Find a hand's branches. A throw that either play has to ask about is one of its own."""
     (own, usual), span = plays, known.spans[slot, hand]
-    own_row, to_bank, to_win, room_left, usual_row = known.keys[slot]
+    own_row, to_bank, to_win, room_left, case, usual_row = known.keys[slot]
     start = end = known.used[1]
     span.furthest, span.asks = 0, False
     for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
         written = own.moves[uint64(own_row) + own.own_class[number]]
-        move = as_made(helped(classes, number, written, to_win, room_left), to_bank)
-        instead, chance = EVERY_MOVE, classes.chance[number]
+        known.options[0] = as_made(helped(classes, number, written, to_win, room_left), to_bank)
+        known.shares[0], options, instead = 1.0, 1, EVERY_MOVE
+        if case != SURE:
+            options = _split_by_chance(classes, own.wavering, number, case, to_win, known)
         if usual_row != EVERY_MOVE:
             instead = usual.moves[uint64(usual_row) + usual.own_class[number]]
-            if move != ASK and instead in (int64(written), move):
+        for option in range(uint64(options)):
+            move, chance = known.options[option], classes.chance[number] * known.shares[option]
+            is_usual = instead == move or (instead == written and not option)
+            if not known.shares[option] or (is_usual and move != ASK):
                 continue
-        digest = uint64((int64(move) * 1_000_003 + instead) * _HASH_FACTOR >> 40 & _PLACES - 1)
-        place = known.places[digest]
-        lead, choice = known.leads[place], known.choices[place]
-        is_alike = start <= place < end and choice.move == move and choice.usual == instead
-        if not is_alike or move == ASK or instead == ASK:
-            lead, choice = known.leads[uint64(end)], known.choices[uint64(end)]
-            lead.first, lead.gain, lead.mask = lead_of(move, ring, len(classes.first) - 1)
-            choice.move, choice.usual, choice.chance, lead.chance = move, instead, 0.0, 0.0
-            known.places[digest], end = end, end + 1
-            span.furthest = max(span.furthest, lead.gain * (lead.mask > 0))
-            span.asks |= move == ASK
-        lead.chance += chance
-        if chance >= choice.chance:
-            choice.number, choice.chance = number, chance
+            digest = uint64((move * 1_000_003 + instead) * _HASH_FACTOR >> 40 & _PLACES - 1)
+            place = known.places[digest]
+            lead, choice = known.leads[place], known.choices[place]
+            is_alike = start <= place < end and choice.move == move and choice.usual == instead
+            if not is_alike or move == ASK or instead == ASK:
+                lead, choice = known.leads[uint64(end)], known.choices[uint64(end)]
+                lead.first, lead.gain, lead.mask = lead_of(move, ring, len(classes.first) - 1)
+                choice.move, choice.usual, choice.chance, lead.chance = move, instead, 0.0, 0.0
+                known.places[digest], end = end, end + 1
+                span.furthest = max(span.furthest, lead.gain * (lead.mask > 0))
+                span.asks |= move == ASK
+            lead.chance += chance
+            if chance >= choice.chance:
+                choice.number, choice.chance = number, chance
     span.start, span.end, known.used[1] = start, end, end
+
+
+@part
+def _split_by_chance(
+    classes: Classes, wavering: Wavering, number: Any, case: int, to_win: int, known: Branches
+) -> int:
+    """Share a throw's chance out among its moves. Returns how many options there are.
+
+    The first is the play's own, which is given. Then come the same keep thrown on, and for a play
+    that slips or rates them, all the legal moves.
+    """
+    moves, shares, each = known.options, known.shares, (1 << CASE_BITS) - 1
+    table, total = case >> 2 * CASE_BITS, case & each
+    score, legal = (case >> CASE_BITS & each) + wavering.terms.lowest, 0
+    if wavering.slip or len(wavering.ratings):
+        legal = write_legal_moves(wavering.terms, classes, number, score, total, moves[2:])
+    own = 1 - wavering.slip if legal else 1.0
+    points, hand, stop = unpack(moves[0])
+    banks, chances, ratings = 1.0, wavering.bank_chances, wavering.ratings
+    if len(chances) and stop and 0 < points < to_win:
+        banks = chances[table, min(total + points, chances.shape[1] - 1), hand]
+    moves[1], shares[0], shares[1] = moves[0] & ~STOP, own * banks, own * (1 - banks)
+    weight, highest = 0.0, -np.inf
+    if len(ratings) and legal:
+        for option in range(2, 2 + legal):
+            points, hand, stop = unpack(moves[option])
+            shares[option] = ratings[table, min(total + points, ratings.shape[1] - 1), hand, stop]
+            highest = max(highest, shares[option])
+        for option in range(2, 2 + legal):
+            shares[option] = np.exp(shares[option] - highest)
+            weight += shares[option]
+        shares[0] = 0.0
+    for option in range(2, 2 + legal):
+        shares[option] = wavering.slip / legal + (own * shares[option] / weight if weight else 0.0)
+    return 2 + legal

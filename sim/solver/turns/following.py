@@ -10,23 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Bools, Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints, frozen, runs
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import reach, top_total
 from sim.kernels.jit import inline, kernel, lean_kernel
-from sim.model.classes import Classes
+from sim.model.classes import Classes, classes_of
 from sim.model.course import terms_of
 from sim.model.hands import FRESH
-from sim.model.moves import ASK, STOP, TAKE, THROWN_ENDINGS, pack, unpack
+from sim.model.moves import ASK, STOP, THROWN_ENDINGS, unpack
 from sim.model.situations import Situations
-from sim.policy.playbook import Playbook
+from sim.policy.chance import Mix
 from sim.policy.policy import Policy, Questions
 from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
-from sim.solver.turns.branches import helped
-from sim.solver.turns.forward import bounds
-from sim.solver.turns.walking import NEGLIGIBLE, Bounds
+from sim.solver.turns.branches import Bounds, Branches, Play, key_of, merge_throws, slot_for
+from sim.solver.turns.forward import bounds, chances_of_taking, play_of
+from sim.solver.turns.walking import NEGLIGIBLE
 
 _PAST_THE_WIN = 1e-10
 """A policy that gets no help is followed until it has gone on past a win this rarely at most."""
@@ -34,19 +34,24 @@ _MOST_ROUNDS = 100_000
 
 
 class Moves(NamedTuple):
-    """By [turn, total, class]. The top total of each turn serves all above it."""
+    """The branches of some turns. The top total of each turn serves all above it."""
 
-    packed: Ints
+    spans: Ints
+    """By [turn, total, hand]: where its branches start and end. Many share theirs."""
+    move: Ints
+    chance: Floats
+    """These two are by branch."""
     top: Ints
-    occurs: Bools
-    """By [turn, total, hand]. Elsewhere there are no moves."""
+    takes: Floats
+    """By [turn, total, hand]: the chance that such an offer is taken."""
 
 
 def last_totals(policy: Policy, situations: Situations) -> Ints:
     """The total as at which each turn is played from there on."""
-    is_cut_off = policy.assisted or policy.terms.exact or not policy.sees_past_top
-    more = 0 if is_cut_off else reach(policy.rules, _PAST_THE_WIN)
-    return top_total(policy.rules, situations) + more
+    goes_on = policy.may_go_astray and policy.sees_past_top and not policy.terms.exact
+    return top_total(policy.rules, situations) + (
+        reach(policy.rules, _PAST_THE_WIN) if goes_on else 0
+    )
 
 
 def moves_in(policy: Policy, situations: Situations, largest_offer: Ints) -> Moves:
@@ -54,38 +59,61 @@ def moves_in(policy: Policy, situations: Situations, largest_offer: Ints) -> Mov
     last = last_totals(policy, situations)
     # Most policies bank a win, and then the far more totals past it need not be asked about.
     near = np.clip(largest_offer, top_total(policy.rules, situations), last)
-    moves = _moves_up_to(near, policy, situations, largest_offer)
-    if (near < last).any() and _throws_past_top(moves):
-        return _moves_up_to(last, policy, situations, largest_offer)
+    moves, throws_past_top = _moves_up_to(near, policy, situations, largest_offer)
+    if throws_past_top and (near < last).any():
+        return _moves_up_to(last, policy, situations, largest_offer)[0]
     return moves
 
 
-def _throws_past_top(moves: Moves) -> bool:
-    points, _, stop = unpack(moves.packed)
-    after = np.arange(points.shape[1])[:, np.newaxis] + points
-    return bool(((points > 0) & (stop == 0) & (after > moves.top.reshape(-1, 1, 1))).any())
-
-
-def _moves_up_to(top: Ints, policy: Policy, situations: Situations, largest_offer: Ints) -> Moves:
-    classes, top = policy.classes, frozen(top, np.int64)
+def _moves_up_to(
+    top: Ints, policy: Policy, situations: Situations, largest_offer: Ints
+) -> tuple[Moves, bool]:
+    """The moves as far as these tops, and whether any of them throws on past its top."""
+    classes, top = classes_of(policy.rules, policy.detail_with_slips), frozen(top, np.int64)
     totals = int(max(top.max(), largest_offer.max())) + 1
     occurs = _occurring(policy.rules, 1 << totals.bit_length())[:totals]
-    occurs = frozen(occurs | (np.arange(totals) == top[:, np.newaxis])[..., None] & occurs.any(0))
-    moves = Moves(np.empty((len(top), totals, len(classes.chance)), np.int32), top, occurs)
-    plans, limits = policy.playbook.plan_of(situations), bounds(policy, situations)
-    if _look_up(policy.playbook, classes, plans, limits, frozen(largest_offer, np.int64), moves):
-        turn, total, number = asked = np.nonzero(moves.packed == ASK)
-        questions = Questions(situations.take(turn), total, classes.example[number])
-        answers = policy.decide(questions)
-        points, hand, stop = unpack(answers)
-        stop &= total + points >= limits.useful[turn]
-        moves.packed[asked] = np.where(points, pack(points.clip(0, totals), hand, stop), answers)
-    return moves
+    play, limits, keys = (
+        play_of(policy, situations, classes),
+        bounds(policy, situations),
+        int((top + 1).sum()),
+    )
+    # Large enough never to forget. What stays empty costs nothing.
+    known = Branches.blank(classes, 2 << keys.bit_length(), (keys + 1) * play.most_branches)
+    spans = np.zeros((len(top), *occurs.shape, 2), np.int64)
+    asks, ring = np.zeros(spans.shape[:3], bool), int(classes.keeps.points.max()) + 1
+    goes_past = _look_up(classes, play, limits, top, frozen(occurs), ring, known, spans, asks)
+    choices, chance = known.choices[: known.used[1]], known.leads["chance"][: known.used[1]]
+    takes, total = np.zeros(asks.shape), np.arange(totals)[:, np.newaxis]
+    offers = np.nonzero(occurs & (total > 0) & (total <= largest_offer.reshape(-1, 1, 1)))
+    takes[offers] = chances_of_taking(policy, situations, *offers)
+    moves = Moves(spans, choices["move"].copy(), chance.copy(), top, takes)
+    if not asks.any():
+        return moves, goes_past
+    throws = classes.example.take(choices["number"], mode="clip")
+    moves, answers_go_past = _answered(moves, asks, throws, policy, situations, limits.useful)
+    return moves, goes_past or answers_go_past
 
 
-def taken_offers(classes: Classes, moves: Moves) -> Bools:
-    """By [turn, total, hand]."""
-    return np.asarray(moves.packed[:, :, classes.first[-1] :] == TAKE)
+def _answered(
+    moves: Moves, asks: Bools, throws: Ints, policy: Policy, situations: Situations, useful: Ints
+) -> tuple[Moves, bool]:
+    """Give each position that `asks` branches of its own, with the policy's answers.
+
+    `throws` are by branch. Also returns whether any answer throws on past its turn's top.
+    """
+    (turn, total, _), (start, end) = np.nonzero(asks), moves.spans[asks].T
+    position, branch = runs(start, end - start)
+    turn, total, is_asked = turn[position], total[position], moves.move[branch] == ASK
+    asked, known = np.flatnonzero(is_asked), np.flatnonzero(~is_asked)
+    mix = policy.mix(Questions(situations.take(turn[asked]), total[asked], throws[branch[asked]]))
+    points, at = unpack(mix.move)[0], asked[mix.question]
+    mix.move[total[at] + points < useful[turn[at]]] &= ~STOP
+    goes_past = (mix.move & STOP == 0) & (total[at] + points > moves.top[turn[at]])
+    old, move, share = Mix.joined((asked, mix), (known, Mix.sure(moves.move[branch[known]])))
+    ends = len(moves.move) + np.searchsorted(position[old], np.arange(len(start) + 1))
+    moves.spans[asks] = np.column_stack([ends[:-1], ends[1:]])
+    chance = np.append(moves.chance, moves.chance[branch[old]] * share)
+    return moves._replace(move=np.append(moves.move, move), chance=chance), bool(goes_past.any())
 
 
 @lru_cache(maxsize=16)
@@ -97,83 +125,84 @@ def _occurring(rules: Rules, totals: int) -> Bools:
     return occurs
 
 
-@kernel
+@lean_kernel
 def _look_up(
-    playbook: Playbook,
     classes: Classes,
-    plans: Ints,
+    play: Play,
     limits: Bounds,
-    largest_offer: Ints,
-    moves: Moves,
+    top: Ints,
+    occurs: Bools,
+    ring: int,
+    known: Branches,
+    spans: Ints,
+    asks: Bools,
 ) -> bool:
-    """Fill in what the playbook and the engine know. Returns whether anything is left to ask."""
-    asks, totals = False, moves.packed.shape[1]
-    moves.packed[:] = STOP
-    for turn, total, hand in np.ndindex(moves.occurs.shape):
-        if not moves.occurs[turn, total, hand]:
-            continue
-        row = uint64(playbook.rows[plans[turn] + min(total, playbook.width)])
-        out, offer = moves.packed[turn, total], classes.first[-1] + hand
-        if 0 < total <= largest_offer[turn]:
-            out[offer] = playbook.moves[row + uint64(offer)]
-            asks |= out[offer] == ASK
-        if total > moves.top[turn]:
-            continue
-        to_win, room_left = limits.winning[turn] - total, limits.room[turn] - total
-        to_bank = limits.useful[turn] - total
-        for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
-            move = helped(classes, number, playbook.moves[row + number], to_win, room_left)
-            points, left, stop = unpack(move)
-            stop &= points == 0 or points >= to_bank
-            out[number] = pack(min(points, totals), left, stop)
-            asks |= move == ASK
-    return asks
+    """Find the branches of every position, and mark those that have something to ask.
+
+    Returns whether any branch throws on past its turn's top.
+    """
+    goes_past = False
+    for turn in range(uint64(len(top))):
+        for total in range(top[turn] + 1):
+            slot = slot_for(known, key_of(play, limits, turn, total, ring), play.most_branches)
+            for hand in range(occurs.shape[1]):
+                if not occurs[total, hand] and total < top[turn]:
+                    continue
+                span = known.spans[slot, hand]
+                if not span.end:
+                    merge_throws(classes, (play, play), known, slot, hand, ring)
+                spans[turn, total, hand, 0], spans[turn, total, hand, 1] = span.start, span.end
+                asks[turn, total, hand] = span.asks
+                goes_past |= total + span.furthest > top[turn]
+    return goes_past
 
 
 @inline
-def _cells(moves: Moves, turn: int, total: int, number: Any) -> tuple[Any, Any, int, Any]:
-    """Where a move leads: its total, its hand, the ending if it was thrown, and any stop."""
-    points, hand, stop = unpack(moves.packed[uint64(turn), uint64(total), number])
+def _branches(moves: Moves, turn: Any, total: int, hand: int) -> Any:
+    return range(
+        uint64(moves.spans[turn, total, hand, 0]), uint64(moves.spans[turn, total, hand, 1])
+    )
+
+
+@inline
+def _cells(moves: Moves, turn: Any, total: int, branch: Any) -> tuple[Any, Any, int, Any]:
+    """Where a branch leads: its total, its hand, the ending if it was thrown, and any stop."""
+    points, hand, stop = unpack(moves.move[branch])
     thrown = hand if points == 0 else 0  # the endings are odd numbers, which read as hands 1 to 3
     return uint64(min(total + points, moves.top[turn])), uint64(hand), thrown, stop
 
 
-def values_of(classes: Classes, moves: Moves, payoffs: Payoffs) -> Floats:
+def values_of(moves: Moves, payoffs: Payoffs) -> Floats:
     """The worth of throwing, by [turn, total, hand, channel]. It takes two channels at least."""
     channels = payoffs.bank.shape[3]
-    roll = np.zeros((*moves.occurs.shape, channels))
+    roll = np.zeros((*moves.takes.shape, channels))
     for first in range(0, channels, 2):
-        _carry_pair(classes, moves, payoffs.bank, payoffs.endings, min(first, channels - 2), roll)
+        _carry_pair(moves, payoffs.bank, payoffs.endings, min(first, channels - 2), roll)
     return roll
 
 
 @lean_kernel
-def _carry_pair(
-    classes: Classes, moves: Moves, bank: Floats, endings: Floats, channel: int, roll: Floats
-) -> None:
+def _carry_pair(moves: Moves, bank: Floats, endings: Floats, channel: int, roll: Floats) -> None:
     """Fill in this channel of `roll` and the next, which costs little more than one."""
     a, b = uint64(channel), uint64(channel + 1)
-    turns, totals, hands = moves.occurs.shape
+    turns, totals, hands = moves.takes.shape
     for turn in range(uint64(turns)):
         top = moves.top[turn]
         for total in range(top, -1, -1):
             for _ in range(_MOST_ROUNDS if total == top else 1):  # the top leads back to itself
                 change = 0.0
                 for hand in range(hands):
-                    if not moves.occurs[turn, total, hand]:
-                        continue
                     one = other = 0.0
-                    first, end = uint64(classes.first[hand]), uint64(classes.first[hand + 1])
-                    for number in range(first, end):
-                        after, left, thrown, stop = _cells(moves, turn, total, number)
+                    for branch in _branches(moves, turn, total, hand):
+                        after, left, thrown, stop = _cells(moves, turn, total, branch)
                         if thrown:
                             worth = endings[turn, thrown - 1, a], endings[turn, thrown - 1, b]
                         elif stop:
                             worth = bank[turn, after, left, a], bank[turn, after, left, b]
                         else:
                             worth = roll[turn, after, left, a], roll[turn, after, left, b]
-                        one += classes.chance[number] * worth[0]
-                        other += classes.chance[number] * worth[1]
+                        one += moves.chance[branch] * worth[0]
+                        other += moves.chance[branch] * worth[1]
                     change += abs(one - roll[turn, total, hand, a])
                     change += abs(other - roll[turn, total, hand, b])
                     roll[turn, total, hand, a], roll[turn, total, hand, b] = one, other
@@ -186,7 +215,7 @@ def _carry_pair(
 
 
 @kernel
-def endings_of(classes: Classes, moves: Moves, starts: Floats) -> tuple[Floats, Floats]:
+def endings_of(moves: Moves, starts: Floats) -> tuple[Floats, Floats]:
     """How often turns end each way, if they start so often by [turn, total, hand].
 
     The banks are by [turn, total, hand] too, and the rest by [turn, each of `THROWN_ENDINGS`].
@@ -202,13 +231,13 @@ def endings_of(classes: Classes, moves: Moves, starts: Floats) -> tuple[Floats, 
                 often, going[turn, total, hand] = going[turn, total, hand], 0.0
                 if often == 0:
                     continue
-                for number in range(uint64(classes.first[hand]), uint64(classes.first[hand + 1])):
-                    after, left, thrown, stop = _cells(moves, turn, total, number)
+                for branch in _branches(moves, turn, total, hand):
+                    after, left, thrown, stop = _cells(moves, turn, total, branch)
                     if thrown:
-                        endings[turn, thrown - 1] += often * classes.chance[number]
+                        endings[turn, thrown - 1] += often * moves.chance[branch]
                     elif stop:
-                        banked[turn, after, left] += often * classes.chance[number]
+                        banked[turn, after, left] += often * moves.chance[branch]
                     else:
-                        going[turn, after, left] += often * classes.chance[number]
+                        going[turn, after, left] += often * moves.chance[branch]
             total = min(total + 1, moves.top[turn])
     return banked, endings

@@ -8,17 +8,26 @@ from sim.base.arrays import Floats, Ints, frozen
 from sim.kernels.vectors import WIDTH, new_rows
 from sim.model.classes import Classes
 from sim.model.course import room
-from sim.model.hands import FRESH
-from sim.model.moves import ASK, TAKE
+from sim.model.hands import FRESH, throws_of
+from sim.model.moves import ASK, DECLINE, TAKE
 from sim.model.situations import Situations
+from sim.policy.chance import Mix
 from sim.policy.policy import Policy, Questions
-from sim.solver.turns.branches import ENDINGS, KEY, KnownBranches, Play
+from sim.solver.turns.branches import (
+    CASE_BITS,
+    ENDINGS,
+    KEY,
+    SURE,
+    Bounds,
+    KnownBranches,
+    Play,
+    Wavering,
+)
 from sim.solver.turns.walking import (
     DIFFERENCES,
     EVERYTHING,
     NEGLIGIBLE,
     QUESTIONS,
-    Bounds,
     Chances,
     Decisions,
     follow,
@@ -27,6 +36,7 @@ from sim.solver.turns.walking import (
 
 BATCH = 512
 _DECISIONS_PER_TOTAL = 500_000
+_NO_RATINGS = frozen(np.empty((0, 0, 0, 0)))
 
 
 class Walk:
@@ -85,28 +95,26 @@ class Walk:
 
         Moves that the playbook of `unless` would make too are left out.
         """
-        classes, chances = self._classes, self._chances
-        limits, own = bounds(self._policy, self._situations), self._play(self._policy)
-        plays = own, own if unless is None or unless is self._policy else self._play(unless)
-        listing = EVERYTHING if unless is None else QUESTIONS if plays[1] is own else DIFFERENCES
+        classes, chances, turns = self._classes, self._chances, self._situations
+        limits, own = bounds(self._policy, turns), play_of(self._policy, turns, classes)
+        is_other = unless is not None and unless is not self._policy
+        plays = own, play_of(unless, turns, classes) if unless and is_other else own
+        listing = EVERYTHING if unless is None else DIFFERENCES if is_other else QUESTIONS
         yield from self._start()
-        size, known = (
-            len(chances.rows) * WIDTH * len(classes.chance),
-            self._known.of(classes, plays),
-        )
+        size, known = len(chances.rows) * WIDTH * own.most_branches, self._known.of(classes, plays)
         kinds = "u4", "u4", "u4", "i8", "i8", "f8", "u4", "f8"
         space = Decisions._make(np.empty(size + 1, kind) for kind in kinds)
         while count := follow(classes, plays, listing, limits, chances, known, space):
             decisions = space.up_to(count)
             if len(asked := np.flatnonzero(decisions.move == ASK)):
-                self._ask(decisions, asked)
+                mix = self._ask(decisions, asked)
+                if len(mix.move) == len(asked):
+                    decisions.move[asked] = mix.move
+                else:  # these stay unanswered, and come again with each move that they may get
+                    yield decisions
+                    decisions, asked = _each_move(decisions, asked, mix), np.arange(len(mix.move))
                 follow_answers(decisions, asked, limits.useful, len(classes.hands.dice), chances)
             yield decisions
-
-    def _play(self, policy: Policy) -> Play:
-        playbook, plans = policy.playbook_in(self._situations)
-        own_class = frozen(policy.classes.of_throw[self._classes.example], np.uint64)
-        return Play(frozen(plans), playbook.rows, playbook.moves, playbook.width, own_class)
 
     def _start(self) -> Iterator[Decisions]:
         """Answer the offers, and start every other turn afresh."""
@@ -116,27 +124,35 @@ class Walk:
             where = (each.astype("u4") for each in (turn, total, self._classes.first[-1] + hand))
             unknown, chance = np.full((2, len(turn)), ASK), self._offered[at]
             singly = np.ones(len(turn)), np.arange(len(turn) + 1, dtype="u4")
-            decisions = Decisions._make([*where, *unknown, *singly, chance])
-            self._ask(decisions, np.arange(len(turn)))
-            starts[at] = decisions.chance * (decisions.move == TAKE)
-            yield decisions
+            offers = Decisions._make([*where, *unknown, *singly, chance])
+            takes = chances_of_taking(self._policy, self._situations, turn, total, hand)
+            starts[at] = chance * takes
+            yield _each_move(offers, np.arange(len(turn)), Mix.either(TAKE, DECLINE, takes))
         starts[:, 0, FRESH] += 1 - starts.sum(axis=(1, 2))
         block, lane = np.divmod(np.arange(self._turns), WIDTH)
         self._chances.starts[block, :, :, lane] = starts
 
-    def _ask(self, decisions: Decisions, asked: Ints) -> None:
+    def _ask(self, decisions: Decisions, asked: Ints) -> Mix:
         turn, total = decisions.turn[asked], decisions.total[asked].astype(np.int64)
         throws = self._classes.example[decisions.number[asked]]
-        questions = Questions(self._situations.take(turn), total, throws)
         if not self._is_ready:
-            self._turns_asked += len(np.unique(turn))
+            self._turns_asked += int(np.count_nonzero(np.bincount(turn)))
             if self._turns_asked > self._turns:  # so solving them all, once, is now the cheaper way
                 self._policy, self._is_ready = self._policy.ready_for(self._situations), True
-        decisions.move[asked] = self._policy.moves_for(questions)
+        return self._policy.mix(Questions(self._situations.take(turn), total, throws))
 
     def _by_turn(self, places: slice) -> Floats:
         by_lane = self._chances.rows[:, places].transpose(0, 2, 1)
         return by_lane.reshape(-1, by_lane.shape[2])[: self._turns]
+
+
+def _each_move(decisions: Decisions, asked: Ints, mix: Mix) -> Decisions:
+    """The decisions that were asked about, each once for every move of its mix."""
+    at = asked[mix.question]
+    where = decisions.turn[at], decisions.total[at], decisions.number[at]
+    usual, share = decisions.usual[at], decisions.share[at]
+    first, chance = np.arange(len(at) + 1, dtype="u4"), decisions.chance[decisions.first[at]]
+    return Decisions(*where, mix.move, usual, share, first, chance * mix.chance)
 
 
 def batches(turns: Ints, classes: Classes) -> Iterator[Ints]:
@@ -149,3 +165,46 @@ def bounds(policy: Policy, situations: Situations) -> Bounds:
     """The totals at which the engine steps in, for each of these turns of a policy."""
     most = room(policy.terms, situations.score * policy.terms.exact)
     return Bounds._make(frozen(each, np.int64) for each in (*policy.bounds(situations), most))
+
+
+def play_of(policy: Policy, situations: Situations, classes: Classes) -> Play:
+    """A policy's playbook and chances for these turns, to be followed by these classes."""
+    (playbook, plans), terms = policy.playbook_in(situations), policy.terms
+    ratings, chances = policy.ratings_in(situations), playbook.bank_chances
+    cases, last_total, most = np.full(len(plans), SURE), 0, len(classes.chance)
+    ratings = _NO_RATINGS if ratings is None else frozen(ratings)
+    if policy.slip or chances.size or ratings.size:
+        table = playbook.chance_table_of(plans) if chances.size else np.arange(len(plans))
+        table *= bool(chances.size or ratings.size)
+        cases = (
+            table << CASE_BITS | score_for_chances(policy, situations) - terms.lowest
+        ) << CASE_BITS
+        near_goal = terms.goal - terms.lowest + 1 if terms.near_goal_differs else 0
+        last_total = max(terms.entry, near_goal, chances.shape[1], ratings.shape[1])
+        most = 2 * len(classes.chance) + 2 * len(classes.keeps.points)
+    wavering = Wavering(frozen(cases), last_total, terms, float(policy.slip), chances, ratings)
+    own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
+    written = playbook.rows, playbook.moves, playbook.width
+    return Play(frozen(plans), *written, own_class, wavering, most)
+
+
+def score_for_chances(policy: Policy, situations: Situations) -> Ints:
+    """For each turn, a score on which the same moves are legal, if the policy draws among those."""
+    terms, score = policy.terms, situations.score
+    if not policy.has_chance:
+        return np.zeros_like(score)
+    return score if terms.near_goal_differs else score.clip(0, int(terms.entry > terms.min_bank))
+
+
+def chances_of_taking(
+    policy: Policy, situations: Situations, turn: Ints, total: Ints, hand: Ints
+) -> Floats:
+    """A policy's chance of taking each offer, of a total and a hand in one of these turns."""
+    throws, playbook = throws_of(policy.rules).first_offer + hand, policy.playbook
+    plans = playbook.plan_of(situations)[turn]
+    answers = playbook.look_up(plans, total, policy.classes.of_throw[throws])
+    takes = (answers == TAKE).astype(float)
+    if len(asked := np.flatnonzero(answers == ASK)):
+        mix = policy.mix(Questions(situations.take(turn[asked]), total[asked], throws[asked]))
+        takes[asked] = np.bincount(mix.question, mix.chance * (mix.move == TAKE))
+    return np.asarray(takes + policy.slip * (0.5 - takes))

@@ -9,10 +9,11 @@ from sim.base.limits import require_memory
 from sim.base.progress import progress
 from sim.base.threads import in_order
 from sim.model import moves
+from sim.model.classes import classes_of
 from sim.model.situations import Situations
 from sim.policy.policy import Policy
 from sim.solver.turns.branches import KnownBranches
-from sim.solver.turns.forward import Walk, batches, bounds
+from sim.solver.turns.forward import Walk, batches, bounds, score_for_chances
 
 
 class TurnResults(NamedTuple):
@@ -37,17 +38,18 @@ def played_alike(policy: Policy, situations: Situations) -> tuple[Ints, Ints]:
     They are sorted so that neighbours mostly play alike too, which is when a walk is fastest.
     """
     table = situations.flat_columns() if policy.sees_table else []
-    return distinct_rows(*bounds(policy, situations), policy.kinds(situations)[1], *table)
+    own = score_for_chances(policy, situations), policy.kinds(situations)[1]
+    return distinct_rows(*bounds(policy, situations), *own, *table)
 
 
 def results_in(policy: Policy, situations: Situations, most: int) -> TurnResults:
     """Follow a policy's turn from each situation. Gains above `most` count as `most`."""
     aspects, (examples, kind) = policy.aspects, played_alike(policy, situations)
     require_memory(10 * len(examples) * most, f"following {policy.name}")
-    known = KnownBranches()
+    known, classes = KnownBranches(), classes_of(policy.rules, policy.detail_with_slips)
 
     def followed(batch: Ints) -> tuple[Floats, Ints, Ints, Floats]:
-        walk = Walk(policy, situations.take(batch), policy.classes, most, known=known)
+        walk = Walk(policy, situations.take(batch), classes, most, known=known)
         walk.finish()
         happens = (banked := walk.banked) > 0
         inside = np.maximum.accumulate(happens, axis=1)
@@ -58,7 +60,7 @@ def results_in(policy: Policy, situations: Situations, most: int) -> TurnResults
     # Filled as the parts come, so that other cores need not wait. What stays empty costs nothing.
     parts, banked, size = [], np.empty(len(examples) * (most + 1)), 0
     with progress(f"following {policy.name}", len(examples), "turns") as advance:
-        for *part, chances in in_order(followed, batches(examples, policy.classes)):
+        for *part, chances in in_order(followed, batches(examples, classes)):
             banked[size : size + len(chances)] = chances
             size += len(chances)
             parts.append(part)

@@ -4,7 +4,7 @@ Turns are followed side by side, as the lanes of a vector. Neighbours mostly pla
 take each step together.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -18,9 +18,11 @@ from sim.model.moves import ASK
 from sim.solver.turns.branches import (
     EVERY_MOVE,
     KEY,
+    Bounds,
     Branches,
     Play,
     as_made,
+    key_of,
     lead_of,
     merge_throws,
     slot_for,
@@ -55,16 +57,6 @@ class Decisions(NamedTuple):
         *columns, first, chance = self
         shortened = (column[:count] for column in columns)
         return Decisions._make([*shortened, first[: count + 1], chance[: first[count]]])
-
-
-class Bounds(NamedTuple):
-    """By turn, the totals that matter to the engine."""
-
-    useful: Ints
-    """From here it lets a policy bank."""
-    winning: Ints
-    """From here it banks for it."""
-    room: Ints
 
 
 class Chances(NamedTuple):
@@ -104,16 +96,15 @@ def follow(
     for block in range(len(chances.rows)):
         first, asks = uint64(block * WIDTH), False
         while chances.total[block] <= chances.furthest[block] and not asks:
-            if out.first[count] + WIDTH * len(classes.chance) >= len(out.move):
+            if out.first[count] + WIDTH * own.most_branches >= len(out.move):
                 return count
             total = chances.total[block]
             for lane in range(uint64(WIDTH)):
                 turn = min(first + lane, uint64(len(own.plans) - 1))
-                keys[0, lane] = own.rows[uint64(own.plans[turn] + min(total, own.width))]
-                keys[1, lane] = max(0, min(limits.useful[turn] - total, longest))
-                keys[2, lane] = max(0, min(limits.winning[turn] - total, longest))
-                keys[3, lane] = max(0, min(limits.room[turn] - total, longest))
-                keys[4, lane] = usual.rows[uint64(usual.plans[turn] + min(total, usual.width))]
+                key = key_of(own, limits, turn, total, longest)
+                for column in range(KEY - 1):
+                    keys[column, lane] = key[column]
+                keys[-1, lane] = usual.rows[uint64(usual.plans[turn] + min(total, usual.width))]
             if _take_throws(chances, block):
                 asks = _pass_on(classes, plays, chances, known, block)
                 if asks or listing != QUESTIONS:
@@ -147,6 +138,11 @@ write_as(_lowest_bit, int64(int64), lambda code, bits: code.cttz(bits, ir.IntTyp
 
 
 @inline
+def _key_in(keys: Ints, lane: int, against: int) -> Any:
+    return keys[0, lane], keys[1, lane], keys[2, lane], keys[3, lane], keys[4, lane], int64(against)
+
+
+@inline
 def _runs(keys: Ints, columns: int) -> int:
     """A bit for each lane that ends a run of those that agree in the first so many columns."""
     ends = 1 << WIDTH - 1
@@ -166,8 +162,7 @@ def _pass_on(
     start, furthest, asks = 0, 0, False
     while ends:
         end, ends = _lowest_bit(ends) + 1, ends & ends - 1
-        key = keys[0, start], keys[1, start], keys[2, start], keys[3, start], EVERY_MOVE
-        slot = slot_for(known, key)
+        slot = slot_for(known, _key_in(keys, start, EVERY_MOVE), plays[0].most_branches)
         for hand in range(len(chances.live)):
             if not chances.live[hand] & (1 << end) - (1 << start):
                 continue
@@ -201,9 +196,8 @@ def _list(
     total, keys, start, ends = chances.total[block], chances.keys, 0, _runs(chances.keys, KEY)
     while ends:
         end, ends = _lowest_bit(ends) + 1, ends & ends - 1
-        against = EVERY_MOVE if listing == EVERYTHING else keys[4, start]
-        key = keys[0, start], keys[1, start], keys[2, start], keys[3, start], against
-        slot = slot_for(known, key)
+        against = EVERY_MOVE if listing == EVERYTHING else keys[-1, start]
+        slot = slot_for(known, _key_in(keys, start, against), plays[0].most_branches)
         for hand in range(len(chances.live)):
             live = chances.live[hand] & (1 << end) - (1 << start)
             if not live:

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import sim
-from sim.game.turn import watched_turn
 from sim.policy.functions.asking import BotFunction
 from sim.policy.functions.compiling import Compiled
 from sim.policy.functions.faithful import CannotCompile
@@ -33,6 +32,7 @@ def function_of(body):
         ("return max(0, r - s) // 10 + round(s / 20) + int(-r / 7) + sum(turn.kept)", False),
         ("return [1, 2.5][s > r and 1 or 0] + WIDE[d] + (d in (1, 2)) - abs(-d)", False),
         ("return math.inf if s == r else math.sqrt(turn.total)", False),
+        ("return max(turn.scores[1:]) - sum(turn.scores[::-1]) + turn.round * turn.seat", False),
         ("return math.log(s + r)", True),
         ("return (s - 500) ** 0.5 + 0 ** (r - 50)", True),
         ("return s ** 5 * r ** 5 % 7 + s * r * s * r * s % 11", True),
@@ -44,11 +44,11 @@ def function_of(body):
 )
 def test_an_answer_is_pythons_or_none(body, declines):
     function, viewer = function_of(body), Viewer(RULES, 2, Subject.KEEP)
-    positions = sample_positions(RULES, as_offers=False).take(slice(0, None, 7))
-    answers = Compiled(function, {}, is_choice=False)(viewer, positions)
+    positions = sample_positions(RULES, 2, as_offers=False).take(slice(0, None, 7))
+    answers = Compiled(partial(function), 2, is_choice=False)(viewer, positions)
     given = ~np.isnan(answers)
-    rows = viewer.rows(positions.take(given))
-    assert answers[given].tolist() == [function(watched_turn(row, set())) for row in rows]
+    rows = viewer.turns(positions.take(given), set())
+    assert answers[given].tolist() == list(map(function, rows))
     assert given.any()
     assert given.all() != declines
 
@@ -57,6 +57,8 @@ def test_an_answer_is_pythons_or_none(body, declines):
     "body",
     [
         "return sys.maxsize - turn.points",
+        "return 1 if turn.scores[1:] else 0",
+        "return not turn.scores[2:]",
         "return 10**17 + 1 - d",
         "return SMALL[d] + SMALL[d]",
         "return (WIDE[d] > 1) + (WIDE[d] > 2)",
@@ -76,7 +78,7 @@ def test_an_answer_is_pythons_or_none(body, declines):
 )
 def test_what_could_differ_is_not_compiled(body):
     with pytest.raises(CannotCompile):
-        Compiled(function_of(body), {}, is_choice=False)
+        Compiled(partial(function_of(body)), 2, is_choice=False)
 
 
 def wins(bot, rules=RULES):
@@ -104,7 +106,7 @@ def test_a_domain_error_in_the_opening_is_the_bots_error():
 
 
 def test_the_sample_has_the_opening():
-    positions = sample_positions(RULES, as_offers=False)
+    positions = sample_positions(RULES, 2, as_offers=False)
     assert ((positions.score == 0) & (positions.rival == 0)).sum() > 100
 
 

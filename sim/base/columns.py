@@ -75,12 +75,20 @@ def each(function: Callable[..., Any], *columns: Column) -> Column:
     return Column(values, np.argsort(order)[which])
 
 
-def spread(sizes: Ints, which: Ints) -> tuple[Ints, Ints]:
-    """Give each row the items of one of some lists of these sizes, which stand end to end.
-
-    Returns the row and the item of every such pair, row after row.
-    """
-    counts = sizes[which]
-    row = np.repeat(np.arange(len(which)), counts)
-    shift = (np.cumsum(sizes) - sizes)[which] - (np.cumsum(counts) - counts)
-    return row, np.arange(len(row)) + shift[row]
+def broadcast(*given: Any) -> tuple[tuple[int, ...], list[Column]]:
+    """The shape that some values and arrays broadcast to, and each as a column of that size."""
+    arrays = [np.asarray(each) for each in given]
+    try:
+        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    except ValueError:
+        shapes = ", ".join(str(array.shape) for array in arrays if array.ndim)
+        raise InputError(f"arrays of the shapes {shapes} do not go together") from None
+    read = (
+        Column.of(a.ravel().tolist()) if a.dtype == object else Column.of_numbers(a.ravel())
+        for a in arrays
+    )
+    spread = zip(read, arrays, strict=True)
+    return shape, [
+        Column(values, np.broadcast_to(which.reshape(array.shape), shape).ravel())
+        for (values, which), array in spread
+    ]

@@ -1,0 +1,1 @@
+"""What happened in every turn and every decision of these games?"""
