@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from sim.base import parse
 from sim.base.errors import BotError, IllegalMove, InputError, RunError, bot_raised
 from sim.bot import parameters
-from sim.bot.players import Player, PlayerForEachGame, PolicyPlayer, SlippingPlayer
+from sim.bot.players import AskedPlayer, PlayerForEachGame, PolicyPlayer, SlippingPlayer
 from sim.game.game import Game
 from sim.game.record import Move
 from sim.game.turn import Turn
@@ -177,7 +177,7 @@ class Bot:
             raise IllegalMove("nothing is on offer")
         return self._player_in(game).take(game, rng)
 
-    def _player_in(self, game: Game) -> Player:
+    def _player_in(self, game: Game) -> AskedPlayer:
         rival_kinds = game.loadouts[game.rival].kinds if self._minds_rivals_dice else ()
         table = game.rules, game.loadouts[game.player].kinds, rival_kinds, game.players
         known = _players.setdefault(self, {})
@@ -186,13 +186,13 @@ class Bot:
             known[table] = self.ready(rules)._as_player(rules, game.players)
         return known[table]
 
-    def _as_player(self, rules: Rules, players: int) -> Player:
+    def _as_player(self, rules: Rules, players: int) -> AskedPlayer:
         policy = self.policy(rules, players)
         policy.prepare(_DECISIONS_OF_LONG_USE)
         return PolicyPlayer(policy)
 
 
-_players = WeakKeyDictionary[Bot, dict[object, Player]]()
+_players = WeakKeyDictionary[Bot, dict[object, AskedPlayer]]()
 """Kept apart from the bots, whose fingerprints and pickles must not change by being asked."""
 
 
@@ -253,7 +253,7 @@ class Strategy(Bot):
         key = cache_key(self) if self.built_in and self.has_defaults and self.slip is None else None
         return FunctionPolicy(self.label, rules, players, calls, key)
 
-    def _as_player(self, rules: Rules, players: int) -> Player:
+    def _as_player(self, rules: Rules, players: int) -> AskedPlayer:
         return PolicyPlayer(self.policy(rules, players))  # as quick to ask as a table
 
     def _with_parameters(self, function: Callable[..., Any]) -> partial[Any]:
@@ -300,7 +300,7 @@ class PlayerClass(Bot):
             raise bot_raised(self.label, error, "while being made") from error
         return SlippingPlayer(player, self.slip) if self.slip else player
 
-    def _as_player(self, rules: Rules, players: int) -> Player:
+    def _as_player(self, rules: Rules, players: int) -> AskedPlayer:
         return PlayerForEachGame(copy.copy(self).make)
 
 

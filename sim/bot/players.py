@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sim.policy.policy import Policy
 
 
-class Player(Protocol):
+class AskedPlayer(Protocol):
     """What an instance of a player class can be asked."""
 
     def move(self, game: Game, rng: Generator) -> Move: ...

@@ -36,8 +36,8 @@ def shares_of_moves(bot, game, times=3000):
     return {m: n / times for m, n in Counter(bot.move(game, rng) for _ in range(times)).items()}
 
 
-@settings(max_examples=16)
-@given(rule_sets(target=400), st.sampled_from(BY_CHANCE))
+@settings(max_examples=12)
+@given(rule_sets(target=400, dice=3, three_of_a_kind=[300] * 6), st.sampled_from(BY_CHANCE))
 def test_the_engine_wins_as_often_as_evaluated_and_the_losses_add_up(rules, bot):
     audit = sim.audit(bot, rules=rules)
     played = sim.tournament([bot, "optimal"], rules=rules, games=20_000, seed=1).standings

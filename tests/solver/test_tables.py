@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sim.simulator.decisions import Recorder
 
 import sim
 from sim.best_turn.backward import Payoffs, start_values
@@ -11,7 +12,6 @@ from sim.policy.value_policy import TablePolicy
 from sim.roster.naming import Resolver
 from sim.rulebook.loadouts import read_loadout
 from sim.simulator.counts import no_counts
-from sim.simulator.decisions import Recorder
 from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.shelf import Shelf
 from sim.simulator.rollouts import Rollouts

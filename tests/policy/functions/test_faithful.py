@@ -107,7 +107,7 @@ def test_a_domain_error_in_the_opening_is_the_bots_error():
 
 def test_the_sample_has_the_opening():
     positions = sample_positions(RULES, 2, as_offers=False)
-    assert ((positions.score == 0) & (positions.rival == 0)).sum() > 100
+    assert ((positions.score == 0) & (positions.situations.rival[positions.turn] == 0)).sum() > 100
 
 
 @pytest.mark.parametrize("rules", [SHORT, RULES])

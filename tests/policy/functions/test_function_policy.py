@@ -110,7 +110,7 @@ COUNTER = itertools.count()
     ("function", "message"),
     [
         (lambda turn: None, "returned nothing on 0 against"),
-        (lambda turn: 1, "returned 1 on .* not True or False"),
+        (lambda turn: 2, "returned 2 on .* not True or False"),
         (lambda turn: "bank", "returned 'bank'"),
         (lambda turn: turn.totl > 1, "no field 'totl'; did you mean 'total'"),
         (lambda turn: 1 / (turn.total - 350) > 0, "(?s)ZeroDivisionError.*total of 350.*1 / "),
