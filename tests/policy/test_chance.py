@@ -190,3 +190,15 @@ def test_a_player_class_that_asks_a_bot_plays_its_games(name):
         sim.tournament([b, "casual", "threshold"], **run).game_rows for b in (bot, Copycat)
     )
     assert own.select_dtypes("number").equals(copied.select_dtypes("number"))
+
+
+def test_slips_are_swept_and_tuned_exactly():
+    swept = sim.sweep("casual~0..0.2..0.1", against="casual", rules=TINY)
+    assert swept.exact
+    assert list(swept.rows["slip"]) == [0, 0.1, 0.2]
+    assert swept.rows["win_rate"][1] == pytest.approx(rate(["casual~0.1", "casual"], TINY))
+    tuned = sim.tune("threshold:100..300..50~0..0.5..0.25", against="casual", rules=TINY, seed=1)
+    assert (tuned.exact, tuned.parameters["slip"]) == (True, 0)
+    kept = sim.tune("threshold~0.1", against="casual", rules=TINY, trials=5, seed=1)
+    assert list(kept.parameters) == ["bank_at"]
+    assert kept.bot.endswith("~0.1")

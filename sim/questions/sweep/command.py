@@ -187,7 +187,8 @@ def _in_common(settings: list[Bot]) -> str:
         if all(str(other.parameters.get(name)) == str(value) for other in settings)
     ]
     arguments = f":{','.join(fixed)}" if fixed else ""
-    return first.name + arguments + first._dice_label()
+    slip = first._slip_label() if len({setting.slip for setting in settings}) == 1 else ""
+    return first.name + arguments + slip + first._dice_label()
 
 
 def _with_best(found: Rates) -> _Found:

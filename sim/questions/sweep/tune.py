@@ -16,7 +16,7 @@ from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.options import Count
 from sim.base.progress import progress
-from sim.bot.kinds import Bot
+from sim.bot.kinds import SLIP, Bot
 from sim.game.dice import chosen_seed
 from sim.model.course import terms_of
 from sim.pages.report import command_line
@@ -165,11 +165,14 @@ def _search_space(
     if spec and any(argument.span for argument in spec.arguments):
         base = resolver.base(spec)
         lows = [a._replace(text=f"{a.span.low:f}") if a.span else a for a in spec.arguments]
-        naming.with_arguments(base, lows)
+        base = base.bound([], [(a.name, a.text) for a in lows if a.name == SLIP])
+        known = [*naming.with_arguments(base, lows).parameters]
         names = [
-            parse.choose(a.name, base.declared, "parameter") if a.name else list(base.declared)[n]
+            parse.choose(a.name, known, "parameter") if a.name else known[n]
             for n, a in enumerate(spec.arguments)
+            if a.name != SLIP
         ]
+        names += known[-1:] if lows[-1].name == SLIP else []
         pairs = list(zip(names, spec.arguments, strict=True))
         start = base.bound([], [(name, a.text) for name, a in pairs if not a.span])
         dials = [_dial(name, a.span, start.parameters[name], rules) for name, a in pairs if a.span]
@@ -178,7 +181,7 @@ def _search_space(
     dials = [
         _dial(name, _around(value), value, rules)
         for name, value in start.parameters.items()
-        if type(value) in (int, float) and math.isfinite(value)
+        if type(value) in (int, float) and math.isfinite(value) and name in start.declared
     ]
     if not dials:
         raise InputError(f"{start.label} has no numeric parameter to tune; give one a range")

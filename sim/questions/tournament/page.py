@@ -122,7 +122,7 @@ def _margin_of_pairs(result: TournamentFigures) -> list[Block]:
     if result.exact or pairs.empty:
         return []
     margin = pairs[["ci_low", "ci_high"]].sub(pairs["win_rate"], axis=0).abs().to_numpy().max()
-    return [f"The 95% interval of each of these is within ±{percent(margin)}."]
+    return [f"The 95% interval of each of these reaches at most {percent(margin)} either way."]
 
 
 def _cycles(result: TournamentFigures, rows: int) -> list[Block]:
