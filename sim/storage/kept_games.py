@@ -11,11 +11,14 @@ from sim.base import extras
 from sim.base.arrays import Array, Ints
 from sim.base.errors import InputError
 from sim.base.files import replacing
-from sim.base.limits import MAX_GAMES_IN_MEMORY
+from sim.base.limits import MAX_GAMES_IN_MEMORY, memory_free
 from sim.model.course import terms_of
 from sim.simulator.tally import Tally
 from sim.storage import layout
 from sim.storage.tournament_setup import Setup
+
+_BYTES_PER_CELL = 10
+"""While a file is being read."""
 
 
 def game_frame(setup: Setup, tables: Ints, start: int, rows: Array) -> pd.DataFrame:
@@ -44,6 +47,17 @@ def write_games(out: Path, start: int, games: pd.DataFrame) -> None:
     (out / layout.GAMES).mkdir(exist_ok=True)
     with replacing(out / layout.part_name(start)) as file:
         games.to_parquet(file, index=False)
+
+
+def read_frame(file: Path) -> pd.DataFrame:
+    """All the rows of a Parquet file, refused if they would not fit in memory."""
+    extras.require("parquet", f"reading {file.name}")
+    from pyarrow import parquet
+
+    size = parquet.read_metadata(file)
+    if size.num_rows * size.num_columns * _BYTES_PER_CELL > memory_free():
+        raise InputError(f"too many {file.stem} for one DataFrame; read {file} in parts")
+    return pd.read_parquet(file)
 
 
 def drop_games_from(out: Path, start: int) -> None:

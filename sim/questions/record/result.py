@@ -11,8 +11,6 @@ from typing import Any
 import pandas as pd
 
 from sim.base import extras
-from sim.base.errors import InputError
-from sim.base.limits import memory_free
 from sim.base.prose import count
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding, Table
@@ -20,9 +18,7 @@ from sim.pages.report import Report
 from sim.questions.record.frames import FRAMES
 from sim.rulebook.ruleset import Rules
 from sim.storage import layout
-
-_BYTES_PER_CELL = 10
-"""While a file is being read."""
+from sim.storage.kept_games import read_frame
 
 
 @dataclass(repr=False, eq=False)
@@ -56,10 +52,7 @@ class RecordedGames(Report):
     def _frame(self, name: str) -> pd.DataFrame:
         if not isinstance(self._frames, Path):
             return self._frames[name]
-        file = self._frames / f"{name}.parquet"
-        if self._sizes[name] * len(self._columns[name]) * _BYTES_PER_CELL > memory_free():
-            raise InputError(f"too many {name} for one DataFrame; read {file} in parts")
-        return pd.read_parquet(file)
+        return read_frame(self._frames / f"{name}.parquet")
 
     def to_dict(self) -> dict[str, Any]:
         about = {"seed": self.seed, "rules": self.rules.to_dict(), "graded": self.graded}

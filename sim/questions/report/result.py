@@ -12,6 +12,7 @@ from sim.base.prose import count
 from sim.pages.page import Block, Finding, Result, Table, listed
 from sim.pages.report import Wording, read_csv
 from sim.storage import layout
+from sim.storage.kept_games import read_frame
 
 
 class SavedResult(Result):
@@ -38,6 +39,9 @@ class SavedResult(Result):
         if name not in self._fields:
             hint = parse.suggestion(name, [*self._fields, "tables"])
             raise AttributeError(f"a saved {self.kind} has no {name!r}; {hint}")
+        if f"{name}.parquet" in self._files:  # JSON has only the number of its rows
+            vars(self)[name] = read_frame(self._folder / f"{name}.parquet")
+            return vars(self)[name]
         value = self._fields[name]
         are_rows = isinstance(value, list) and all(isinstance(row, dict) for row in value)
         if are_rows and f"{name}.csv" in self._files:

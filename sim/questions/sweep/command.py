@@ -168,13 +168,14 @@ def _settings_frame(settings: list[Bot], by_seat: bool) -> pd.DataFrame:
             "a sweep needs a range of settings, such as threshold:200..1000..50, or several bots"
         )
     values = pd.DataFrame([setting.parameters for setting in settings]).select_dtypes("number")
+    values = values.fillna({each._slip_name: 0 for each in settings if each.slip is not None})
     taken = (*_OWN_COLUMNS, "seat") if by_seat else _OWN_COLUMNS
     varied = values.loc[:, values.nunique() > 1].rename(columns=partial(column_name, taken=taken))
     return pd.concat([pd.DataFrame({"bot": [s.label for s in settings]}), varied], axis=1)
 
 
 def _in_common(settings: list[Bot]) -> str:
-    """The bot's name, with its dice and the parameters that all the settings change alike.
+    """The bot's name, with the parameters, the slip and the dice that all the settings share.
 
     It is empty if they are different bots, or have different dice.
     """

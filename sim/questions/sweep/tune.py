@@ -75,7 +75,7 @@ def tune(
     """Search a bot's numeric parameters for the best win rate against some opponents.
 
     Ranges in the bot's name say which parameters to search, and where: `threshold:200..2000`.
-    Without any, each is searched from 0 to four times its value.
+    Without any, each is searched from 0 to four times its value, and a slip stays as it is.
     """
     judge, seed = Judge(Rules.load(rules), players, games, simulate, jobs), chosen_seed(seed)
     with claiming.reserved(out, layout.TUNING, force=force):

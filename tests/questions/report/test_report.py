@@ -86,3 +86,10 @@ def test_a_tournament_has_its_tables_by_seat_if_it_counted_them(format, seats, t
     totals = result.by_table.groupby("bot")[["games", "wins"]].sum()
     standings = result.standings.set_index("bot")[["games", "wins"]]
     pd.testing.assert_frame_equal(totals, standings, check_like=True)
+
+
+def test_a_saved_log_comes_back_with_its_frames(tmp_path):
+    log = sim.record(["threshold", "casual"], games=10, rules=SHORT, seed=1, out=tmp_path)
+    saved = sim.report(tmp_path)
+    pd.testing.assert_frame_equal(saved.decisions, log.decisions)
+    assert (saved.to_dict(), str(saved)) == (log.to_dict(), str(log))

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -153,3 +154,24 @@ def test_any_bots_can_be_swept_whatever_their_dice():
     duels = [sim.evaluate([bot, "casual"], rules=SHORT).results["win_rate"][0] for bot in bots]
     assert list(sweep.rows["win_rate"]) == pytest.approx(duels)
     assert list(sweep.rows["bank_at"].fillna(0)) == [300, 400, 0, 300]
+
+
+def test_a_slip_is_a_parameter_and_is_0_for_a_bot_without_one():
+    sweep = sim.sweep(["casual", "casual~0.1..0.2..0.1"], against="casual", rules=SHORT)
+    assert sweep.exact and list(sweep.rows["slip"]) == [0, 0.1, 0.2]
+    assert sweep.rows["win_rate"].is_monotonic_decreasing
+
+
+def test_the_parameters_of_a_player_class_can_be_swept():
+    class Banker:
+        def __init__(self, at=300):
+            self.at = at
+
+        def move(self, game, rng):
+            best = game.keeps()[0]
+            return sim.Move(best.dice, game.total + best.points >= self.at)
+
+    settings = [partial(Banker, at=at) for at in (300, 5000)]
+    sweep = sim.sweep(settings, against="casual", rules=SHORT, games=200, seed=1)
+    assert list(sweep.rows["at"]) == [300, 5000]
+    assert (sweep.best["at"], sweep.rows["too_close"].any()) == (300, False)

@@ -61,3 +61,19 @@ def test_exact_ties_are_named():
     assert {tuned.bot, *tuned.too_close} == {"threshold:260", "threshold:280", "threshold:300"}
     assert tuned.trials["too_close"].sum() == 2
     assert "Tied with the best" in str(tuned)
+
+
+@pytest.mark.parametrize(
+    ("bot", "searched"),
+    [
+        ("threshold~0.3", ["bank_at"]),
+        ("threshold:200..600~0.3", ["bank_at"]),
+        ("casual~0.3..0.5", ["slip"]),
+    ],
+)
+def test_a_slip_is_searched_only_if_it_has_a_range(bot, searched):
+    tuned = sim.tune(bot, against="casual", rules=SHORT, trials=3, seed=1)
+    assert list(tuned.parameters) == searched
+    assert tuned.bot.endswith("~0.3")
+    again = sim.evaluate([tuned.bot, "casual"], rules=SHORT)
+    assert again.results["win_rate"][0] == pytest.approx(tuned.win_rate)
