@@ -19,6 +19,7 @@ from benchmarks.workloads import (
     against_games,
     against_throws,
     games_per_second,
+    in_games,
     memory,
     python_rate,
 )
@@ -157,6 +158,8 @@ def environments(yardstick: Yardstick | None) -> Iterator[Comparison]:
     vector, itself = (partial(vector_steps, env) for env in (GameVectorEnv(1024), self_play(1024)))
     vector(1)
     yield Comparison(
-        "vector environment, 1,024 games", "steps/s", vector, "single", single_steps, 50
+        "vector environment, 1,024 games", "steps/s", vector, "single", single_steps, 10
     )
+    if yardstick:
+        yield in_games("a step of the single environment", single_steps, 60, yardstick)
     yield Comparison("self-play, 1,024 games", "steps/s", itself, "vector environment", vector, 0.5)

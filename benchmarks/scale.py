@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import baselines
 from benchmarks.baselines import Yardstick
 from benchmarks.measuring import Comparison, in_a_process
-from benchmarks.workloads import DUEL, PLAIN, games_per_second, memory, python_rate
+from benchmarks.workloads import DUEL, PLAIN, games_per_second, in_games, memory, python_rate
 
 CAUTIOUS = f"{Path(__file__).with_name('cautious.py')}:Cautious"
 
@@ -36,5 +36,7 @@ def player_classes(yardstick: Yardstick | None) -> Iterator[Comparison]:
         table(10)
         what = f"{name} against threshold:300"
         yield Comparison(what, "games/s", partial(table, 5_000), PLAIN, plain, 0.5)
+        if yardstick and player == CAUTIOUS:
+            yield in_games(f"a game of {what}", partial(table, 10_000), 300, yardstick)
         one, every = partial(table, 40_000), partial(table, 40_000, jobs=-1)
         yield Comparison(f"{what}, every core", "games/s", every, "one core", one, 1.5)

@@ -49,6 +49,18 @@ def against_games(
     )
 
 
+def in_games(what: str, rate: Callable[[], float], most: float, yardstick: Yardstick) -> Comparison:
+    """What one piece of work costs in games of the yardstick, from how many are done a second."""
+    return Comparison(
+        what,
+        "µs",
+        lambda: 1e6 / rate(),
+        "a game in C",
+        lambda: 1e6 / yardstick.games_per_second(),
+        at_most=most,
+    )
+
+
 def against_throws(
     what: str,
     bots: list[str],

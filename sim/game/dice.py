@@ -7,8 +7,11 @@ word of its product with 6**dice, read in base 6. No throw is favoured by more t
 
 import secrets
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
+from typing import Any
+
+import numpy as np
 
 from sim.base import parse
 from sim.base.errors import InputError
@@ -25,6 +28,9 @@ GAMMA = 0x9E3779B97F4A7C15
 MIX_1 = 0xBF58476D1CE4E5B9
 MIX_2 = 0x94D049BB133111EB
 _WORD = 2**64 - 1
+_ROLLS_ALIKE: list[int] = [6 ** (6 - dice) for dice in range(7)]
+"""By number of dice: how many rolls of six start with any one roll of so many."""
+_GAMES_AT_ONCE, _ROLLS_AT_ONCE = 8, 128
 
 CHOOSING, SLIPPING, OFFER_LUCK = 0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3
 """What sets a bot's two draws for a decision apart from the dice, and an offer's from a throw's."""
@@ -37,10 +43,10 @@ def chosen_seed(seed: object) -> int:
 
 def branch(key: int, number: int) -> int:
     """Output `number` of the generator seeded with `key`, itself fit to seed another."""
-    return _mix((key + (number + 1) * GAMMA) & _WORD)
+    return int(_mix((key + (number + 1) * GAMMA) & _WORD))
 
 
-def _mix(z: int) -> int:
+def _mix(z: Any) -> Any:
     z = ((z ^ z >> 30) * MIX_1) & _WORD
     z = ((z ^ z >> 27) * MIX_2) & _WORD
     return z ^ z >> 31
@@ -48,9 +54,10 @@ def _mix(z: int) -> int:
 
 def share(luck: int, purpose: int) -> float:
     """A number from 0 up to 1, drawn from a decision's luck for `CHOOSING` or for `SLIPPING`."""
-    return (_mix(luck ^ purpose) >> 11) * 2.0**-53
+    return int(_mix(luck ^ purpose) >> 11) * 2.0**-53
 
 
+@lru_cache(maxsize=8)
 def table_keys(seed: int, table: int) -> tuple[int, int]:
     """The keys from which a table's dice and its seatings branch."""
     key = branch(branch(seed, 0), table)
@@ -64,17 +71,37 @@ def _throws(dice: int) -> list[Dice]:
     return [shared[tuple(sorted(roll))] for roll in product(range(1, 7), repeat=dice)]
 
 
+@lru_cache(maxsize=16)
+def _rolls_of_six(table_key: int, batch: int, first: int) -> Any:
+    """The rolls from the `first` on, by [game of the batch, throw]. One at a time takes longer."""
+    games = range(batch * _GAMES_AT_ONCE, (batch + 1) * _GAMES_AT_ONCE)
+    keys = np.array([[branch(table_key, game)] for game in games], np.uint64)
+    words = _mix(keys + np.arange(first + 1, first + 1 + _ROLLS_AT_ONCE, dtype=np.uint64) * GAMMA)
+    low, high = (words & 2**32 - 1) * 6**6, (words >> 32) * 6**6
+    return high + (low >> 32) >> 32
+
+
 class DiceStream:
     """The throws of one game. Tables and games count from 0 here."""
 
     def __init__(self, seed: int, table: int = 0, game: int = 0) -> None:
-        self._key = branch(table_keys(seed, table)[0], game)
+        self._table_key, self._game = table_keys(seed, table)[0], game
+        self._key = branch(self._table_key, game)
         self._thrown = self._forks = 0
+        self._rolls: list[int] = []
 
-    def __call__(self, dice: int) -> Dice:
+    def throw(self, dice: int) -> Dice:
+        """Throw so many fair dice. They are the leading digits of a roll of six."""
+        try:
+            roll = self._rolls[self._thrown]
+        except IndexError:
+            batch, row = divmod(self._game, _GAMES_AT_ONCE)
+            self._rolls += _rolls_of_six(self._table_key, batch, len(self._rolls))[row].tolist()
+            return self.throw(dice)
         self._thrown += 1
-        throws, word = _throws(dice), _mix(self._key + self._thrown * GAMMA & _WORD)
-        return throws[word * len(throws) >> 64]
+        return _throws(dice)[roll // _ROLLS_ALIKE[dice]]
+
+    __call__ = throw
 
     def loaded(self, kinds: Kinds) -> list[int]:
         """Throw dice of these kinds, and give the face of each."""
@@ -91,7 +118,7 @@ class DiceStream:
         check = self._key + self._thrown * GAMMA + turns
         for score in scores:
             check = check * GAMMA + score
-        return _mix(check & _WORD)
+        return int(_mix(check & _WORD))
 
     def fork(self) -> "DiceStream":
         """A stream for a copy of the game, which is seeded too but tells nothing of this one."""

@@ -2,20 +2,23 @@
 
 import html
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
 from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_PLAYERS
 from sim.game.dice import DiceStream, branch, chosen_seed, thrown
-from sim.game.legal import banks_freely, bar_to_banking, room_to_keep, starting_scores
+from sim.game.legal import bar_to_banking, room_to_keep, starting_scores
 from sim.game.record import Move, Noted, Offer, Overshoot, Step, moves_with, transcript
-from sim.rulebook.dice import Loadout, Placed, same_kinds, spell
-from sim.rulebook.loadouts import LoadoutLike, read_loadout
+from sim.game.seats import seats_of
+from sim.rulebook.dice import Placed, same_kinds, spell
+from sim.rulebook.loadouts import LoadoutLike
 from sim.rulebook.ruleset import Rules, RulesLike
-from sim.rulebook.scoring import Hand, Scorer, scorer
+from sim.rulebook.scoring import Hand, Scorer
 from sim.rulebook.throws import Dice, Ending, Keep, Throw
+
+_NO_THROW = Throw((), (), None)
 
 
 class Game:
@@ -42,14 +45,15 @@ class Game:
         rules = Rules.load(rules)
         self.rules = rules.with_dice()
         self.players = parse.whole(players, "players", 2, MAX_PLAYERS)
-        self.loadouts = _loadouts(loadouts, self.players, rules)
-        seats = [rules.with_dice(each.kinds) for each in self.loadouts]
-        self._scorers = list(map(scorer, seats))
-        self._banks_freely = banks_freely(self.rules)
+        seats = seats_of(rules, self.players, loadouts)
+        self.loadouts, self._scorers = seats.loadouts, seats.scorers
+        self._banks_freely = seats.banks_freely
         self._has_offers = rules.piggyback and not rules.is_alone
         self._set_aside: list[int] = []
         self._dice = dice or DiceStream(chosen_seed(seed))
-        self._scores = list(starting_scores(scores, seats, "player"))
+        self._plain_throws = seats.plain_throws if type(self._dice) is DiceStream else None
+        self._shown = _NO_THROW
+        self._scores = list(starting_scores(scores, seats.rules, "player"))
         self._farkles = [0] * self.players
         self._noted: list[Noted] = []
         self._steps: list[Step] = []
@@ -124,11 +128,15 @@ class Game:
     @property
     def rival(self) -> int:
         """The other player with the highest score; of several, the one who moves soonest."""
+        if self.players == 2:
+            return 1 - self.player
         others = self._scores[self.player + 1 :] + self._scores[: self.player]
         return (self.player + 1 + others.index(max(others))) % self.players
 
     def keeps(self) -> tuple[Keep, ...]:
         """What may be kept of the dice showing, most points first."""
+        if self._shown.dice is self.showing:
+            return self._shown.keeps
         return self._throw_of(self.showing).keeps if self.showing else ()
 
     def legal_moves(self) -> list[Move]:
@@ -162,15 +170,18 @@ class Game:
         """Throw the dice in hand. If they allow no move, the turn ends here."""
         if self.winner is not None or self.showing:
             raise IllegalMove("the game is over" if self.over else "keep some dice before throwing")
-        if self._scorers[self.player].fresh.kinds:
-            dice: Dice = thrown(self.loadouts[self.player], self._in_hand(), self._dice)
+        if self._plain_throws is not None:
+            shown = self._plain_throws[self._dice.throw(self.dice_left)]  # type: ignore[attr-defined]
+        elif self._scorer.fresh.kinds:
+            shown = self._throw_of(thrown(self.loadouts[self.player], self._in_hand(), self._dice))
         else:
-            dice = self._draw(self.dice_left)
-        ending, self.offer = self._throw_of(dice).ending, None
-        if ending is None:
+            shown = self._throw_of(self._draw(self.dice_left))
+        self._shown, self.offer = shown, None
+        dice = shown.dice
+        if shown.ending is not None:
+            self._end_by(shown.ending, dice)
+        else:
             self.showing = dice
-        else:
-            self._end_by(ending, dice)
         return dice
 
     def _end_by(self, ending: Ending, dice: Dice) -> None:
@@ -208,11 +219,10 @@ class Game:
         self._scores[self.player] += self.total
         self._farkles[self.player] = 0
         self._record(dice, keep, "bank")
-        banked = self.total, self.dice_left, self.open_set
+        offer = Offer(self.total, self.dice_left, self.open_set) if self._has_offers else None
         self._end_turn()
-        if self._has_offers and not self.over:
-            may_take = self._scores[self.player] > 0 or not self.rules.entry
-            self.offer = Offer(*banked) if may_take else None
+        if offer and not self.over and (self._scores[self.player] > 0 or not self.rules.entry):
+            self.offer = offer
 
     def _throw_of(self, dice: Dice) -> Throw:
         throw = self._scorers[self.player].throw(dice, self.open_set)
@@ -225,10 +235,13 @@ class Game:
             raise IllegalMove(f"{move!r} is not a Move; choose one of game.legal_moves()")
         if not self.showing:
             raise IllegalMove("the game is over" if self.over else "throw the dice first")
-        keep = self._keep_of(move.keep)
-        if keep is None:
-            raise IllegalMove(self._why_no_keep(move.keep))
-        if move.bank and not self.can_bank(keep):
+        dice = move.keep
+        for keep in self._keeps_like(dice) if type(dice) is Placed else self.keeps():
+            if keep.dice == dice:
+                break
+        else:
+            raise IllegalMove(self._why_no_keep(dice))
+        if move.bank and not (self._banks_freely or self.can_bank(keep)):
             raise IllegalMove(self._bar_to_banking(keep))
         return keep
 
@@ -238,22 +251,12 @@ class Game:
         score = self._scores[self.player]
         return bar_to_banking(self.rules, score, self.total + keep.points, keep.left)
 
-    def _keep_of(self, dice: Dice) -> Keep | None:
-        if isinstance(dice, Placed):
-            return self._loaded_keep_of(dice)
-        for keep in self._throw_of(self.showing).keeps:
-            if keep.dice == dice:
-                return keep
-        return None
-
-    def _loaded_keep_of(self, dice: Placed) -> Keep | None:
-        """The keep of just these dice, if they are showing and a listed keep has dice like them."""
+    def _keeps_like(self, dice: Placed) -> list[Keep]:
+        """The listed keeps with dice like these, made of just these if they are showing."""
         showing = self.showing.by_place() if isinstance(self.showing, Placed) else {}
-        if dice.by_place().items() <= showing.items():
-            for keep in self.keeps():
-                if same_kinds(keep.dice, dice):
-                    return keep._replace(dice=dice)
-        return None
+        if not dice.by_place().items() <= showing.items():
+            return []
+        return [keep._replace(dice=dice) for keep in self.keeps() if same_kinds(keep.dice, dice)]
 
     def _why_no_keep(self, dice: Dice) -> str:
         kept, rules = spell(dice), self.rules
@@ -283,6 +286,16 @@ class Game:
         return self.players - self.seat if self.rules.equal_turns else 0
 
     def _end_turn(self) -> None:
+        rules, player = self.rules, self.player
+        if self._scores[player] >= rules.target or self._leader is not None or rules.rounds:
+            self._settle_lead()
+        self.turns += 1
+        self.total, self.dice_left, self.open_set = 0, rules.dice, ()
+        self._set_aside = []
+        self.player = (player + 1) % self.players
+
+    def _settle_lead(self) -> None:
+        """See who leads the last turns after this one, and whether they have won."""
         score = self._scores[self.player]
         if self._leader is not None:
             self._last_turns -= 1
@@ -297,10 +310,6 @@ class Game:
                 self._leader = self.player if score > self._scores[self.rival] else self.rival
         if self.winner is None and not self._last_turns:
             self.winner = self._leader
-        self.turns += 1
-        self.total, self.dice_left, self.open_set = 0, self.rules.dice, ()
-        self._set_aside = []
-        self.player = (self.player + 1) % self.players
 
     def _roll_off(self) -> int:
         tied = list(range(self.players))
@@ -354,15 +363,6 @@ class Game:
         return f"<details><summary>{self}</summary><pre>{throws}</pre></details>"
 
 
-def _loadouts(
-    given: Sequence[LoadoutLike] | None, players: int, rules: Rules
-) -> tuple[Loadout, ...]:
-    loadouts = [None] * players if given is None else given
-    if isinstance(loadouts, str) or not isinstance(loadouts, Sequence) or len(loadouts) != players:
-        raise InputError(f"loadouts must be a list of {players}, with None for ordinary dice")
-    return tuple(read_loadout(each).filled(rules.dice) for each in loadouts)
-
-
 def hand_after(game: Game, keep: Keep) -> Hand:
     """The hand that the mover would have after a keep."""
     return game._scorer.after(hand_of(game), keep)
@@ -386,33 +386,3 @@ def luck_of(game: Game, key: int = 0) -> int:
     if isinstance(game._dice, DiceStream):
         return game._dice.luck(for_offer=game.offer is not None)
     return branch(key, 2 * len(game._noted) + (game.offer is not None))
-
-
-def game_at(
-    rules: Rules,
-    scores: Sequence[int],
-    farkles: Sequence[int],
-    loadouts: Sequence[Loadout],
-    seat: int = 1,
-    round: int = 1,
-    *,
-    streak: int = 0,
-) -> Game:
-    """A game set up at these scores, with player 0 to move, so that a bot can be asked about it.
-
-    It has no history. The first player who is on the target began a final round.
-    """
-    game = Game(rules, len(scores), seed=0, first=0, loadouts=loadouts)
-    game._scores, game._farkles, game._earlier_streak = list(scores), list(farkles), streak
-    game.turns = (round - 1) * game.players + seat - 1
-    if max(scores) >= rules.target:
-        game._leader = scores.index(max(scores))
-        began = next(n for n, score in enumerate(scores) if score >= rules.target)
-        game._last_turns = game.players - seat + 1 if rules.equal_turns else began
-    return game
-
-
-def show(game: Game, total: int, hand: Hand, dice: Dice, places: Collection[int]) -> None:
-    """Put a throw on the table to wait for a move. `places` are its dice's in the loadout."""
-    game.total, game.dice_left, game.open_set, game.showing = total, *hand[:2], dice
-    game._set_aside = [place for place in range(game.rules.dice) if place not in places]

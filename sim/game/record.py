@@ -1,30 +1,32 @@
 """Moves, and the record of what happened in a game."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sim.base import prose
 from sim.rulebook.dice import places_of, read_faces, spell, spell_kept
 from sim.rulebook.keys import Keys
-from sim.rulebook.throws import Dice
+from sim.rulebook.throws import Dice, chances
 from sim.rulebook.words import fined_farkle
 
+_SORTED = {dice: dice for count in range(1, 7) for dice in chances(count)}
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, init=False)
 class Move:
     """Dice to keep, and then whether to bank or to throw on."""
 
     keep: Dice
     bank: bool
 
-    def __post_init__(self) -> None:
-        keep = self.keep
-        is_plain = isinstance(keep, tuple) and {*map(type, keep)} <= {int}
-        if not (is_plain and keep == tuple(sorted(keep))):
-            object.__setattr__(self, "keep", read_faces(keep))
+    def __init__(self, keep: str | Iterable[object], bank: bool) -> None:
+        # A player class makes one at every throw, and a frozen dataclass is slow to fill.
+        faces = _SORTED.get(keep) if type(keep) is tuple else None
+        fields = self.__dict__
+        fields["keep"], fields["bank"] = faces or _faces(keep), bank
 
     def __eq__(self, other: object) -> bool:
         # With a loadout, the same faces on other dice are another move.
@@ -39,6 +41,15 @@ class Move:
 
     def __str__(self) -> str:
         return f"keep {spell_kept(self.keep)} and {self.action}"
+
+
+def _faces(keep: str | Iterable[object]) -> Dice:
+    is_plain = isinstance(keep, tuple) and {*map(type, keep)} <= {int}
+    return (
+        cast(Dice, keep)
+        if is_plain and list(keep) == sorted(cast(Dice, keep))
+        else read_faces(keep)
+    )
 
 
 def moves_with(keep: Dice) -> tuple[Move, Move]:

@@ -113,7 +113,7 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
         else:
             observation, mask = self._table.see_scores(scores_from(game, seat))
             mask[COLLECT] = self._ended_early and seat == game.player
-        return {"observation": observation, "action_mask": mask.astype(np.int8)}
+        return {"observation": observation, "action_mask": mask}
 
     def step(self, action: Any) -> None:
         agent, game = self.agent_selection, self._game

@@ -12,6 +12,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.base.options import Count
 from sim.game.dice import DiceStream, seating
 from sim.game.game import Game
+from sim.policy.policy import Policy
 from sim.rl.rendering import Scene, in_words, learners_frame
 from sim.rl.seeding import Seeded
 from sim.rl.table import (
@@ -30,6 +31,7 @@ from sim.rl.table import (
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.simulator import stepwise
+from sim.simulator.reading import Reader
 
 
 class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
@@ -50,6 +52,9 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
     ) -> None:
         self._opponents = seated(opponents, rules)
+        self._readers = [
+            Reader(bot) if isinstance(bot, Policy) else None for bot in self._opponents
+        ]
         self._table = AgentTable(rules, len(self._opponents) + 1, max_turns, illegal, render_mode)
         self.render_mode = self._table.render_mode
         self.observation_space = self._table.observation_space()
@@ -83,7 +88,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
             raise IllegalMove("no game is in progress; call reset")
         if self._ended_early:
             self._ended_early = False
-        elif not self._mask.any() or self._table.is_cut_short(game):
+        elif not np.count_nonzero(self._mask) or self._table.is_cut_short(game):
             raise IllegalMove("no game is in progress; call reset")
         elif not self._table.act(game, action, self._mask):
             observation, info = self._observed(game, illegal=True)
@@ -97,7 +102,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
 
     def action_masks(self) -> Bools:
         """The legal actions, under the name that MaskablePPO looks for."""
-        return self._mask.copy()
+        return self._mask.astype(np.bool_)
 
     def render(self) -> Any:
         game, seat = self._game, self._seat
@@ -112,7 +117,7 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         )
 
     def _prepare_copy(self, memo: dict[int, Any]) -> None:
-        share([self._table, *self._opponents], memo)
+        share([self._table, *self._opponents, *self._readers], memo)
         copy_game(self._game, memo)
 
     def _deal(self, scores: tuple[int, ...]) -> Game:
@@ -120,9 +125,10 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
         places = seating(seed, 0, number, self._table.players)
         self._seats = [places.index(place) for place in range(len(places))]
         self._seat = self._seats[0]
+        opponents = enumerate(zip(self._opponents, self._readers, strict=True), 1)
         self._movers = {
-            places.index(place): stepwise.mover(bot, seed, 0, number, place)
-            for place, bot in enumerate(self._opponents, 1)
+            self._seats[place]: reader or stepwise.mover(bot, seed, 0, number, place)
+            for place, (bot, reader) in opponents
         }
         dice = DiceStream(seed, 0, number)
         by_seat = [scores[place] for place in places]
@@ -137,11 +143,13 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
 
         That may be past `max_turns`, as only a real decision's value can be bootstrapped.
         """
-        while not (game.over or self._has_move(game) or game.turns >= self._table.last_turn_played):
-            if game.player == self._seat:
-                game.throw()
-            else:
+        while game.winner is None and game.turns < self._table.last_turn_played:
+            if game.player != self._seat:
                 stepwise.take_step(game, self._movers[game.player])
+            elif is_waiting(game):
+                return
+            else:
+                game.throw()
 
     def _observed(self, game: Game, *, illegal: bool) -> tuple[Array, dict[str, Any]]:
         if illegal:
@@ -155,5 +163,5 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
             observation, self._mask = self._table.see(game)
         if self.render_mode == "human":
             self.render()
-        mask, scores = self._mask.astype(np.int8), np.array([game._scores[n] for n in self._seats])
+        mask, scores = self._mask.copy(), np.array([game._scores[n] for n in self._seats])
         return observation, {"action_mask": mask, "illegal_action": illegal, "scores": scores}

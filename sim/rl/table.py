@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from sim.base import options, parse
-from sim.base.arrays import Array, Bools
+from sim.base.arrays import Array
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_TURNS
 from sim.base.options import Count
@@ -18,7 +18,7 @@ from sim.bot.seating import fair_rules, kinds_of
 from sim.game.game import Game
 from sim.game.legal import starting_scores
 from sim.policy.networks.observation import Observer
-from sim.policy.policy import question_of
+from sim.rl.observing import GameObserver
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.simulator import stepwise
@@ -56,7 +56,7 @@ class AgentTable:
         self._raises = parse.choose(illegal, ["forfeit", "raise"], "value of illegal") == "raise"
         self.render_mode = render_mode and parse.choose(render_mode, RENDER_MODES, "render mode")
         self.observer = Observer(self.rules, self.players)
-        self.actions = self.observer.actions
+        self.actions, self._in_games = self.observer.actions, GameObserver(self.observer)
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(-_BOUND, _BOUND, (self.observer.size,), np.float32)
@@ -72,14 +72,13 @@ class AgentTable:
             raise InputError(f"reset has no option {unknown[0]!r}; its only one is 'scores'")
         return starting_scores((options or {}).get("scores"), [self.rules] * self.players, "player")
 
-    def see(self, game: Game | None) -> tuple[Array, Bools]:
+    def see(self, game: Game | None) -> tuple[Array, Array]:
         """The mover's observation and mask; all zeros where there is no move to make."""
         if game is None or not is_waiting(game):
-            return np.zeros(self.observer.size, np.float32), np.zeros(len(self.actions), np.bool_)
-        question = question_of(game)
-        return self.observer.observe(question)[0], self.actions.masks(question)[0]
+            return np.zeros(self.observer.size, np.float32), np.zeros(len(self.actions), np.int8)
+        return self._in_games.see(game)
 
-    def see_scores(self, scores: Sequence[int]) -> tuple[Array, Bools]:
+    def see_scores(self, scores: Sequence[int]) -> tuple[Array, Array]:
         """The observation and mask of a seat with no move: only the scores, from its own on."""
         observation, mask = self.see(None)
         own, *others = np.array(scores) / self.rules.target
@@ -87,21 +86,21 @@ class AgentTable:
         observation[self.observer.others] = others if self.players > 2 else []
         return observation, mask
 
-    def act(self, game: Game, action: Any, mask: Bools) -> bool:
+    def act(self, game: Game, action: Any, mask: Array) -> bool:
         """Carry out an action. False if it is illegal, and so forfeits."""
         number = parse.whole(np.asarray(action).item(), "an action", -(2**63), 2**63)
         if not (0 <= number < len(mask) and mask[number]):
             self.object_to(number, mask)
             return False
         if number < self.actions.take:
-            game.play(self.actions.move_in(game, number))
+            game.play(self._in_games.move(game, number))
         elif number == self.actions.take:
             game.take()
         else:
             game.throw()
         return True
 
-    def object_to(self, action: int, mask: Bools) -> None:
+    def object_to(self, action: int, mask: Array) -> None:
         if self._raises:
             raise IllegalMove(
                 f"action {action} is illegal; {np.flatnonzero(mask).tolist()} are not"

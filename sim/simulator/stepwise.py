@@ -1,8 +1,9 @@
 """Games through the plain `Game`: for player classes, replays and tests."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from operator import itemgetter
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from sim.bot.kinds import Bot, PlayerClass, Strategy
 from sim.bot.seating import dice_of, seat_rules
 from sim.game.dice import DiceStream, branch, seating
 from sim.game.game import Game, luck_of
+from sim.game.plain_turns import play_plain_turns
 from sim.game.record import Move
 from sim.model.course import terms_of
 from sim.policy.points import takes_for_points
@@ -27,6 +29,8 @@ _ENDLESS = 1000 * MAX_POINTS
 """The total at which a turn is taken to be endless, as some dice never fail."""
 _COST_OF_ASKING_SINGLY = 20
 """How many times more a single question costs than one in a batch, except for a strategy."""
+_PLAYER_ACTION_TOTAL = itemgetter(2, 5, 6)
+"""What is counted of each step that a game has noted."""
 
 Entrant = Policy | PlayerClass
 
@@ -90,10 +94,10 @@ class _WatchedPlayer:
     """An instance of a player class, watched and checked."""
 
     def __init__(self, kind: PlayerClass, entropy: Sequence[int]) -> None:
-        self.name, watch = kind.label, watchdog.current()
-        watch.asked = [self.name]
+        self.name, self._watch = kind.label, watchdog.current()
+        self._watch.asked = [self.name]
         self._player, self._rng = kind.make(), np.random.default_rng(entropy)
-        watch.asked = None
+        self._watch.asked = None
 
     def move(self, game: Game) -> Move:
         move: Move = self._ask(self._player.move, game, "a move")
@@ -108,7 +112,7 @@ class _WatchedPlayer:
         return bool(takes)
 
     def _ask(self, method: Callable[..., object], game: Game, wanted: str) -> Any:
-        before, watch = _state(game), watchdog.current()
+        before, watch = _state(game), self._watch
         watch.asked = [self.name]
         try:
             answer = method(game, self._rng)
@@ -132,8 +136,11 @@ def take_step(game: Game, mover: Mover) -> None:
         try:
             game.play(mover.move(game))
         except IllegalMove as error:
-            where = _position(game)
-            raise BotError(mover.name, f"made an illegal move {where}: {error}") from None
+            raise _illegal(mover, game, error) from None
+
+
+def _illegal(mover: Mover, game: Game, error: IllegalMove) -> BotError:
+    return BotError(mover.name, f"made an illegal move {_position(game)}: {error}")
 
 
 def play_game(
@@ -158,6 +165,10 @@ def play_game(
     dice = [loadouts[place] if loadouts else loadout_for(entrants[place]) for place in seats]
     stream, starts = DiceStream(seed, table, number), [scores[p] for p in seats] if scores else None
     game = Game(rules, len(seats), first=0, dice=stream, loadouts=dice, scores=starts)
+    try:
+        play_plain_turns(game, [each.move for each in movers], max_turns, _ENDLESS)
+    except IllegalMove as error:
+        raise _illegal(movers[game.player], game, error) from None
     while game.winner is None and game.turns < max_turns:
         take_step(game, movers[game.player])
     return game, seats
@@ -166,11 +177,32 @@ def play_game(
 def count_games(played: Iterable[tuple[int, Game, list[int]]], counts: Counts) -> None:
     """Add games, each with its number and its seating, to the counts as the kernel does."""
     tally = {name: counts.bots[name] for name in counts.bots.dtype.names}
-    throws, step = Counter[tuple[int, str, int]](), 1
+    by_seating = defaultdict[tuple[int, ...], Counter[tuple[int, str, int]]](Counter)
+    results, checks, step = Counter[tuple[tuple[int, ...], int | None, int]](), Counter[int](), 0
     for number, game, seats in played:
-        step = terms_of(game.rules).step
-        throws.update([(seats[p], act, total) for _, _, p, _, _, act, total, _ in game._noted])
-        _count_result(number, game, seats, counts, step)
+        step = step or terms_of(game.rules).step
+        by_seating[tuple(seats)].update(map(_PLAYER_ACTION_TOTAL, game._noted))
+        results[tuple(seats), game.winner, min(game.turns, LENGTH_BINS - 1)] += 1
+        scores = [score // step for score in game._scores]
+        check = cast(DiceStream, game._dice).game_check(game.turns, scores)
+        checks[number >> counts.block_shift] += check
+        if len(counts.rows):
+            row = counts.rows[number - counts.first_row]
+            row["winner"] = NOBODY if game.winner is None else seats[game.winner]
+            row["turns"], row["seats"][: len(seats)] = game.turns, seats
+            row["scores"][seats] = scores
+    for block, check in checks.items():
+        counts.checks[block] = (int(counts.checks[block]) + check) % 2**64
+    for (order, winner, turns), times in results.items():
+        counts.lengths[turns] += times
+        for seat, place in enumerate(order):
+            tally["seat_games"][place, seat] += times
+        if winner is not None:
+            tally["seat_wins"][order[winner], winner] += times
+    throws = Counter[tuple[int, str, int]]()
+    for order, some in by_seating.items():
+        for (seat, action, total), times in some.items():
+            throws[order[seat], action, total] += times
     for (place, action, total), times in throws.items():
         if action != "take":
             tally["throws"][place] += times
@@ -185,22 +217,9 @@ def count_games(played: Iterable[tuple[int, Game, list[int]]], counts: Counts) -
             tally["turn_scores"][place, min(gain >> counts.bin_shift, TURN_BINS - 1)] += times
 
 
-def _count_result(number: int, game: Game, seats: list[int], counts: Counts, step: int) -> None:
-    for seat, place in enumerate(seats):
-        counts.bots["seat_games"][place, seat] += 1
-        counts.bots["seat_wins"][place, seat] += seat == game.winner
-    counts.lengths[min(game.turns, LENGTH_BINS - 1)] += 1
-    check = cast(DiceStream, game._dice).game_check(game.turns, (s // step for s in game.scores))
-    np.add.at(counts.checks, number >> counts.block_shift, np.uint64(check))
-    if len(counts.rows):
-        row = counts.rows[number - counts.first_row]
-        row["winner"] = NOBODY if game.winner is None else seats[game.winner]
-        row["turns"], row["seats"][: len(seats)] = game.turns, seats
-        row["scores"][seats] = np.array(game.scores) // step
-
-
 def _state(game: Game) -> object:
-    return game.turns, game.player, game.total, game.showing, game.winner, game.offer, *game._scores
+    scores = game._scores.copy()
+    return game.turns, game.player, game.total, game.showing, game.winner, game.offer, scores
 
 
 def _position(game: Game) -> str:

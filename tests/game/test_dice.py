@@ -2,7 +2,7 @@ from collections import Counter
 
 from scipy.stats import chisquare
 
-from sim.game.dice import DiceStream, branch, seating
+from sim.game.dice import DiceStream, branch, seating, table_keys
 from sim.rulebook.throws import chances
 
 
@@ -27,3 +27,11 @@ def test_all_orders_come_up_evenly():
     orders = Counter(tuple(seating(1, 0, game, 4)) for game in range(0, 24_000, 4))
     assert len(orders) == 6
     assert chisquare(list(orders.values())).pvalue > 0.001
+
+
+def test_each_throw_is_the_high_word_of_its_number_times_the_rolls():
+    stream, key = DiceStream(5, 1, 2), branch(table_keys(5, 1)[0], 2)
+    for number in range(300):
+        dice = number % 6 + 1
+        roll = branch(key, number) * 6**dice >> 64
+        assert stream(dice) == tuple(sorted(roll // 6**die % 6 + 1 for die in range(dice)))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import sim
 import strategies
-from sim.game.game import game_at, show
+from sim.game.staging import game_at, show
 from sim.rulebook.scoring import Hand
 from tests.agents import leaning
 from tests.examples import SHORT, close_to, dithers, rule_sets, wavering

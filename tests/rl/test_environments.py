@@ -61,7 +61,10 @@ def check_vector_against_single(size, watched, steps, start=None, **options):
 
 
 @settings(max_examples=15)
-@given(rule_sets(), st.lists(st.sampled_from([chaser, "expected-value"]), min_size=1, max_size=3))
+@given(
+    rule_sets(),
+    st.lists(st.sampled_from([chaser, "expected-value", "casual~0.2"]), min_size=1, max_size=3),
+)
 def test_the_vector_environment_agrees_with_the_single_one(rules, bots):
     opponents = [PolicyBot.of(each.name, "", each) for each in seated(bots, rules)]  # ready once
     check_vector_against_single(2, [0, 1], 60, rules=rules, opponents=opponents, max_turns=12)

@@ -47,6 +47,18 @@ def check_same_games(bots, rules, games=25, seed=7, max_turns=200, decisions=1e6
     return fast.rows
 
 
+@settings(max_examples=20)
+@given(examples.rule_sets(), st.integers(0, 2**64 - 1))
+def test_a_game_in_one_loop_has_the_history_of_one_played_step_by_step(rules, seed):
+    table = [stepwise.entrant(b, rules, 3, 1) for b in Resolver().bots(["random"] * 3)]
+    quick, seats = stepwise.play_game(table, rules, seed, 0, 0, 60)
+    movers = [stepwise.mover(table[place], seed, 0, 0, place) for place in seats]
+    game = sim.Game(rules, 3, seed=seed, first=0)
+    while not game.over and game.turns < 60:
+        stepwise.take_step(game, movers[game.player])
+    assert (quick.history, quick.farkles, str(quick)) == (game.history, game.farkles, str(game))
+
+
 @settings(max_examples=40)
 @given(
     examples.rule_sets(),

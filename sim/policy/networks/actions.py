@@ -12,8 +12,6 @@ from itertools import pairwise
 import numpy as np
 
 from sim.base.arrays import Bools, Ints, frozen
-from sim.game.game import Game, hand_after
-from sim.game.record import Move
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, finest_needed
 from sim.model.course import may_bank, terms_of
@@ -21,7 +19,6 @@ from sim.model.hands import throws_of
 from sim.model.keeps import FACES
 from sim.policy.policy import Questions
 from sim.rulebook.ruleset import Rules
-from sim.rulebook.throws import Keep
 
 BEST_SLOTS = 6
 _ANSWERS = {"take": moves.TAKE, "decline": moves.DECLINE}
@@ -44,9 +41,12 @@ class Actions:
         has_slot[0] = True
         self._rank, self._size = np.nonzero(has_slot)
         self._in_slots = frozen(self._ranked[:, :, self._size, self._rank])
+        places = zip((self._size + 1).tolist(), self._rank.tolist(), strict=True)
+        self.slot_of = {place: slot for slot, place in enumerate(places)}
+        """Each slot by the number of dice kept and the keep's rank among those, from 0."""
         self.slots = tuple(
-            f"keep_{size + 1}_choice_{rank + 1}" if rank else f"keep_{size + 1}"
-            for size, rank in zip(self._size, self._rank, strict=True)
+            f"keep_{size}_choice_{rank + 1}" if rank else f"keep_{size}"
+            for size, rank in self.slot_of
         )
         self.take = 2 * len(self.slots)
         """The action that takes an offer, if there are any. The next one declines."""
@@ -91,15 +91,6 @@ class Actions:
         if self.terms.has_offers:
             packed[actions == self.take], packed[actions > self.take] = _ANSWERS.values()
         return packed
-
-    def move_in(self, game: Game, action: int) -> Move:
-        """The move of a legal action in a plain game, which is quicker to find without arrays."""
-        size, rank = int(self._size[action >> 1]) + 1, self._rank[action >> 1]
-        distinct: dict[object, Keep] = {}
-        for keep in (keep for keep in game.keeps() if len(keep.dice) == size):
-            points = keep.points if self.detail > Detail.BEST_KEEPS else None
-            distinct.setdefault((hand_after(game, keep), points), keep)
-        return Move([*distinct.values()][rank].dice, bool(action & 1))
 
 
 def allowed(masks: Bools, actions: Ints) -> Bools:

@@ -18,8 +18,9 @@ from sim.base.progress import progress, waiting
 from sim.bot.kinds import Bot, PlayerClass
 from sim.game import dice
 from sim.game.dice import chosen_seed
-from sim.game.game import Game, game_at, hand_after, show
+from sim.game.game import Game, hand_after
 from sim.game.record import Move, Offer
+from sim.game.staging import game_at, show
 from sim.kernels.rolling import branch
 from sim.model import moves
 from sim.model.classes import Classes, Detail, classes_of
