@@ -37,6 +37,6 @@ def player_classes(yardstick: Yardstick | None) -> Iterator[Comparison]:
         what = f"{name} against threshold:300"
         yield Comparison(what, "games/s", partial(table, 5_000), PLAIN, plain, 0.5)
         if yardstick and player == CAUTIOUS:
-            yield in_games(f"a game of {what}", partial(table, 10_000), 300, yardstick)
+            yield in_games(f"a game of {what}", table, 300, yardstick)
         one, every = partial(table, 40_000), partial(table, 40_000, jobs=-1)
         yield Comparison(f"{what}, every core", "games/s", every, "one core", one, 1.5)

@@ -1,6 +1,7 @@
 """The work and the kinds of comparison that several groups share."""
 
 import random
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -49,12 +50,20 @@ def against_games(
     )
 
 
-def in_games(what: str, rate: Callable[[], float], most: float, yardstick: Yardstick) -> Comparison:
-    """What one piece of work costs in games of the yardstick, from how many are done a second."""
+def in_games(
+    what: str, work: Callable[[int], object], most: float, yardstick: Yardstick
+) -> Comparison:
+    """The CPU time of one step or game, in games of the yardstick. `work` makes so many."""
+
+    def microseconds(count: int = 10_000) -> float:
+        started = time.process_time()
+        work(count)
+        return 1e6 * (time.process_time() - started) / count
+
     return Comparison(
         what,
-        "µs",
-        lambda: 1e6 / rate(),
+        "CPU us",
+        microseconds,
         "a game in C",
         lambda: 1e6 / yardstick.games_per_second(),
         at_most=most,
