@@ -88,6 +88,12 @@ class Task:
         self.done += units
         self.marks = [*self.marks[:2], (now, self.done)]
 
+    def how_far(self) -> str:
+        """The share that is done, or the count if there is no total or it was too low a guess."""
+        if self.total and self.done <= self.total:
+            return f"{self.done / self.total:.0%}"
+        return f"{self.done:,} {self.unit}"
+
     def rate(self) -> float | None:
         """Units a second, without the first advance, which may follow setting up or a resume."""
         if len(marks := self.marks) < 3:
@@ -172,8 +178,8 @@ class Display:
                 print(f"{name} ...", file=sys.stderr, flush=True)
             self._named |= {name, *(task.name for task in lasting)}
         (task, title), taken = _headline(self.tasks, now), now - self.tasks[0].started
-        if task.total and taken >= self._count_due:
-            print(f"{title}: {task.done / task.total:.0%}", file=sys.stderr, flush=True)
+        if task.unit and taken >= self._count_due:
+            print(f"{title}: {task.how_far()}", file=sys.stderr, flush=True)
             self._count_due = 2 * taken
 
 
@@ -184,6 +190,8 @@ def _headline(tasks: list[Task], now: float) -> tuple[Task, str]:
     title = shown.name
     if outer is not shown and outer.total:
         title = f"{outer.name} {outer.done:,}/{outer.total:,}: {title}"
+    elif outer is not shown and outer.done:
+        title = f"{outer.name}, {outer.how_far()}: {title}"
     if shown is not tasks[-1]:
         title += f" ({tasks[-1].name})"
     return shown, title

@@ -29,7 +29,7 @@ _ALWAYS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _PART = _ALWAYS | {"_nrt": False}
 _INLINE = _PART | {"forceinline": True}
 
-COMPILING = "compiling for this processor"
+COMPILING = "compiling for this processor, once, in about a minute at most"
 DISABLED: bool = numba.config.DISABLE_JIT
 if DISABLED:
     notice("NUMBA_DISABLE_JIT is set, so everything runs as plain Python, and far more slowly")

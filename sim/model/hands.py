@@ -13,14 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.arrays import Array, Bools, Floats, Ints, frozen
-from sim.base.progress import waiting
+from sim.base.progress import counted, waiting
 from sim.model.keeps import FACES, FACES_NUMBER, HandKeeps, keeps_of, kinds_in, throws_in
 from sim.model.moves import ASK
 from sim.model.rolls import aliases, roll_showing
 from sim.rulebook.dice import Loadout, Placed
 from sim.rulebook.keys import by_own_dice
 from sim.rulebook.loadouts import loadout_of
-from sim.rulebook.ruleset import Rules
+from sim.rulebook.ruleset import Rules, StandInRules
 from sim.rulebook.scoring import Hand, Scorer, points_scorer, scorer
 from sim.rulebook.throws import Dice, Keep, Throw
 
@@ -74,7 +74,8 @@ class Throws:
             frozen(allows),
             frozen([scoring.odds(hand).farkle for hand in scoring.hands]),
             frozen(first_roll),
-            *_aliases(scoring.hands, first_roll),
+            # Stand-ins are never thrown, and these tables would take a fifth of the time.
+            *_aliases([] if isinstance(rules, StandInRules) else scoring.hands, first_roll),
         )
 
     def _keeps(self) -> HandKeeps:
@@ -82,7 +83,8 @@ class Throws:
         preferences = list(map(scoring.preference, numbers))
         ranks = np.array(list(map(sorted(preferences).index, preferences)))
         parts = []
-        for hand, throws, first in zip(numbers, self._parts, self._first, strict=False):
+        listed = counted("listing the keeps", numbers, "hands")
+        for hand, throws, first in zip(listed, self._parts, self._first, strict=False):
             keeps = keeps_of(scoring, hand, throws, numbers, ranks)
             parts.append(keeps._replace(throw=keeps.throw + first))
         return HandKeeps._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.base.limits import cores, require_memory
-from sim.base.progress import progress
+from sim.base.progress import counted, progress
 from sim.base.threads import in_order, stop_if_abandoned
 from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.cutoffs import highest_total, top_total
@@ -90,7 +90,9 @@ class ValuePolicy(Policy):
         """The values of banking and of rolling at single positions."""
         first, which = self.kinds(situations)
         bank, roll = np.empty(len(total)), np.empty(len(total))
-        for batch in self.batches(len(first)):
+        batches = list(self.batches(len(first)))
+        # Most calls are for a few turns, and a task would cost them more than their work.
+        for batch in counted("solving turns", batches, "batches") if batches[1:] else batches:
             values = self.values(situations.take(first[batch]))
             here = (which >= batch.start) & (which < batch.stop)
             last = values.bank.shape[1] - 1

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.base.arrays import Array, Bools, Ints, frozen, record
+from sim.base.progress import counted
 from sim.best_turn.cutoffs import highest_score, highest_total
 from sim.kernels.jit import inline, lean_kernel
 from sim.model import course
@@ -136,14 +137,15 @@ class Board:
 
     def each(self, find: Callable[[Situations], Array], numbers: Ints) -> Array:
         """Something about each of very many situations, found some at a time."""
-        starts = range(0, len(numbers), _AT_ONCE)
+        starts = counted("ordering the situations", range(0, len(numbers), _AT_ONCE), "batches")
         return np.concatenate([find(self.situations(numbers[n : n + _AT_ONCE])) for n in starts])
 
     @cached_property
     def exits(self) -> Array:
         """The `EXITS` of the board's own situations, by number."""
         exits = np.zeros(self.size, EXITS)
-        for start in range(0, len(self.listed), _AT_ONCE):
+        starts = range(0, len(self.listed), _AT_ONCE)
+        for start in counted("linking the situations", starts, "batches"):
             numbers = self.listed[start : start + _AT_ONCE]
             exits[numbers] = self.exits_of(self.situations(numbers))
         return frozen(exits)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path, read_bytes, write_text
-from sim.base.progress import waiting
+from sim.base.progress import counted
 from sim.base.version import __version__
 from sim.storage.layout import MANIFEST, PROGRESS, drafts_in
 
@@ -22,8 +22,7 @@ def seal(out: Path, about: dict[str, Any], files: Iterable[str], pages: Iterable
     The run needs its `files` unchanged. The checksums of its `pages`, which are only for people to
     look at, show whether one may be replaced without loss.
     """
-    with waiting("taking the files' checksums"):
-        sums = {"files": checksums(out, files), "pages": checksums(out, pages)}
+    sums = {"files": checksums(out, files), "pages": checksums(out, pages)}
     write_manifest(out, {"format": FORMAT, "version": __version__, **about, **sums})
     for draft in drafts_in(out):
         draft.unlink(missing_ok=True)
@@ -47,12 +46,11 @@ def unseal(place: PathLike, kind: str) -> dict[str, Any]:
     manifest = read_manifest(out)
     if manifest["kind"] != kind:
         raise InputError(f"{out} holds a {manifest['kind']}, not a {kind}; open its report.html")
-    with waiting("checking the saved files"):
-        for name, checksum in manifest["files"].items():
-            if not (out / name).is_file():
-                raise InputError(f"{out / name} is missing from the saved run")
-            if file_checksum(out / name) != checksum:
-                raise InputError(f"{out / name} has been edited or cut short since it was saved")
+    for name, checksum in counted("checking the saved files", manifest["files"].items(), "files"):
+        if not (out / name).is_file():
+            raise InputError(f"{out / name} is missing from the saved run")
+        if file_checksum(out / name) != checksum:
+            raise InputError(f"{out / name} has been edited or cut short since it was saved")
     return manifest
 
 
@@ -80,7 +78,8 @@ def _checksum(manifest: dict[str, Any]) -> str:
 
 
 def checksums(out: Path, names: Iterable[str]) -> dict[str, str]:
-    return {name: file_checksum(out / name) for name in names}
+    listed = counted("taking the files' checksums", list(names), "files")
+    return {name: file_checksum(out / name) for name in listed}
 
 
 def file_checksum(path: Path) -> str:

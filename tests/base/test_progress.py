@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+import sim
 from sim.base.progress import Display, Task, counted
 from sim.base.prose import duration
 
@@ -83,6 +84,22 @@ def test_a_log_gets_the_count_whenever_the_time_has_doubled(monkeypatch, capsys)
         display.show(now)
     lines = capsys.readouterr().err.splitlines()
     assert lines == ["playing ...", "playing: 10%", "playing: 20%", "playing: 40%"]
+
+
+@pytest.mark.parametrize("total", [None, 5])
+def test_a_log_gets_the_count_of_work_whose_end_is_unknown(total, monkeypatch, capsys):
+    monkeypatch.delenv("DICE10000_PROGRESS")
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    showing(advanced("playing", total, [(1, 1200)])).show(11)
+    assert capsys.readouterr().err.splitlines()[-1] == "playing: 1,200 games"
+
+
+def test_the_long_steps_of_exact_work_are_counted_to_their_ends(reported):
+    sim.loadout("2xodd", rules=sim.Rules(target=400, dice=3), top=1, no_cache=True)
+    sim.audit("casual", rules=sim.Rules(target=300, dice=2, piggyback=True), no_cache=True)
+    for name in "solving the best", "win chances", "solving", "following the offers":
+        assert reported[name].how_far() == "100%"
+    assert reported["trying the likeliest sets"].how_far() == "3 sets"
 
 
 def test_a_loop_is_counted_and_its_task_ends_with_it(reported):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.base.arrays import Floats, Ints
 from sim.base.options import Count
-from sim.base.progress import waiting
+from sim.base.progress import counted
 from sim.base.threads import in_order
 from sim.model.course import terms_of
 from sim.model.situations import Situations
@@ -58,8 +58,8 @@ class BankMaps:
         def on_score(score: int) -> BankTotals:
             return BankTotals.of(policy, turns(np.full_like(scores, score), scores))
 
-        with waiting("mapping the totals to bank"):
-            found = np.array(list(in_order(on_score, scores.tolist())))
+        begun = counted("mapping the totals to bank", scores.tolist(), "scores")
+        found = np.array(list(in_order(on_score, begun)))
         self._totals, self._points = BankTotals(found[:, 0], found[:, 1]), scores * terms.step
 
     def lowest(self, hand: int) -> pd.DataFrame:

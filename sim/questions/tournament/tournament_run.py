@@ -13,7 +13,7 @@ from sim.base.arrays import Ints
 from sim.base.errors import BotError, InputError, RunError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_GAMES_IN_MEMORY
-from sim.base.progress import notice, waiting
+from sim.base.progress import counted, notice, waiting
 from sim.bot.kinds import Bot
 from sim.questions.tournament import same_games
 from sim.questions.tournament.precision import Precision
@@ -145,9 +145,9 @@ class Run:
 
     def _check_bots(self, saved: Setup, field: Field, games: "_Games", jobs: int | None) -> None:
         try:
-            pairs = zip(saved.bots, field.bots.values(), strict=True)
-            with waiting("checking the bots"):
-                doubted = [b.label for entry, b in pairs if same_games.is_in_doubt(saved, entry, b)]
+            entries = counted("checking the bots' fingerprints", saved.bots, "bots")
+            pairs = zip(entries, field.bots.values(), strict=True)
+            doubted = [b.label for entry, b in pairs if same_games.is_in_doubt(saved, entry, b)]
             with same_games.old_last_turns(saved, field) as pursued:
                 played = games.tally, games.done  # a sample would miss the few games that differ
                 same_games.check_run(field, *played, doubted + pursued, jobs, saved.earlier_games)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.base.arrays import Floats, Ints, distinct_rows
+from sim.base.progress import counted
 from sim.best_turn.backward import roll_values
 from sim.best_turn.cutoffs import highest_total, top_total
 from sim.best_turn.throw_tree import tree_of
@@ -39,7 +40,7 @@ def fitted(perfect: OptimalPolicy, players: int) -> Figures:
     row_of_turn = first_fitting(rows.banking, seen, rows.turn)
     by_declining = np.zeros((highest_total(rules) + 1, len(perfect.hands.dice)))
     stops, throws = [], []
-    for row in np.unique(row_of_turn[turns.often > 0]):
+    for row in counted("fitting the card", np.unique(row_of_turn[turns.often > 0]), "rows"):
         sample = Sample(perfect, turns, turns.often * (row_of_turn == row), rng, _TURNS_PER_ROW)
         stops.append(sample.stops(rows.turn))
         throws.append(sample.throws(rng))

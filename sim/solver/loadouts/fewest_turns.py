@@ -7,6 +7,7 @@ secant steps. Where scores fall, the sweep is repeated, and its figures rise tow
 import numpy as np
 
 from sim.base.arrays import Bools, Floats
+from sim.base.progress import counted
 from sim.model.course import after_turn, least_bank, may_bank, room, terms_of
 from sim.model.hands import hands_of
 from sim.model.moves import BANK, SIX_ALIKE, THROWN_ENDINGS
@@ -36,9 +37,11 @@ def fewest_turns(rules: Rules, lanes: Lanes, most: float, cutoff: float) -> tupl
     turns.clip(1, out=turns)
     turns[-1], start = 0, turns[-terms.lowest, 0]
     slope = np.zeros(len(start))
-    for _ in range(_MOST_SWEEPS):
+    downwards = range(terms.goal - 1, terms.lowest - 1, -1)
+    for sweep in range(1, _MOST_SWEEPS + 1):
+        task = f"solving the best, sweep {sweep}" if terms.scores_fall else "solving the best"
         before, settled = turns.copy(), np.ones(len(start), bool)
-        for score in range(terms.goal - 1, terms.lowest - 1, -1):
+        for score in counted(task, downwards, "scores"):
             settled &= _solve_score(rules, lanes, turns, score, slope)
         if terms.scores_fall:
             settled &= (abs(turns - before) <= 10 * _TOLERANCE * turns).all(axis=(0, 1))

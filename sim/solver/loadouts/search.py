@@ -19,7 +19,7 @@ _MOST_TURNS = 100.0
 
 def rank(ranking: Ranking, owned: Owned, *, exhaustive: bool) -> None:
     """Good sets come first either way: they rule out the most, and Ctrl-C finds them there."""
-    with progress("trying sets", None, "sets") as ranking.advance:
+    with progress("trying the likeliest sets", None, "sets") as ranking.advance:
         ranking.screen([owned.ordinary], _MOST_TURNS)
         most = 1.1 * ranking.bounds[owned.ordinary]
         # Sets of one kind have small tables, so there is soon something to show.
@@ -29,7 +29,10 @@ def rank(ranking: Ranking, owned: Owned, *, exhaustive: bool) -> None:
         ranking.screen(mixed, most)
         _climb(ranking, owned, plain + mixed, most)
         ranking.settle(most)
-        (_try_all if exhaustive else _surround_leaders)(ranking, owned, most)
+        if not exhaustive:
+            _surround_leaders(ranking, owned, most)
+    if exhaustive:
+        _try_all(ranking, owned, most)
 
 
 def _climb(ranking: Ranking, owned: Owned, starts: list[Kinds], most: float) -> None:

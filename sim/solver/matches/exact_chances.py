@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sim.base.arrays import Floats
-from sim.base.progress import waiting
 from sim.base.threads import together
 from sim.bot.kinds import Bot, Prepared, Strategy
 from sim.bot.seating import dice_to_mind, seat_rules
@@ -73,8 +72,7 @@ def exact_chances(
 
     steps = [score // policies[0].terms.step for score in scores or [0] * len(policies)]
     if method_for(policies, any_three=any_three) is Method.RACE:
-        with waiting("racing the bots"):
-            chances = race.win_chances(policies, steps)
+        chances = race.win_chances(policies, steps)
         # Following a bot's turns can show that it looks at its rivals after all.
         if method_for(policies, any_three=any_three) is Method.RACE:
             return chances

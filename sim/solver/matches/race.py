@@ -13,6 +13,7 @@ import numpy as np
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import NotConverged
 from sim.base.limits import require_memory
+from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_total
 from sim.model.course import WON
 from sim.model.moves import BANK, THROWN_ENDINGS
@@ -32,12 +33,14 @@ def win_chances(policies: Sequence[Policy], scores: Sequence[int]) -> Floats:
     """The win chances by [policy, seat] from these scores in steps, over all orders of the rest."""
     runners = [Runner(*each) for each in zip(policies, scores, strict=True)]
     chances = np.zeros((len(runners), len(runners)))
-    for _ in range(_MOST_TURNS // _TURNS_PER_CHECK):
-        unfinished = np.array([runner.run(_TURNS_PER_CHECK) for runner in runners])
-        chances += _wins(unfinished[:, :-1], unfinished[:, 1:])
-        undecided = unfinished[:, -1].prod() - math.prod(runner.stuck() for runner in runners)
-        if undecided < _TOLERANCE:
-            return np.where(chances > 1e-11, chances, 0.0)  # what is below is rounding
+    with progress("racing the bots", None, "rounds") as advance:
+        for _ in range(_MOST_TURNS // _TURNS_PER_CHECK):
+            unfinished = np.array([runner.run(_TURNS_PER_CHECK) for runner in runners])
+            chances += _wins(unfinished[:, :-1], unfinished[:, 1:])
+            undecided = unfinished[:, -1].prod() - math.prod(runner.stuck() for runner in runners)
+            if undecided < _TOLERANCE:
+                return np.where(chances > 1e-11, chances, 0.0)  # what is below is rounding
+            advance(_TURNS_PER_CHECK)
     raise NotConverged(float(undecided))
 
 

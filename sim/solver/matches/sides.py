@@ -16,6 +16,7 @@ import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Array, Floats, Ints, distinct_rows, frozen
+from sim.base.progress import counted
 from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.cutoffs import highest_total
 from sim.best_turn.throw_tree import tree_of
@@ -106,7 +107,8 @@ class Side:
             kinds = self._kinds[np.searchsorted(self.board.listed, closing)]
             _, first, which = np.unique(kinds, return_index=True, return_inverse=True)
             alike = closing[first][which]
-        for batch in self.batches(np.union1d(alike, outlook.offers.one_of_each(closing))):
+        batches = list(self.batches(np.union1d(alike, outlook.offers.one_of_each(closing))))
+        for batch in counted(f"following the last turns of {self.policy.name}", batches, "batches"):
             lines = self.lines(batch, outlook, prizes, in_circles=False)
             outlook.fresh[batch] = lines.fresh[:, :-1]
             lines.write_offers(outlook.offers, batch, outlook.fresh[batch])

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.base.arrays import Array, Floats, Ints, frozen
 from sim.base.errors import NotConverged
-from sim.base.progress import waiting
+from sim.base.progress import counted, progress
 from sim.base.threads import in_order
 from sim.kernels.jit import inline, lean_kernel
 from sim.model.hands import FRESH
@@ -48,13 +48,14 @@ def visits(one: Policy, other: Policy) -> Outlook:
         results = results_on(board, one), results_on(board, other)
         fixed = board.digits, board.exits, results, turns, order.has_circles
         flow = partial(_flow, *fixed, arriving[..., 0], seen.fresh[:, 0])
-    with waiting(f"finding where {one.name} gets to"):
+    with progress(f"finding where {one.name} gets to", None, "sweeps") as advance:
         for _ in range(_MOST_SWEEPS):
             flow()
             seen.fresh[order.closing] += arriving[0, order.closing]
             arriving[:, order.closing] = 0
             if arriving.sum() < _TOLERANCE:
                 return seen
+            advance(1)
     raise NotConverged(float(arriving.sum()))
 
 
@@ -132,7 +133,8 @@ def _flow_with_offers(
 ) -> None:
     """As `_flow`, where a turn that takes an offer ends in other ways than a fresh one."""
     in_circles = board.order.has_circles
-    for batch in (b for group in reversed(board.order.ordinary) for b in sides[0].batches(group)):
+    batches = [each for group in reversed(board.order.ordinary) for each in sides[0].batches(group)]
+    for batch in counted("following the offers", batches, "batches"):
         numbers = batch, board.after_farkle(batch) if in_circles else batch
         stays = [board.staying(each, in_circles) for each in numbers]
         each_side = zip(sides, numbers, arriving, strict=True)

@@ -15,7 +15,7 @@ import numpy as np
 from sim.base import cache
 from sim.base.arrays import Floats, Ints, frozen
 from sim.base.errors import InputError, NotConverged
-from sim.base.progress import waiting
+from sim.base.progress import progress, waiting
 from sim.best_turn.backward import Payoffs
 from sim.best_turn.cutoffs import highest_total, reach, top_total
 from sim.model.classes import finest_needed
@@ -80,10 +80,11 @@ def _solve(rules: Rules) -> dict[str, Any]:
     sweep, turns = Sweep(board, [rules], finest_needed(rules), _FEWEST_TURNS), _first_guess(board)
     if board.leads_back:  # or a fall to a score that is only guessed at might look like a gain
         turns = _taken(rules, turns)
-    for _ in range(_MOST_STEPS):
+    for step in range(1, _MOST_STEPS + 1):
         before = np.minimum(turns, NO_WAY)
         table = -before.reshape(1, -1, 1)
-        sweep.once(table, GROUP_TOLERANCE)
+        with progress(f"sweep {step} of the game alone", sweep.work, "totals") as advance:
+            sweep.once(table, GROUP_TOLERANCE, advance)
         turns = _taken(rules, -table.reshape(turns.shape))
         longest = turns[np.isfinite(turns)].max(initial=1)
         saved = float((before - np.minimum(turns, NO_WAY)).max())

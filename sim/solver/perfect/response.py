@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from sim.base.arrays import Array, Floats
-from sim.base.progress import waiting
 from sim.model.classes import Detail
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
@@ -42,9 +41,8 @@ class _SweepAgainst(Sweep):
         self.victims_offers = self._next_offers = self._victim.blank_offers(1)
 
     def _solve_last_turns(self, table: Floats, advance: Callable[[int], object]) -> None:
-        with waiting("following its last turns"):
-            victims = Outlook(table[1], self.victims_offers)
-            self._victim.write_closing(victims, prizes_by_place(2, 1, mover=1))
+        victims = Outlook(table[1], self.victims_offers)
+        self._victim.write_closing(victims, prizes_by_place(2, 1, mover=1))
         self._is_closing = True
         super()._solve_last_turns(table, advance)
         self._is_closing = False

@@ -1,12 +1,13 @@
 """How a sweep is cut up: into stages between which Python runs, and into shares for the cores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.base.arrays import Ints, frozen
 from sim.base.limits import cores, cores_present
+from sim.base.progress import counted
 from sim.kernels.vectors import WIDTH
 from sim.solver.board import Board
 
@@ -51,13 +52,14 @@ class Cutter:
     def stages(self, groups: list[Ints], in_circles: bool) -> list[Stage]:
         cost = self._sides * self._nodes * (_USUAL_STEPS if in_circles else 1)
         longest = 0 if self._has_victim else _LONGEST_STAGE // cost
-        return [self._stage(run, cost, in_circles) for run in self._runs(groups, longest)]
+        runs = self._runs(counted("sharing the work out", groups, "groups"), longest)
+        return [self._stage(run, cost, in_circles) for run in runs]
 
     def _work(self, turns: Ints) -> int:
         """The totals that a pass over these turns goes through, each for a row of them."""
         return int(self._board.exits["top"][turns[::WIDTH]].sum())
 
-    def _runs(self, groups: list[Ints], longest: int) -> Iterator[list[Ints]]:
+    def _runs(self, groups: Iterable[Ints], longest: int) -> Iterator[list[Ints]]:
         run, work = [], 0
         for group in groups:
             run.append(group)

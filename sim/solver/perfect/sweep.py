@@ -126,6 +126,8 @@ class Sweep:
         self._closing = cutter.stages([examples] if len(examples) else [], in_circles=False)
         self._last = cutter.stages(order.last, in_circles=False)
         self._ordinary = cutter.stages(order.ordinary, order.has_circles)
+        self.work = sum(stage.work for stage in self._ordinary)
+        """What `once` counts."""
         self._slopes = np.full((len(sides), board.size * order.has_circles), np.nan)
         self._before: Floats = np.empty((0, 0, 0))
         self._stand_ins: Ints = np.empty(0, np.int32)
@@ -159,7 +161,7 @@ class Sweep:
         table = np.full((sides, board.size, self._aim.prizes.shape[1]), 1 / board.players)
         usual = _USUAL_SWEEPS_WITH_PENALTY if board.terms.penalty else _USUAL_SWEEPS_WITH_WIPES
         usual *= 2 if board.terms.penalty and board.players > 2 else 1  # which have no stand-ins
-        expected = sum(stage.work for stage in self._ordinary) * (usual if board.leads_back else 1)
+        expected = self.work * (usual if board.leads_back else 1)
         expected += sum(stage.work for stage in [*self._closing, *self._last])
         # The cores are counted once, since that takes as long as solving a group.
         with using_cores(cores()), progress(task, expected, "totals") as advance:
