@@ -69,20 +69,26 @@ def points_tree(rules: Rules, detail: Detail) -> ThrowTree:
     return _tree(classes_of(rules, detail, True))
 
 
-def _tree(classes: Classes) -> ThrowTree:
-    chances = _paths(classes)
+@by_own_dice(maxsize=4)
+def default_first_tree(rules: Rules, detail: Detail) -> ThrowTree:
+    """A tree with the values of `tree_of`, in which a tie goes to the keep that a policy takes."""
+    return _tree(classes_of(rules, detail), as_listed=True)
+
+
+def _tree(classes: Classes, *, as_listed: bool = False) -> ThrowTree:
+    chances, listed = _paths(classes)
     stems = {path[:length] for path in chances for length in range(2, len(path))}
     nodes, whole = stems | chances.keys(), sorted(chances)
     uses = Counter(node[:-1] for node in nodes) + Counter(whole)
     common = [stem for stem in stems if len(stem) > 2 and uses[stem] >= _WORTH_STORING]
     # Shortest first, so that a run seldom has to wait for the one just before it.
-    shared = sorted(common, key=lambda stem: (len(stem), stem))
+    shared = [] if as_listed else sorted(common, key=lambda stem: (len(stem), stem))
     best_of: dict[Path, Path] = {}
     runs = []
     for number, path in enumerate(shared):
         runs.append(_run(path, best_of))
         best_of[path] = 0, 0, -1 - number
-    runs += [_run(path, best_of) for path in whole]
+    runs += [listed[path] if as_listed else _run(path, best_of) for path in whole]
     points, _, left = np.array([keep for run in runs for keep in run]).T
     first = np.searchsorted([path[0] for path in whole], range(len(classes.first)))
     kinds = [classes.ending == ending for ending in THROWN_ENDINGS]
@@ -112,8 +118,8 @@ def _run(path: Path, best_of: dict[Path, Path]) -> Path:
     return path[1:]
 
 
-def _paths(classes: Classes) -> dict[Path, float]:
-    """The path of each class that has a keep, with its chance."""
+def _paths(classes: Classes) -> tuple[dict[Path, float], dict[Path, Path]]:
+    """By the path of each class that has a keep: its chance, and its keeps in their own order."""
     hands, dice = classes.hands, classes.hands.dice[classes.keeps.hand].tolist()
     keeps = list(zip(classes.keeps.points.tolist(), dice, classes.keeps.hand.tolist(), strict=True))
     hand = np.repeat(np.arange(len(hands.dice)), np.diff(classes.first))
@@ -123,11 +129,12 @@ def _paths(classes: Classes) -> dict[Path, float]:
     counts = Counter(k for n in np.argsort(hands.dice[hand], kind="stable") for k in keeps_of[n])
     rank = {keep: place for place, (keep, _) in enumerate(counts.most_common())}
     chances: dict[Path, float] = {}
+    listed: dict[Path, Path] = {}
     for owner, own, chance in zip(hand.tolist(), keeps_of, classes.chance.tolist(), strict=False):
         if own:
             path = (owner, *sorted(own, key=rank.__getitem__))
-            chances[path] = chances.get(path, 0) + chance
-    return chances
+            chances[path], listed[path] = chances.get(path, 0) + chance, tuple(own)
+    return chances, listed
 
 
 def _chance_by_hand(classes: Classes, chosen: Bools) -> Floats:

@@ -77,6 +77,9 @@ class ValuePolicy(Policy):
     Its values are those of the best turn for its `payoffs`, unless it has others.
     """
 
+    plays_a_duel = False
+    """Whether its payoffs are for the endings of a turn in the game of two."""
+
     def payoffs(self, situations: Situations) -> Payoffs:
         """What each ending is worth to it, with a total for each up to `top_total`."""
         raise NotImplementedError

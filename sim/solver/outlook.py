@@ -128,8 +128,14 @@ def payoffs_of(
 
 
 def worths_of(board: Board, after: Outlook, numbers: Ints, top: Ints, prizes: Floats) -> Payoffs:
-    """What each ending of these turns leads to in every channel, with no bank barred."""
-    return _filled(board, after, board.exits[numbers], top, prizes, prizes.shape[1], bars=False)
+    """What each ending of these turns leads to in every channel, with no bank barred.
+
+    A last channel is 1 for them all.
+    """
+    channels = prizes.shape[1] + 1
+    worths = _filled(board, after, board.exits[numbers], top, prizes, channels, bars=False)
+    worths.bank[..., -1] = worths.endings[..., -1] = 1
+    return worths
 
 
 def _filled(
@@ -195,20 +201,3 @@ def row_of(offers: Offers, number: Any, total: Any) -> Any:
         return NONE
     least = offers.least[kind]
     return offers.first[kind] + max(least, min(total, offers.most[kind])) - least
-
-
-@lean_kernel
-def write_offers(offers: Offers, numbers: Ints, values: Floats) -> None:
-    """Set the rows of these situations from [turn, total, hand, channel].
-
-    The last total serves all above it.
-    """
-    for turn in range(len(numbers)):
-        number, kind = numbers[turn], offers.kind[numbers[turn]]
-        if kind == NONE:
-            continue
-        for total in range(offers.least[kind], offers.most[kind] + 1):
-            row, given = row_of(offers, number, total), min(total, values.shape[1] - 1)
-            for hand in range(values.shape[2]):
-                for channel in range(values.shape[3]):
-                    offers.table[row, hand, channel] = values[turn, given, hand, channel]

@@ -1,5 +1,7 @@
 """The exact methods against each other and against simulation, under random rules."""
 
+import copy
+
 import numpy as np
 import pytest
 from hypothesis import assume, currently_in_test_context, given, settings
@@ -177,8 +179,8 @@ def test_offers_with_falling_scores_and_a_final_round():
 @pytest.mark.parametrize(
     "keys",
     [
-        {"target": 3000, "dice": 3, "equal_turns": True},
-        {"target": 1000, "dice": 3, "piggyback": True},
+        {"target": 1000, "dice": 3, "equal_turns": True},
+        {"target": 300, "dice": 2, "piggyback": True, "single_five": 100},
         {"target": 1000, "dice": 2, "penalty_after": 1},
     ],
 )
@@ -202,3 +204,17 @@ def test_sharing_pairs_of_keeps_changes_no_value(dice):
     payoffs = Payoffs(rng.random((20, 41, 1)), np.full(20, 40), rng.random((20, 3)))
     assert len(paired.points) < 0.9 * len(plain.points)
     assert np.array_equal(roll_values(paired, payoffs), roll_values(plain, payoffs))
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"final_round": True, "dice": 4}, {"hot_dice": "forced", "farkle_penalty": 100}]
+)
+def test_perfect_play_under_piggyback_is_evaluated_as_its_playbook_plays(keys):
+    """It is indifferent between offers that a perfect rival declines, and this rival is not."""
+    rules = sim.Rules(target=400, piggyback=True, **keys)
+    perfect, rival = ExactPolicies(rules).at(Resolver().bots(["optimal", "casual"]))
+    followed = copy.copy(perfect)
+    followed.prepare(np.inf)
+    followed.plays_a_duel = False
+    carried = chain.win_chances([perfect, rival])
+    assert carried == pytest.approx(chain.win_chances([followed, rival]), abs=1e-11)

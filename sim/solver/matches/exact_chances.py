@@ -12,6 +12,7 @@ from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 from sim.solver.exactness import Method, method_for, require_policy
+from sim.solver.matches.sides import is_carried
 
 
 def exact_policy(bot: Bot, rules: Rules, players: int = 2, rival_kinds: Kinds = ()) -> Policy:
@@ -20,7 +21,8 @@ def exact_policy(bot: Bot, rules: Rules, players: int = 2, rival_kinds: Kinds = 
     ready = bot.ready(rules)
     require_policy(bot.label, ready.is_player)
     policy = ready.policy(rules, players)
-    policy.prepare(np.inf)
+    if not (policy.terms.has_offers and is_carried(policy, players)):
+        policy.prepare(np.inf)
     return policy
 
 

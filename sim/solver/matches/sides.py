@@ -9,7 +9,7 @@ There are three ways to find out, from the quickest to the most general:
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,16 +19,17 @@ from sim.base.arrays import Array, Floats, Ints, distinct_rows, frozen
 from sim.base.progress import counted
 from sim.best_turn.backward import Payoffs, roll_values, start_values
 from sim.best_turn.cutoffs import highest_total
-from sim.best_turn.throw_tree import tree_of
+from sim.best_turn.throw_tree import default_first_tree, tree_of
 from sim.kernels.jit import inline, lean_kernel
 from sim.model.hands import FRESH
 from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.policy.grid import grid_of
 from sim.policy.policy import Policy
-from sim.policy.value_policy import TablePolicy
+from sim.policy.value_policy import ValuePolicy
 from sim.solver.board import Board, Digits, after_bank
-from sim.solver.outlook import Offers, Outlook, worth_of, worths_of, write_offers
+from sim.solver.outlook import NONE, Offers, Outlook, row_of, worth_of, worths_of
 from sim.solver.turns import following
+from sim.solver.turns.branches import KnownBranches
 from sim.solver.turns.results import TurnResults, played_alike, results_in
 
 _FARKLE = THROWN_ENDINGS.index(FARKLE)
@@ -55,13 +56,9 @@ class Lines(NamedTuple):
         self, offers: Offers, numbers: Ints, if_staying: Floats, *, for_rival: bool = False
     ) -> None:
         """Write down the worth of each offer, once that of staying is known by [turn, channel]."""
-        if self.takes is None:
-            return
-        stays = 1 - self.values[..., -1:]
-        worth = self.values[..., :-1] + stays * if_staying[:, np.newaxis, np.newaxis]
-        takes = self.takes[..., np.newaxis]
-        by_offer = takes * worth + (1 - takes) * worth[:, :1, FRESH, np.newaxis]
-        write_offers(offers, frozen(numbers), 1 - by_offer if for_rival else by_offer)
+        if self.takes is not None:
+            tables = frozen(self.values), frozen(self.takes, float), frozen(if_staying)
+            _write_offers(offers, frozen(numbers, np.int64), *tables, for_rival)
 
 
 class Side:
@@ -118,16 +115,24 @@ class Side:
         self, numbers: Ints, after: Outlook, top: Ints, prizes: Floats, in_circles: bool
     ) -> Payoffs:
         """What each ending comes to, in the channels of `Lines`."""
-        bank, _, endings = worths_of(self.board, after, numbers, top, prizes)
-        leaves = ~self.board.staying(numbers, in_circles)[..., np.newaxis]
-        bank = np.concatenate([bank, np.ones_like(bank[..., :1])], axis=-1)
-        return Payoffs(bank, top, np.concatenate([endings * leaves, leaves], axis=-1))
+        worths = worths_of(self.board, after, numbers, top, prizes)
+        worths.endings[self.board.staying(numbers, in_circles)] = 0
+        return worths
 
 
 class CarryingSide(Side):
     """A policy that plays each turn for its own payoffs."""
 
-    policy: TablePolicy
+    policy: ValuePolicy
+
+    def __init__(self, policy: ValuePolicy, board: Board) -> None:
+        super().__init__(policy, board)
+        # A solution for three was found with the usual tree's ties, and its chances rest on them.
+        self._tree = (tree_of if policy.sees_table else default_first_tree)(
+            policy.rules, policy.detail
+        )
+        if not policy.sees_table:
+            self._kinds = _kinds_with_offers(policy, board)
 
     def lines(self, numbers: Ints, after: Outlook, prizes: Floats, in_circles: bool) -> Lines:
         order = np.argsort(self.board.exits["score"][numbers], kind="stable")  # fastest this way
@@ -137,14 +142,14 @@ class CarryingSide(Side):
         bank = np.empty((*shape, 1 + real.bank.shape[-1]))
         bank[..., 0], bank[..., 1:] = own.bank, real.bank
         endings = np.concatenate([own.endings[..., np.newaxis], real.endings], axis=-1)
-        tree, both = tree_of(self.policy.rules, self.policy.detail), Payoffs(bank, own.top, endings)
+        both, back = Payoffs(bank, own.top, endings), np.argsort(order)
         if not self.board.has_offers:
-            return Lines(start_values(tree, both)[np.argsort(order), np.newaxis, np.newaxis, 1:])
-        roll = roll_values(tree, both)[np.argsort(order)]
-        return Lines(roll[..., 1:], roll[..., 0] > roll[:, :1, FRESH, :1])
+            return Lines(start_values(self._tree, both)[back, np.newaxis, np.newaxis, 1:])
+        roll = roll_values(self._tree, both)
+        return Lines(roll[back, ..., 1:], (roll[..., 0] > roll[:, :1, FRESH, :1])[back])
 
     def blank_offers(self, channels: int) -> Offers:
-        return Offers.blank(self.board, channels, up_to_top=True)
+        return Offers.blank(self.board, channels, self._kinds, up_to_top=True)
 
 
 class FollowedSide(Side):
@@ -152,15 +157,10 @@ class FollowedSide(Side):
 
     def __init__(self, policy: Policy, board: Board) -> None:
         super().__init__(policy, board)
-        # The worth of a turn that closes the game depends only on its play and on its exits.
-        every, exits = board.situations(board.listed), board.exits[board.listed]
-        closes = every.closes_game(board.terms)
-        stakes = [exits["passes"], exits["behind"], *exits["thrown"].T]
-        columns = board.listed * ~closes, *(column * closes for column in stakes)
-        self._kinds = distinct_rows(*columns, played_alike(policy, every)[1])[1]
+        self._kinds = _kinds_with_offers(policy, board)
         self._offers = self.blank_offers(0)
         self._moves: dict[bytes, following.Moves] = {}
-        self._bytes = 0
+        self._bytes, self._known = 0, KnownBranches()
 
     def lines(self, numbers: Ints, after: Outlook, prizes: Floats, in_circles: bool) -> Lines:
         moves = self.moves(numbers)
@@ -177,17 +177,37 @@ class FollowedSide(Side):
     def moves(self, numbers: Ints) -> following.Moves:
         """Its moves in these turns. Falling scores take many sweeps, so as many as fit are kept."""
         if (moves := self._moves.get(numbers.tobytes())) is None:
-            situations = self.board.situations(numbers)
-            moves = following.moves_in(self.policy, situations, self._offers.largest(numbers))
+            situations, largest = self.board.situations(numbers), self._offers.largest(numbers)
+            moves = following.moves_in(self.policy, situations, largest, self._known)
             if self.board.leads_back and self._bytes < _REMEMBERED_BYTES:
                 self._moves[numbers.tobytes()] = moves
                 self._bytes += sum(each.nbytes for each in moves)
         return moves
 
 
+def _kinds_with_offers(policy: Policy, board: Board) -> Ints:
+    """With `board.listed`, for a policy that sees only the leading rival: `Side._kinds`."""
+    # The worth of a turn that closes the game depends only on its play and on its exits.
+    every, exits = board.situations(board.listed), board.exits[board.listed]
+    closes = every.closes_game(board.terms)
+    stakes = [exits["passes"], exits["behind"], *exits["thrown"].T]
+    columns = board.listed * ~closes, *(column * closes for column in stakes)
+    return distinct_rows(*columns, played_alike(policy, every)[1])[1]
+
+
+def is_carried(policy: Policy, players: int) -> TypeGuard[ValuePolicy]:
+    """Whether a policy's side carries its payoffs, and so needs no playbook.
+
+    Without offers, a duel's turns are better summed up once, which then serves every match.
+    """
+    if not isinstance(policy, ValuePolicy) or policy.slip:
+        return False
+    return policy.sees_table or (policy.plays_a_duel and players == 2 and policy.terms.has_offers)
+
+
 def side_of(policy: Policy, board: Board) -> Side:
     """The quickest kind of side that serves for this policy."""
-    if isinstance(policy, TablePolicy) and not policy.slip:
+    if is_carried(policy, board.players):
         return CarryingSide(policy, board)
     return FollowedSide(policy, board) if board.has_offers else Side(policy, board)
 
@@ -213,6 +233,29 @@ def _views(board: Board) -> tuple[Ints, Ints]:
     which = np.zeros(board.size, np.int32)
     which[board.listed] = alike
     return board.listed[first], which
+
+
+@lean_kernel
+def _write_offers(
+    offers: Offers, numbers: Ints, values: Floats, takes: Floats, staying: Floats, for_rival: bool
+) -> None:
+    """Set the rows of these situations from their `Lines`, whose last total serves all above it."""
+    _, totals, hands = takes.shape
+    channels = uint64(staying.shape[1])
+    for turn in range(uint64(len(numbers))):
+        number, kind = numbers[turn], offers.kind[numbers[turn]]
+        if kind == NONE:
+            continue
+        for channel in range(channels):
+            stays = staying[turn, channel]
+            fresh = values[turn, 0, FRESH, channel] + (1 - values[turn, 0, FRESH, channels]) * stays
+            for total in range(offers.least[kind], offers.most[kind] + 1):
+                row, given = uint64(row_of(offers, number, total)), uint64(min(total, totals - 1))
+                for hand in range(uint64(hands)):
+                    line, chance = values[turn, given, hand], takes[turn, given, hand]
+                    worth = chance * (line[channel] + (1 - line[channels]) * stays)
+                    worth += (1 - chance) * fresh
+                    offers.table[row, hand, channel] = 1 - worth if for_rival else worth
 
 
 @lean_kernel

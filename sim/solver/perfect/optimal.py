@@ -32,6 +32,8 @@ _locks = WeakValueDictionary[tuple[Rules, int], threading.RLock]()
 class DuelPolicy(GridPolicy):
     """Plays to win a game of two. At a larger table it plays that way against the leading rival."""
 
+    plays_a_duel = True
+
     def __init__(self, name: str, rules: Rules, after: Outlook, detail: Detail) -> None:
         """`after` has its chances once the other side is to move."""
         super().__init__(name, rules, detail)

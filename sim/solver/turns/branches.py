@@ -121,6 +121,15 @@ class KnownBranches(threading.local):
             self._sources, self._branches = sources, _blank(classes, plays)
         return self._branches
 
+    def lasting(self, classes: Classes, play: Play, keys: int) -> Branches:
+        """A cache with room for so many more keys, so that it forgets none of them."""
+        known, more = self.of(classes, (play, play)), (keys + 1) * play.most_branches
+        slots, branches = known.used.tolist()
+        is_full = 2 * (slots + keys) > len(known.keys) or branches + more > len(known.leads)
+        if is_full or branches > _BRANCHES:  # what stays empty costs nothing
+            self._branches = Branches.blank(classes, 4 << keys.bit_length(), _BRANCHES + more)
+        return self._branches
+
 
 def _blank(classes: Classes, plays: tuple[Play, Play]) -> Branches:
     """Smaller for playbooks of few rows, as clearing it would take longer than their walk."""

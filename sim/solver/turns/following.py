@@ -17,14 +17,23 @@ from sim.kernels.jit import inline, kernel, lean_kernel
 from sim.model.classes import Classes, classes_of
 from sim.model.course import terms_of
 from sim.model.hands import FRESH
-from sim.model.moves import ASK, STOP, THROWN_ENDINGS, unpack
+from sim.model.moves import ASK, FIRST_KEEP, STOP, THROWN_ENDINGS, unpack
 from sim.model.situations import Situations
 from sim.policy.chance import Mix
 from sim.policy.policy import Policy, Questions
 from sim.rulebook.playable import totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
-from sim.solver.turns.branches import Bounds, Branches, Play, key_of, merge_throws, slot_for
+from sim.solver.turns.branches import (
+    ENDINGS,
+    Bounds,
+    Branches,
+    KnownBranches,
+    Play,
+    key_of,
+    merge_throws,
+    slot_for,
+)
 from sim.solver.turns.forward import bounds, chances_of_taking, play_of
 from sim.solver.turns.walking import NEGLIGIBLE
 
@@ -54,32 +63,32 @@ def last_totals(policy: Policy, situations: Situations) -> Ints:
     )
 
 
-def moves_in(policy: Policy, situations: Situations, largest_offer: Ints) -> Moves:
-    """The moves as the engine makes them, and the answers to offers of up to these totals."""
+def moves_in(
+    policy: Policy, situations: Situations, largest_offer: Ints, known: KnownBranches
+) -> Moves:
+    """The moves as the engine makes them, and the answers to offers of up to these totals.
+
+    A series of calls shares `known`, which no walk may use.
+    """
     last = last_totals(policy, situations)
     # Most policies bank a win, and then the far more totals past it need not be asked about.
     near = np.clip(largest_offer, top_total(policy.rules, situations), last)
-    moves, throws_past_top = _moves_up_to(near, policy, situations, largest_offer)
+    moves, throws_past_top = _moves_up_to(near, policy, situations, largest_offer, known)
     if throws_past_top and (near < last).any():
-        return _moves_up_to(last, policy, situations, largest_offer)[0]
+        return _moves_up_to(last, policy, situations, largest_offer, known)[0]
     return moves
 
 
 def _moves_up_to(
-    top: Ints, policy: Policy, situations: Situations, largest_offer: Ints
+    top: Ints, policy: Policy, situations: Situations, largest_offer: Ints, so_far: KnownBranches
 ) -> tuple[Moves, bool]:
     """The moves as far as these tops, and whether any of them throws on past its top."""
     classes, top = classes_of(policy.rules, policy.detail_with_slips), frozen(top, np.int64)
     totals = int(max(top.max(), largest_offer.max())) + 1
     occurs = _occurring(policy.rules, 1 << totals.bit_length())[:totals]
-    play, limits, keys = (
-        play_of(policy, situations, classes),
-        bounds(policy, situations),
-        int((top + 1).sum()),
-    )
-    # Large enough never to forget. What stays empty costs nothing.
-    known = Branches.blank(classes, 2 << keys.bit_length(), (keys + 1) * play.most_branches)
-    spans = np.zeros((len(top), *occurs.shape, 2), np.int64)
+    play, limits = play_of(policy, situations, classes), bounds(policy, situations)
+    known = so_far.lasting(classes, play, int((top + 1).sum()))
+    spans = np.zeros((len(top), *occurs.shape, 2), np.uint32)
     asks, ring = np.zeros(spans.shape[:3], bool), int(classes.keeps.points.max()) + 1
     goes_past = _look_up(classes, play, limits, top, frozen(occurs), ring, known, spans, asks)
     choices, chance = known.choices[: known.used[1]], known.leads["chance"][: known.used[1]]
@@ -101,7 +110,7 @@ def _answered(
 
     `throws` are by branch. Also returns whether any answer throws on past its turn's top.
     """
-    (turn, total, _), (start, end) = np.nonzero(asks), moves.spans[asks].T
+    (turn, total, _), (start, end) = np.nonzero(asks), moves.spans[asks].T.astype(np.int64)
     position, branch = runs(start, end - start)
     turn, total, is_asked = turn[position], total[position], moves.move[branch] == ASK
     asked, known = np.flatnonzero(is_asked), np.flatnonzero(~is_asked)
@@ -173,45 +182,54 @@ def _cells(moves: Moves, turn: Any, total: int, branch: Any) -> tuple[Any, Any, 
 
 
 def values_of(moves: Moves, payoffs: Payoffs) -> Floats:
-    """The worth of throwing, by [turn, total, hand, channel]. It takes two channels at least."""
-    channels = payoffs.bank.shape[3]
-    roll = np.zeros((*moves.takes.shape, channels))
-    for first in range(0, channels, 2):
-        _carry_pair(moves, payoffs.bank, payoffs.endings, min(first, channels - 2), roll)
+    """The worth of throwing, by [turn, total, hand, channel], for up to four channels."""
+    _, totals, hands = moves.takes.shape
+    roll = np.empty((*moves.takes.shape, payoffs.bank.shape[3]))
+    _carry(moves, payoffs.bank, payoffs.endings, np.zeros((totals, ENDINGS + 2 * hands, 4)), roll)
     return roll
 
 
 @lean_kernel
-def _carry_pair(moves: Moves, bank: Floats, endings: Floats, channel: int, roll: Floats) -> None:
-    """Fill in this channel of `roll` and the next, which costs little more than one."""
-    a, b = uint64(channel), uint64(channel + 1)
-    turns, totals, hands = moves.takes.shape
+def _carry(moves: Moves, bank: Floats, endings: Floats, worths: Floats, roll: Floats) -> None:
+    """Fill in `roll`. `worths` is room for one turn, by [total, `_place` of a move, channel]."""
+    turns, totals, hands, channels = roll.shape
     for turn in range(uint64(turns)):
         top = moves.top[turn]
         for total in range(top, -1, -1):
+            here = worths[total]
+            for channel in range(uint64(channels)):
+                for kind in range(len(THROWN_ENDINGS)):
+                    here[THROWN_ENDINGS[kind], channel] = endings[turn, kind, channel]
+                for hand in range(hands):
+                    here[uint64(ENDINGS + 2 * hand), channel] = 0.0
+                    here[uint64(ENDINGS + 2 * hand + STOP), channel] = bank[
+                        turn, total, hand, channel
+                    ]
             for _ in range(_MOST_ROUNDS if total == top else 1):  # the top leads back to itself
                 change = 0.0
                 for hand in range(hands):
-                    one = other = 0.0
+                    a = b = c = d = 0.0
                     for branch in _branches(moves, turn, total, hand):
-                        after, left, thrown, stop = _cells(moves, turn, total, branch)
-                        if thrown:
-                            worth = endings[turn, thrown - 1, a], endings[turn, thrown - 1, b]
-                        elif stop:
-                            worth = bank[turn, after, left, a], bank[turn, after, left, b]
-                        else:
-                            worth = roll[turn, after, left, a], roll[turn, after, left, b]
-                        one += moves.chance[branch] * worth[0]
-                        other += moves.chance[branch] * worth[1]
-                    change += abs(one - roll[turn, total, hand, a])
-                    change += abs(other - roll[turn, total, hand, b])
-                    roll[turn, total, hand, a], roll[turn, total, hand, b] = one, other
+                        move, chance = moves.move[branch], moves.chance[branch]
+                        worth = worths[uint64(min(total + unpack(move)[0], top)), _place(move)]
+                        a, b = a + chance * worth[0], b + chance * worth[1]
+                        c, d = c + chance * worth[2], d + chance * worth[3]
+                    own = here[uint64(ENDINGS + 2 * hand)]
+                    change += abs(a - own[0]) + abs(b - own[1]) + abs(c - own[2]) + abs(d - own[3])
+                    own[0], own[1], own[2], own[3] = a, b, c, d
                 if change < NEGLIGIBLE:
                     break
-        for total in range(top + 1, totals):
+        for total in range(uint64(totals)):
+            served = worths[min(total, uint64(top))]
             for hand in range(hands):
-                roll[turn, total, hand, a] = roll[turn, top, hand, a]
-                roll[turn, total, hand, b] = roll[turn, top, hand, b]
+                for channel in range(uint64(channels)):
+                    roll[turn, total, hand, channel] = served[uint64(ENDINGS + 2 * hand), channel]
+
+
+@inline
+def _place(move: Any) -> Any:
+    """An ending stands at its own number. After those come each hand's throw and its bank."""
+    return uint64((move & FIRST_KEEP - 1) + ENDINGS * (move >= FIRST_KEEP))
 
 
 @kernel
