@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sim.simulator.decisions import Recorder
 
 import sim
 from sim.best_turn.backward import Payoffs, start_values
@@ -14,7 +13,9 @@ from sim.rulebook.loadouts import read_loadout
 from sim.simulator.counts import no_counts
 from sim.simulator.engine.lanes import GameLanes, Starts
 from sim.simulator.engine.shelf import Shelf
+from sim.simulator.field import Conditions
 from sim.simulator.rollouts import Rollouts
+from sim.simulator.throw_log import Logger
 from sim.solver.board import board_of
 from sim.solver.matches import chain, race
 from sim.solver.matches.exact_chances import exact_policy
@@ -135,7 +136,9 @@ def last_questions(rules, players, games):
     """A ready `all-rivals`, and the throws of its last turns in games against itself."""
     policy = all_rivals.AllRivalsPolicy(optimal_policy(rules))
     policy.prepare(np.inf)
-    asked = Recorder(policy, policy, players, 1, 1000).play(range(games)).decisions.questions
+    conditions = Conditions(rules.with_dice(), players, games, 1, 1, 1000)
+    log = Logger([policy] * players, conditions, 0).play(range(games))
+    asked = log.questions(log.made_by(0))
     return policy, asked.take(asked.situations.is_last_turn(policy.terms))
 
 
@@ -165,7 +168,9 @@ def test_the_playbook_has_most_moves_of_last_turns_and_all_follow_the_payoffs(ru
     policy, asked = last_questions(rules, 4, 500)
     plans, classes = policy.playbook.plan_of(asked.situations), policy.classes.of_throw
     assert (policy.playbook.look_up(plans, asked.total, classes[asked.throw]) == ASK).mean() < 0.5
-    assert np.array_equal(policy.moves_for(asked), policy.decide(asked))
+    assert np.array_equal(
+        policy.moves_for(asked, np.zeros(len(plans), np.uint64)), policy.decide(asked)
+    )
     at = asked.situations, asked.total, 0 * asked.total
     assert PursuerPolicy(rules).worth(*at)[1] == pytest.approx(policy.worth(*at)[1], abs=1e-4)
 
