@@ -91,6 +91,7 @@ def test_a_numba_without_a_private_name_that_we_use_fails_at_once(loss, name):
 def test_warnings_are_still_shown_after_a_bot_has_waited_for_another_threads_compiling():
     program = """
 import threading, time, warnings
+from functools import partial
 from numba.core.compiler_lock import global_compiler_lock
 from sim.policy.functions.compiling import Compiled
 
@@ -99,11 +100,11 @@ def like_numba():
         begun.set()
         time.sleep(1)
 
-Compiled(lambda turn: turn.total > 100, {}, is_choice=True)  # loads all that compiling needs
+Compiled(partial(lambda turn: turn.total > 100), 2, is_choice=True)  # loads all that it needs
 begun = threading.Event()
 threading.Thread(target=like_numba).start()
 begun.wait()
-Compiled(lambda turn: turn.total > 300, {}, is_choice=True)
+Compiled(partial(lambda turn: turn.total > 300), 2, is_choice=True)
 warnings.warn("still heard")
 """
     run = subprocess.run(
