@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks import advising, playing, scale, solving, sweeping, waits
+from benchmarks import advising, playing, scale, serving, solving, sweeping, waits
 from benchmarks.baselines import Yardstick
 from benchmarks.measuring import Comparison
 
@@ -20,6 +20,7 @@ _QUICK: list[Group] = [
     advising.advice,
     advising.bulk_advice,
     advising.advice_wait,
+    serving.page,
     scale.scaling,
     scale.player_classes,
     sweeping.sweeps,

@@ -39,3 +39,4 @@ from .questions.turns.command import turns as turns
 from .roster.naming import noisy as noisy
 from .rulebook.ruleset import Rules as Rules
 from .rulebook.throws import Keep as Keep
+from .web.command import serve as serve

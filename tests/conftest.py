@@ -1,6 +1,7 @@
 import _thread
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -23,11 +24,54 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+NO_BROWSER = "install chromium, or name such a browser in DICE10000_CHROMIUM"
+DEVICES = {
+    "phone": {"viewport": {"width": 360, "height": 680}, "is_mobile": True, "has_touch": True},
+    "laptop": {"viewport": {"width": 1280, "height": 760}},
+}
+PATIENCE = 30_000
+"""In milliseconds. A page may have to wait for kernels to be compiled."""
+
 
 def pytest_collection_finish():
     """Spare the garbage collector the libraries, as the command line does, and call it less."""
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if left_out := sum(NO_BROWSER in str(each.longrepr) for each in skipped):
+        terminalreporter.write_line(f"{left_out} tests in a browser were left out: {NO_BROWSER}.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. It is closed after each module, as Playwright's event loop would upset others."""
+    program = os.environ.get("DICE10000_CHROMIUM") or shutil.which("chromium")
+    if not program:
+        pytest.skip(NO_BROWSER)
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def device(browser):
+    """Open a page on a "phone" or a "laptop". Any error in its script fails the test."""
+    pages, errors = [], []
+
+    def device(kind, **options):
+        pages.append(browser.new_page(**DEVICES[kind], reduced_motion="reduce", **options))
+        pages[-1].set_default_timeout(PATIENCE)
+        pages[-1].on("pageerror", lambda error: errors.append(error))
+        return pages[-1]
+
+    yield device
+    for page in pages:
+        page.close()
+    assert not errors
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,6 +11,11 @@ from sim.bot.seating import seat_rules
 from sim.roster.naming import Resolver
 
 SHORT = sim.Rules(target=1500)
+PIG = sim.Rules(
+    dice=1,
+    target=20,
+    edit_keeps=lambda thrown, _: [sim.Keep([n], n) for n in range(2, 7) if thrown[n]],
+)
 EVERY_KEY = sim.Rules(
     target=1000, exact_target=True, piggyback=True, grow_sets=True, four_of_a_kind="double"
 )

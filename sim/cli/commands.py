@@ -90,6 +90,11 @@ FLAGS = {
     "real-dice": Flag("keep score for people who throw their own dice and type them in"),
     "starts": Flag("who starts (default: a roll-off; with real dice, the first named)", "NAME"),
     "save": Flag("keep the game in this new file, after every step", "FILE"),
+    "port": Flag(
+        "the port to serve on; 0 takes any (default: 10000, or any if that is taken)", "N"
+    ),
+    "share": Flag("let the local network in, behind a secret link that is shown as a QR code"),
+    "no-browser": Flag("print the address, but open no browser"),
     "table": Flag("the table's number, from 1 (default: 1)", "I"),
     "game": Flag("the game's number at that table, from 1 (default: 1)", "J"),
     "bots": Flag("bots of the run that are no longer where they were", "BOT", "+"),
@@ -100,6 +105,7 @@ _STARTS = Flag(
 )
 OWN_FLAGS = {
     ("play", "resume"): Flag("go on with a saved game (default: the last one)", "FILE", "?"),
+    ("serve", "resume"): Flag("also list this saved game, wherever it is kept", "FILE"),
     ("compare", "bot"): Flag("how everyone at the table plays (default: casual)", "BOT"),
     ("compare", "set"): Flag("change these keys in every rule set", "KEY=VALUE"),
     ("compare", "games"): Flag(
@@ -213,6 +219,11 @@ COMMANDS = {
         Flag(f"{_BOT} (default: optimal)", "BOT", "*"),
         "people real-dice starts scores save resume loadout rival-loadout seed rules set no-cache",
     ),
+    "serve": Command(
+        "the table in a browser or on a phone: keep score, play, get advice and practise",
+        Flag(f"bots to offer beside the built-in ones: {_BOT}", "BOT", "*"),
+        "port share resume no-browser rules set",
+    ),
     "replay": Command("one game of a saved tournament", _RUN, "table game bots no-cache"),
     "report": Command(
         "show a saved result of any kind, and restore its report",
@@ -229,6 +240,7 @@ SYNONYMS = {
     "tune": "optimise optimize",
     "advise": "advice hint move",
     "play": "game",
+    "serve": "web browser server gui app",
     "--rules": "--preset --variant --config",
     "--jobs": "--cores --workers --threads",
     "--out": "--output --folder --dir",

@@ -58,6 +58,10 @@ def _run(name: str, keywords: dict[str, Any]) -> int:
     from sim.pages.page import show
 
     as_json = keywords.pop("json", False)
+    if name == "serve":  # it has no result, and goes on until Ctrl-C
+        if as_json:
+            raise InputError("--json has no effect on serve, whose first line is its address")
+        _call(name, keywords)
     busy = _printing() if name == "play" else waiting(f"running {name}")
     with _bots_kept_apart(interactive=name == "play", as_json=as_json), busy:
         result = _call(name, keywords)

@@ -61,10 +61,11 @@ COMPARISON = Layout(
     ("turns", "spread", "first_seat", "skill", "comeback", "farkle_rate", "wait", "game_lengths"),
 )
 _MAPS = "thresholds", "throw_on", "win_chances"
-SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), _MAPS, documents=("card.pdf",))
-LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), _MAPS)
-TABLE_SOLUTION = Layout("solution", ("card",), _MAPS, documents=("card.pdf",))
-LOADED_TABLE_SOLUTION = Layout("solution", ("by_seat",), _MAPS)
+_FOR_ANY_DICE, _FOR_FAIR_DICE = ("explorer.html",), ("card.pdf", "explorer.html")
+SOLUTION = Layout("solution", ("bank_at", "win_chances", "card"), _MAPS, documents=_FOR_FAIR_DICE)
+LOADED_SOLUTION = Layout("solution", ("bank_at", "win_chances"), _MAPS, documents=_FOR_ANY_DICE)
+TABLE_SOLUTION = Layout("solution", ("card",), _MAPS, documents=_FOR_FAIR_DICE)
+LOADED_TABLE_SOLUTION = Layout("solution", ("by_seat",), _MAPS, documents=_FOR_ANY_DICE)
 TIMED_SOLUTION = Layout("solution", ("chances", "thresholds", "bank_at"), ("thresholds",))
 LONE_SOLUTION = Layout("solution", ("turns", "thresholds", "bank_at"), ("thresholds",))
 AUDIT = Layout("audit", ("mistakes", "losses"), ("losses",))

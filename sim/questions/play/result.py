@@ -10,7 +10,7 @@ import pandas as pd
 
 from sim.base import prose
 from sim.base.prose import percent
-from sim.pages.formatting import records
+from sim.pages.formatting import interval, records
 from sim.pages.page import Block, Table
 from sim.questions.replay.result import Replay
 
@@ -191,14 +191,20 @@ class Review(Replay):
         if len({self._shares[n].skill_measure for n in graded}) != 1:
             return ""
         best, *others = sorted(graded, key=lambda n: -self._shares[n].skill)
-        name, skill, share = self.players[best], self._skill_text(best), self._shares[best]
+        name, share = self.players[best], self._shares[best]
+        measure = share.skill_measure or self.measure
+        margin, lost = _SMALLEST_MISTAKE[measure], worth_text(abs(share.skill), measure)
+        record = f"gave away {lost}{_unit(measure) or ' of a win'}"
+        if share.ci_low < share.ci_high:
+            record += f" (an estimate: {interval(abs(share.ci_high), abs(share.ci_low))})"
+        elif abs(share.skill) < margin:
+            record = "made no mistake"
         if not others:
-            return f"Only {name} had decisions graded, with a skill of {skill}."
-        margin = _SMALLEST_MISTAKE[share.skill_measure or self.measure]
+            return f"Only {name} had decisions to grade, and {record}."
         if level := [n for n in others if self._shares[n].ci_high > share.ci_low - margin]:
             names = " and ".join(self.players[n] for n in (best, *level))
             return f"{names} played best, and cannot be told apart."
-        return f"{name} played best, with a skill of {skill}."
+        return f"{name} played best, and {record}."
 
     def _who_was_lucky(self) -> str:
         measure, *others = {share.luck_measure for share in self._shares}
@@ -207,7 +213,7 @@ class Review(Replay):
             return ""
         name, amount = self.players[luck.index(max(luck))], _signed(max(luck), measure)
         if measure == "win chance":
-            amount += " win chance"
+            amount += " of a win"
         if self.ungraded_turns:
             return f"The turns went best for {name}, by luck or by good play: {amount}."
         return f"{name} had the best luck: {amount}."

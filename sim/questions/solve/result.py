@@ -30,6 +30,7 @@ from sim.policy.described import (
     with_clock,
 )
 from sim.questions.solve.card import NO_CARD, Card
+from sim.questions.solve.explorer import Explorer
 from sim.questions.solve.for_points import ForPoints
 from sim.questions.solve.thresholds import (
     MARKS,
@@ -110,6 +111,11 @@ class Solution(ForPoints, Report):
         if not self._sides.are_fair:
             raise InputError(NO_CARD)
         return Card(self._perfect, self.rules)
+
+    @cached_property
+    def explorer(self) -> Explorer:
+        """A page in which to move the two scores, and see which totals to bank."""
+        return Explorer(self._perfect, self.rules, self._sides, 2, is_perfect=True)
 
     def win_chance(
         self,
@@ -295,7 +301,8 @@ class Solution(ForPoints, Report):
         return self.card._page() if self._sides.are_fair else []
 
     def _documents(self) -> dict[str, bytes]:
-        return {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
+        card = {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
+        return card | {"explorer.html": self.explorer.html.encode(errors="backslashreplace")}
 
     def _plots(self) -> dict[str, Plot]:
         """Those maps that have something to show."""

@@ -20,6 +20,7 @@ from sim.pages.report import Plot, Report, command_line
 from sim.policy.described import checked_situation
 from sim.policy.value_policy import TablePolicy
 from sim.questions.solve.card import NO_CARD, Card
+from sim.questions.solve.explorer import Explorer
 from sim.questions.solve.thresholds import BankMaps, clock_words, in_turn
 from sim.rulebook.ruleset import Rules
 from sim.solver.perfect.optimal import ThreePolicy, optimal_policy
@@ -52,6 +53,12 @@ class TableSolution(Report):
         if not self._sides.are_fair:
             raise InputError(NO_CARD)
         return Card(optimal_policy(self.rules), self.rules, self.players, self._jobs)
+
+    @cached_property
+    def explorer(self) -> Explorer:
+        """A page in which to move your score and that of level rivals, and see what to bank."""
+        is_solved = self.by_seat is not None
+        return Explorer(self._policy, self.rules, self._sides, self.players, is_perfect=is_solved)
 
     def thresholds(
         self,
@@ -152,7 +159,8 @@ class TableSolution(Report):
         return self.card._page() if self._sides.are_fair else []
 
     def _documents(self) -> dict[str, bytes]:
-        return {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
+        card = {"card.pdf": self.card._pdf()} if self._sides.are_fair else {}
+        return card | {"explorer.html": self.explorer.html.encode(errors="backslashreplace")}
 
     def _plots(self) -> dict[str, Plot]:
         plots = super()._plots()
