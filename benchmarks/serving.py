@@ -90,7 +90,7 @@ def _waits(visitor: Visitor) -> Iterator[Comparison]:
         ("exact advice on any position", positions, advice),
         ("the same with three loaded dice", loaded, advice),
     ]:
-        yield Comparison(f"{what}, the slowest of 19 in 20", "s", ours, *aim, at_most=1)
+        yield Comparison(f"{what}, 95th percentile", "s", ours, *aim, at_most=1)
 
 
 def _nearly_slowest(waits: list[float]) -> float:

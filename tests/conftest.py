@@ -29,7 +29,7 @@ DEVICES = {
     "phone": {"viewport": {"width": 360, "height": 680}, "is_mobile": True, "has_touch": True},
     "laptop": {"viewport": {"width": 1280, "height": 760}},
 }
-PATIENCE = 30_000
+PATIENCE = 300_000
 """In milliseconds. A page may have to wait for kernels to be compiled."""
 
 

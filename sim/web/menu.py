@@ -57,6 +57,13 @@ class HouseRule(NamedTuple):
     label: str
     answers: Mapping[str, Mapping[str, object]]
 
+    def answer_under(self, rules: Rules) -> str:
+        """The answer that these rules give, if it is among those listed."""
+        for answer, keys in self.answers.items():
+            if all(getattr(rules, key) == value for key, value in keys.items()):
+                return answer
+        return "Something else"
+
 
 def _amounts(key: str, none: str, *amounts: int) -> Mapping[str, Mapping[str, object]]:
     return {none: {key: 0}} | {f"{amount:,}": {key: amount} for amount in amounts}
@@ -138,8 +145,12 @@ class Menu:
         self.bots = {bot.label: bot for bot in [*bots, *naming.Resolver().bots(names)]}
         self.dice = {each.die.name: each for each in known_dice()}
 
+    def preset(self, fields: Fields) -> Rules:
+        return chosen(self._bases, fields.get("preset", self.usual_preset), "preset")
+
     def rules(self, fields: Fields) -> Rules:
-        base = chosen(self._bases, fields.get("preset", self.usual_preset), "preset")
+        """The preset that was chosen, with the target and the house rules that were."""
+        base = self.preset(fields)
         keys: dict[str, object] = {}
         if target := fields.get("target", "").strip():
             with beside("target"):

@@ -99,10 +99,11 @@ class Counsel(NamedTuple):
 
     @classmethod
     def of(cls, rated: list[RatedMove], measure: str, rules: Rules, score: int) -> "Counsel":
-        """From all the legal moves, best first. The best one of another action is always shown."""
+        """From all the legal moves, best first. The best bank and the best throw are always in."""
         best = rated[0]
         other = next((each for each in rated if each.action != best.action), None)
-        few = rated[:_SHOWN]
+        lesser_banks = [each for each in rated if each.banks][1:]
+        few = [each for each in rated if each not in lesser_banks][:_SHOWN]
         if other and other not in few:
             few[-1] = other
         ways = [each for each in (best, other) if each]

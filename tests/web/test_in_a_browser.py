@@ -105,6 +105,12 @@ def test_a_game_against_a_bot_by_keyboard_alone(device, address):
     page.locator("#person1:focus").wait_for()
     page.get_by_role("button", name="Remove Player 2").press("Enter")
     page.locator("#person1").wait_for(state="detached")
+    page.get_by_text("House rules").press("Enter")
+    page.locator("#preset").select_option("playmonster")
+    page.locator("#entry option:checked", has_text="500 (preset)").wait_for(state="attached")
+    page.locator("#preset").select_option("given")
+    page.locator("#entry").select_option("300")
+    shows(page, "you need 300 in one turn", "#in-full")
     page.get_by_label("Who starts").select_option("bot0")
     page.get_by_role("textbox", name="Player 1").press("Enter")
     shows(page, "optimal", "#said")  # its first throw, which nobody had to ask for

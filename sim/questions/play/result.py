@@ -193,8 +193,8 @@ class Review(Replay):
         best, *others = sorted(graded, key=lambda n: -self._shares[n].skill)
         name, share = self.players[best], self._shares[best]
         measure = share.skill_measure or self.measure
-        margin, lost = _SMALLEST_MISTAKE[measure], worth_text(abs(share.skill), measure)
-        record = f"gave away {lost}{_unit(measure) or ' of a win'}"
+        margin = _SMALLEST_MISTAKE[measure]
+        record = f"gave away {_amount(abs(share.skill), measure)}"
         if share.ci_low < share.ci_high:
             record += f" (an estimate: {interval(abs(share.ci_high), abs(share.ci_low))})"
         elif abs(share.skill) < margin:
@@ -211,12 +211,11 @@ class Review(Replay):
         luck = [share.luck + share.by_result for share in self._shares]
         if others or any(map(math.isnan, luck)):
             return ""
-        name, amount = self.players[luck.index(max(luck))], _signed(max(luck), measure)
-        if measure == "win chance":
-            amount += " of a win"
+        (most, name), (second, other), *_ = sorted(zip(luck, self.players, strict=True))[::-1]
+        ahead = f"{_amount(most - second, measure)} ahead of {other}"
         if self.ungraded_turns:
-            return f"The turns went best for {name}, by luck or by good play: {amount}."
-        return f"{name} had the best luck: {amount}."
+            return f"The turns went best for {name}, by luck or by good play: {ahead}."
+        return f"{name} had the best luck: {ahead}."
 
     def _slip_table(self, person: int) -> list[Block]:
         title, shown = self._costliest(person)
@@ -298,6 +297,10 @@ def _signed(change: float, measure: str = "win chance") -> str:
 def _typed(move: str) -> str:
     """A move in short, as it can be typed: 1 1 5 bank."""
     return re.sub(r"^keep ([\dxj ]+) .*and (\w+)$", r"\1 \2", move)
+
+
+def _amount(worth: float, measure: str) -> str:
+    return worth_text(worth, measure) + (_unit(measure) or " of a win")
 
 
 def _unit(measure: str) -> str:

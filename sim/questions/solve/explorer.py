@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.base import cache
 from sim.base.arrays import Ints
 from sim.base.files import PathLike, as_path, write_text
 from sim.base.progress import progress
@@ -26,6 +27,7 @@ from sim.pages.formatting import rules_name
 from sim.policy.value_policy import ValuePolicy
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import in_words
+from sim.solver.table.all_rivals import AllRivalsPolicy
 
 THROW, BANK, BARRED, WIN, PAST = range(5)
 """What to do on a total. The last is for totals past an exact target, which no turn has."""
@@ -37,13 +39,10 @@ _LEAST_OVERSHOOT, _WHOLE = 60, 10_000
 class Explorer:
     """Where a policy banks, by two scores. It draws itself in Jupyter, and can `save` itself.
 
-    At a table of more than two, all the rivals are level. `is_perfect` says whether the policy's
-    values are win chances.
+    At a table of more than two, all the rivals are level.
     """
 
-    def __init__(
-        self, policy: ValuePolicy, rules: Rules, sides: Sides, players: int, *, is_perfect: bool
-    ) -> None:
+    def __init__(self, policy: ValuePolicy, rules: Rules, sides: Sides, players: int) -> None:
         import jinja2
 
         hands = DiceLeft(policy.rules, sides.own)
@@ -51,7 +50,12 @@ class Explorer:
         numbers = [hands.number(hand) for hand in hands.hands.values()]
         top = max(axes["rival"][-1] + 1, policy.terms.goal) - policy.terms.lowest
         top = max(top, policy.terms.entry)
-        tables = _tables(policy, _situations(axes, players), numbers, top)
+
+        def packed() -> dict[str, Any]:
+            tables = _tables(policy, _situations(axes, players), numbers, top)
+            return {"bytes": np.frombuffer(gzip.compress(tables, 6, mtime=0), np.uint8)}
+
+        stored = cache.cached("explorer", (policy.name, policy.rules, players, numbers), packed)
         about: dict[str, Any] = {
             "axes": [[name, values] for name, values in axes.items()],
             "step": policy.terms.step,
@@ -59,14 +63,14 @@ class Explorer:
             "top": top,
             "hands": list(hands.hands),
             "players": players,
-            "hasChances": is_perfect,
+            "hasChances": not isinstance(policy, AllRivalsPolicy),
             "finalRound": rules.final_round,
         }
         here = Path(__file__)
         template = here.with_suffix(".html").read_text("utf-8")
         self.html: str = jinja2.Template(template, autoescape=True, trim_blocks=True).render(
             about=about,
-            tables=base64.b64encode(gzip.compress(tables, 6, mtime=0)).decode(),
+            tables=base64.b64encode(stored["bytes"].tobytes()).decode(),
             script=here.with_suffix(".js").read_text("utf-8"),
             name=rules_name(rules),
             dice=[] if sides.are_fair else list(map(dice_name, sides)),

@@ -115,7 +115,7 @@ class Solution(ForPoints, Report):
     @cached_property
     def explorer(self) -> Explorer:
         """A page in which to move the two scores, and see which totals to bank."""
-        return Explorer(self._perfect, self.rules, self._sides, 2, is_perfect=True)
+        return Explorer(self._perfect, self.rules, self._sides, 2)
 
     def win_chance(
         self,

@@ -57,8 +57,7 @@ class TableSolution(Report):
     @cached_property
     def explorer(self) -> Explorer:
         """A page in which to move your score and that of level rivals, and see what to bank."""
-        is_solved = self.by_seat is not None
-        return Explorer(self._policy, self.rules, self._sides, self.players, is_perfect=is_solved)
+        return Explorer(self._policy, self.rules, self._sides, self.players)
 
     def thresholds(
         self,

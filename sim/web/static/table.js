@@ -5,7 +5,7 @@
 // data-pending   the server is still working, so ask again soon
 // data-watched   others may change this page, so keep asking
 // data-auto      a form that sends itself after a pause: a bot's next step
-// data-live      a change in here sends its form, for the part named or else for all
+// data-live      a change in here sends its form, for the parts whose ids start so
 // data-swap      a link that swaps parts; data-focus and data-say follow a swap
 // data-as-left   a link back to the data-remembered page, as it was left
 // data-pad       keys that type into a field; data-tappings, what each choice of dice means
@@ -60,7 +60,7 @@ function swap(page, only) {
   for (const part of all("[data-part]", page)) {
     if (served.get(part.id) === part.outerHTML) continue;
     served.set(part.id, part.outerHTML);
-    if (only && part.id !== only) continue;
+    if (only && !part.id.startsWith(only)) continue;
     document.getElementById(part.id).replaceWith(part);
     said.push(...all("[data-say]", part).map((each) => each.textContent));
     if ("settles" in part.dataset && !one("[data-auto]", part)) {

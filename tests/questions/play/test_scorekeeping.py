@@ -44,6 +44,11 @@ def test_throws_and_results_mix_and_add_up(play, typed):
     assert ann.start + gains[0] - gains[1] == pytest.approx(ann.end) and ann.by_result
 
 
+def test_the_review_says_who_played_best_and_who_was_lucky(play):
+    page = " ".join(str(play("115233; 5 bank; 111555; b; ")).split())
+    assert "Bo played best, and made no mistake. Bo had the best luck: " in page
+
+
 def test_results_at_a_table_are_set_against_the_points_to_expect(play):
     shares = play("+600; farkle", people=3, rules=sim.Rules(target=1000)).luck_and_skill
     assert shares["by_result"].tolist() == pytest.approx([600 - 562.44744, -562.44744, 0])

@@ -33,7 +33,7 @@ def is_banked(page, dice, total):
 @pytest.mark.parametrize(
     ("kind", "rules", "scores", "more"),
     [
-        ("phone", FINAL, (1100, 900), {}),
+        ("phone", FINAL, (1100, 1100), {}),
         ("laptop", FINAL, (1000, 1800), {}),
         ("phone", sim.Rules.load(SHORT, equal_turns=True), (900, 600), {"seat": 2}),
         ("laptop", sim.Rules.load(SHORT, rounds=3), (300, 600), {"seat": 1, "round": 3}),
@@ -53,6 +53,16 @@ def test_it_shows_what_advise_says(device, tmp_path, kind, rules, scores, more):
             advice = sim.advise(throwing=dice, total=total, scores=scores, rules=rules, **more)
             assert is_banked(page, dice, total) == (advice.moves["action"][0] == "bank")
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_near_a_final_round_it_shows_sets_that_are_no_thresholds(device):
+    solution, page = sim.solve(FINAL), device("phone")
+    page.set_content(solution.explorer.html)
+    page.locator("#hands li").first.wait_for()
+    move(page, score=1100, rival=1100)
+    lowest, thrown_on = (each(3)[1100][1100] for each in (solution.thresholds, solution.throw_on))
+    totals = lowest - 50, lowest, thrown_on, thrown_on + 50
+    assert [is_banked(page, 3, total) for total in totals] == [False, True, False, True]
 
 
 def test_it_draws_itself_in_a_notebook(device):
