@@ -24,7 +24,7 @@ from sim.solver.table.all_rivals import AllRivalsPolicy
 _GAMES, _DECISIONS = 4000, 1e6
 
 
-class Chances(NamedTuple):
+class Forecast(NamedTuple):
     """Each player's chance, by place. An estimate has a 95% margin, and says how it was played."""
 
     by_place: list[float]
@@ -39,21 +39,21 @@ class Forecaster:
         self._coaches, self._stand_in = coaches, cache(_stand_in)
         self._is_solved = all(coach.measure == "win chance" for coach in coaches)
 
-    def chances(self, log: GameLog) -> Chances:
+    def chances(self, log: GameLog) -> Forecast:
         game = log.game
         if game.over:
-            return Chances([float(place == game.winner) for place in range(game.players)])
+            return Forecast([float(place == game.winner) for place in range(game.players)])
         if self._is_solved and game.players == 2:
             own = self._coaches[game.player].rated(choice_in(log), "win chance")[0].worth
-            found = Chances([own, 1 - own])
+            found = Forecast([own, 1 - own])
         elif self._is_solved and not game.offer and has_win_chances(game.rules, game.players):
-            found = Chances(optimal_three(game.rules).win_chances(situation_of(game))[0].tolist())
+            found = Forecast(optimal_three(game.rules).win_chances(situation_of(game))[0].tolist())
         else:
             with waiting("playing games on from each turn"):
                 found = self._estimate(log)
         return found._replace(by_place=np.roll(found.by_place, game.player).tolist())
 
-    def _estimate(self, log: GameLog) -> Chances:
+    def _estimate(self, log: GameLog) -> Forecast:
         """The chances in playing order from the mover, from games that are played on."""
         game, turn, offers = log.game, situation_of(log.game), None
         policies = []
@@ -73,7 +73,7 @@ class Forecaster:
         low, high = wilson(wins, _GAMES)
         rates = wins / _GAMES
         margin = float(np.maximum(high - rates, rates - low).max())
-        return Chances(
+        return Forecast(
             rates.tolist(), margin, "as all-rivals" if self._is_solved else "with no eye on rivals"
         )
 

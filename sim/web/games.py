@@ -20,7 +20,7 @@ from sim.questions.play.game_log import GameLog
 from sim.simulator.stepwise import Entrant
 from sim.storage import game_file
 from sim.storage.saved_game import Player, SavedGame
-from sim.web.chances import Chances, Forecaster
+from sim.web.chances import Forecast, Forecaster
 from sim.web.moves import Counsel
 from sim.web.worker import PATIENCE, Answer, Worker
 
@@ -139,7 +139,7 @@ class Analyst:
         return self._for_people.ask(("counsel", *saved.entries), partial(self._counsel, saved))
 
     def chances(self, entries: Sequence[str], patience: float) -> Answer:
-        """The `Chances` after these entries."""
+        """The `Forecast` after these entries."""
         job = partial(self._chances, list(entries))
         return self._for_chart.ask(tuple(entries), job, patience)
 
@@ -164,7 +164,7 @@ class Analyst:
             rated = coach.rated(choice_in(log), measure := coach.measure_in(game))
         return Counsel.of(rated, measure, rules_of(game), game.scores[game.player])
 
-    def _chances(self, entries: list[str]) -> Chances:
+    def _chances(self, entries: list[str]) -> Forecast:
         self._ready()
         with waiting("working out the chances"):
             return self._forecaster.chances(GameLog(replace(self._setup, entries=entries)))

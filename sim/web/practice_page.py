@@ -107,7 +107,7 @@ def exercises(rules: Rules, seed: int) -> list[Exercise]:
         questions = Questions.joined(list(map(question_of, games)))
         made, better = casual.moves_made(questions), perfect.moves_made(questions)
         gaps = weighed(perfect, questions, made)[0]
-    lost, worst = Counter[tuple[object, ...]](), {}
+    lost, worst = Counter[object](), dict[object, ScoredGame]()
     for n in np.argsort(gaps)[np.sort(gaps) >= _AS_GOOD].tolist():
         third = 3 * max(games[n].scores) // rules.target
         mistake = made[n] & STOP, better[n] & STOP, 2 * games[n].dice_left > rules.dice, third
@@ -116,8 +116,8 @@ def exercises(rules: Rules, seed: int) -> list[Exercise]:
     if not lost:
         raise InputError("casual makes no mistakes to practise on under these rules")
     found, adviser = [], Adviser(rules, 0, perfect)
-    for mistake, _ in lost.most_common(_IN_A_SET):
-        game = worst[mistake]
+    for kind, _ in lost.most_common(_IN_A_SET):
+        game = worst[kind]
         rated = adviser.by_win_chance(Choice.of_game(game))
         counsel = moves.Counsel.of(rated, "win chance", rules, game.scores[game.player])
         found.append(Exercise(game, rated, counsel, casual.move(game)))
