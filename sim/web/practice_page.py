@@ -105,7 +105,8 @@ def exercises(rules: Rules, seed: int) -> list[Exercise]:
         assert isinstance(casual, Policy)
         games = _throws_met(rules, casual, seed)
         questions = Questions.joined(list(map(question_of, games)))
-        made, better = casual.moves_made(questions), perfect.moves_made(questions)
+        no_luck = np.zeros(len(games), np.int64)  # neither plays by chance
+        made, better = (bot.moves_made(questions, no_luck) for bot in (casual, perfect))
         gaps = weighed(perfect, questions, made)[0]
     lost, worst = Counter[object](), dict[object, ScoredGame]()
     for n in np.argsort(gaps)[np.sort(gaps) >= _AS_GOOD].tolist():

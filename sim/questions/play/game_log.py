@@ -20,6 +20,11 @@ class _Cup(DiceStream):
     """A stream that gives the real dice that were put in it, and that a bot can still fork."""
 
     dice: Dice = ()
+    bots_stream = DiceStream(0)
+    """The stream of a bot's last throw, which its chance comes from too."""
+
+    def luck(self, *, for_offer: bool) -> int:
+        return self.bots_stream.luck(for_offer=for_offer)
 
     def __call__(self, dice: int) -> Dice:
         return self.dice
@@ -234,7 +239,7 @@ class GameLog:
         """A bot's next throw among real dice, the same whatever people have typed or undone."""
         game, loadout = self.game, self.game.loadouts[self.game.player]
         throws = sum(step.turn > game.turns for step in game.history if step.dice)
-        stream = DiceStream(self._setup.seed, game.turns, throws)
+        stream = self._cup.bots_stream = DiceStream(self._setup.seed, game.turns, throws)
         if loadout.kinds:
             return thrown(loadout, self.places_in_hand(), stream)
         return stream(game.dice_left)

@@ -146,6 +146,13 @@ def test_only_real_dice_take_results(play, capsys):
     assert capsys.readouterr().out.count("only a person's turn with real dice") == 2
 
 
+def test_beside_real_dice_a_bot_has_new_luck_at_each_throw(play):
+    coin = sim.strategy(lambda turn: 0.5)
+    review = play("; ".join(["farkle"] * 12), [coin], people=1, seed=1, rules="facebook")
+    free = review.throws.query("action in ('bank', 'roll') and total >= 300")
+    assert set(free["action"]) == {"bank", "roll"}
+
+
 def test_a_game_goes_on_from_paper(play, cli):
     review = play("+500", scores=[900, "1,200"], starts="Bo")
     assert (review.winner, review.game.scores) == ("Bo", (900, 1700))
