@@ -250,7 +250,9 @@ class Strategy(Bot):
 
         given = zip(Subject, (self._function, self._rate_keep, self._take_offer), strict=True)
         calls = {subject: self._with_parameters(each) for subject, each in given if each}
-        key = cache_key(self) if self.built_in and self.has_defaults and self.slip is None else None
+        sure = copy.copy(self)  # a slip changes nothing in the playbook
+        vars(sure).pop("slip", None)
+        key = cache_key(sure) if self.built_in and self.has_defaults else None
         return FunctionPolicy(self.label, rules, players, calls, key)
 
     def _as_player(self, rules: Rules, players: int) -> AskedPlayer:

@@ -1,15 +1,16 @@
 """The position that a bot is shown."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from sim.base import parse
 from sim.base.errors import InputError
-from sim.game.game import Game, hand_after, rules_of
+from sim.game.game import Game, hand_of
 from sim.game.record import Offer
 from sim.rulebook.dice import spell
-from sim.rulebook.scoring import Hand, scorer
-from sim.rulebook.throws import Keep, face_counts
+from sim.rulebook.scoring import Hand, Scorer
+from sim.rulebook.throws import Dice, Keep, face_counts
 
 _DEFAULTS: dict[str, Any] = {
     "total": 50,
@@ -94,37 +95,65 @@ def turn_in(columns: Mapping[str, Sequence[Any]], row: int) -> Turn:
     return turn
 
 
-def turn_after(game: Game, keep: Keep) -> Turn:
-    """What a bot is shown about one of the keeps of a game."""
-    return _turn(game, game.total + keep.points, hand_after(game, keep), keep)
+def turns_after_keeps(game: Game) -> list[Turn]:
+    """What a bot is shown about each of the keeps of a game."""
+    keeps, hand = game.keeps(), hand_of(game)
+    of_keeps = _of_keeps.__wrapped__ if hand.kinds else _of_keeps  # loaded dice have too many
+    columns = _GameColumns(game, of_keeps(game._scorer, hand, game.showing, keeps))
+    columns["total"] = [game.total + keep.points for keep in keeps]
+    columns["can_bank"] = list(map(game.can_bank, keeps))
+    return [turn_in(columns, row) for row in range(len(keeps))]
 
 
 def turn_offered(game: Game, offer: Offer) -> Turn:
     """What a bot is shown about an offer: its total and its dice, with nothing thrown or kept."""
-    return _turn(game, offer.total, Hand(offer.dice, offer.open_set), Keep((), 0))
+    risk, none = game._scorer.odds(Hand(offer.dice, offer.open_set)).farkle, face_counts(())
+    offered: dict[str, Any] = {
+        "total": offer.total,
+        "points": 0,
+        "dice": offer.dice,
+        "farkle_chance": risk,
+    }
+    offered |= {"thrown": none, "kept": none, "can_bank": False}
+    return turn_in(_GameColumns(game, {name: [value] for name, value in offered.items()}), 0)
 
 
-def _turn(game: Game, total: int, hand: Hand, keep: Keep) -> Turn:
-    return Turn(
-        total=total,
-        points=keep.points,
-        dice=hand.dice,
-        farkle_chance=scorer(rules_of(game)).odds(hand).farkle,
-        thrown=face_counts(game.showing),
-        kept=face_counts(keep.dice),
-        score=game.scores[game.player],
-        rival=game.scores[game.rival],
-        target=game.rules.target,
-        players=game.players,
-        farkles=game.farkles[game.player],
-        rival_farkles=game.farkles[game.rival],
-        can_bank=bool(keep.dice) and game.can_bank(keep),
-        last_turn=game.last_turn,
-        scores=game.scores[game.player :] + game.scores[: game.player],
-        seat=game.seat,
-        round=game.round,
-        streak=game.streak,
-    )
+@lru_cache(maxsize=8192)
+def _of_keeps(scoring: Scorer, hand: Hand, dice: Dice, keeps: tuple[Keep, ...]) -> dict[str, Any]:
+    """The fields that depend on the throw alone, with a value for each keep."""
+    left = [scoring.after(hand, keep) for keep in keeps]
+    return {
+        "points": [keep.points for keep in keeps],
+        "dice": [each.dice for each in left],
+        "farkle_chance": [scoring.odds(each).farkle for each in left],
+        "thrown": [face_counts(dice)] * len(keeps),
+        "kept": [face_counts(keep.dice) for keep in keeps],
+    }
+
+
+class _GameColumns(dict[str, Sequence[Any]]):
+    """The columns of some keeps, and for all of them the game's fields as they stand now."""
+
+    def __init__(self, game: Game, of_keeps: dict[str, Any]) -> None:
+        super().__init__(of_keeps)
+        scores, farkles, player, rival = game.scores, game.farkles, game.player, game.rival
+        self._of_game = {
+            "score": scores[player],
+            "rival": scores[rival],
+            "target": game.rules.target,
+            "players": game.players,
+            "farkles": farkles[player],
+            "rival_farkles": farkles[rival],
+            "last_turn": game.last_turn,
+            "scores": scores[player:] + scores[:player],
+            "seat": game.seat,
+            "round": game.round,
+            "streak": game.streak,
+        }
+
+    def __missing__(self, name: str) -> Sequence[Any]:
+        self[name] = column = [self._of_game[name]] * len(self["points"])
+        return column
 
 
 def position_in_words(turn: Turn) -> str:

@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint64
 
-from sim.base.arrays import Floats, Ints, frozen
+from sim.base.arrays import Bools, Floats, Ints, frozen
 from sim.kernels.jit import inline, kernel
 from sim.kernels.rolling import CHOOSING, share
-from sim.model.classes import Classes
+from sim.model.classes import Classes, Detail, classes_of
 from sim.model.course import Terms, may_bank, room
 from sim.model.moves import DECLINE, STOP, TAKE, pack
+from sim.rulebook.keys import by_own_dice
+from sim.rulebook.ruleset import Rules
 
 
 class Mix(NamedTuple):
@@ -73,35 +75,75 @@ def _drawn(question: Ints, chance: Floats, luck: Ints) -> Ints:
     return chosen
 
 
+class LegalKeeps(NamedTuple):
+    """What tells the legal moves of each class, for one kind of dice or for several end to end."""
+
+    first: Ints
+    points: Ints
+    hand: Ints
+    """These three are as in `Keeps`."""
+    column: Ints
+    """By keep: where the last two have its hand."""
+    bankable: Bools
+    allows: Bools
+
+    @classmethod
+    def none(cls) -> "LegalKeeps":
+        """For a kernel that will not read them."""
+        empty = frozen([], np.int64)
+        return cls(empty, empty, empty, empty, frozen([], bool), frozen([[]], bool))
+
+    @classmethod
+    def of(cls, *kinds: Classes) -> "LegalKeeps":
+        keeps, hands = [each.keeps for each in kinds], [each.hands for each in kinds]
+        counts = np.concatenate([np.diff(each.first) for each in keeps])
+        columns = np.cumsum([0, *(len(each.dice) for each in hands)])
+        return cls(
+            frozen(np.append(0, counts.cumsum())),
+            frozen(np.concatenate([each.points for each in keeps])),
+            frozen(np.concatenate([each.hand for each in keeps])),
+            frozen(np.concatenate([k.hand + at for k, at in zip(keeps, columns, strict=False)])),
+            frozen(np.concatenate([each.bankable for each in hands])),
+            frozen(np.hstack([each.allows for each in hands])),
+        )
+
+
+@by_own_dice(maxsize=16)
+def legal_keeps_of(rules: Rules, detail: Detail) -> LegalKeeps:
+    return LegalKeeps.of(classes_of(rules, detail))
+
+
 @inline
 def write_legal_moves(
-    terms: Terms, classes: Classes, number: Any, score: int, total: int, moves: Ints
+    terms: Terms, keeps: Any, number: Any, score: int, total: int, moves: Ints
 ) -> int:
-    """Write the legal moves of a class in the order of `Game.legal_moves`. Returns their count."""
-    if number >= classes.first[-1]:
-        moves[0], moves[1] = TAKE, DECLINE
-        return 2
-    keeps, count = classes.keeps, 0
+    """Write the legal moves of a class of `LegalKeeps`, in the order of `Game.legal_moves`.
+
+    Returns their count. `moves` needs room for one more.
+    """
+    count = 0
     for keep in range(uint64(keeps.first[number]), uint64(keeps.first[number + uint64(1)])):
         points, hand = keeps.points[keep], keeps.hand[keep]
         if total + points <= room(terms, score):
             moves[count], moves[count + 1] = pack(points, hand, 0), pack(points, hand, STOP)
-            count += 1 + may_bank(terms, classes.hands, score, total + points, hand)
+            count += 1 + may_bank(terms, keeps, score, total + points, keeps.column[keep])
     return count
 
 
 @kernel
 def legal_moves(
-    terms: Terms, classes: Classes, scores: Ints, totals: Ints, throws: Ints
+    terms: Terms, keeps: LegalKeeps, scores: Ints, totals: Ints, numbers: Ints
 ) -> tuple[Ints, Ints]:
-    """The legal moves of these throws and offers end to end, and how many each has."""
+    """The legal moves of these classes end to end, and how many each has. An offer has two."""
     most = 0
-    for throw in throws:
-        number = classes.of_throw[throw]
-        most += max(2, 2 * (classes.keeps.first[number + 1] - classes.keeps.first[number]))
-    moves, counts, end = np.empty(most, np.int64), np.empty(len(throws), np.int64), 0
-    for n in range(len(throws)):
-        number = uint64(classes.of_throw[throws[n]])
-        counts[n] = write_legal_moves(terms, classes, number, scores[n], totals[n], moves[end:])
+    for number in numbers:
+        most += max(2, 2 * (keeps.first[number + 1] - keeps.first[number]))
+    moves, counts, end = np.empty(most, np.int64), np.empty(len(numbers), np.int64), 0
+    for n in range(len(numbers)):
+        moves[end], moves[end + 1] = TAKE, DECLINE
+        count = write_legal_moves(
+            terms, keeps, uint64(numbers[n]), scores[n], totals[n], moves[end:]
+        )
+        counts[n] = count or 2
         end += counts[n]
     return moves[:end], counts

@@ -1,6 +1,6 @@
 """The one form in which the simulator and the exact methods meet every bot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from sim.model.classes import Classes, Detail, classes_of, keeps_in
 from sim.model.course import NEVER, Terms, least_bank, room, terms_of
 from sim.model.hands import hands_of, throws_of
 from sim.model.situations import Situations
-from sim.policy.chance import Mix, legal_moves
+from sim.policy.chance import Mix, legal_keeps_of, legal_moves
 from sim.policy.grid import BEYOND_THE_GRID, EVERYTHING, aspect_of
 from sim.policy.playbook import Playbook, blank_playbook
 from sim.rulebook.ruleset import Rules
@@ -168,31 +168,23 @@ class Policy:
             return dice.share(luck, dice.CHOOSING) < 0.5
         return self._own_answer(game, luck)
 
-    def answers(self, questions: Questions, luck: Ints) -> Ints:
-        """Its moves where the engine asks: on a slip, and where the playbook has none."""
-        return self._with_slips(lambda some, own: self.mix(some).drawn(own), questions, luck)
-
     def moves_made(self, questions: Questions, luck: Ints) -> Ints:
-        """Its moves as the engine makes them: with its help, and with no bank that is barred."""
-        return self._with_slips(self._helped_moves, questions, luck)
-
-    def _with_slips(
-        self, otherwise: Callable[[Questions, Ints], Ints], questions: Questions, luck: Ints
-    ) -> Ints:
+        """Its moves as the engine makes them: with slips, with help, and with no barred bank."""
         if not self.slip:
-            return otherwise(questions, luck)
+            return self._helped_moves(questions, luck)
         legal, counts = self.legal_moves(questions)
         packed = legal[np.cumsum(counts) - counts + (share(luck, CHOOSING) * counts).astype(int)]
         if (own := share(luck, SLIPPING) >= self.slip).any():
-            packed[own] = otherwise(questions.take(own), luck[own])
+            packed[own] = self._helped_moves(questions.take(own), luck[own])
         return np.asarray(packed)
 
     def legal_moves(self, questions: Questions) -> tuple[Ints, Ints]:
         """The packed moves that are legal, end to end, and how many each question has."""
-        columns = questions.situations.score, questions.total, questions.throw
-        scores, totals, throws = (frozen(column, np.int64) for column in columns)
-        classes = classes_of(self.rules, Detail.ALL_MOVES)
-        return legal_moves(self.terms, classes, scores, totals, throws)
+        numbers = classes_of(self.rules, Detail.ALL_MOVES).of_throw[questions.throw]
+        columns = questions.situations.score, questions.total, numbers
+        scores, totals, numbers = (frozen(column, np.int64) for column in columns)
+        keeps = legal_keeps_of(self.rules, Detail.ALL_MOVES)
+        return legal_moves(self.terms, keeps, scores, totals, numbers)
 
     def _helped_moves(self, questions: Questions, luck: Ints) -> Ints:
         situations, total, throw = questions

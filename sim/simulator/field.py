@@ -19,6 +19,7 @@ from sim.bot.kinds import Bot, PlayerClass
 from sim.bot.seating import dice_to_mind, kinds_of, strength
 from sim.kernels import jit
 from sim.model.course import terms_of
+from sim.policy.functions.function_policy import FunctionPolicy
 from sim.policy.policy import Policy
 from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
@@ -33,7 +34,7 @@ from sim.simulator.tally import SpanCounts, bin_shift, block_shift, blocks_of
 from sim.usercode import parcel, watchdog
 from sim.usercode.fingerprint import snapshot
 
-_DECISIONS_PER_GAME, _READERS = 50, 64
+_DECISIONS_PER_GAME, _READERS, _FEW_GAMES = 50, 64, 40
 
 Span = tuple[Round, range, Ints]
 """Some of a round's games in a row, and the tables that they touch."""
@@ -176,7 +177,9 @@ class Field:
             )
             entrants, scores = self.entrants(bots.tolist()), self.conditions.scores_at(bots)
             policies = [each for each in entrants if isinstance(each, Policy)]
-            if len(policies) == len(entrants) and not jit.DISABLED:
+            # The engine asks in batches, which for a few games cost more than single questions.
+            are_few = len(games) < _FEW_GAMES and any(map(_is_asked_as_it_stands, policies))
+            if len(policies) == len(entrants) and not (are_few or jit.DISABLED):
                 lanes = lanes or GameLanes(self.shelf(), self.conditions.max_turns)
                 lanes.seat(policies, counts, len(games), self._starts(scores))
                 lanes.play(seed, table, games, self.stop.is_set)
@@ -205,6 +208,11 @@ class Field:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpacked, (self._parcel,)
+
+
+def _is_asked_as_it_stands(policy: Policy) -> bool:
+    """Whether it is a user's function with no playbook, which a plain game calls directly."""
+    return isinstance(policy, FunctionPolicy) and not policy.playbook.width
 
 
 @lru_cache(maxsize=1)

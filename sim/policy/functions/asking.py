@@ -53,7 +53,7 @@ class BotFunction:
         self.read: set[str] = set()
         """The fields of `turn` that the function is known to read."""
         self.compiled: Compiled | None = None
-        self._call = call
+        self._call, self._plain = call, (bool,) if self.is_choice else (int, float, bool)
 
     @property
     def own_name(self) -> str:
@@ -70,7 +70,7 @@ class BotFunction:
             raise bot_raised(self.name, error, position_in_words(turn)) from error
         finally:
             watch.asked = None
-        number = self._as_number(answer)
+        number = answer if type(answer) in self._plain else self._as_number(answer)
         if number != number:
             got = "nothing" if answer is None else repr(answer)
             wanted = _CHOICE if self.is_choice else "a number to rate the keep"
@@ -145,12 +145,11 @@ class BotFunction:
 
     def _attempted(self, positions: Positions) -> Floats:
         answers, watch = [], watchdog.current()
-        plain = (bool,) if self.is_choice else (int, float, bool)
         for turn in self.viewer.turns(positions, self.read):
             watch.asked = [self.name, position_in_words, turn]
             try:
                 answer = self._call(turn)
-                answers.append(answer if type(answer) in plain else self._as_number(answer))
+                answers.append(answer if type(answer) in self._plain else self._as_number(answer))
             except (Exception, SystemExit):
                 answers.append(math.nan)
         watch.asked = None

@@ -13,8 +13,8 @@ from sim.base.progress import notice
 from sim.game.dice import CHOOSING, share
 from sim.game.game import Game
 from sim.game.legal import banks_freely
-from sim.game.record import Move
-from sim.game.turn import turn_after, turn_offered
+from sim.game.record import Move, moves_with
+from sim.game.turn import turn_offered, turns_after_keeps
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, first_highest
 from sim.model.course import may_bank
@@ -39,6 +39,8 @@ from sim.rulebook.ruleset import Rules
 
 _PYTHON_CALLS = 300_000
 """Up to here, calling the function in Python is quicker than compiling it."""
+_FEW_DECISIONS = 20_000
+"""So few are sooner answered in Python than the function is compiled and checked."""
 _MOST_PYTHON_CALLS = 20_000_000
 _MOST_COMPILED_CALLS = 500_000_000
 _COMPILED_CALLS_PER_QUESTION = 50
@@ -145,11 +147,14 @@ class FunctionPolicy(Policy):
 
     def _own_move(self, game: Game, luck: int) -> Move:
         """The move in one game, in plain Python, so that tests can hold the tables against it."""
-        keep, rate = game.keeps()[0], self._rate
-        if rate:
-            keep = max(game.keeps(), key=lambda keep: rate.answer(turn_after(game, keep)))
-        chance = worth_banking(game, keep) and self._bank.answer(turn_after(game, keep))
-        return Move(keep.dice, bool(share(luck, CHOOSING) < chance))
+        turns, chosen = turns_after_keeps(game), 0
+        if self._rate and len(turns) > 1:
+            ratings = list(map(self._rate.answer, turns))
+            chosen = ratings.index(max(ratings))
+        keep = game.keeps()[chosen]
+        chance = worth_banking(game, keep) and self._bank.answer(turns[chosen])
+        banks = chance == 1 or (chance > 0 and share(luck, CHOOSING) < chance)
+        return moves_with(keep.dice)[banks]
 
     def _own_answer(self, game: Game, luck: int) -> bool:
         if self._take and game.offer:
@@ -277,6 +282,8 @@ def _note_once(bot: str, rules: Rules, what: str) -> None:
 def _tabulated(function: BotFunction, decisions: float) -> AnswerTables | None:
     if tables := tabulate(function, _PYTHON_CALLS):
         return tables
+    if decisions < _FEW_DECISIONS:
+        return None
     function.compile()
     if function.compiled:
         worthwhile = decisions * _COMPILED_CALLS_PER_QUESTION

@@ -14,7 +14,7 @@ from numba import int32, int64, uint32, uint64
 
 from sim.base.arrays import Ints
 from sim.kernels.jit import inline, lean_kernel, part
-from sim.kernels.rolling import GAMMA, mix, roll_of
+from sim.kernels.rolling import GAMMA, mix
 from sim.model import course
 from sim.model.course import GOES_ON, NEVER, Terms, pick
 from sim.model.hands import FRESH
@@ -27,7 +27,7 @@ from sim.simulator.engine.masks import has_bit, in_use, list_chosen, where
 from sim.simulator.engine.memory import BANKED, COPIES, THROWS_ON, Record
 from sim.simulator.engine.offers import answer_offers, note_offers, pass_offers
 from sim.simulator.engine.plans import find_plans, find_rivals, find_stakes
-from sim.simulator.engine.shelf import Tables, row_at
+from sim.simulator.engine.shelf import Draws, Tables, roll_in, row_at
 
 _FEWEST_TICKS = 64
 _CACHED_ENTRIES = 2**18
@@ -36,7 +36,13 @@ _CACHED_ENTRIES = 2**18
 
 @lean_kernel
 def play_ticks(
-    block: Any, tables: Tables, terms: Terms, counts: Counts, histogram: Ints, most: int
+    block: Any,
+    tables: Tables,
+    draws: Draws,
+    terms: Terms,
+    counts: Counts,
+    histogram: Ints,
+    most: int,
 ) -> bool:
     """Play up to `most` ticks, or fewer if many lanes wait. True if some lane can still move.
 
@@ -58,9 +64,9 @@ def play_ticks(
         if terms.exact:
             _fit(lanes, tables, terms)
         if lanes.wavers:
-            draw_banks(lanes, tables)
+            draw_banks(lanes, draws)
         if lanes.slips:
-            draw_slips(lanes)
+            draw_slips(lanes, tables, draws, terms)
         if lanes.answered:
             _take_answers(lanes)
         if terms.has_offers:
@@ -91,12 +97,6 @@ def _throw(lanes: Record, tables: Tables) -> None:
     for lane in in_use(lanes):
         lanes.seat_hand[lane] = lanes.place[0, lane] * HANDS + lanes.hand[lane]
         lanes.row[lane] = row_at(tables, lanes.plan[lane], lanes.total[lane])
-
-
-@inline
-def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
-    first, rolls = lanes.first_roll[lanes.seat_hand[lane]], lanes.rolls[lanes.seat_hand[lane]]
-    return roll_of(lanes.word[lane], first, rolls, tables.cut, tables.alias)
 
 
 @inline

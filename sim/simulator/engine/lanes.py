@@ -158,8 +158,9 @@ class GameLanes:
 
     def advance(self, ticks: int | None = None) -> bool:
         """Play on for a while. False once every lane is empty or waits for an answer."""
-        tables, most = self._shelf.tables, ticks or _THROWS_PER_CALL // int(self._fields["used"])
-        going = play_ticks(self._block, tables, self._terms, self._counts, self._histogram, most)
+        shelf, most = self._shelf, ticks or _THROWS_PER_CALL // int(self._fields["used"])
+        fixed = shelf.tables, shelf.draws, self._terms
+        going = play_ticks(self._block, *fixed, self._counts, self._histogram, most)
         if not 0 <= self._fields["total_bits"] < LARGEST_TOTAL:
             most = LARGEST_TOTAL * int(self._terms.step)
             raise RunError(f"a turn's total passed {most:,}, the most that can be simulated")
@@ -197,7 +198,7 @@ class GameLanes:
         asked = [place for place in places if waiting[place]]
         for place in asked:
             lanes, questions = self.questions(place)
-            self.answer(lanes, self._policies[place].answers(questions, self.luck(lanes)))
+            self.answer(lanes, self._policies[place].mix(questions).drawn(self.luck(lanes)))
         return bool(asked)
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:

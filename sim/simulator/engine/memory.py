@@ -27,6 +27,8 @@ OFFERED = HANDS // 2
 THROWS_ON, BANKED = 2, 8
 """Besides the endings, what a throw can count as. A bank counts as `BANKED` + its gain."""
 
+_MOST_MOVES = 2 * 2**6
+"""Each subset of six dice, thrown on or banked."""
 _BY_TURN = (MAX_PLAYERS, LANES)
 _BY_HAND = MAX_PLAYERS * HANDS
 LANE_RECORD = record(
@@ -88,6 +90,7 @@ LANE_RECORD = record(
         ("as_one_size", "i8", MAX_PLAYERS),
         ("order", "i8", MAX_PLAYERS),
         ("slip", "f8", MAX_PLAYERS),
+        ("legal_moves", "i8", _MOST_MOVES),
         # The passes that only some tables need, and whether to stop as soon as most lanes wait.
         *((name, "?") for name in ("wavers", "slips", "counts_streaks", "offers_tick", "is_eager")),
         *((name, "i8") for name in ("playbooks", "shares_plans", "assisted", "max_turns")),

@@ -8,11 +8,14 @@ from numba import uint32
 
 from sim.base.arrays import Array, Floats, Ints, frozen
 from sim.kernels.jit import inline
-from sim.model.classes import Classes
+from sim.kernels.rolling import roll_of
+from sim.model.classes import Classes, Detail, classes_of
 from sim.model.moves import POINTS_SHIFT, SIX_ALIKE, unpack
 from sim.model.rolls import ALWAYS
+from sim.policy.chance import LegalKeeps
 from sim.policy.playbook import Playbook
 from sim.policy.policy import Policy
+from sim.simulator.engine.memory import Record
 
 _PLANS_IN_CACHE = 512
 
@@ -34,10 +37,19 @@ class Tables(NamedTuple):
     cut: Ints
     alias: Ints
     as_one: Ints
-    bank_chances: Floats
-    chance_tables: Ints
     width: int
     plan_count: int
+
+
+class Draws(NamedTuple):
+    """What the bots on a shelf leave to chance. Each pair is empty if none of them needs it."""
+
+    bank_chances: Floats
+    chance_tables: Ints
+    """As in a `Playbook`, by the shelf's plans."""
+    legal_keeps: LegalKeeps
+    class_of_roll: Ints
+    """For slips, which tell more throws apart than a playbook does."""
 
 
 class Numbering(NamedTuple):
@@ -55,7 +67,16 @@ def row_at(tables: Tables, plan: Any, total: Any) -> Any:
     return uint32(plan + min(uint32(total), uint32(tables.width)) * uint32(tables.plan_count))
 
 
+@inline
+def roll_in(lanes: Record, lane: Any, tables: Tables) -> Any:
+    """The roll that a lane has thrown, by its number on the shelf."""
+    first, rolls = lanes.first_roll[lanes.seat_hand[lane]], lanes.rolls[lanes.seat_hand[lane]]
+    return roll_of(lanes.word[lane], first, rolls, tables.cut, tables.alias)
+
+
 class Shelf:
+    """The playbooks of some policies, as the engine reads them."""
+
     def __init__(self, policies: Iterable[Policy]) -> None:
         self._policies = list(dict.fromkeys(policies))
         kinds = list({id(each.classes): each.classes for each in self._policies}.values())
@@ -79,10 +100,11 @@ class Shelf:
             *_fitting(kinds, classes),
             *_aliases(kinds, first_roll),
             frozen(np.concatenate([book.as_one.ravel() for book in books])),
-            *_bank_chances(books, [len(each) for each in rows], kinds),
             width,
             plans,
         )
+        chances = _bank_chances(books, [len(each) for each in rows], kinds)
+        self.draws = Draws(*chances, *_legal_keeps(self._policies))
         first_as_one, _ = _starts(book.as_one.size for book in books)
         self.first_as_one = dict(zip(self._policies, first_as_one.tolist(), strict=True))
         self._in_plans, self._in_rows = {}, {}
@@ -149,6 +171,16 @@ def _bank_chances(
             missing = (0, 0), (0, totals - own.shape[1]), (0, hands - own.shape[2])
             tables.append(np.pad(own, missing, "edge"))
     return frozen(np.concatenate(tables)), frozen(np.concatenate(of_plan), np.uint32)
+
+
+def _legal_keeps(policies: list[Policy]) -> tuple[LegalKeeps, Ints]:
+    """The keeps that a slip is drawn among, and the class of each roll on the shelf."""
+    if not any(policy.slip for policy in policies):
+        return LegalKeeps.none(), frozen([], np.uint32)
+    one_of_each = {id(policy.classes): policy for policy in policies}.values()
+    kinds = [classes_of(policy.rules, Detail.ALL_MOVES) for policy in one_of_each]
+    first_class, _ = _starts(len(each.chance) for each in kinds)
+    return LegalKeeps.of(*kinds), _joined([each.of_roll for each in kinds], first_class)
 
 
 def _narrowest(count: int) -> type:

@@ -8,9 +8,8 @@ from sim.base.arrays import Ints
 from sim.kernels.jit import kernel, lean_kernel
 from sim.model.moves import BANK, HANDS, STOP, pack, unpack
 from sim.simulator.engine.games import deal
-from sim.simulator.engine.kernel import roll_in
 from sim.simulator.engine.memory import THROWS_ON
-from sim.simulator.engine.shelf import Tables
+from sim.simulator.engine.shelf import Tables, roll_in
 
 
 @kernel

@@ -16,7 +16,7 @@ from sim.kernels.jit import inline, part
 from sim.model.classes import Classes
 from sim.model.course import Terms
 from sim.model.moves import ASK, FARKLE, FIRST_KEEP, POINTS_SHIFT, SIX_ALIKE, STOP, unpack
-from sim.policy.chance import write_legal_moves
+from sim.policy.chance import LegalKeeps, write_legal_moves
 
 KEY = 6
 """A key is all that the moves on a total depend on: the play's row, how much a keep must gain to
@@ -44,6 +44,7 @@ class Wavering(NamedTuple):
     last_total: int
     """Higher totals have the same chances as this one."""
     terms: Terms
+    keeps: LegalKeeps
     slip: float
     bank_chances: Floats
     ratings: Floats
@@ -224,7 +225,7 @@ def merge_throws(
         known.options[0] = as_made(helped(classes, number, written, to_win, room_left), to_bank)
         known.shares[0], options, instead = 1.0, 1, EVERY_MOVE
         if case != SURE:
-            options = _split_by_chance(classes, own.wavering, number, case, to_win, known)
+            options = _split_by_chance(own.wavering, number, case, to_win, known)
         if usual_row != EVERY_MOVE:
             instead = usual.moves[uint64(usual_row) + usual.own_class[number]]
         for option in range(uint64(options)):
@@ -251,7 +252,7 @@ def merge_throws(
 
 @part
 def _split_by_chance(
-    classes: Classes, wavering: Wavering, number: Any, case: int, to_win: int, known: Branches
+    wavering: Wavering, number: Any, case: int, to_win: int, known: Branches
 ) -> int:
     """Share a throw's chance out among its moves. Returns how many options there are.
 
@@ -262,7 +263,7 @@ def _split_by_chance(
     table, total = case >> 2 * CASE_BITS, case & each
     score, legal = (case >> CASE_BITS & each) + wavering.terms.lowest, 0
     if wavering.slip or len(wavering.ratings):
-        legal = write_legal_moves(wavering.terms, classes, number, score, total, moves[2:])
+        legal = write_legal_moves(wavering.terms, wavering.keeps, number, score, total, moves[2:])
     own = 1 - wavering.slip if legal else 1.0
     points, hand, stop = unpack(moves[0])
     banks, chances, ratings = 1.0, wavering.bank_chances, wavering.ratings

@@ -11,7 +11,7 @@ from sim.model.course import room
 from sim.model.hands import FRESH, throws_of
 from sim.model.moves import ASK, DECLINE, TAKE
 from sim.model.situations import Situations
-from sim.policy.chance import Mix
+from sim.policy.chance import LegalKeeps, Mix
 from sim.policy.policy import Policy, Questions
 from sim.solver.turns.branches import (
     CASE_BITS,
@@ -182,7 +182,8 @@ def play_of(policy: Policy, situations: Situations, classes: Classes) -> Play:
         near_goal = terms.goal - terms.lowest + 1 if terms.near_goal_differs else 0
         last_total = max(terms.entry, near_goal, chances.shape[1], ratings.shape[1])
         most = 2 * len(classes.chance) + 2 * len(classes.keeps.points)
-    wavering = Wavering(frozen(cases), last_total, terms, float(policy.slip), chances, ratings)
+    legal = terms, LegalKeeps.of(classes) if policy.has_chance else LegalKeeps.none()
+    wavering = Wavering(frozen(cases), last_total, *legal, float(policy.slip), chances, ratings)
     own_class = frozen(policy.classes.of_throw[classes.example], np.uint64)
     written = playbook.rows, playbook.moves, playbook.width
     return Play(frozen(plans), *written, own_class, wavering, most)

@@ -67,7 +67,7 @@ def test_a_streak_runs_on_through_a_penalty_and_ends_with_a_bank():
 
 
 def test_such_a_bot_is_compiled(caplog):
-    sim.tournament([superstitious, "casual"], games=100, seed=1, rules=TINY)
+    sim.tournament([superstitious, "casual"], games=1000, seed=1, rules=TINY)
     assert "plain Python" not in caplog.text
 
 
