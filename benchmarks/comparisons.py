@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from benchmarks import advising, playing, scale, serving, solving, sweeping, waits
+from benchmarks import advising, people, playing, scale, serving, solving, sweeping, waits
 from benchmarks.baselines import Yardstick
 from benchmarks.measuring import Comparison
 
@@ -16,7 +16,10 @@ _QUICK: list[Group] = [
     playing.loaded_dice,
     playing.all_rivals,
     playing.environments,
+    people.people,
+    people.cliffs,
     solving.solver,
+    solving.clocks,
     advising.advice,
     advising.bulk_advice,
     advising.advice_wait,

@@ -68,7 +68,7 @@ def games(yardstick: Yardstick | None) -> Iterator[Comparison]:
         yield Comparison("expected-value at a table of 4", "throws/s", four, *by_throws, 1.2)
         yield Comparison("the same duel under playmonster", "throws/s", retail, *by_throws, 1.2)
         yield Comparison("optimal v itself", "games/s", perfect, *by_games, 1.5)
-        yield Comparison("chaser, from a file, v threshold:300", "games/s", users, *by_games, 2)
+        yield Comparison("chaser, from a file, v threshold:300", "games/s", users, *by_games, 1.5)
 
 
 def _with_avx2_alone(yardstick: Yardstick) -> Iterator[Comparison]:

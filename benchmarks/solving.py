@@ -33,6 +33,24 @@ def solver(yardstick: Yardstick | None) -> Iterator[Comparison]:
     yield from _saving()
 
 
+def clocks(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    solve = f"sim.solve(sim.Rules.load({{}}), {_ONE_CORE}{{}})".format
+
+    def cpu(key: str) -> float:
+        return in_a_process(solve(f"{key}=True", ""), WARM_UP)["cpu"]
+
+    ours, theirs = partial(cpu, "equal_turns"), partial(cpu, "final_round")
+    yield Comparison(
+        "solving classic with equal_turns", "CPU s", ours, "final_round", theirs, None, 3
+    )
+    for what, work, millions in [
+        ("solving classic with rounds=10", solve("rounds=10", ""), 15),
+        ("the same alone, under facebook", solve("'facebook', rounds=10", ", players=1"), 2),
+    ]:
+        if yardstick:
+            yield against_games(what, work, millions, yardstick)
+
+
 def _on_two_cores(what: str, call: str) -> Comparison:
     def per_minute(jobs: int) -> float:
         return 60 / in_a_process(f"sim.{call}, no_cache=True, jobs={jobs})", WARM_UP)["seconds"]

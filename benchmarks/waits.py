@@ -20,7 +20,7 @@ def start_up(yardstick: Yardstick | None) -> Iterator[Comparison]:
             return tournament(NUMBA_CACHE_DIR=empty, DICE10000_CACHE=empty)
 
     what = "the first default tournament, with empty caches"
-    yield Comparison(what, "s", first, *imports, at_most=25)
+    yield Comparison(what, "s", first, *imports, at_most=20)
     tournament()
     yield Comparison("a later default tournament", "s", tournament, *imports, at_most=4)
     counting = """

@@ -23,7 +23,7 @@ ONE_GAME = "sim.tournament(['threshold'] * 2, games=1, jobs=1)"
 _LIMIT_MIB = 2048.0
 
 
-def games_per_second(bots: list[str], games: int, *, throws: bool = False, **options: Any) -> float:
+def games_per_second(bots: list[Any], games: int, *, throws: bool = False, **options: Any) -> float:
     """Of one whole call, with its preparation and statistics."""
     results = []
     options = {"jobs": 1, "seed": 1, "games": games, "players": len(bots)} | options

@@ -1,0 +1,70 @@
+"""What bots that behave like people cost, and logs of their games."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+import sim
+from benchmarks.baselines import Yardstick
+from benchmarks.known_values import wavering
+from benchmarks.measuring import Comparison, seconds
+from benchmarks.workloads import DUEL, against_games, games_per_second
+
+
+def superstitious(turn: sim.Turn) -> bool:
+    behind = max(turn.scores[1:]) - turn.scores[0]
+    return turn.total + 100 * turn.streak + 5 * turn.round >= 450 + behind // 10
+
+
+def people(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    if not yardstick:
+        return
+    in_c = "C", yardstick.games_per_second
+    for what, bot, games, least in [
+        ("a chance of banking", wavering, 10**6, 0.5),
+        ("casual~0.1", "casual~0.1", 10**6, 0.5),
+        ("a bot that reads scores, round and streak", superstitious, 10**6, 0.1),
+        ("softmax:0.01", "softmax:0.01", 200_000, 0.02),
+    ]:
+        games_per_second([bot, DUEL[0]], 1000)
+        ours = partial(games_per_second, [bot, DUEL[0]], games)
+        yield Comparison(f"{what} v threshold:300", "games/s", ours, *in_c, least)
+    for what, grade, least in ("record", False, 0.02), ("record, graded", True, 0.005):
+        _recorded_per_second(10, grade)
+        yield Comparison(
+            what, "games/s", partial(_recorded_per_second, 100_000, grade), *in_c, least
+        )
+
+
+def _recorded_per_second(games: int, grade: bool) -> float:
+    return games / seconds(lambda: sim.record(DUEL, games=games, grade=grade, seed=1, jobs=1))
+
+
+_WEIGHTS = np.random.default_rng(1).normal(size=(14, 12)).astype(np.float32)
+
+
+def untrained(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """A network of one layer, which is among the slowest to follow as it often throws on."""
+    return np.where(masks, observations @ _WEIGHTS, -np.inf).argmax(axis=1)
+
+
+def cliffs(yardstick: Yardstick | None) -> Iterator[Comparison]:
+    if not yardstick:
+        return
+    work = "sim.tournament('catch-up:1..20..1', games=10, seed=1, jobs=1)"
+    yield against_games("a tournament of catch-up:1..20..1, ten games a table", work, 3, yardstick)
+    in_function = []
+
+    def timed(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        found: list[np.ndarray] = []
+        in_function.append(seconds(lambda: found.append(untrained(observations, masks))))
+        return found[0]
+
+    def evaluating() -> float:
+        in_function.clear()
+        bots, rules = [sim.action_bot(timed), DUEL[0]], sim.Rules(target=2000)
+        return seconds(lambda: sim.evaluate(bots, rules=rules, jobs=1)) - sum(in_function)
+
+    what = "evaluating an action_bot at target 2,000, without its own time"
+    yield against_games(what, "", 6, yardstick)._replace(ours=evaluating)
