@@ -24,6 +24,9 @@ def move_of(bot, *throws, rules=None, players=2):
     return exact_policy(bot, game.rules, players).move(game)
 
 
+WORTH_COMPILING = 2000
+
+
 def duel(bot, rules=SHORT, games=200):
     return sim.tournament([bot, "threshold"], games=games, rules=rules, seed=1)
 
@@ -61,7 +64,7 @@ def test_a_field_hidden_behind_another_is_found():
 
 
 def test_a_bot_that_numba_cannot_compile_says_so_and_plays(caplog):
-    assert duel(examples.uncompilable, Rules()).unfinished == 0
+    assert duel(examples.uncompilable, Rules(), WORTH_COMPILING).unfinished == 0
     assert "uncompilable runs as plain Python" in caplog.text
     assert "numba cannot compile it" in caplog.text
 
@@ -75,11 +78,12 @@ def limit(turn):
 
 def test_helpers_are_compiled_and_globals_are_not_frozen(caplog, monkeypatch):
     bot = strategy(lambda turn: turn.total >= limit(turn))
-    compiled = duel(bot, Rules()).standings["wins"].tolist()
+    compiled = duel(bot, Rules(), WORTH_COMPILING).standings["wins"].tolist()
     assert not caplog.text
-    assert compiled == duel(examples.uncompilable, Rules()).standings["wins"].tolist()
+    plain = duel(examples.uncompilable, Rules(), WORTH_COMPILING)
+    assert compiled == plain.standings["wins"].tolist()
     monkeypatch.setitem(globals(), "LIMITS", [5000, 5000])
-    assert duel(bot, Rules()).standings["win_rate"].min() < 0.1
+    assert duel(bot, Rules(), WORTH_COMPILING).standings["win_rate"].min() < 0.1
 
 
 def test_python_is_believed_where_compiled_code_differs(caplog, monkeypatch):
@@ -93,7 +97,8 @@ def test_python_is_believed_where_compiled_code_differs(caplog, monkeypatch):
     def divides(turn):
         return turn.total / 2 ** (1 + (turn.score > turn.rival)) >= 100
 
-    wins = [duel(bot, Rules()).standings["wins"].tolist() for bot in (halves, divides)]
+    duels = [duel(bot, Rules(), WORTH_COMPILING) for bot in (halves, divides)]
+    wins = [each.standings["wins"].tolist() for each in duels]
     assert wins[0] == wins[1]
     assert "halves runs as plain Python" in caplog.text
 
