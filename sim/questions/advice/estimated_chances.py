@@ -20,18 +20,21 @@ from sim.model.course import GOES_ON, Terms, may_take
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.pages.statistics import Z95, wilson
+from sim.policy.policy import Policy
 from sim.questions.advice.choice import Destinations
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
 from sim.solver.perfect.optimal import OptimalPolicy
-from sim.solver.table.all_rivals import AllRivalsPolicy, StandInPolicy
+from sim.solver.table.all_rivals import AllRivalsPolicy, StandInPolicy, all_rivals_policy
 from sim.solver.table.last_turns import bank_holds, behind_in, leads
 from sim.solver.turns.best_endings import throwing_on
 
 _TRIAL_GAMES = 1500
 _MOST_BATCHES = 4
 _MOST_GAMES = 600_000
+_MOST_GAMES_WITH_ROUNDS = 30_000
+"""Each turn of a last round is solved as it comes up, which makes these games slow."""
 _MOST_TURNS = 50_000_000
 """Some seconds. Where games are very long, the intervals are wider instead."""
 _SHORT_GAME = 40
@@ -43,7 +46,7 @@ _PRIOR, _PRIOR_SPREAD = np.array([0.0, 1.0, 0.5, 0.0]), np.array([5, 0.2, 0.3, 0
 _BEYOND_DOUBT = 3.5
 """An ending's own games overrule the curve when they are this many standard errors from it."""
 _ALLOWANCE = {False: 0.002, True: 0.02}
-"""For play that is not quite perfect, by whether there is a final round. It is for an even chance
+"""For play that is not quite perfect, by whether there are last turns. It is for an even chance
 with one round to go and up to six players, and is less with more rounds to go."""
 _LASTING_ALLOWANCE = 0.008
 """On top, however long the game, under rules that are `_is_uneven`."""
@@ -65,7 +68,14 @@ class Estimator:
     """For three players or more, before any final round."""
 
     def __init__(self, perfect: OptimalPolicy) -> None:
-        self._perfect, self._rollouts = perfect, Rollouts(StandInPolicy(perfect))
+        self._perfect = perfect
+        if perfect.terms.rounds:  # in a last round the stand-in would miss by whole points
+            policy: Policy = all_rivals_policy(perfect)
+            policy.prepare(np.inf)
+            self._most_games = _MOST_GAMES_WITH_ROUNDS
+        else:
+            policy, self._most_games = StandInPolicy(perfect), _MOST_GAMES
+        self._rollouts = Rollouts(policy)
 
     def estimate(
         self, table: Situations, moves: Destinations, within: float, seed: int = 0
@@ -75,7 +85,7 @@ class Estimator:
         games = 20.0 if jit.DISABLED else _TRIAL_GAMES
         length = turn.play(self._rollouts, games, seed, 0)
         if length and not jit.DISABLED:
-            room = min(_MOST_GAMES, _MOST_TURNS / length) / turn.shares().sum()
+            room = min(self._most_games, _MOST_TURNS / length) / turn.shares().sum()
             games = min(turn.games_for(within) * max(1, _SHORT_GAME / length), room)
             # A better curve can change how the turn is played, and so which endings need games.
             for batch in range(1, _MOST_BATCHES):
@@ -84,7 +94,8 @@ class Estimator:
         rounds, crowd = max(1, length / players), max(1, players / 6)
         terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
-        return turn.estimates(crowd * (_ALLOWANCE[terms.has_last_turns] / rounds + lasting))
+        has_last_turns = terms.has_last_turns or terms.rounds > 0
+        return turn.estimates(crowd * (_ALLOWANCE[has_last_turns] / rounds + lasting))
 
 
 class _Turn:

@@ -87,7 +87,8 @@ class Shape:
             return np.reshape(before * of_die[kinds[-1]], (-1, len(sets)))
 
         hands = zip(self._rolls_of_class, self._kinds, strict=True)
-        chances = aligned(np.dtype(float), (len(self.choices.ending), len(sets)))
+        thrown = sum(rolls.shape[0] for rolls in self._rolls_of_class)  # offers have classes too
+        chances = aligned(np.dtype(float), (thrown, len(sets)))
         np.concatenate([rolls @ of_rolls(kinds) for rolls, kinds in hands], out=chances)
         of_rolls.cache_clear()  # it refers to itself, and so would wait for the garbage collector
         return frozen(chances)

@@ -25,7 +25,7 @@ from sim.model.hands import FRESH
 from sim.model.moves import FARKLE, THROWN_ENDINGS
 from sim.policy.grid import grid_of
 from sim.policy.policy import Policy
-from sim.policy.value_policy import ValuePolicy
+from sim.policy.value_policy import TablePolicy, ValuePolicy
 from sim.solver.board import Board, Digits, after_bank
 from sim.solver.outlook import NONE, Offers, Outlook, row_of, worth_of, worths_of
 from sim.solver.turns import following
@@ -202,7 +202,9 @@ def is_carried(policy: Policy, players: int) -> TypeGuard[ValuePolicy]:
     """
     if not isinstance(policy, ValuePolicy) or policy.slip:
         return False
-    return policy.sees_table or (policy.plays_a_duel and players == 2 and policy.terms.has_offers)
+    if isinstance(policy, TablePolicy):
+        return True
+    return policy.plays_a_duel and players == 2 and policy.terms.has_offers
 
 
 def side_of(policy: Policy, board: Board) -> Side:

@@ -64,6 +64,20 @@ def test_intervals_cover_exact_chances_and_noise_ranks_no_move(players, rules):
     assert np.mean(regrets) < (0.0006 if rules.exact_target else 0.0003)
 
 
+@pytest.mark.parametrize("ending", [{"rounds": 2}, {"equal_turns": True}])
+def test_intervals_cover_exact_chances_in_every_seat(ending):
+    rules = sim.Rules(target=1000, **ending)
+    perfect, estimator = optimal_three(rules), Estimator(optimal_policy(rules))
+    hand = hands_of(rules).with_dice(np.array([3, 3, 1, 1]))
+    moves = Destinations(np.array([4, 4, 5, 5]), hand, np.array([0, 1, 0, 1]))
+    for seat in (1, 2, 3):
+        turn = Situations.at([2, 4, 3], 0, seat, 1)
+        bank, roll = perfect.worth(turn.take(0 * moves.total), moves.total, moves.hand)
+        interval = estimator.estimate(turn, moves, 0.005).interval
+        assert is_inside(np.where(moves.bank, bank, roll), interval).all()
+        assert np.ptp(interval, axis=1).max() < 0.08
+
+
 def test_a_bank_that_is_offered_on_wins_as_often_as_in_the_plain_game():
     rules, games = sim.Rules(target=1500, piggyback=True), 1500
     policy, wins = AllRivalsPolicy(optimal_policy(rules)), 0
