@@ -64,7 +64,7 @@ class Positions(NamedTuple):
         cls, situations: Situations, turn: Ints, total: Ints, keeps: Keeps, keep: Ints
     ) -> "Positions":
         """The positions after these keeps, whose points `total` already includes."""
-        return cls(situations, turn, total, *(getattr(keeps, c)[keep] for c in _KEEP_COLUMNS))
+        return cls(situations, turn, total, *(getattr(keeps, c).take(keep) for c in _KEEP_COLUMNS))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -108,7 +108,7 @@ class Viewer:
                 return np.array(self.subject is not Subject.OFFER)
             at = positions.score, positions.total, positions.hand
             return np.asarray(may_bank(self.terms, self._hands, *at))
-        return np.asarray(self._of_situations(name, positions.situations)[positions.turn])
+        return self._of_situations(name, positions.situations).take(positions.turn, axis=0)
 
     def _of_situations(self, name: str, situations: Situations) -> Array:
         """A field that is the same all through a turn. One that is uncounted is as at the start."""

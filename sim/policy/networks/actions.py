@@ -10,12 +10,14 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+from numba import uint64
 
 from sim.base.arrays import Bools, Ints, frozen
+from sim.kernels.jit import lean_kernel
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, finest_needed
-from sim.model.course import may_bank, terms_of
-from sim.model.hands import throws_of
+from sim.model.course import Terms, may_bank, terms_of
+from sim.model.hands import Hands, throws_of
 from sim.model.keeps import FACES
 from sim.policy.policy import Questions
 from sim.rulebook.ruleset import Rules
@@ -62,41 +64,62 @@ class Actions:
 
     def keeps(self, questions: Questions) -> tuple[Ints, Ints]:
         """Each keep's points (0 for no keep) and the hand that it leaves, by [question, slot]."""
-        number = self._classes.of_throw[questions.throw]
-        points, left = self._in_slots.take(number, axis=1)
-        if self.terms.exact:  # keeps that go past the target give way to the next best
-            room = questions.room_left(self.terms)
-            near = np.flatnonzero(points.max(axis=1) > room)
-            too_high = (self._ranked[0, number[near]] > room[near, None, None]).sum(axis=2)
-            rank = np.minimum(self._rank + too_high[:, self._size], self._ranked.shape[3] - 1)
-            points[near], left[near] = self._ranked[:, number[near, None], self._size, rank]
-        return points, left
+        rows, (points, left) = self.rows_of_keeps(questions)
+        return points[rows], left[rows]
+
+    def rows_of_keeps(self, questions: Questions) -> tuple[Ints, Ints]:
+        """`keeps` without a copy for each question: their rows, and the two tables."""
+        rows = self._classes.of_throw[questions.throw].astype(np.int64, copy=False)
+        if not self.terms.exact:
+            return rows, self._in_slots
+        # Keeps that go past the target give way to the next best, in a row of their own.
+        room = questions.room_left(self.terms)
+        near = np.flatnonzero(self._in_slots[0].max(axis=1)[rows] > room)
+        too_high = (self._ranked[0, rows[near]] > room[near, None, None]).sum(axis=2)
+        rank = np.minimum(self._rank + too_high[:, self._size], self._ranked.shape[3] - 1)
+        fitting = self._ranked[:, rows[near, None], self._size, rank]
+        rows[near] = self._in_slots.shape[1] + np.arange(len(near))
+        return rows, frozen(np.concatenate([self._in_slots, fitting], axis=1))
 
     def masks(self, questions: Questions) -> Bools:
-        points, left = self.keeps(questions)
-        score, total = questions.situations.score[:, np.newaxis], questions.total[:, np.newaxis]
-        banks = may_bank(self.terms, self._classes.hands, score, total + points, left)
-        legal = np.empty((len(points), len(self)), np.bool_)
-        legal[:, 0 : self.take : 2] = points > 0
-        legal[:, 1 : self.take : 2] = (points > 0) & banks
+        rows, keeps = self.rows_of_keeps(questions)
+        legal = np.empty((len(rows), len(self)), np.bool_)
+        score, total = frozen(questions.situations.score), frozen(questions.total)
+        _mask_keeps(self.terms, self._classes.hands, keeps, rows, score, total, legal)
         if self.terms.has_offers:
             legal[:, self.take :] = self.is_offer(questions)[:, np.newaxis]
         return legal
 
     def moves(self, questions: Questions, actions: Ints) -> Ints:
         """The packed moves of legal actions."""
-        points, left = self.keeps(questions)
-        at = np.arange(len(actions)), np.minimum(actions >> 1, len(self.slots) - 1)
-        packed = np.asarray(moves.pack(points[at], left[at], actions & 1))
+        rows, (points, left) = self.rows_of_keeps(questions)
+        at = rows * len(self.slots) + np.minimum(actions >> 1, len(self.slots) - 1)
+        packed = np.asarray(moves.pack(points, left, 0).take(at) | (actions & 1) * moves.STOP)
         if self.terms.has_offers:
             packed[actions == self.take], packed[actions > self.take] = _ANSWERS.values()
         return packed
 
 
+@lean_kernel
+def _mask_keeps(
+    terms: Terms, hands: Hands, keeps: Ints, rows: Ints, score: Ints, total: Ints, legal: Bools
+) -> None:
+    """Say for each question and slot whether it may be thrown on, and whether it may be banked."""
+    for question in range(len(rows)):
+        row = uint64(rows[question])
+        for slot in range(keeps.shape[2]):
+            points, left = keeps[0, row, slot], keeps[1, row, slot]
+            banks = may_bank(terms, hands, score[question], total[question] + points, left)
+            legal[question, 2 * slot] = points > 0
+            legal[question, 2 * slot + 1] = (points > 0) & banks
+
+
 def allowed(masks: Bools, actions: Ints) -> Bools:
     """Whether each action is in range and unmasked."""
     inside = (actions >= 0) & (actions < masks.shape[1])
-    return np.asarray(inside & masks[np.arange(len(actions)), actions * inside])
+    return np.asarray(
+        inside & masks.take(np.arange(0, masks.size, masks.shape[1]) + actions * inside)
+    )
 
 
 @lru_cache(maxsize=16)

@@ -114,20 +114,24 @@ class Observer:
         situations, total, throw = questions
         score, rival = situations.score, situations.rival
         farkles, rival_farkles = situations.farkles, situations.rival_farkles
-        terms, hand, (points, left) = self.terms, self._hand[throw], self.actions.keeps(questions)
+        terms, hand = self.terms, self._hand[throw]
+        rows, (points, left) = self.actions.rows_of_keeps(questions)
         of_target, of_unit = terms.step / self.rules.target, terms.step / POINTS_UNIT
         least, shown = least_bank(terms, score), points * terms.step / POINTS_UNIT
-        seen = np.empty((len(total), self.size), np.float32)
-        columns = score * of_target, rival * of_target, total * of_unit, self._dice[hand] / 6
-        extras = np.where(least > 1, least * of_unit, 0), farkles / 2, rival_farkles / 2
+        # Filled by columns and then turned, which is several times as fast as filling the rows.
+        seen = np.empty((self.size, len(total)), np.float32).T
+        columns = score * of_target, rival * of_target, total * of_unit, (self._dice / 6)[hand]
+        extras = least * of_unit * (least > 1), farkles / 2, rival_farkles / 2
         for place, column in enumerate([*columns, *extras, situations.is_last_turn(terms)]):
             seen[:, place] = column
-        seen[:, len(_TURN) : self.others.start] = shown[:, :BEST_SLOTS]
+        for place, column in enumerate(shown.T[:BEST_SLOTS].astype(np.float32), len(_TURN)):
+            seen[:, place] = column[rows]
         if self.players > 2:
             seen[:, self.others] = situations.scores[:, 1:] * of_target
         if self.size > self.others.stop:
             # An empty slot has the fresh hand, with no set open.
-            more = [shown[:, BEST_SLOTS:], self._open[hand], *(each[left] for each in self._open.T)]
+            opened = (each[left[rows]] for each in self._open.T)
+            more = [shown[rows, BEST_SLOTS:], self._open[hand], *opened]
             if terms.has_offers:
                 more.append(self.actions.is_offer(questions))
             table = situations if self.players > 2 else situations.against_the_leader()
@@ -136,4 +140,4 @@ class Observer:
             if terms.rounds:
                 more.append(table.round / terms.rounds)
             seen[:, self.others.stop :] = np.column_stack(more)
-        return seen
+        return np.ascontiguousarray(seen)

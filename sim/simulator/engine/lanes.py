@@ -171,7 +171,7 @@ class GameLanes:
         players, policy = len(self._policies), self._policies[place]
         found = open_questions(self._block, self._shelf.tables, place, players)
         lanes, total, roll, seat, round, streak = found[:6]
-        throw = throws_of(policy.rules).of_roll[roll - self._shelf.first_roll[policy]]
+        throw = throws_of(policy.rules).of_roll.take(roll - self._shelf.first_roll[policy])
         standings = found[6 : 6 + players].T, found[6 + players :].T
         situations = Situations(*standings, seat, round, streak if policy.sees_history else None)
         return lanes, Questions(situations, total, throw)
@@ -198,7 +198,9 @@ class GameLanes:
         asked = [place for place in places if waiting[place]]
         for place in asked:
             lanes, questions = self.questions(place)
-            self.answer(lanes, self._policies[place].mix(questions).drawn(self.luck(lanes)))
+            mix = self._policies[place].mix(questions)
+            is_sure = len(mix.move) == len(lanes)
+            self.answer(lanes, mix.move if is_sure else mix.drawn(self.luck(lanes)))
         return bool(asked)
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:
