@@ -29,7 +29,7 @@ def line(row: dict[str, Any]) -> str:
         f"{figure(row['ours'])} {row['unit']}",
         f"{row['baseline']}: {figure(row['theirs'])}",
         f"{figure(row['ratio'])} ({figure(min(row['ratios']))} to {figure(max(row['ratios']))})",
-        target + ": MISSED" * (row["met"] is False),
+        f"{target}: MISSED" if row["met"] is False else target,
     ]
     return f"| {' | '.join(cells)} |"
 

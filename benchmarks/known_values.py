@@ -303,7 +303,7 @@ def main() -> int:
         agrees = all(a == b or abs(a - b) <= known.tolerance for a, b in pairs)
         wrong += not agrees
         found, expected = (_shown(each, known.digits) for each in (ours, known.value))
-        cells = known.what, found + " WRONG" * (not agrees), expected
+        cells = known.what, found if agrees else f"{found} WRONG", expected
         print(f"| {' | '.join(cells)} | {known.published} |", flush=True)
     return 1 if wrong else 0
 

@@ -65,7 +65,7 @@ def _saving() -> Iterator[Comparison]:
             solve = partial(command_seconds, "-m", "sim", "solve", DICE10000_CACHE=folder)
             out = "--out", f"{folder}/out"
             solve(*(out if again else ()))
-            return solve(*out, *["--force"] * again)
+            return solve(*out, "--force") if again else solve(*out)
 
     imports = "import numba, pandas", partial(command_seconds, "-c", "import numba, pandas")
     first, later = (partial(saving, again=again) for again in (False, True))

@@ -71,13 +71,13 @@ class LoadoutRanking(Result):
             f"{self.rules.target:,} in {self.listed[0].turns:,.4f} turns on average."
         )
         has_chances = any(row.win_chances for row in self.listed)
-        header = ["loadout", "turns", *["wins", "moving first", "moving second"] * has_chances]
-        rows = [
-            [str(row.loadout), f"{row.turns:,.4f}", *map(percent, row.rates * has_chances)]
-            for row in self.listed
-        ]
+        header = ["loadout", "turns"]
+        rows = [[str(row.loadout), f"{row.turns:,.4f}"] for row in self.listed]
         notes = [self._coverage(), "Dice that a set does not name are ordinary."]
         if has_chances:
+            header += ["wins", "moving first", "moving second"]
+            for cells, row in zip(rows, self.listed, strict=True):
+                cells += map(percent, row.rates)
             notes.append(f"Wins are against {self.rival} dice, with both sides playing perfectly.")
         if self.left_out:
             sets = count(self.left_out, "set")
@@ -91,8 +91,10 @@ class LoadoutRanking(Result):
     def _coverage(self) -> str:
         sets = count(self.sets, "set")
         if self.exhaustive:
-            cut = " Partial: interrupted before all win chances were found." * self.partial
-            return f"Exhaustive: the best of {sets}.{cut}"
+            words = f"Exhaustive: the best of {sets}."
+            if self.partial:
+                words += " Partial: interrupted before all win chances were found."
+            return words
         if self.partial:
             return f"Partial: interrupted after trying {self.tried:,} of {sets}; better may exist."
         return (
