@@ -48,6 +48,7 @@ class Terms(NamedTuple):
     """The last round, or 0 if rounds do not matter."""
     has_wipes: bool
     scores_fall: bool
+    """Without this, only a bank changes a score, and the engine spares itself `after_turn`."""
     ceiling: int
     """No keep may take a score past it."""
     least_taker: int

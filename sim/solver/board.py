@@ -251,7 +251,10 @@ def _write_numbers(
 def _write_exits(
     digits: Digits, scores: Ints, farkles: Ints, seats: Ints, rounds: Ints, handed: Ints, out: Any
 ) -> None:
-    """Follow each turn's endings, as `Situations.hand_over` does. `handed` is room to work in."""
+    """Follow each turn's endings, as `Situations.hand_over` does. `handed` is room to work in.
+
+    A bank adds its total to the score, so where two banks lead tells where all the others do.
+    """
     terms = digits.terms
     for turn in range(len(out)):
         exits, score, clock = out[turn], scores[turn, 0], (seats[turn], rounds[turn])
