@@ -6,6 +6,9 @@ arithmetic vectorise, and those that follow indices do nothing else.
 
 Indices are unsigned, which spares numba's test for negative ones. numba widens every sum to 64
 bits, so `int32` narrows it again: twice the lanes fit a vector.
+
+The chain of loads in `_look_up` is the largest cost. It gains nothing from making the random words
+there, even with AVX2 alone, nor from narrower tables. For small playbooks, prefetching slows it.
 """
 
 from typing import Any
