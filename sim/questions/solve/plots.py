@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 
+from sim.base.arrays import Bools
 from sim.base.prose import count
 from sim.pages import style
 
@@ -25,9 +26,8 @@ def thresholds(
     ax = style.score_map(ax, f"Lowest total to bank with {style.label(_left(dice))} to throw")
     legend = _totals_map(ax, lowest, _NEVER, "banks only to win")
     if (is_split := thrown_on.notna().to_numpy().T).any():
-        hatched = np.ma.masked_array(np.ones(is_split.shape), ~is_split)
         look: dict[str, Any] = {"hatch": "/////", "edgecolor": style.ORANGE, "linewidth": 0}
-        ax.pcolor(lowest.index, lowest.columns, hatched, cmap=ListedColormap(["none"]), **look)
+        ax.add_patch(PathPatch(_cells(ax.collections[-1], is_split), facecolor="none", **look))
         legend["some higher totals are thrown on"] = Patch(facecolor="none", **look)
     _key(ax, legend)
     return ax
@@ -69,6 +69,13 @@ def _totals_map(ax: Axes, frame: pd.DataFrame, blank: str, blank_means: str) -> 
     if len(finite):
         style.colour_bar(ax, image, "points", style.thousands(), extend="max")
     return {blank_means: Patch(color=blank, ec=style.GREY)} if np.isnan(totals).any() else {}
+
+
+def _cells(mesh: Any, chosen: Bools) -> Path:
+    """Some cells of a map as one outline. Hatching each by itself would take seconds."""
+    at = np.asarray(mesh.get_coordinates())
+    corners = np.stack([at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]], axis=2)
+    return Path.make_compound_path_from_polys(corners[chosen])
 
 
 def _key(ax: Axes, patches: dict[str, Patch]) -> None:
