@@ -1,6 +1,5 @@
 from contextlib import nullcontext
 from itertools import combinations
-from threading import Event
 
 import pytest
 
@@ -66,7 +65,7 @@ def test_lanes_agree_with_the_game_alone_and_bounds_lie_below(keys, texts):
     if not sets:
         assert "grow_sets" in keys or "edit_keeps" in keys
         return
-    lanes = Lanes.of(Shape(rules, shape_of(sets[0])), sets, Event())
+    lanes = Lanes.of(Shape(rules, shape_of(sets[0])), sets)
     turns, exact = fewest_turns(rules, lanes, 3, float("inf"))
     assert exact.all()
     assert turns[: len(sets)] == pytest.approx([turns_alone(rules, s) for s in sets], abs=1e-9)

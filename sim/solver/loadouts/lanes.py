@@ -4,13 +4,13 @@ It is the pass of `best_turn/backward.py`, but here the lanes differ in their ch
 the mean number of turns that follow this one, so a win costs nothing and less is better.
 """
 
-from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 from numba import uint64
 
 from sim.base.arrays import Bools, Floats, aligned, frozen
+from sim.base.threads import stop_if_abandoned
 from sim.kernels.jit import inline, lean_kernel
 from sim.kernels.vectors import WIDTH, all_of, plus, row, set_row, times, where_greater
 from sim.model.hands import FRESH
@@ -20,10 +20,6 @@ from sim.solver.loadouts.shapes import Choices, Shape
 _MOST_DETOURS = 100_000
 
 
-class Stopped(Exception):
-    """Nobody waits for this work any more."""
-
-
 class Lanes(NamedTuple):
     """Some sets of one shape. The last is repeated to fill the vector."""
 
@@ -31,12 +27,11 @@ class Lanes(NamedTuple):
     chance: Floats
     """By [class, lane]."""
     hot_again: Floats
-    stop: Event
 
     @classmethod
-    def of(cls, shape: Shape, sets: list[Kinds], stop: Event) -> "Lanes":
+    def of(cls, shape: Shape, sets: list[Kinds]) -> "Lanes":
         chance = shape.chances(sets + sets[-1:] * (-len(sets) % WIDTH))
-        return cls(shape, chance, chance[shape.hot_again].sum(axis=0), stop)
+        return cls(shape, chance, chance[shape.hot_again].sum(axis=0))
 
     def blank(self, *rows: int) -> Floats:
         """Zeros with a last axis of lanes, each row starting on a cache line."""
@@ -86,9 +81,8 @@ class LaneTurn:
         _choose(self._legal, total, bank, self.roll, self._after)
 
     def _tables(self, endings: Floats) -> tuple[Choices, "_Tables"]:
-        shape, chance, _, stop = self._lanes
-        if stop.is_set():
-            raise Stopped
+        stop_if_abandoned()
+        shape, chance, _ = self._lanes
         own = self._room, self._legal, self._after, endings, self.roll
         return shape.choices, _Tables(chance, *own)
 

@@ -7,13 +7,12 @@ import bisect
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from threading import Event
 from typing import NamedTuple, TypeVar
 
 from sim.base.errors import InputError
 from sim.base.limits import cores, require_memory
+from sim.base.threads import in_order
 from sim.kernels.vectors import WIDTH
 from sim.model.course import terms_of
 from sim.rulebook.dice import FAIR, Kinds
@@ -56,7 +55,6 @@ class Ranking:
         self._solved: list[Ranked] = []
         self._settled: set[Kinds] = set()
         self._shapes: dict[Kinds, Shape] = {}
-        self._stop = Event()
 
     @property
     def leaders(self) -> list[Ranked]:
@@ -123,18 +121,11 @@ class Ranking:
     ) -> Iterator[tuple[list[Kinds], T]]:
         """Each block with what the work makes of it, on all cores."""
 
-        def run(shape: Shape, block: list[Kinds]) -> T:
-            return work(Lanes.of(shape, block, self._stop))
+        def run(job: tuple[Shape, list[Kinds]]) -> T:
+            return work(Lanes.of(*job))
 
-        with ThreadPoolExecutor(cores()) as threads:
-            try:
-                results = [threads.submit(run, self._shape(block[0]), block) for block in blocks]
-                for block, result in zip(blocks, results, strict=True):
-                    yield block, result.result()
-            except BaseException:
-                self._stop.set()
-                threads.shutdown(cancel_futures=True)
-                raise
+        jobs = ((self._shape(block[0]), block) for block in blocks)
+        return zip(blocks, in_order(run, jobs), strict=True)
 
     def _shape(self, dice: Kinds) -> Shape:
         if (stand_ins := shape_of(dice)) not in self._shapes:

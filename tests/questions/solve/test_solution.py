@@ -16,7 +16,9 @@ def test_the_map_shows_where_higher_totals_are_thrown_on():
         moves = sim.advise(throwing=3, total=int(total), scores=[score, rival], rules=rules).moves
         assert moves["action"][0] == "roll"
     ax = solution.plot_thresholds(dice=3)
-    assert (~ax.collections[1].get_array().mask).sum() == len(exceptions)
+    (hatched,) = ax.patches
+    middles = {tuple(cell[:4].mean(axis=0)) for cell in hatched.get_path().to_polygons()}
+    assert middles == set(exceptions.index)
     assert "higher totals" in ax.get_legend().get_texts()[-1].get_text()
 
 

@@ -201,7 +201,7 @@ def test_a_run_whose_workers_never_come_ends_and_resumes(cluster, monkeypatch, t
 def set_status(cluster):
     """Pause or resume the only worker, whose own watch on memory would undo that."""
     cluster.scale(1)
-    until(lambda: cluster.scheduler.running)
+    until(lambda: cluster.scheduler.running and cluster.workers)
     worker = cluster.workers[0]
     worker.memory_manager.memory_pause_fraction = False
     return lambda status: worker.loop.add_callback(setattr, worker, "status", status)
