@@ -107,15 +107,17 @@ def turns_after_keeps(game: Game) -> list[Turn]:
 
 def turn_offered(game: Game, offer: Offer) -> Turn:
     """What a bot is shown about an offer: its total and its dice, with nothing thrown or kept."""
-    risk, none = game._scorer.odds(Hand(offer.dice, offer.open_set)).farkle, face_counts(())
+    hand = Hand(offer.dice, offer.open_set)
     offered: dict[str, Any] = {
-        "total": offer.total,
-        "points": 0,
-        "dice": offer.dice,
-        "farkle_chance": risk,
+        "total": [offer.total],
+        "points": [0],
+        "dice": [offer.dice],
+        "farkle_chance": [game._scorer.odds(hand).farkle],
+        "thrown": [face_counts(())],
+        "kept": [face_counts(())],
+        "can_bank": [False],
     }
-    offered |= {"thrown": none, "kept": none, "can_bank": False}
-    return turn_in(_GameColumns(game, {name: [value] for name, value in offered.items()}), 0)
+    return turn_in(_GameColumns(game, offered), 0)
 
 
 @lru_cache(maxsize=8192)

@@ -58,6 +58,11 @@ class Terms(NamedTuple):
     near_goal_differs: bool
     """Whether what may be kept or banked depends on how far the goal is."""
 
+    @property
+    def knows_last_turns(self) -> bool:
+        """Whether a turn can be known to be the mover's last: past the goal, or in a last round."""
+        return self.has_last_turns or self.rounds > 0
+
 
 @lru_cache(maxsize=64)
 def terms_of(rules: Rules) -> Terms:

@@ -42,7 +42,7 @@ class Mix(NamedTuple):
     def either(cls, first: Any, second: Any, chance: Floats) -> "Mix":
         """For each question, the first move with this chance, and otherwise the second."""
         if not (chance * (1 - chance)).any():
-            return cls.sure(second + (first - second) * (chance > 0))  # `where` is slower
+            return cls.sure(np.where(chance, first, second))
         moves = np.column_stack(np.broadcast_arrays(first, second, chance)[:2])
         return cls.of_rows(moves, np.column_stack([chance, 1 - chance]))
 

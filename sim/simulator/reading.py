@@ -34,7 +34,7 @@ class Reader:
         low, high, _, beyond = book.axes.T
         self._has_one_plan = bool((low == high).all() and not beyond.any())
         self._slip, self._wavers = policy.slip, bool(book.bank_chances.size)
-        self._is_plain = not (policy.has_chance or terms.has_last_turns or terms.rounds)
+        self._is_plain = not (policy.has_chance or terms.knows_last_turns)
         self._is_plain &= terms.entry == 1
         """Whether the playbook's move is always made, short of a win."""
         self._seen: dict[Dice | tuple[Dice, Dice], _Seen] = {}

@@ -182,7 +182,7 @@ class FunctionPolicy(Policy):
                 "0 under these rules; turn.streak counts farkles in a row under any"
             )
             instead["rival_farkles"] = "0 under these rules; the bot's own are in turn.streak"
-        if not (terms.has_last_turns or terms.rounds):
+        if not terms.knows_last_turns:
             instead["last_turn"] = "False under these rules; turn.rival shows how near the end is"
         for name in sorted(instead.keys() & self._fields_read()):
             _note_once(

@@ -94,8 +94,7 @@ class Estimator:
         rounds, crowd = max(1, length / players), max(1, players / 6)
         terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
-        has_last_turns = terms.has_last_turns or terms.rounds > 0
-        return turn.estimates(crowd * (_ALLOWANCE[has_last_turns] / rounds + lasting))
+        return turn.estimates(crowd * (_ALLOWANCE[terms.knows_last_turns] / rounds + lasting))
 
 
 class _Turn:

@@ -198,9 +198,7 @@ class GameLanes:
         asked = [place for place in places if waiting[place]]
         for place in asked:
             lanes, questions = self.questions(place)
-            mix = self._policies[place].mix(questions)
-            is_sure = len(mix.move) == len(lanes)
-            self.answer(lanes, mix.move if is_sure else mix.drawn(self.luck(lanes)))
+            self.answer(lanes, self._policies[place].mix(questions).drawn(self.luck(lanes)))
         return bool(asked)
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:

@@ -89,8 +89,7 @@ class AllRivalsPolicy(TablePolicy):
 
 def solves_last_turns(rules: Rules) -> bool:
     """Whether `all-rivals` solves last turns as they come up, which makes its games slow."""
-    terms = terms_of(rules)
-    return (terms.has_last_turns or terms.rounds > 0) and not one_pursuer_serves(rules)
+    return terms_of(rules).knows_last_turns and not one_pursuer_serves(rules)
 
 
 _in_use = WeakValueDictionary[OptimalPolicy, AllRivalsPolicy]()
