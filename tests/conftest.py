@@ -1,11 +1,13 @@
 import _thread
 import gc
 import os
+import random
 import shutil
 import subprocess
 import sys
 import textwrap
 from threading import Timer
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -109,6 +111,14 @@ def tables_asked_once():
     tabulate_once.__code__ = tabulate_once.__code__.replace(co_filename=asking.__file__)
     with patch("sim.policy.functions.function_policy.tabulate", tabulate_once):
         yield
+
+
+@pytest.fixture(autouse=True)
+def seeded(request, monkeypatch):
+    """Where a test gives no seed, the one that is drawn for it is the same in every run."""
+    drawn = SimpleNamespace(randbelow=random.Random(request.node.nodeid).randrange)
+    for module in "sim.game.dice", "sim.web.practice_page":
+        monkeypatch.setattr(f"{module}.secrets", drawn)
 
 
 @pytest.fixture

@@ -224,7 +224,7 @@ def test_only_the_games_own_bot_is_seated_again(play, capsys):
 
 
 def test_a_game_with_a_bot_made_in_python_goes_on_in_python(play, capsys):
-    play([FARKLE], [chaser], people=1)
+    assert play([FARKLE], [chaser], people=1, seed=1).winner is None
     shown = capsys.readouterr().out
     assert "sim.play(bots, resume=" in shown and "python -m sim" not in shown
 
