@@ -14,6 +14,8 @@ MAX_TABLES = 1_000_000
 MAX_GAMES = 10**12
 MAX_GAMES_IN_MEMORY = 50_000_000
 MAX_TURNS = 1_000_000
+MAX_MEAN_TURNS = 10**9
+"""Rounding grows with a mean number of turns, and beyond this would reach its seventh digit."""
 MAX_JOBS = 1024
 MAX_SEED = 2**64 - 1
 MAX_RULES_BYTES = 100_000

@@ -15,7 +15,8 @@ from sim.game.dice import chosen_seed
 from sim.pages.dice import Sides
 from sim.pages.report import command_line
 from sim.questions.audit import grading
-from sim.questions.audit.result import Audit, losses_frame, mistakes_frame
+from sim.questions.audit.frames import losses_frame, mistakes_frame
+from sim.questions.audit.result import Audit
 from sim.roster import naming
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike

@@ -7,6 +7,7 @@ import pandas as pd
 from sim.base.files import PathLike, as_path
 from sim.pages.dice import DiceLeft
 from sim.questions.dice.result import FACE_COLUMNS, DiceList, LoadoutOdds
+from sim.questions.solve.for_points import for_points
 from sim.rulebook.dice import Die, Loadout
 from sim.rulebook.dice_file import Listed, read_dice_file
 from sim.rulebook.loadouts import LoadoutLike, is_dice_file, known_dice, read_loadout
@@ -44,7 +45,8 @@ def _odds_of(loadout: Loadout, rules: Rules) -> LoadoutOdds:
     own = loadout.filled(rules.dice)
     seat = rules.alone().with_dice(own.kinds)
     by_left = {left: scorer(seat).odds(hand) for left, hand in DiceLeft(seat, own).hands.items()}
-    return LoadoutOdds(loadout, _faces(own, rules), by_left, odds(rules), rules)
+    turn = for_points(rules, loadout)
+    return LoadoutOdds(loadout, _faces(own, rules), by_left, odds(rules), turn, rules)
 
 
 def _faces(dice: Sequence[Die], rules: Rules) -> pd.DataFrame:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from sim.base.prose import count, percent
-from sim.pages.dice import Left, Sides
+from sim.pages.dice import Left
 from sim.pages.formatting import records, rules_name, throw_chances
 from sim.pages.page import Block, Finding, Table, listed
 from sim.pages.report import Report, command_line
@@ -116,7 +115,7 @@ class DiceList(DiceFaces):
         ]
 
 
-class LoadoutOdds(DiceFaces, ForPoints):
+class LoadoutOdds(DiceFaces):
     """A loadout's dice, what one throw of them does, and what a turn is worth."""
 
     def __init__(
@@ -125,23 +124,21 @@ class LoadoutOdds(DiceFaces, ForPoints):
         dice: pd.DataFrame,
         odds: dict[Left, Odds],
         ordinary: Sequence[Odds],
+        for_points: ForPoints,
         rules: Rules,
     ) -> None:
-        self.rules, self.dice, self._sides = rules, dice, Sides(loadout)
-        self._odds, self._ordinary = odds, ordinary
+        self.rules, self.dice, self._ordinary, self._for_points = rules, dice, ordinary, for_points
+        self.turn_points, self.bank_at = for_points
+        """What playing for points brings in a turn, and the totals from which it banks."""
         self.loadout = str(loadout)
         self.command = command_line("dice", [self.loadout], rules)
         first = max(odds.values(), key=lambda each: each.dice)
         self.farkle, self.hot_dice = first.farkle, first.hot_dice
         """The chances of a farkle and of hot dice in a throw of all the dice."""
-
-    @cached_property
-    def odds(self) -> pd.DataFrame:
+        totals = pd.array([self.bank_at.get(left) for left in odds], dtype="Int64")
+        self.odds = pd.DataFrame(odds.values()).assign(bank_at=totals)
         """One throw's chances and mean points, and the total to bank from, by the dice `left`."""
-        frame = pd.DataFrame(self._odds.values())
-        frame.insert(0, "left", pd.Series(list(self._odds)))
-        totals = [self.bank_at.get(left) for left in self._odds]
-        return frame.assign(bank_at=pd.array(totals, dtype="Int64"))
+        self.odds.insert(0, "left", pd.Series(list(odds)))
 
     def plot_farkles(self, ax: Axes | None = None) -> Axes:
         """The chance of a farkle by dice thrown, beside that of ordinary dice."""
@@ -180,7 +177,7 @@ class LoadoutOdds(DiceFaces, ForPoints):
                 f"Under {rules_name(self.rules)}, a first throw with {self.loadout} farkles "
                 f"{percent(self.farkle)} of the time, and gives hot dice {percent(self.hot_dice)}."
             ),
-            f"{self._points_words()}.",
+            f"{self._for_points.words()}.",
             self._faces_block("The chance of each face"),
             Table(
                 "One throw, and the total to bank from when playing for points",

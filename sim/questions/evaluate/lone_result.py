@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from sim.base.limits import MAX_MEAN_TURNS
 from sim.base.prose import count, percent
 from sim.pages.formatting import records, rules_name
 from sim.pages.page import Block, Finding, Result
 from sim.rulebook.ruleset import Rules
-from sim.solver.matches.race import MOST_MEAN_TURNS
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,7 +50,7 @@ class LoneEvaluation(Result):
             return [
                 Finding(f"{who} may never reach {target}, or all but never."),
                 f"No mean is given: it can come to a score from which that is over "
-                f"{MOST_MEAN_TURNS:,} turns.",
+                f"{MAX_MEAN_TURNS:,} turns.",
                 seen,
             ]
         return [Finding(f"{who} reaches {target} in {self.turns:,.4f} turns on average."), seen]

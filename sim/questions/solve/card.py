@@ -5,46 +5,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.base import cache
 from sim.base.arrays import Ints
-from sim.base.progress import waiting
 from sim.base.prose import count, percent
 from sim.bot.kinds import Bot, PolicyBot
 from sim.model.course import NEVER
 from sim.pages.formatting import interval, records, rules_name
 from sim.pages.page import Block, Finding, Listing, Result, Table
-from sim.pages.statistics import wilson
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.words import bank_rule, keeping, score_sheet
-from sim.simulator.simulation import simulate
-from sim.solver.card.fitting import fitted
-from sim.solver.card.policy import CardPolicy, Figures
+from sim.solver.card.policy import CardPolicy
 from sim.solver.card.rows import Row, columns
-from sim.solver.matches import chain
-from sim.solver.perfect.optimal import OptimalPolicy
-from sim.solver.table.all_rivals import AllRivalsPolicy
 
 NO_CARD = "the printed card is for fair dice on both sides, so there is none for this match"
-_GAMES = 1_000_000
-_GAMES_WITH_LAST_TURNS = 20_000
-"""The card is asked about its endgame, and under some rules `all-rivals` solves its last turns."""
 
 
 class Card(Result):
     """A way to play that fits on one page. Its tables have a column for the dice left to throw."""
 
     def __init__(
-        self,
-        perfect: OptimalPolicy,
-        rules: Rules | None = None,
-        players: int = 2,
-        jobs: int | None = None,
+        self, policy: CardPolicy, rules: Rules, win_rate: float, ci_low: float, ci_high: float
     ) -> None:
-        made = cache.cached("card", (perfect.rules, players), lambda: _made(perfect, players, jobs))
-        figures = Figures._make(made[name] for name in Figures._fields)
-        self._policy = CardPolicy(perfect.rules, players, figures)
-        self.rules: Rules = rules or perfect.rules
-        self.players = players
+        self._policy, self.rules, self.players, figures = (
+            policy,
+            rules,
+            policy.players,
+            policy.figures,
+        )
         rows, step = self._policy.rows, self._policy.terms.step
         self.bank_at = self._frame(self._policy.bank_rows, figures.bank_at, step)
         """The total to bank from, short of the target; missing for never."""
@@ -57,13 +43,13 @@ class Card(Result):
         if self.rules.piggyback:
             lines = {n: int(figures.take_at[0, h[0]]) for n, h in columns(self.rules).items()}
             self.take_at = {n: None if line == NEVER else line * step for n, line in lines.items()}
-        self.win_rate, self.ci_low, self.ci_high = map(float, made["win_rate"])
+        self.win_rate, self.ci_low, self.ci_high = win_rate, ci_low, ci_high
         """For someone who follows the card: exact for two, and otherwise with a 95% interval."""
 
     @property
     def bot(self) -> Bot:
         """The bot that plays exactly what is printed."""
-        return _bot_of(self._policy)
+        return PolicyBot.of("card", "Follows the card.", self._policy)
 
     def to_dict(self) -> dict[str, Any]:
         found = {name: getattr(self, name) for name in ("players", "win_rate", "ci_low", "ci_high")}
@@ -220,29 +206,3 @@ class Card(Result):
         if rules.may_bank:
             notes.append(bank_rule(rules))
         return notes
-
-
-def _made(perfect: OptimalPolicy, players: int, jobs: int | None) -> dict[str, Any]:
-    with waiting("making the card"):
-        perfect.prepare(np.inf)
-        policy = CardPolicy(perfect.rules, players, fitted(perfect, players))
-        policy.prepare(np.inf)
-        return policy.figures._asdict() | {"win_rate": np.array(_measured(policy, perfect, jobs))}
-
-
-def _measured(
-    policy: CardPolicy, perfect: OptimalPolicy, jobs: int | None
-) -> tuple[float, float, float]:
-    """The card's win rate, and the ends of its interval."""
-    if (players := policy.players) == 2:
-        return (float(chain.win_chances([policy, perfect])[0].mean()),) * 3
-    rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
-    bots, table = [_bot_of(policy), *[rival] * (players - 1)], np.arange(players)[np.newaxis]
-    games = _GAMES_WITH_LAST_TURNS if len(policy.figures.lead_at) else _GAMES
-    wins = simulate(bots, table, perfect.rules, games, 0, jobs).wins[0, 0]
-    low, high = wilson(wins, games)
-    return float(wins / games), float(low), float(high)
-
-
-def _bot_of(policy: CardPolicy) -> Bot:
-    return PolicyBot.of("card", "Follows the card.", policy)

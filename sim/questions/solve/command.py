@@ -8,11 +8,11 @@ from sim.base.files import PathLike
 from sim.base.limits import MAX_PLAYERS
 from sim.base.options import Count
 from sim.base.progress import notice
+from sim.model.situations import Situations
 from sim.pages.dice import Sides
-from sim.policy.value_policy import TablePolicy
+from sim.questions.solve.figures import SolvedDuel, SolvedGame
 from sim.questions.solve.lone_result import LoneSolution, TimedSolution
-from sim.questions.solve.result import Solution
-from sim.questions.solve.table_result import TableSolution
+from sim.questions.solve.table_result import Solution, TableSolution
 from sim.rulebook.loadouts import LoadoutLike, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver import exactness
@@ -94,15 +94,12 @@ def solve(
         wanted = layout.SOLUTION if sides.are_fair else layout.LOADED_SOLUTION
     solution: Solution | TableSolution | LoneSolution | TimedSolution
     with claiming.reserved(out, wanted, force=force), options.working(cores, no_cache):
-        if seats == 1 and rules.rounds:
-            solution = TimedSolution(in_time_policy(rules), sides.own)
-        elif seats == 1:
-            solution = LoneSolution(alone_policy(rules), sides.own)
+        if seats == 1:
+            solution = _alone(rules, sides)
         elif seats == 2:
-            solution = Solution(optimal_policy(rules), rules, sides)
+            solution = Solution(SolvedDuel(optimal_policy(rules), rules, sides))
         else:
-            policy = _best_at_table(rules, seats, out is not None and sides.are_fair)
-            solution = TableSolution(policy, rules, sides, seats, cores)
+            solution = _at_table(rules, sides, seats, cores, out is not None and sides.are_fair)
         if out is not None:
             solution.save(out, force=force)
     return solution
@@ -114,12 +111,28 @@ def _sides(rules: Rules, loadout: LoadoutLike, rival_loadout: LoadoutLike) -> Si
     return Sides(*(read_loadout(held if given is None else given) for given, held in pairs))
 
 
-def _best_at_table(rules: Rules, players: int, card_will_do: bool) -> TablePolicy:
+def _alone(rules: Rules, sides: Sides) -> LoneSolution | TimedSolution:
+    if not rules.rounds:
+        fewest = alone_policy(rules)
+        return LoneSolution(SolvedGame(fewest, rules, sides, 1, None), fewest.turns)
+    in_time = in_time_policy(rules)
+    solved = SolvedGame(in_time, rules, sides, 1, None)
+    rounds = (Situations.alone(solved.scores, 0, 1, n) for n in range(1, rules.rounds + 1))
+    return TimedSolution(solved, [in_time.win_chances(turns) for turns in rounds])
+
+
+def _at_table(
+    rules: Rules, sides: Sides, players: int, jobs: int | None, card_will_do: bool
+) -> TableSolution:
     if players == 3:
         try:
-            return optimal_three(rules)
+            three = optimal_three(rules)
         except InputError as refusal:
             if not card_will_do:
                 raise
             notice(f"making the card alone: {refusal}")
-    return AllRivalsPolicy(optimal_policy(rules))
+        else:
+            solved = SolvedGame(three, rules, sides, players, jobs)
+            return TableSolution(solved, three.by_seat, three.residual)
+    strongest = AllRivalsPolicy(optimal_policy(rules))
+    return TableSolution(SolvedGame(strongest, rules, sides, players, jobs))

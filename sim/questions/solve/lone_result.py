@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from sim.base import parse
+from sim.base.arrays import Floats
 from sim.base.options import Count
 from sim.base.prose import count, percent
-from sim.bot.kinds import Bot, PolicyBot
+from sim.bot.kinds import Bot
 from sim.model.situations import Situations
-from sim.pages.dice import Sides
 from sim.pages.formatting import rules_name
 from sim.pages.page import Block, Finding, Table
-from sim.pages.report import Report, command_line
-from sim.policy.value_policy import GridPolicy
-from sim.questions.solve.for_points import ForPoints
-from sim.questions.solve.thresholds import MARKS, BankTotals, in_turn, total_words
-from sim.rulebook.dice import Loadout
-from sim.solver.perfect.alone import AlonePolicy
-from sim.solver.perfect.optimal import InTimePolicy
+from sim.questions.solve.figures import SolvedGame
+from sim.questions.solve.result import AnySolution
+from sim.questions.solve.thresholds import MARKS, in_turn, total_words
 from sim.storage import layout
 
 if TYPE_CHECKING:
@@ -31,14 +26,8 @@ if TYPE_CHECKING:
 _SCORES_SHOWN = 10
 
 
-class _Alone(ForPoints, Report):
-    """What both solutions for one player show, with the turn that maximises points."""
-
-    def __init__(self, policy: GridPolicy, loadout: Loadout) -> None:
-        self._policy, self._terms, self.rules = policy, policy.terms, policy.rules.with_dice()
-        self._sides = Sides(loadout)
-        self._scores = np.arange(self._terms.lowest, self._terms.goal)
-        self.command = command_line("solve", [], self.rules, players=1, **self._sides.flags())
+class _Alone(AnySolution):
+    """What both solutions for one player show."""
 
     def thresholds(self, farkles: int = 0, *, round: Count | None = None) -> pd.DataFrame:
         """The lowest total banked, by score and dice to throw, after so many farkles in a row.
@@ -50,17 +39,12 @@ class _Alone(ForPoints, Report):
 
     def _bank_totals(self, farkles: int, round: Count | None) -> list[pd.DataFrame]:
         """Each of the two `BankTotals`, by score and dice to throw."""
-        most = self._terms.farkle_counts - 1
+        solved = self._solved
+        most = solved.terms.farkle_counts - 1
         farkles = parse.whole(farkles, "farkles in a row towards a penalty", 0, most)
-        turns = in_turn(self.rules, Situations.alone(self._scores, farkles), None, round)
-        policy, dice = self._policy, self._left.hands
-        parts = [BankTotals.of(policy, turns.take(each)) for each in policy.batches(len(turns))]
-        hands = [self._left.number(hand) for hand in dice.values()]
-        names = pd.Index(list(dice), name="dice")
-        return [
-            pd.DataFrame(np.concatenate(totals)[:, hands], self._index(), names)
-            for totals in zip(*parts, strict=True)
-        ]
+        turns = in_turn(self.rules, Situations.alone(solved.scores, farkles), None, round)
+        names = pd.Index(list(solved.left.hands), name="dice")
+        return [pd.DataFrame(totals, self._index(), names) for totals in solved.bank_totals(turns)]
 
     def plot_thresholds(
         self, ax: Axes | None = None, *, farkles: int = 0, round: Count | None = None
@@ -68,7 +52,7 @@ class _Alone(ForPoints, Report):
         """A line of `thresholds` for each number of dice: those likeliest to farkle."""
         from sim.questions.solve import plots
 
-        shown = [self._left.riskiest(dice + 1) for dice in range(self.rules.dice)]
+        shown = [self._solved.left.riskiest(dice + 1) for dice in range(self.rules.dice)]
         ax = plots.thresholds_alone(self.thresholds(farkles, round=round)[shown], ax)
         return plots.titled(ax, f", in round {round or 1}" if self.rules.rounds else "")
 
@@ -82,14 +66,14 @@ class _Alone(ForPoints, Report):
 
     def _identity(self) -> object:
         """What stands for the solution in the fingerprint of a bot that consults it."""
-        return "alone", self._policy.rules
+        return "alone", self._solved.seated
 
     def _index(self) -> pd.Index[int]:
-        return pd.Index(self._scores * self._terms.step, name="score")
+        return pd.Index(self._solved.scores * self._solved.terms.step, name="score")
 
     def _blocks(self, finding: str, heading: str, by_score: pd.Series[str]) -> list[Block]:
         """The page, with a column under this heading beside the totals to bank."""
-        terms = self._terms
+        terms, left = self._solved.terms, self._solved.left
         shown = np.arange(0, terms.goal, -(terms.goal // -_SCORES_SHOWN)) * terms.step
         totals = [frame.loc[shown].to_numpy() for frame in self._bank_totals(0, None)]
         rows = [
@@ -100,9 +84,11 @@ class _Alone(ForPoints, Report):
         title += ", by dice to throw" + (
             ", with no farkle counted" if terms.farkle_counts > 1 else ""
         )
-        dice = [n if isinstance(n, str) else count(n, "die", "dice") for n in self._left.hands]
+        dice = [
+            n if isinstance(n, str) else count(n, "die", "dice") for n in self._solved.left.hands
+        ]
         lines = [["score", heading, *dice], *rows]
-        header, *body = zip(*lines, strict=True) if self._left.are_mixed else lines
+        header, *body = zip(*lines, strict=True) if left.are_mixed else lines
         alone = f"alone with {self._sides.own}" if self._sides.own.kinds else "alone"
         return [
             Finding(
@@ -110,11 +96,13 @@ class _Alone(ForPoints, Report):
                 f"{self.rules.target:,} {finding}."
             ),
             Table(f"{title} ({MARKS})", header, body),
-            self._points_block(),
+            self._solved.for_points.block(self.rules.target),
         ]
 
     def _thresholds_table(self, round: int | None) -> pd.DataFrame:
-        by_count = {n: self.thresholds(n, round=round) for n in range(self._terms.farkle_counts)}
+        by_count = {
+            n: self.thresholds(n, round=round) for n in range(self._solved.terms.farkle_counts)
+        }
         lowest = pd.concat(by_count, names=["farkles"]).melt(
             ignore_index=False, value_name="bank_at"
         )
@@ -124,22 +112,18 @@ class _Alone(ForPoints, Report):
 class LoneSolution(_Alone):
     """The play that reaches the target in the fewest turns."""
 
-    def __init__(self, policy: AlonePolicy, loadout: Loadout) -> None:
-        super().__init__(policy, loadout)
-        self._turns = policy.turns
-        self.turns = float(policy.turns[-self._terms.lowest, 0])
+    def __init__(self, solved: SolvedGame, turns_left: Floats) -> None:
+        super().__init__(solved)
+        counts = pd.RangeIndex(solved.terms.farkle_counts, name="farkles")
+        self.turns_left = pd.DataFrame(turns_left, self._index(), counts)
+        """The mean turns to the target from the start of a turn, by score and farkles in a row."""
+        self.turns = float(self.turns_left[0][0])
         """The least mean number of turns from 0 to the target."""
 
     @property
     def bot(self) -> Bot:
         """The bot that plays so, whatever its rivals have."""
-        return PolicyBot.of("fewest-turns", "Reaches the target in the fewest turns.", self._policy)
-
-    @cached_property
-    def turns_left(self) -> pd.DataFrame:
-        """The mean turns to the target from the start of a turn, by score and farkles in a row."""
-        counts = pd.RangeIndex(self._terms.farkle_counts, name="farkles")
-        return pd.DataFrame(self._turns, self._index(), counts)
+        return self._solved.bot("fewest-turns", "Reaches the target in the fewest turns.")
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"turns": self.turns}
@@ -155,17 +139,16 @@ class LoneSolution(_Alone):
         return {
             "turns": self.turns_left.melt(ignore_index=False, value_name="turns").reset_index(),
             "thresholds": self._thresholds_table(None),
-            "bank_at": self._points_table(),
+            "bank_at": self._solved.for_points.table(),
         }
 
 
 class TimedSolution(_Alone):
     """The play with the best chance of reaching the target within `rounds`."""
 
-    def __init__(self, policy: InTimePolicy, loadout: Loadout) -> None:
-        super().__init__(policy, loadout)
+    def __init__(self, solved: SolvedGame, by_round: list[Floats]) -> None:
+        super().__init__(solved)
         rounds = pd.RangeIndex(1, self.rules.rounds + 1, name="round")
-        by_round = [policy.win_chances(Situations.alone(self._scores, 0, 1, n)) for n in rounds]
         self.chances = pd.DataFrame(np.transpose(by_round), self._index(), rounds)
         """The chance of making it, by the score that a round starts on with no farkle counted."""
         self.reach = float(self.chances[1][0])
@@ -174,7 +157,7 @@ class TimedSolution(_Alone):
     @property
     def bot(self) -> Bot:
         """The bot that plays so, whatever its rivals have."""
-        return PolicyBot.of("in-time", "Reaches the target in time most often.", self._policy)
+        return self._solved.bot("in-time", "Reaches the target in time most often.")
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"reach": self.reach}
@@ -191,5 +174,5 @@ class TimedSolution(_Alone):
         return {
             "chances": self.chances.melt(ignore_index=False, value_name="reach").reset_index(),
             "thresholds": pd.concat(by_round, names=["round"]).reset_index(level=0),
-            "bank_at": self._points_table(),
+            "bank_at": self._solved.for_points.table(),
         }

@@ -12,7 +12,7 @@ import numpy as np
 
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import NotConverged
-from sim.base.limits import require_memory
+from sim.base.limits import MAX_MEAN_TURNS, require_memory
 from sim.base.progress import progress
 from sim.best_turn.cutoffs import highest_total
 from sim.model.course import WON
@@ -21,8 +21,6 @@ from sim.policy.policy import Policy
 from sim.solver.board import board_of
 from sim.solver.turns.results import results_in
 
-MOST_MEAN_TURNS = 10**9
-"""Rounding grows with the mean, and beyond this would reach its seventh digit."""
 _TOLERANCE = 1e-14
 _TURNS_PER_CHECK = 64
 _MOST_TURNS = 1_000_000
@@ -115,11 +113,11 @@ class Runner:
     def mean_turns(self) -> float | None:
         """The mean turns from the start to the finish.
 
-        None if it may never finish, or may come to a score that takes over `MOST_MEAN_TURNS`.
+        None if it may never finish, or may come to a score that takes over `MAX_MEAN_TURNS`.
         """
         states = np.sort(self._reached)
         turns = self._means(states) if self._start in self._sure_to_finish() else None
-        if turns is None or turns.max() > MOST_MEAN_TURNS:
+        if turns is None or turns.max() > MAX_MEAN_TURNS:
             return None
         return float(turns[np.searchsorted(states, self._start)])
 

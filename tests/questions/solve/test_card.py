@@ -321,7 +321,7 @@ def test_three_get_a_card_even_where_their_game_is_not_solved(tmp_path, monkeypa
 def test_a_card_is_made_once(monkeypatch):
     rules = sim.Rules(target=650, dice=3)
     made = sim.solve(rules).card
-    monkeypatch.setattr("sim.questions.solve.card.fitted", None)
+    monkeypatch.setattr("sim.questions.solve.card_making.fitted", None)
     found = sim.solve(rules).card
     assert found.to_dict() == made.to_dict()
     played = sim.evaluate(found.bot, "optimal", rules=rules).results["win_rate"][0]
