@@ -20,10 +20,8 @@ _HARDLY_EVER = 1e-4
 
 def require_playable(rules: Keys) -> None:
     """Refuse rules that clash with each other or with the dice, or whose game would never end."""
-    if rules.piggyback and (rules.kinds or rules.rival_kinds) and not rules.is_alone:
-        raise InputError(
-            "loadouts cannot go with piggyback at a table, as the dice would change hands"
-        )
+    if not rules.is_alone and (reason := why_no_table(rules)):
+        raise InputError(reason)
     if rules.equal_turns and rules.final_round:
         raise InputError(
             "equal_turns cannot go with final_round: one ends the game with the round, and the "
@@ -97,6 +95,13 @@ def _chance_to_stop(scoring: Scorer) -> float:
 
 
 @by_own_dice(maxsize=256)
+def why_no_table(rules: Keys) -> str | None:
+    """Why only a player who is alone can have these dice under these rules, if that is so."""
+    if rules.piggyback and (rules.kinds or rules.rival_kinds):
+        return "loadouts cannot go with piggyback at a table, as the dice would change hands"
+    return None
+
+
 def never_fails(rules: Keys) -> bool:
     """Whether a player can throw on for ever at no risk, and so make any number of points."""
     scoring = scorer(rules)

@@ -1,5 +1,7 @@
 """Nobody takes over the dice of a player who is alone, so `piggyback` changes nothing for them."""
 
+from functools import partial
+
 import pytest
 
 import sim
@@ -11,6 +13,11 @@ PIGGYBACK = sim.Rules.load(PLAIN, piggyback=True)
 class Timid:
     def move(self, game, rng):
         return game.legal_moves()[1]
+
+
+def advised(rules, **options):
+    advice = sim.advise("1 5 2", loadout="odd", rules=rules, **options)
+    return [*advice.moves["value"], advice.to_dict().get("bot_cost", 0)]
 
 
 def turns_in_a_final_round(rules):
@@ -33,6 +40,10 @@ def turns_in_a_final_round(rules):
         lambda rules: sim.evaluate("threshold@odd", rules=rules).turns,
         lambda rules: sim.loadout("2xodd+pie", top=0, rules=rules).rows["turns"].tolist(),
         turns_in_a_final_round,
+        *(partial(advised, goal=goal) for goal in ("points", "turns", "reach:400")),
+        partial(advised, goal="points", bot="expected-value"),
+        partial(advised, goal="points", bot=sim.prepared(lambda _: Timid)),
+        lambda rules: advised(sim.Rules.load(rules, rounds=3), scores=100, round=2),
     ],
 )
 def test_one_player_has_the_same_figures(figure):
@@ -54,6 +65,12 @@ def test_a_ranking_says_why_it_has_no_win_chances(caplog):
         lambda: sim.solve(PIGGYBACK, loadout="odd"),
         lambda: sim.solve(PIGGYBACK, rival_loadout="odd"),
         lambda: sim.audit("threshold@odd", rules=PIGGYBACK),
+        lambda: advised(PIGGYBACK),
+        lambda: advised(PIGGYBACK, goal="points", bot="optimal"),
+        lambda: sim.advise("152", rival_loadout="odd", rules=PIGGYBACK),
+        lambda: sim.advise(
+            throwing="oxx", total=200, offered=True, goal="points", loadout="odd", rules=PIGGYBACK
+        ),
         lambda: sim.turns("optimal@odd", exact=True, rules=PIGGYBACK),
         lambda: sim.turns("all-rivals@odd", turns=10, rules=PIGGYBACK),
     ],

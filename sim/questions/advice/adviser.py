@@ -19,7 +19,7 @@ from sim.policy.points import PointsPolicy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.questions.advice.asked import Asked
 from sim.questions.advice.choice import BANK, Choice, Destinations, Options
-from sim.questions.advice.result import RatedMove
+from sim.questions.advice.result import Goal, RatedMove
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.solver import exactness
@@ -50,7 +50,7 @@ class Adviser:
             cache(partial(exactness.has_win_chances, rules)),
         )
 
-    def by_goal(self, goal: goals.Goal, choice: Choice) -> list[RatedMove]:
+    def by_goal(self, goal: Goal, choice: Choice) -> list[RatedMove]:
         if goal.name == "win":
             return self.by_win_chance(choice)
         moves = choice.moves()
@@ -72,7 +72,7 @@ class Adviser:
         worth = _worth(PointsPolicy(self._rules), turns, moves)
         return self._best_first(choice, worth * self._terms.step)
 
-    def in_bulk(self, goal: goals.Goal, asked: Asked, legal: Options) -> tuple[Floats, Ints]:
+    def in_bulk(self, goal: Goal, asked: Asked, legal: Options) -> tuple[Floats, Ints]:
         """Each legal move's exact worth, and each position's best move, or -1 if it has none."""
         best, moves = (
             np.full(len(asked.rows), -1),
@@ -120,9 +120,7 @@ class Adviser:
             worth[which] = _worth(policy, turns.take(which), moves.take(which))
         return worth
 
-    def _by_turn(
-        self, goal: goals.Goal, turns: Situations, moves: Destinations, rows: Ints
-    ) -> Floats:
+    def _by_turn(self, goal: Goal, turns: Situations, moves: Destinations, rows: Ints) -> Floats:
         """The worth of each move for a goal that takes no notice of rivals or of the clock."""
         turns = turns.without_rivals().without_clock()
         if goal.name == "turns":
@@ -139,7 +137,7 @@ class Adviser:
                 advance(len(batch.score))
         return 1 - worth if goal.name == "turns" else worth.clip(0, 1) if goal.points else worth
 
-    def _values(self, goal: goals.Goal, turns: Situations, total: int) -> TurnValues:
+    def _values(self, goal: Goal, turns: Situations, total: int) -> TurnValues:
         if goal.name == "turns":
             return self._alone.values(turns)
         if goal.points is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from sim.base import options
-from sim.base.columns import BadRow, Column
+from sim.base.columns import BadRow, Column, each
 from sim.base.errors import InputError
 from sim.base.options import Count
 from sim.base.progress import notice, waiting
@@ -21,14 +21,14 @@ from sim.policy.described import Faces
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.asked import Asked, Words, read
 from sim.questions.advice.choice import Choice, Options
-from sim.questions.advice.result import Advice, BotsMove, Position
+from sim.questions.advice.result import Advice, BotsMove, Goal, Position
 from sim.roster import naming
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout
 from sim.rulebook.loadouts import LoadoutLike
+from sim.rulebook.playable import why_no_table
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver.exactness import why_no_estimate
-from sim.solver.turns.goals import Goal
 
 if TYPE_CHECKING:  # one position is answered without pandas, and without bots unless one is asked
     import pandas as pd
@@ -163,6 +163,7 @@ class _Mover(NamedTuple):
             if own and own.kinds != dice_of(bot, rules).kinds:
                 raise InputError(f"{bot.label} has other dice than --loadout {own}; give only one")
             own = own or dice_of(bot, rules)
+        rules = rules if rivals.kinds else rules.alone()
         return cls(rules.with_dice(own.kinds, rivals.kinds), goal, own, rivals, bot, seed)
 
     def read(self, words: Words, *, is_log: bool = False) -> list[Asked]:
@@ -170,10 +171,19 @@ class _Mover(NamedTuple):
         may_be_alone = self.rules.rounds > 0 and not self.bot and not self.rivals
         needs = {"needs_rival": minds_table and not may_be_alone, "needs_clock": minds_table}
         found = list(read(words, self.rules, self.own, **needs, takes_any=is_log or bool(self.bot)))
-        for asked in sorted(found, key=lambda each: each.rows[0]) if _is_to_win(self.goal) else ():
-            if reason := why_no_estimate(self.rules, asked.situations.players):
-                raise BadRow(asked.rows[0], reason)
+        for asked in sorted(found, key=lambda group: group.rows[0]):
+            if _is_to_win(self.goal) and asked.situations.players > 1:
+                self._require_a_table(asked.rows[0], asked.situations.players)
+            elif self.rules.is_alone:
+                offers = each(lambda held: held.is_offer, asked.in_hand).array(bool)
+                if offers.any():
+                    self._require_a_table(asked.rows[offers.argmax()], 2)
         return found
+
+    def _require_a_table(self, row: int, players: int) -> None:
+        """Refuse a position among rivals, if these dice cannot go with them."""
+        if reason := why_no_table(self.rules) or why_no_estimate(self.rules, players):
+            raise BadRow(row, reason)
 
     def adviser(self) -> Adviser:
         rules = self.rules if _is_to_win(self.goal) else self.rules.with_dice(self.own.kinds)

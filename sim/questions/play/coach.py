@@ -10,7 +10,7 @@ from sim.model.hands import throws_of
 from sim.policy.policy import situation_of
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.choice import Choice, Option
-from sim.questions.advice.result import RatedMove
+from sim.questions.advice.result import Goal, RatedMove
 from sim.questions.play.game_log import GameLog
 from sim.rulebook.dice import places_of
 from sim.rulebook.playable import never_fails
@@ -19,7 +19,6 @@ from sim.simulator.stepwise import Entrant
 from sim.solver.exactness import is_two_at_hand
 from sim.solver.perfect.optimal import OptimalPolicy, ThreePolicy
 from sim.solver.table.all_rivals import AllRivalsPolicy
-from sim.solver.turns.goals import Goal
 from sim.storage.saved_game import Verdict
 
 _WITHIN = 0.012

@@ -1,14 +1,13 @@
-"""What a turn may be played for, and the payoffs of the goals that take no notice of rivals."""
+"""The values of a turn that is played for points, or to reach a total, with no regard to rivals."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sim.base import parse
 from sim.base.arrays import Floats, Ints
 from sim.base.errors import InputError
-from sim.base.limits import MAX_POINTS, require_memory
+from sim.base.limits import require_memory
 from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.cutoffs import reach
 from sim.best_turn.throw_tree import ThrowTree, points_tree, tree_of
@@ -28,27 +27,6 @@ _FURTHEST, _MOST_WORK = 2**19, 4 * 10**9
 
 Worth = Callable[[int, Any, Any], Any]
 """What an ending is worth, given the score and the farkle count that it leaves."""
-
-
-class Goal(NamedTuple):
-    name: str
-    points: int | None = None
-    """What `reach` is to reach."""
-
-    @classmethod
-    def read(cls, text: object) -> "Goal":
-        name, colon, amount = str(text).partition(":")
-        name = parse.choose(name, ("win", "points", "turns", "reach"), "goal")
-        if name != "reach":
-            if colon:
-                raise InputError(f"the goal {name} takes no number; only reach does: reach:1000")
-            return cls(name)
-        if not amount.strip():
-            raise InputError("the goal reach needs the points to reach, as in reach:1000")
-        return cls(name, parse.whole(amount, "the points to reach", 1, MAX_POINTS))
-
-    def __str__(self) -> str:
-        return self.name if self.points is None else f"{self.name}:{self.points}"
 
 
 def for_points(rules: Rules, situations: Situations, total: int) -> TurnValues:
