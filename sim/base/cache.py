@@ -86,22 +86,24 @@ def _trim(limit: int) -> None:
     This takes no lock. A process that loses an entry has it open already, or computes it again.
     """
     entries = []
-    for file in folder().glob("*"):
-        with suppress(OSError):
-            status = file.stat()
-            if _ENTRY.fullmatch(file.name):
-                entries.append((status.st_mtime_ns, status.st_size, file))
-            elif (
-                _ENTRY.fullmatch(drafted(file) or "")
-                and status.st_mtime < time.time() - _LONGEST_WRITE
-            ):
-                file.unlink()
+    with suppress(OSError), os.scandir(folder()) as files:
+        for file in files:
+            with suppress(OSError):
+                status = file.stat()
+                if _ENTRY.fullmatch(file.name):
+                    entries.append((status.st_mtime_ns, status.st_size, file.path))
+                elif status.st_mtime < time.time() - _LONGEST_WRITE and _is_draft(Path(file)):
+                    Path(file).unlink()
     total = 0
-    for _, size, file in sorted(entries, reverse=True):
+    for _, size, path in sorted(entries, reverse=True):
         total += size
         if total > limit:
             with suppress(OSError):
-                file.unlink()
+                Path(path).unlink()
+
+
+def _is_draft(file: Path) -> bool:
+    return bool(_ENTRY.fullmatch(drafted(file) or ""))
 
 
 def _digest(key: object, module: str) -> str:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import sim
 from sim.base import cache
 from sim.base.errors import InputError
 
@@ -96,6 +97,7 @@ def test_writers_that_evict_each_others_entries_get_their_own(fetch, monkeypatch
 
 
 def test_two_processes_share_the_cache(tmp_path, start):
+    sim.solve(sim.Rules(target=500))  # or both would compile the solver
     words, env = ("solve", "--set", "target=2000", "--json"), {"DICE10000_CACHE": str(tmp_path)}
     both = [start(*words, env=env) for _ in range(2)]
     one, other = (json.loads(process.communicate()[0]) for process in both)

@@ -50,7 +50,7 @@ from sim.simulator.engine.kernel import play_ticks
 sim.tournament(["threshold:300", "threshold:500"], games=10, jobs=2)
 print(len(play_ticks.stats.cache_hits), len(play_ticks.stats.cache_misses))
 """
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "0"}
     assert subprocess.check_output([sys.executable, "-c", program], env=env, text=True) == "1 0\n"
 
 

@@ -138,24 +138,25 @@ def _best_bonuses(card: CardPolicy, choices: KeepChoices) -> Ints:
     view = card.rows.view(choices.seen)
     banks = card.banks(view, choices.total, choices.hand)
     worth = np.where(banks, choices.bank, choices.roll)
-    row, owner = (
-        first_fitting(card.rows.keeping, view, choices.total),
-        choices.is_first.cumsum() - 1,
-    )
-    step, starts = card.terms.step, np.flatnonzero(choices.is_first)
-    bonus = _bonuses_for_points(card, row, choices.total)
+    row, step = first_fitting(card.rows.keeping, view, choices.total), card.terms.step
+    bonus, points = _bonuses_for_points(card, row, choices.total), choices.total * step
     tried = np.arange(0, 2 * bonus.max() + 1, _grain(step))
-    for _, number, hands in product(range(3), range(len(bonus)), columns(card.rules).values()):
-        rating = choices.total * step + np.where(banks, 0, bonus[row, choices.hand])
+    throw_of_keep, contests = choices.is_first.cumsum() - 1, []
+    for number, hands in product(range(len(bonus)), columns(card.rules).values()):
         gets_it = ~banks & (row == number) & np.isin(choices.hand, hands)
+        keeps = np.flatnonzero(np.isin(throw_of_keep, throw_of_keep[gets_it], kind="table"))
+        contests.append((number, hands, keeps, gets_it[keeps]))
+    for _, (number, hands, keeps, gets_it) in product(range(3), contests):
         # In each throw, the best of the keeps that get this bonus contends with the best other.
-        own = first_highest(np.where(gets_it, choices.total * step, -np.inf), owner, starts)
-        other = first_highest(np.where(gets_it, -np.inf, rating), owner, starts)
-        contested = gets_it[own] & ~gets_it[other]
-        own, other = own[contested], other[contested]
-        needed = rating[other] - choices.total[own] * step + (other < own)
-        wins_from = np.searchsorted(tried, needed)
-        gained = np.bincount(wins_from, worth[own] - worth[other], len(tried) + 1)[:-1].cumsum()
+        is_first = choices.is_first[keeps]
+        throws = is_first.cumsum() - 1, np.flatnonzero(is_first)
+        rating = points[keeps] + np.where(banks[keeps], 0, bonus[row[keeps], choices.hand[keeps]])
+        own = first_highest(np.where(gets_it, points[keeps], -np.inf), *throws)
+        other = first_highest(np.where(gets_it, -np.inf, rating), *throws)
+        own, other = own[~gets_it[other]], other[~gets_it[other]]
+        wins_from = np.searchsorted(tried, rating[other] - points[keeps[own]] + (other < own))
+        gain = worth[keeps[own]] - worth[keeps[other]]
+        gained = np.bincount(wins_from, gain, len(tried) + 1)[:-1].cumsum()
         as_good = tried[gained >= gained.max() - _SLIGHT]
         bonus[number, hands] = as_good[abs(as_good - bonus[number, hands[0]]).argmin()]
     return bonus
