@@ -48,6 +48,9 @@ _BEYOND_DOUBT = 3.5
 _ALLOWANCE = {False: 0.002, True: 0.02}
 """For play that is not quite perfect, by whether there are last turns. It is for an even chance
 with one round to go and up to six players, and is less with more rounds to go."""
+_MIDDLE_SEATS_ALLOWANCE = 0.06
+"""On top and likewise, under `equal_turns`. In a middle seat, `all-rivals` takes every rival to be
+still to come in the round. That shifts the chances of all moves, and hardly their costs."""
 _LASTING_ALLOWANCE = 0.008
 """On top, however long the game, under rules that are `_is_uneven`."""
 _UNEVENNESS = 0.06
@@ -94,7 +97,9 @@ class Estimator:
         rounds, crowd = max(1, length / players), max(1, players / 6)
         terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
-        return turn.estimates(crowd * (_ALLOWANCE[terms.knows_last_turns] / rounds + lasting))
+        allowance = crowd * (_ALLOWANCE[terms.knows_last_turns] / rounds + lasting)
+        shift = _MIDDLE_SEATS_ALLOWANCE / rounds if terms.equal_turns else 0
+        return turn.estimates(allowance, crowd * shift)
 
 
 class _Turn:
@@ -172,7 +177,8 @@ class _Turn:
         self._solve()
         return float(turns / more.sum())
 
-    def estimates(self, allowance: float) -> Estimates:
+    def estimates(self, allowance: float, shift: float) -> Estimates:
+        """The intervals allow for imperfect play, and those of the chances for a shift of all."""
         chances, value = self._chances[:, self._open], self._value
         known = self._chances[:, ~self._open] @ self._worth[~self._open].clip(0, 1)
         played = chances * (self._games > 0)
@@ -182,7 +188,7 @@ class _Turn:
         weights /= weights.sum(axis=1, keepdims=True)
         rate, as_many = (weights @ (self._wins / games)).clip(0, 1), 1 / (weights**2 @ (1 / games))
         low, high = wilson(rate * as_many, as_many)
-        slack = share * allowance * 2 * np.sqrt(rate * (1 - rate))
+        slack = share * (allowance + shift) * 2 * np.sqrt(rate * (1 - rate))
         low, high = known + share * low - slack, known + share * high + slack + unplayed
         interval = np.column_stack([np.minimum(low, value), np.maximum(high, value)])
 

@@ -27,7 +27,7 @@ def is_inside(exact, intervals):
     ("players", "rules"),
     [
         (3, sim.Rules(target=1500)),
-        (3, sim.Rules(target=1000, final_round=True)),
+        (3, sim.Rules(target=700, final_round=True)),
         (3, sim.Rules(target=700, **HOUSE)),
         (3, sim.Rules(target=1000, exact_target=True, must_keep=True)),
         (3, sim.Rules(target=1000, may_bank=few_dice, grow_sets=True, four_of_a_kind="double")),
@@ -64,18 +64,21 @@ def test_intervals_cover_exact_chances_and_noise_ranks_no_move(players, rules):
     assert np.mean(regrets) < (0.0006 if rules.exact_target else 0.0003)
 
 
-@pytest.mark.parametrize("ending", [{"rounds": 2}, {"equal_turns": True}])
-def test_intervals_cover_exact_chances_in_every_seat(ending):
-    rules = sim.Rules(target=1000, **ending)
+@pytest.mark.parametrize("scores", [[2, 4, 3], [5, 4, 3], [4, 1, 2]])
+@pytest.mark.parametrize(
+    ("ending", "widest"), [({"rounds": 2}, 0.08), ({"equal_turns": True}, 0.16)]
+)
+def test_intervals_cover_exact_chances_in_every_seat(ending, widest, scores):
+    rules = sim.Rules(target=600, **ending)
     perfect, estimator = optimal_three(rules), Estimator(optimal_policy(rules))
     hand = hands_of(rules).with_dice(np.array([3, 3, 1, 1]))
     moves = Destinations(np.array([4, 4, 5, 5]), hand, np.array([0, 1, 0, 1]))
     for seat in (1, 2, 3):
-        turn = Situations.at([2, 4, 3], 0, seat, 1)
+        turn = Situations.at(scores, 0, seat, 1)
         bank, roll = perfect.worth(turn.take(0 * moves.total), moves.total, moves.hand)
         interval = estimator.estimate(turn, moves, 0.005).interval
         assert is_inside(np.where(moves.bank, bank, roll), interval).all()
-        assert np.ptp(interval, axis=1).max() < 0.08
+        assert np.ptp(interval, axis=1).max() < widest
 
 
 def test_a_bank_that_is_offered_on_wins_as_often_as_in_the_plain_game():
