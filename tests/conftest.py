@@ -21,6 +21,11 @@ from sim.storage.saved_tournament import Checkpoint
 from sim.usercode.fingerprint import cache_key
 
 os.environ |= {"MPLBACKEND": "agg", "DICE10000_PROGRESS": "0"}
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # a hundred tests start a Python of their own
+if "PYTEST_XDIST_WORKER" in os.environ:  # the other workers have the other cores
+    os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+else:  # which workers inherit before they load NumPy
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )

@@ -41,9 +41,9 @@ def test_it_allows_for_what_may_be_banked(keys):
 
 
 def test_its_long_run_mean_includes_the_penalty():
-    rules = sim.Rules.load("zilch", target=1_000_000)
+    rules = sim.Rules.load("zilch", target=200_000, final_round=False)
     games = sim.tournament(
-        ["expected-value"] * 2, games=400, rules=rules, seed=1, keep_games=True
+        ["expected-value"] * 2, games=2000, rules=rules, seed=1, keep_games=True
     ).game_rows
     per_turn = (games["score_1"] + games["score_2"]).sum() / games["turns"].sum()
     assert per_turn == pytest.approx(620.854672, abs=3.5)

@@ -27,7 +27,7 @@ def helper(total):
 
 
 def first_wins(*bots):
-    return sim.evaluate(bots, rules=SHORT).results["win_rate"][0]
+    return sim.evaluate(bots, rules=sim.Rules(target=800, dice=3)).results["win_rate"][0]
 
 
 @pytest.fixture(scope="module")

@@ -129,9 +129,8 @@ class Audit(Report):
 
 
 def _sentence(m: dict[Any, Any]) -> str:
-    rivals = (
-        " and ".join(f"{m[name]:,}" for name in RIVALS_IN_ORDER if name in m) or f"{m['rival']:,}"
-    )
+    in_order = [m[name] for name in RIVALS_IN_ORDER if name in m] or [m["rival"]]
+    rivals = " and ".join(f"{score:,}" for score in in_order)
     position = f", with {m['total']:,} this turn and {m['dice']} thrown" if m["dice"] else ""
     return (
         f"Costs {percent(m['loss'], 3)} a game: it {m['does']}, where the better move "

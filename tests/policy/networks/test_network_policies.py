@@ -4,6 +4,7 @@ import pytest
 import sim
 from sim.model.situations import Situations
 from sim.rulebook.scoring import scorer
+from sim.solver.perfect.optimal import optimal_policy
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT, close_to
 
@@ -46,7 +47,7 @@ def test_a_batched_bot_is_called_for_batches_and_graded_as_it_plays():
     ids=["tiny", "final_round", *HOUSE_RULES],
 )
 def test_the_solvers_own_values_make_a_perfect_value_bot(rules):
-    perfect, numbers = sim.solve(rules)._perfect, np.zeros((7, 7, 7), int)
+    perfect, numbers = optimal_policy(rules), np.zeros((7, 7, 7), int)
     for number, (dice, open_set, *_) in enumerate(scorer(rules).hands):
         numbers[dice, max(open_set, default=0), len(open_set)] = number
 

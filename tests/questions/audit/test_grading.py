@@ -6,7 +6,7 @@ from sim.questions.audit.grading import grade
 from sim.roster.naming import Resolver
 
 TINY = sim.Rules(target=600)
-LAST_ROUND = sim.Rules(target=400, dice=3, final_round=True, entry=150)
+LAST_ROUND = sim.Rules(target=400, dice=3, final_round=True, entry=150, three_of_a_kind=[300] * 6)
 FALLING = sim.Rules(
     target=400, farkle_penalty=100, four_twos_wipe=True, six_of_a_kind_wins=True, hot_dice="forced"
 )

@@ -202,7 +202,7 @@ def test_the_endgame_of_two_loses_little_even_at_worst():
 
 
 def test_the_card_for_three_can_be_evaluated_under_a_final_round():
-    rules = sim.Rules(target=600, dice=3, final_round=True)
+    rules = sim.Rules(target=400, dice=2, final_round=True)
     bots = [sim.solve(rules, players=3).card.bot, "threshold", "threshold:200"]
     exact = sim.evaluate(bots, rules=rules).results["win_rate"][0]
     played = sim.tournament(bots, players=3, games=60_000, rules=rules, seed=1).standings
