@@ -157,13 +157,22 @@ class GridPolicy(ValuePolicy):
     _remembered: _Remembered | None = None
 
     def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
-        if self._remembered:
-            first, last, (bank, roll) = self._remembered
-            number = grid_of(self.rules, self.aspects).number(situations)
-            if (number < len(first)).all():
-                at = first[number] + np.minimum(total, last[number]), hand
-                return bank[at], roll[at]
-        return super().worth(situations, total, hand)
+        recalled = self.recalled(situations, slice(None), total, hand)
+        return recalled or super().worth(situations, total, hand)
+
+    def recalled(
+        self, situations: Situations, turn: Ints | slice, total: Ints, hand: Ints
+    ) -> tuple[Floats, Floats] | None:
+        """The `worth` of positions, if it is remembered. `turn` says which situation each is in."""
+        if not self._remembered:
+            return None
+        first, last, (bank, roll) = self._remembered
+        number = grid_of(self.rules, self.aspects).number(situations)
+        if (number >= len(first)).any():
+            return None
+        row = first.take(number)[turn] + np.minimum(total, last.take(number)[turn])
+        cell = row * bank.shape[1] + hand  # two indices would take twice as long
+        return bank.take(cell), roll.take(cell)
 
     def ready_for(self, situations: Situations) -> Self:
         grid = grid_of(self.rules, self.aspects)

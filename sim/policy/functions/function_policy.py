@@ -100,7 +100,7 @@ class FunctionPolicy(Policy):
     def _moves_after(self, questions: Questions) -> Mix:
         classes, terms = classes_of(self.rules, Detail.FACES), self.terms
         situations, total, throw = questions
-        keep, turn = classes.keeps.first[classes.of_throw[throw]], np.arange(len(total))
+        keep, turn = classes.keeps.first.take(classes.of_throw.take(throw)), np.arange(len(total))
         if len(turn) and (self._rate or terms.exact):
             keeps, owner, starts = questions.keeps(terms, classes)
             if self._rate:
@@ -108,7 +108,7 @@ class FunctionPolicy(Policy):
                 shown = Positions.of(situations, owner, after, classes.keeps, keeps)
                 starts = first_highest(self._rate.answers(shown), owner, starts)
             keep = keeps[starts]
-        total = total + classes.keeps.points[keep]
+        total = total + classes.keeps.points.take(keep)
         chosen = Positions.of(situations, turn, total, classes.keeps, keep)
         if self._may_be_barred:
             has_choice = total >= situations.useful_bank(terms)

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.base.arrays import Bools, Ints, aligned
+from sim.base.arrays import Bools, Ints, aligned, frozen
 from sim.base.errors import RunError
-from sim.base.limits import MAX_PLAYERS
 from sim.game import dice
 from sim.kernels.rolling import GAMMA, OFFER_LUCK
 from sim.model import moves
@@ -28,7 +27,13 @@ from sim.simulator.engine.memory import (
     THROWS_ON,
 )
 from sim.simulator.engine.shelf import Shelf
-from sim.simulator.engine.steering import deal_games, note_throws, open_questions
+from sim.simulator.engine.steering import (
+    deal_games,
+    give_answers,
+    note_throws,
+    open_questions,
+    places_waiting,
+)
 
 _THROWS_PER_CALL = 4_000_000
 """About a hundredth of a second, so that Ctrl-C is never kept waiting."""
@@ -129,14 +134,26 @@ class GameLanes:
         fields["start_until"][:count], fields["in_order"] = starts.games.cumsum(), starts.in_order
         fields["start_until"][count - 1] = np.iinfo(np.int64).max
 
-    def play(self, seed: int, table: int, games: range, stopped: Callable[[], bool]) -> None:
-        """Play these games of the table to the end."""
+    def play(
+        self,
+        seed: int,
+        table: int,
+        games: range,
+        stopped: Callable[[], bool],
+        count: Callable[[int], object] | None = None,
+    ) -> None:
+        """Play these games of the table to the end. `count` hears of those that have ended."""
         fields, most = self._fields, int(self._fields["used"])
         fields["dice_key"], fields["seat_key"] = dice.table_keys(seed, table)
         fields["next_game"], fields["end_game"] = games.start, games.stop
         fields["used"], fields["is_eager"] = min(most, CACHED_LANES), True
+        counted = games.start
         while not stopped():
             self.advance()
+            if count:
+                ended = int(fields["next_game"] - fields["live"])
+                count(ended - counted)
+                counted = ended
             if not fields["live"]:
                 return self._add_up()
             if self.ask(range(len(self._policies))):
@@ -186,19 +203,17 @@ class GameLanes:
 
     def answer(self, lanes: Ints, answers: Ints) -> None:
         """Give waiting lanes their moves, which the next tick makes."""
-        fields, (points, hand, bank) = self._fields, moves.unpack(answers)
-        # A packed move may not fit a lane's 32 bits, so its points are given apart.
-        fields["answer"][lanes] = moves.pack(np.minimum(points, 1), hand, bank)
-        fields["answer_points"][lanes] = points
-        fields["waiting"][lanes], fields["answered"] = 0, True
+        give_answers(self._block, frozen(lanes, np.int64), frozen(answers, np.int64))
 
     def ask(self, places: range) -> bool:
         """Have the policies in these places answer. True if there was anything to ask."""
-        waiting = np.bincount(self._fields["place"][0], self._fields["waiting"], MAX_PLAYERS)
-        asked = [place for place in places if waiting[place]]
+        waiting = places_waiting(self._block)
+        asked = [place for place in places if waiting >> place & 1]
         for place in asked:
             lanes, questions = self.questions(place)
-            self.answer(lanes, self._policies[place].mix(questions).drawn(self.luck(lanes)))
+            mix = self._policies[place].mix(questions)
+            is_sure = len(mix.move) == len(lanes)
+            self.answer(lanes, mix.move if is_sure else mix.drawn(self.luck(lanes)))
         return bool(asked)
 
     def deal(self, lanes: Ints, keys: Ints, games: Ints) -> None:

@@ -1,4 +1,4 @@
-"""Steering lanes from outside: taking their questions, noting their throws, and dealing games."""
+"""Steering lanes from outside: their questions and answers, their throws, and their games."""
 
 from typing import Any
 
@@ -10,6 +10,15 @@ from sim.model.moves import BANK, HANDS, STOP, pack, unpack
 from sim.simulator.engine.games import deal
 from sim.simulator.engine.memory import THROWS_ON
 from sim.simulator.engine.shelf import Tables, roll_in
+
+
+@lean_kernel
+def places_waiting(block: Any) -> int:
+    """A bit for each place that some lane waits for."""
+    lanes, places = block[0], 0
+    for lane in range(np.uint64(lanes.used)):
+        places |= (lanes.waiting[lane] != 0) << lanes.place[0, lane]
+    return places
 
 
 @kernel
@@ -37,6 +46,17 @@ def open_questions(block: Any, tables: Tables, place: int, players: int) -> Ints
             found[6 + player, listed] = lanes.score[player, lane]
             found[6 + players + player, listed] = lanes.farkles[player, lane]
     return found
+
+
+@lean_kernel
+def give_answers(block: Any, waiting: Ints, answers: Ints) -> None:
+    """Give these lanes their packed moves. Points go apart, as they may not fit a lane's move."""
+    lanes = block[0]
+    for listed in range(len(waiting)):
+        lane, (points, hand, bank) = waiting[listed], unpack(answers[listed])
+        lanes.answer[lane], lanes.answer_points[lane] = pack(min(points, 1), hand, bank), points
+        lanes.waiting[lane] = 0
+    lanes.answered = True
 
 
 @kernel
