@@ -19,7 +19,7 @@ import pandas as pd
 
 from sim.base import parse, prose
 from sim.base.files import PathLike, as_path, replacing, write_text
-from sim.base.progress import waiting
+from sim.base.progress import counted, waiting
 from sim.base.version import __version__
 from sim.pages.formatting import settings_of
 from sim.pages.page import Block, Finding, Listing, Result, Table, as_html
@@ -136,18 +136,18 @@ class Report(Result):
         return {"result": self.to_dict()}
 
     def _pictures(self) -> Pictures:
-        with waiting("drawing the report's plots"):
-            return {name: _drawn(plot) for name, plot in self._plots().items()}
+        plots = counted("drawing the report's plots", self._plots().items(), "plots")
+        return {name: _drawn(plot) for name, plot in plots}
 
     def _contents(self) -> tuple[dict[str, pd.DataFrame], Pictures | None]:
         """The tables to write, and the pictures too if it pays to draw them at the same time."""
         return self._tables(), None
 
     def _write(self, out: Path) -> None:
-        with waiting("writing the tables"):
+        with waiting("making the tables"):
             frames, pictures = self._contents()
             tables = {f"{name}.csv": frame for name, frame in frames.items()}
-            for name, frame in tables.items():
+            for name, frame in counted("writing the tables", tables.items(), "tables"):
                 write_text(out / name, _csv(frame))
             own = self._manifest(out)
         files = [*tables, *own.pop("files", [])]

@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.base.arrays import Array, Bools, Floats, Ints
 from sim.base.errors import RunError
+from sim.base.progress import progress
 
 Z95 = 1.959963984540054
 _TAIL = 0.025
@@ -67,11 +68,13 @@ class Ratings:
     def _fit(self) -> Floats:
         """Find the strengths by Newton's method, with no matrix of all bots ever formed."""
         strength = np.zeros(self._bots)
-        for _ in range(200):
-            step = self._newton_step(strength)
-            strength += step / max(1, abs(step).max())
-            if abs(step).max() < 1e-7:
-                return strength
+        with progress("fitting the ratings", None, "steps") as advance:
+            for _ in range(200):
+                step = self._newton_step(strength)
+                strength += step / max(1, abs(step).max())
+                if abs(step).max() < 1e-7:
+                    return strength
+                advance(1)
         raise RunError("the ratings did not converge")
 
     def _newton_step(self, strength: Floats) -> Floats:

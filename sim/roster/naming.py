@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from sim.base import parse
 from sim.base.errors import BotError, InputError
 from sim.base.files import PathLike, as_path
 from sim.base.limits import MAX_BOTS
+from sim.base.progress import progress
 from sim.bot import kinds
 from sim.bot.kinds import Bot, as_bot
 from sim.roster import loading, specs
@@ -38,9 +39,10 @@ class Resolver:
     def bots(self, given: BotLike | Iterable[BotLike]) -> list[Bot]:
         """The bots given, with ranges, files and folders expanded. A repeated name gets #2."""
         bots: list[Bot] = []
-        for each in as_list(given):
-            for bot in self._expand(each):
+        with progress("loading the bots", None, "bots") as advance:
+            for bot in chain.from_iterable(map(self._expand, as_list(given))):
                 bots.append(bot)
+                advance(1)
                 if len(bots) > MAX_BOTS:
                     raise InputError(f"there are more bots than the limit of {MAX_BOTS:,}")
         seen: Counter[str] = Counter()

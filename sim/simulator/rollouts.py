@@ -4,6 +4,7 @@ import numpy as np
 
 from sim.base.arrays import Ints
 from sim.base.limits import DEFAULT_MAX_TURNS
+from sim.base.progress import progress
 from sim.policy.policy import Policy
 from sim.simulator.counts import GAME_ROW, no_counts
 from sim.simulator.engine.lanes import GameLanes, Starts
@@ -21,7 +22,8 @@ class Rollouts:
         players, games = starts.scores.shape[1], int(starts.games.sum())
         counts = no_counts(players)._replace(rows=np.zeros(games, GAME_ROW))
         self._lanes.seat(self._policies * (players // len(self._policies)), counts, games, starts)
-        self._lanes.play(seed, table, range(games), lambda: False)
+        with progress("playing games on", games, "games") as advance:
+            self._lanes.play(seed, table, range(games), lambda: False, advance)
         won = counts.rows["winner"][:, np.newaxis] == np.arange(players)
         wins = np.add.reduceat(won, starts.games.cumsum() - starts.games, dtype=np.int64)
         return wins, float(counts.rows["turns"].mean())

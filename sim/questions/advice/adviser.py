@@ -85,8 +85,7 @@ class Adviser:
             turns = self._told_apart(turns)
             if len(estimated := rows[~self._is_exact(turns)]):
                 raise BadRow(estimated[0], exactness.why_estimated(self._rules, turns.players))
-            with waiting(f"rating {len(rows):,} moves"):
-                worth = self._win_chances(turns, moves)
+            worth = self._win_chances(turns, moves)
         else:
             worth = self._by_turn(goal, turns, moves, rows)
         movers, starts, owner = np.unique(legal.position, return_index=True, return_inverse=True)

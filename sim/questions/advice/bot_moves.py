@@ -205,9 +205,8 @@ def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools, luck: I
     throws, rows = throws_of(policy.rules), np.flatnonzero(waits)
     throw = each(lambda held: throws.number_of(held.hand, held.dice), asked.in_hand.take(rows))
     answers = np.full(len(waits), -1)
-    with waiting(f"asking {policy.name}"):
-        questions = Questions(asked.situations.take(rows), asked.total[rows], throw.array())
-        answers[rows] = policy.moves_made(questions, luck[rows])
+    questions = Questions(asked.situations.take(rows), asked.total[rows], throw.array())
+    answers[rows] = policy.moves_made(questions, luck[rows])
     keeps = moves.pack(legal.total - asked.total[legal.position], legal.hand, legal.action == BANK)
     offers = legal.action == TAKE, legal.action == DECLINE
     return np.asarray(

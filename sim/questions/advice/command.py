@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -12,7 +12,7 @@ from sim.base import options
 from sim.base.columns import BadRow, Column, each
 from sim.base.errors import InputError
 from sim.base.options import Count
-from sim.base.progress import notice, waiting
+from sim.base.progress import notice, progress, waiting
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of
 from sim.model.course import may_bank, terms_of
@@ -36,6 +36,7 @@ if TYPE_CHECKING:  # one position is answered without pandas, and without bots u
     from sim.questions.advice.bot_moves import BotMoves
 
 _OPENING = (0, 0)
+_POSITIONS_AT_ONCE = 200_000
 _WITHIN = 0.0036
 """With its allowance, an estimate is then good to half a point."""
 
@@ -201,17 +202,21 @@ def _is_to_win(goal: Goal | None) -> bool:
     return goal is not None and goal.name == "win"
 
 
-def _note_hidden_bank(rules: Rules, legal: Options) -> None:
-    """Say so if a bank is missing only because the score was left at its default of 0."""
+def _notes_hidden_bank(rules: Rules, legal: Options) -> bool:
+    """Say so if a bank is missing only because the score was left at its default of 0.
+
+    Returns whether it did.
+    """
     terms, hands = terms_of(rules), hands_of(rules)
     on_nothing, on_the_board = (
         may_bank(terms, hands, score, legal.total, legal.hand) for score in (0, 1)
     )
-    if (on_the_board & ~on_nothing & (legal.total < terms.entry)).any():
+    if is_hidden := bool((on_the_board & ~on_nothing & (legal.total < terms.entry)).any()):
         notice(
             f"your score is taken to be 0, where entry bars a bank of less than {rules.entry:,}; "
             "if you are on the board, give --scores"
         )
+    return is_hidden
 
 
 def _one(mover: _Mover, given: dict[str, Any]) -> Advice:
@@ -219,7 +224,7 @@ def _one(mover: _Mover, given: dict[str, Any]) -> Advice:
     (asked,) = mover.read(Words._make(Column.filled(given[word], 1) for word in Words._fields))
     legal, said = Options.of(mover.rules, asked), None
     if given["scores"] is None:
-        _note_hidden_bank(mover.rules, legal)
+        _notes_hidden_bank(mover.rules, legal)
     choice = Choice(asked.situations, legal.listed())
     if bot := mover.bot_moves():
         made = choice.options[bot.among(asked, legal)[0]][:2] if choice.options else None
@@ -254,11 +259,11 @@ def _many(mover: _Mover, frame: Any, given: dict[str, Any], *, all_moves: bool) 
     loaded, listed = {"with_loadout": bool(mover.own)}, []
     answers = advice_frames.AnswerColumns(frame.index, mover.rules, **loaded)
     adviser, bot = mover.adviser(), mover.bot_moves()
-    for asked in groups:
-        with waiting("listing the moves"):
-            legal = Options.of(mover.rules, asked)
-        if words.scores.values == [None]:
-            _note_hidden_bank(mover.rules, legal)
+    may_hide_banks = words.scores.values == [None]
+    for asked in _in_parts(groups):
+        legal = Options.of(mover.rules, asked)
+        if may_hide_banks and _notes_hidden_bank(mover.rules, legal):
+            may_hide_banks = False
         made = {"": advice_frames.chosen_among(legal, asked, logged, mover.rules)} if logged else {}
         if bot:
             made["bot_"] = bot.among(asked, legal)
@@ -288,6 +293,15 @@ def _many(mover: _Mover, frame: Any, given: dict[str, Any], *, all_moves: bool) 
     if bot and (seed := bot.seed_used()) is not None:
         answer.attrs["seed"] = seed
     return answer
+
+
+def _in_parts(groups: list[Asked]) -> Iterator[Asked]:
+    """The positions some at a time, with a count of those that have been dealt with."""
+    with progress("advising", sum(len(asked.rows) for asked in groups), "positions") as advance:
+        for asked in groups:
+            for start in range(0, len(asked.rows) or 1, _POSITIONS_AT_ONCE):
+                yield (part := asked.take(slice(start, start + _POSITIONS_AT_ONCE)))
+                advance(len(part.rows))
 
 
 def _about_row(frame: Any, error: BadRow) -> str:

@@ -12,7 +12,7 @@ from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.options import Count
-from sim.base.progress import progress, waiting
+from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.pages.report import command_line
@@ -104,9 +104,8 @@ def _swept(
     simulate: bool,
 ) -> SweepResult:
     resolver, rules, by_seat = naming.Resolver(), judges[0].rules, judges[0].by_seat
-    with waiting("listing the settings"):
-        settings, names = resolver.bots(bots), list(map(naming.typed_name, rivals))
-        frame = _settings_frame(settings, by_seat)
+    settings, names = resolver.bots(bots), list(map(naming.typed_name, rivals))
+    frame = _settings_frame(settings, by_seat)
     jobs = _jobs(judges, settings, resolver, rivals, is_pool, seed)
     tables, bests = list[pd.DataFrame](), []
     with progress("sweeping", len(jobs) if jobs[1:] else None, "sizes of table") as advance:

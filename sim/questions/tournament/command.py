@@ -10,7 +10,7 @@ from sim.base.errors import BotError, Failure, InputError
 from sim.base.files import PathLike
 from sim.base.limits import DEFAULT_MAX_TURNS, MAX_GAMES, MAX_TABLES, MAX_TURNS
 from sim.base.options import Count
-from sim.base.progress import counted, notice, waiting
+from sim.base.progress import counted, notice
 from sim.bot.kinds import Bot
 from sim.bot.seating import seat_rules
 from sim.game.dice import chosen_seed
@@ -109,8 +109,7 @@ def tournament(
         if left_out and not keep_going:
             failures = "".join(f"\n{bot} {reason}" for bot, reason in left_out)
             raise InputError(f"some bots cannot play; add --keep-going to leave them out{failures}")
-        with waiting("loading the bots"):
-            field = naming.Resolver(saved_dice).bots(names)
+        field = naming.Resolver(saved_dice).bots(names)
         if run.saved:
             run.saved.mention_old_dice()
             field = [same_games.as_it_was(run.saved, bot) for bot in field]

@@ -12,7 +12,6 @@ import pandas as pd
 from sim.base.arrays import Array, Floats, Ints
 from sim.base.errors import Failure, InputError
 from sim.base.limits import MAX_GAMES_IN_MEMORY
-from sim.base.progress import waiting
 from sim.game.dice import seating
 from sim.model.course import terms_of
 from sim.pages.statistics import Ratings, wilson
@@ -178,8 +177,7 @@ class TournamentFigures:
     @cached_property
     def _ratings(self) -> Ratings:
         wins = self._tally.wins * (_EXACT_GAMES if self.exact else 1)
-        with waiting("fitting the ratings"):
-            return Ratings(self._tally.tables, wins, len(self._setup.bots))
+        return Ratings(self._tally.tables, wins, len(self._setup.bots))
 
     @cached_property
     def _order(self) -> Ints:

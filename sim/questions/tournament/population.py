@@ -7,8 +7,9 @@ import pandas as pd
 
 from sim.base.arrays import Floats
 from sim.base.errors import RunError
-from sim.base.progress import waiting
+from sim.base.progress import progress
 
+_BOTS_A_ROUND = 100
 _TIE = 1e-9
 """Exact win rates that differ by less are equal but for rounding."""
 
@@ -25,11 +26,25 @@ def equilibrium(win_rates: Floats) -> Floats:
     if len(unbeaten):
         shares[unbeaten] = 1 / len(unbeaten)
         return shares
+    # Most bots get no share, so only those are brought in that beat the mixture so far.
+    edges, tried = edges / edges.max(), np.zeros(bots, bool)
+    beats_it = edges.mean(axis=1) - edges.mean(axis=1).min() + 1
+    with progress("finding the equilibrium", None, "rounds") as advance:
+        while (beats_it[~tried] > _TIE).any():
+            strongest = np.argsort(np.where(tried, np.inf, -beats_it))[:_BOTS_A_ROUND]
+            tried[strongest] = True
+            shares[tried] = _unbeaten_mixture(edges[np.ix_(tried, tried)])
+            beats_it = edges @ shares
+            advance(1)
+    return shares
+
+
+def _unbeaten_mixture(edges: Floats) -> Floats:
+    """The shares among a few bots. The solver's tolerance is absolute, so edges must be large."""
     from scipy.optimize import linprog
 
-    with waiting("finding the equilibrium"):
-        # The solver's tolerance is absolute, and the edges of close bots are small.
-        found = linprog(shares, edges / edges.max(), np.zeros(bots), np.ones((1, bots)), [1])
+    nothing, everyone = np.zeros(len(edges)), np.ones((1, len(edges)))
+    found = linprog(nothing, edges, nothing, everyone, [1], method="highs-ipm")
     if not found.success:
         raise RunError(f"no equilibrium was found: {found.message}")
     shares = np.where(found.x > _TIE, found.x, 0)
