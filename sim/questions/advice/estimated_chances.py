@@ -51,6 +51,9 @@ with one round to go and up to six players, and is less with more rounds to go."
 _MIDDLE_SEATS_ALLOWANCE = 0.06
 """On top and likewise, under `equal_turns`. In a middle seat, `all-rivals` takes every rival to be
 still to come in the round. That shifts the chances of all moves, and hardly their costs."""
+_LAST_OFFERS_ALLOWANCE = 0.1
+"""On top and likewise, where last turns start on offers. Passing the lead is then far from enough,
+but solving each such turn would make an estimate take half a minute."""
 _LASTING_ALLOWANCE = 0.008
 """On top, however long the game, under rules that are `_is_uneven`."""
 _UNEVENNESS = 0.06
@@ -97,7 +100,10 @@ class Estimator:
         rounds, crowd = max(1, length / players), max(1, players / 6)
         terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
-        allowance = crowd * (_ALLOWANCE[terms.knows_last_turns] / rounds + lasting)
+        at_the_end = _ALLOWANCE[terms.knows_last_turns]
+        if terms.has_offers and terms.has_last_turns:
+            at_the_end += _LAST_OFFERS_ALLOWANCE
+        allowance = crowd * (at_the_end / rounds + lasting)
         shift = _MIDDLE_SEATS_ALLOWANCE / rounds if terms.equal_turns else 0
         return turn.estimates(allowance, crowd * shift)
 
