@@ -16,7 +16,7 @@ from sim.base.arrays import Bools, Ints, frozen
 from sim.kernels.jit import lean_kernel
 from sim.model import moves
 from sim.model.classes import Detail, classes_of, finest_needed
-from sim.model.course import Terms, may_bank, terms_of
+from sim.model.course import Terms, least_bank, may_bank, terms_of
 from sim.model.hands import Hands, throws_of
 from sim.model.keeps import FACES
 from sim.policy.policy import Questions
@@ -106,12 +106,15 @@ def _mask_keeps(
 ) -> None:
     """Say for each question and slot whether it may be thrown on, and whether it may be banked."""
     for question in range(len(rows)):
-        row = uint64(rows[question])
-        for slot in range(keeps.shape[2]):
-            points, left = keeps[0, row, slot], keeps[1, row, slot]
-            banks = may_bank(terms, hands, score[question], total[question] + points, left)
-            legal[question, 2 * slot] = points > 0
-            legal[question, 2 * slot + 1] = (points > 0) & banks
+        row, own, so_far = uint64(rows[question]), score[question], total[question]
+        least = least_bank(terms, own)
+        for slot in range(uint64(keeps.shape[2])):
+            points, left = keeps[0, row, slot], uint64(keeps[1, row, slot])
+            banks = (so_far + points >= least) & hands.bankable[left]
+            if terms.near_goal_differs:
+                banks = may_bank(terms, hands, own, so_far + points, left)
+            legal[question, slot + slot] = points > 0
+            legal[question, slot + slot + uint64(1)] = (points > 0) & banks
 
 
 def allowed(masks: Bools, actions: Ints) -> Bools:

@@ -4,10 +4,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numba import uint64
 
-from sim.base.arrays import Array, Ints, frozen
+from sim.base.arrays import Array, Bools, Floats, Ints, frozen
 from sim.base.errors import InputError
-from sim.model.course import least_bank, terms_of
+from sim.kernels.jit import lean_kernel
+from sim.model.course import Terms, least_bank, terms_of
 from sim.model.hands import hands_of, throws_of
 from sim.model.situations import Situations
 from sim.policy.networks.actions import BEST_SLOTS, Actions
@@ -112,20 +114,14 @@ class Observer:
 
     def observe(self, questions: Questions) -> Array:
         situations, total, throw = questions
-        score, rival = situations.score, situations.rival
-        farkles, rival_farkles = situations.farkles, situations.rival_farkles
-        terms, hand = self.terms, self._hand[throw]
+        terms, hand = self.terms, self._hand.take(throw)
         rows, (points, left) = self.actions.rows_of_keeps(questions)
-        of_target, of_unit = terms.step / self.rules.target, terms.step / POINTS_UNIT
-        least, shown = least_bank(terms, score), points * terms.step / POINTS_UNIT
-        # Filled by columns and then turned, which is several times as fast as filling the rows.
-        seen = np.empty((self.size, len(total)), np.float32).T
-        columns = score * of_target, rival * of_target, total * of_unit, (self._dice / 6)[hand]
-        extras = least * of_unit * (least > 1), farkles / 2, rival_farkles / 2
-        for place, column in enumerate([*columns, *extras, situations.is_last_turn(terms)]):
-            seen[:, place] = column
-        for place, column in enumerate(shown.T[:BEST_SLOTS].astype(np.float32), len(_TURN)):
-            seen[:, place] = column[rows]
+        of_target, shown = terms.step / self.rules.target, points * terms.step / POINTS_UNIT
+        seen, last = np.empty((len(total), self.size), np.float32), situations.is_last_turn(terms)
+        standings = situations.score, situations.rival, situations.farkles, situations.rival_farkles
+        whole = *standings, total, self._dice.take(hand), rows
+        columns: Any = [frozen(each, np.int64) for each in whole]
+        _observe_turns(terms, of_target, frozen(last), frozen(shown, np.float32), seen, *columns)
         if self.players > 2:
             seen[:, self.others] = situations.scores[:, 1:] * of_target
         if self.size > self.others.stop:
@@ -140,4 +136,31 @@ class Observer:
             if terms.rounds:
                 more.append(table.round / terms.rounds)
             seen[:, self.others.stop :] = np.column_stack(more)
-        return np.ascontiguousarray(seen)
+        return seen
+
+
+@lean_kernel
+def _observe_turns(
+    terms: Terms,
+    of_target: float,
+    is_last_turn: Bools,
+    keeps: Floats,
+    seen: Floats,
+    score: Ints,
+    rival: Ints,
+    farkles: Ints,
+    rival_farkles: Ints,
+    total: Ints,
+    dice: Ints,
+    rows: Ints,
+) -> None:
+    """Write what all observations begin with: `_TURN`, and then the points of the best keeps."""
+    of_unit = terms.step / POINTS_UNIT
+    for n in range(len(seen)):
+        least = least_bank(terms, score[n])
+        seen[n, 0], seen[n, 1] = score[n] * of_target, rival[n] * of_target
+        seen[n, 2], seen[n, 3] = total[n] * of_unit, dice[n] / 6
+        seen[n, 4], seen[n, 7] = least * of_unit * (least > 1), is_last_turn[n]
+        seen[n, 5], seen[n, 6] = farkles[n] / 2, rival_farkles[n] / 2
+        for slot in range(BEST_SLOTS):
+            seen[n, len(_TURN) + slot] = keeps[uint64(rows[n]), slot]
