@@ -158,7 +158,6 @@ class Display:
             self._bar = tqdm(
                 desc=title,
                 total=task.total,
-                initial=task.done,
                 unit=f" {task.unit}",
                 unit_scale=(task.total or 0) > 9999,
                 bar_format=None if task.unit else "{desc} [{elapsed}]",
@@ -166,6 +165,7 @@ class Display:
                 miniters=1,
             )
             self._bar.start_t -= now - task.started
+            self._bar.last_print_t = self._bar.start_t  # so its rate is over the whole task
         self._bar.set_description_str(title, refresh=False)
         if not self._bar.update(task.done - self._bar.n):
             self._bar.refresh()  # so that its clock runs

@@ -7,7 +7,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,12 +65,11 @@ class Screen:
 
     def __call__(self, names: Iterable[str]) -> list[Screened]:
         """Try the bots of each FILE.py or FILE.py:NAME."""
-        listed, pool = list(names), ThreadPoolExecutor(self._jobs)
+        listed, in_threads = list(names), joblib.Parallel(self._jobs, backend="threading")
         with progress("trying the bots", len(listed), "files") as advance:
             try:
-                return list(pool.map(lambda name: self._try_all(name, advance), listed))
+                return list(in_threads(joblib.delayed(self._try_all)(n, advance) for n in listed))
             finally:
-                pool.shutdown(wait=False, cancel_futures=True)
                 for process in list(self._running):
                     _kill(process)
 

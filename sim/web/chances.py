@@ -19,7 +19,7 @@ from sim.simulator.rollouts import Rollouts
 from sim.solver.exactness import has_win_chances
 from sim.solver.perfect.alone import alone_policy
 from sim.solver.perfect.optimal import optimal_policy, optimal_three
-from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.all_rivals import all_rivals_policy
 
 _GAMES, _DECISIONS = 4000, 1e6
 
@@ -82,7 +82,7 @@ def _stand_in(rules: Rules, measure: str) -> Policy:
     """The bot that plays on for someone with these dice, whose moves have this measure."""
     policy: Policy
     if measure == "win chance":
-        policy = AllRivalsPolicy(optimal_policy(rules))
+        policy = all_rivals_policy(optimal_policy(rules))
     else:
         policy = PointsPolicy(rules) if measure == "points" else alone_policy(rules)
     policy.prepare(np.inf if measure == "win chance" else _DECISIONS)
