@@ -8,8 +8,8 @@ import numpy as np
 import sim
 from benchmarks.baselines import Yardstick
 from benchmarks.known_values import wavering
-from benchmarks.measuring import Comparison, seconds
-from benchmarks.workloads import DUEL, against_games, games_per_second
+from benchmarks.measuring import Comparison, in_a_process, seconds
+from benchmarks.workloads import CHASER, DUEL, ONE_GAME, against_games, games_per_second
 
 
 def superstitious(turn: sim.Turn) -> bool:
@@ -49,6 +49,13 @@ def untrained(observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
     return np.where(masks, observations @ _WEIGHTS, -np.inf).argmax(axis=1)
 
 
+_BY_LENGTH = [
+    ("four all-rivals under playmonster", ["all-rivals"] * 4, "playmonster"),
+    ("optimal v threshold:300", ["optimal", DUEL[0]], "classic"),
+    ("chaser v threshold:300", [CHASER, DUEL[0]], "classic"),
+]
+
+
 def cliffs(yardstick: Yardstick | None) -> Iterator[Comparison]:
     if not yardstick:
         return
@@ -68,3 +75,20 @@ def cliffs(yardstick: Yardstick | None) -> Iterator[Comparison]:
 
     what = "evaluating an action_bot at target 2,000, without its own time"
     yield against_games(what, "", 6, yardstick)._replace(ours=evaluating)
+    for name, bots, rules in _BY_LENGTH:
+        yield Comparison(
+            f"the costliest run of 10 to 10,000 games of {name}",
+            "CPU s",
+            partial(_costliest_run, bots, rules, 10, 39, 400, 3000, 10_000),
+            "200,000 games",
+            partial(_costliest_run, bots, rules, 200_000),
+            at_most=1,
+        )
+
+
+def _costliest_run(bots: list[str], rules: str, *lengths: int) -> float:
+    """Each run is a process of its own, and finds on disk whatever a long run leaves there."""
+    table = {"players": len(bots), "rules": rules, "seed": 1, "jobs": 1}
+    sim.tournament(bots, games=20_000, **table)
+    runs = (f"sim.tournament({bots}, games={games}, **{table})" for games in lengths)
+    return max(in_a_process(run, ONE_GAME)["cpu"] for run in runs)

@@ -206,7 +206,7 @@ class GridPolicy(ValuePolicy):
 
         Exact methods, which say that theirs are endless, solve turns as they need them.
         """
-        if grid_of(self.rules, self.aspects).size * _QUESTIONS_PER_PLAN <= decisions < np.inf:
+        if grid_of(self.rules, self.aspects).size <= decisions < np.inf:
             self._remembered = self._remembered or self._remember()
 
     def _write_playbook(self) -> Playbook:

@@ -23,8 +23,9 @@ from sim.solver.outlook import Outlook, payoffs_of
 from sim.solver.perfect.sweep import Solved, Sweep, kinds_to_win, offers_to_win, to_win
 
 _LARGEST_ENTRY = 2**30
-_PLAY, _READS_PER_WRITE = "play", 30
-"""The kind of a playbook in the cache, and how many times quicker it is to read than to write."""
+_PLAY = "play"
+"""The kind of a playbook in the cache."""
+_DECISIONS_OF_A_GAME = 50
 _locks = WeakValueDictionary[tuple[Rules, int], threading.RLock]()
 """A user's bot may ask for a solution that another thread is working on."""
 
@@ -79,8 +80,9 @@ class OptimalPolicy(DuelPolicy):
 
     def _playbook_for(self, decisions: float) -> Playbook | None:
         self._decisions += decisions  # one playbook serves every seat and every run
-        is_written = cache.holds(_PLAY, self.rules, __name__)
-        return super()._playbook_for(self._decisions * (_READS_PER_WRITE if is_written else 1))
+        if self._decisions >= _DECISIONS_OF_A_GAME and cache.holds(_PLAY, self.rules, __name__):
+            return self._write_playbook()  # which now only reads it
+        return super()._playbook_for(self._decisions)
 
     def _write_playbook(self) -> Playbook:
         write = super()._write_playbook
