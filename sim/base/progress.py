@@ -8,10 +8,10 @@ import logging
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from sim.base.prose import duration, printable
@@ -32,10 +32,10 @@ def notice(message: str) -> None:
 @contextmanager
 def progress(task: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
     """Yield a function that counts work done. Units of like cost make the estimate a good one."""
-    opened = Task(printable(task), total, unit, time.monotonic())
+    opened = Task(printable(task), total, unit, monotonic())
     _display.open(opened)
     try:
-        yield lambda units: opened.advance(units, time.monotonic())
+        yield lambda units: opened.advance(units, monotonic())
     finally:
         _display.close(opened)
 
@@ -107,23 +107,23 @@ class Display:
 
     def __init__(self) -> None:
         self.tasks: list[Task] = []
-        self.lock, self._idle = threading.RLock(), threading.Event()
+        self.lock = threading.RLock()
+        self._reporter: threading.Thread | None = None
         self._bar: Any = None
         self._drawn: Task | None = None
         self._named, self._count_due = set[str](), float(_COUNTED_AFTER)
 
     def open(self, task: Task) -> None:
         with self.lock:
-            if not self.tasks:
-                self._idle = threading.Event()
-                threading.Thread(target=self._report, args=[self._idle], daemon=True).start()
+            if not (self._reporter and self._reporter.is_alive()):
+                self._reporter = threading.Thread(target=self._report, daemon=True)
+                self._reporter.start()
             self.tasks.append(task)
 
     def close(self, task: Task) -> None:
         with self.lock:
             self.tasks.remove(task)
             if not self.tasks:
-                self._idle.set()
                 self._named, self._count_due = set(), _COUNTED_AFTER
                 self.erase()
 
@@ -132,11 +132,15 @@ class Display:
             self._bar.close()
         self._drawn = None
 
-    def _report(self, idle: threading.Event) -> None:
-        while not idle.wait(_TICK):
+    def _report(self) -> None:
+        """Report until no task is open at a tick. So a row of short tasks shares one thread."""
+        while True:
+            sleep(_TICK)
             with self.lock, suppress(OSError, ValueError):  # standard error may be closed
-                if not idle.is_set():
-                    self.show(time.monotonic())
+                if not self.tasks:
+                    self._reporter = None
+                    return
+                self.show(monotonic())
 
     def show(self, now: float) -> None:
         _announce(self.tasks)
@@ -158,6 +162,7 @@ class Display:
             self._bar = tqdm(
                 desc=title,
                 total=task.total,
+                initial=task.done,
                 unit=f" {task.unit}",
                 unit_scale=(task.total or 0) > 9999,
                 bar_format=None if task.unit else "{desc} [{elapsed}]",
@@ -165,7 +170,7 @@ class Display:
                 miniters=1,
             )
             self._bar.start_t -= now - task.started
-            self._bar.last_print_t = self._bar.start_t  # so its rate is over the whole task
+            self._bar.initial = 0  # so that its first rate is over the whole task, like its clock
         self._bar.set_description_str(title, refresh=False)
         if not self._bar.update(task.done - self._bar.n):
             self._bar.refresh()  # so that its clock runs

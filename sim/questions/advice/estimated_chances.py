@@ -101,7 +101,7 @@ class Estimator:
         terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
         at_the_end = _ALLOWANCE[terms.knows_last_turns]
-        if terms.has_offers and terms.has_last_turns:
+        if terms.has_offers and terms.has_last_turns and players > 2:
             at_the_end += _LAST_OFFERS_ALLOWANCE
         allowance = crowd * (at_the_end / rounds + lasting)
         shift = _MIDDLE_SEATS_ALLOWANCE / rounds if terms.equal_turns else 0
