@@ -41,8 +41,9 @@ class Mix(NamedTuple):
     @classmethod
     def either(cls, first: Any, second: Any, chance: Floats) -> "Mix":
         """For each question, the first move with this chance, and otherwise the second."""
-        if ((is_first := chance > 0) == chance).all():  # `where` stumbles on so random a choice
-            return cls.sure(second + is_first * (first - second))
+        is_first = chance > 0
+        if (is_first == chance).all():  # every chance is 0 or 1
+            return cls.sure(second + is_first * (first - second))  # quicker than `np.where`
         moves = np.column_stack(np.broadcast_arrays(first, second, chance)[:2])
         return cls.of_rows(moves, np.column_stack([chance, 1 - chance]))
 

@@ -60,6 +60,7 @@ class Screen:
         self._setting = {"rules": as_saved(rules), "players": players}
         self._setting |= {"no_cache": cache.is_bypassed(), "saved_dice": saved_dice or {}}
         self._running: set[subprocess.Popen[bytes]] = set()
+        self._is_over = False
         # Compiling the engine is not to count against any bot's time.
         _play_some_games(naming.Resolver().one("threshold:300"), rules, players)
 
@@ -68,14 +69,16 @@ class Screen:
         listed, in_threads = list(names), joblib.Parallel(self._jobs, backend="threading")
         with progress("trying the bots", len(listed), "files") as advance:
             try:
+                self._is_over = False
                 return list(in_threads(joblib.delayed(self._try_all)(n, advance) for n in listed))
             finally:
+                self._is_over = True
                 for process in list(self._running):
                     _kill(process)
 
     def _try_all(self, name: str, advance: Callable[[int], object]) -> Screened:
         screened, place, count = Screened([], []), 0, 1
-        while place < count:
+        while place < count and not self._is_over:
             found = self._try_one(name, place)
             if "entry" in found:
                 screened.passed.append(BotEntry(**found["entry"]))

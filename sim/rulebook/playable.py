@@ -94,7 +94,6 @@ def _chance_to_stop(scoring: Scorer) -> float:
     return sum(p for throw, p in throws if throw.ending or any(map(is_a_way_out, throw.keeps)))
 
 
-@by_own_dice(maxsize=256)
 def why_no_table(rules: Keys) -> str | None:
     """Why only a player who is alone can have these dice under these rules, if that is so."""
     if rules.piggyback and (rules.kinds or rules.rival_kinds):
@@ -102,6 +101,7 @@ def why_no_table(rules: Keys) -> str | None:
     return None
 
 
+@by_own_dice(maxsize=256)
 def never_fails(rules: Keys) -> bool:
     """Whether a player can throw on for ever at no risk, and so make any number of points."""
     scoring = scorer(rules)

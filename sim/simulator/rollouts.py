@@ -22,7 +22,7 @@ class Rollouts:
         players, games = starts.scores.shape[1], int(starts.games.sum())
         counts = no_counts(players)._replace(rows=np.zeros(games, GAME_ROW))
         self._lanes.seat(self._policies * (players // len(self._policies)), counts, games, starts)
-        # With no total, as so few games end mostly together, and a rate would mislead.
+        # The games run side by side and mostly end late, so an estimate would be far too long.
         with progress("playing games on", None, "games") as advance:
             self._lanes.play(seed, table, range(games), lambda: False, advance)
         won = counts.rows["winner"][:, np.newaxis] == np.arange(players)

@@ -115,8 +115,7 @@ def board_between(policies: Sequence[Policy]) -> Board:
 
 def sides_of(rules: Rules, players: int) -> list[Rules]:
     """The rules with each side's dice, for a solution. With the same dice, one stands for all."""
-    rivals = rivals_rules(rules)
-    if players == 1 or rivals == rules:
+    if players == 1 or (rivals := rivals_rules(rules)) == rules:
         return [rules]
     if players == 2:
         return sorted([rules, rivals], key=lambda side: side.kinds)

@@ -44,6 +44,8 @@ def turns_in_a_final_round(rules):
         partial(advised, goal="points", bot="expected-value"),
         partial(advised, goal="points", bot=sim.prepared(lambda _: Timid)),
         lambda rules: advised(sim.Rules.load(rules, rounds=3), scores=100, round=2),
+        lambda rules: sim.solve(sim.Rules.load(rules, rounds=2), players=1, loadout="odd").reach,
+        lambda rules: sim.evaluate("threshold@odd", rules=sim.Rules.load(rules, rounds=2)).reach,
     ],
 )
 def test_one_player_has_the_same_figures(figure):
@@ -67,6 +69,7 @@ def test_a_ranking_says_why_it_has_no_win_chances(caplog):
         lambda: sim.audit("threshold@odd", rules=PIGGYBACK),
         lambda: advised(PIGGYBACK),
         lambda: advised(PIGGYBACK, goal="points", bot="optimal"),
+        lambda: sim.advise("234", rival_loadout="odd", rules=PIGGYBACK),
         lambda: sim.advise("152", rival_loadout="odd", rules=PIGGYBACK),
         lambda: sim.advise(
             throwing="oxx", total=200, offered=True, goal="points", loadout="odd", rules=PIGGYBACK

@@ -1,10 +1,15 @@
 """A class competition."""
 
+import _thread
 import json
 import re
+import threading
 import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
+import psutil
 import pytest
 
 import sim
@@ -121,3 +126,26 @@ def test_a_bot_that_loops_in_a_rare_position_is_left_out_by_name(hang, jobs):
         assert re.search(r"time limit of 1 s.*\n.*test_screening.py, line", failure.reason)
     assert re.search("on 1,450 against 1,400, .* total of 50", result.left_out[0].reason)
     assert result.standings.equals(sim.tournament(others, **options).standings)
+
+
+def test_ctrl_c_leaves_no_trial_running(write):
+    def press_once_both_hang():
+        while len(list(Path().glob("*.pid"))) < 2:
+            time.sleep(0.02)
+        _thread.interrupt_main()
+
+    hang = "open(f'{os.getpid()}.pid', 'w').close(); time.sleep(60)"
+    player = f"    def move(self, game, rng):\n        {hang}\n"
+    for name in "ab":
+        write(f"class/{name}.py", f"import os, time\nclass One:\n{player}class Two:\n{player}")
+    threading.Thread(target=press_once_both_hang, daemon=True).start()
+    before = set(psutil.Process().children())
+    with pytest.raises(KeyboardInterrupt):
+        sim.bots("class", jobs=2, rules=SHORT)
+    time.sleep(0.5)  # in which the next bot of each file would be started
+    assert not [each for each in set(psutil.Process().children()) - before if is_a_trial(each)]
+
+
+def is_a_trial(process):
+    with suppress(psutil.Error):
+        return "trial()" in " ".join(process.cmdline())

@@ -288,8 +288,12 @@ def _many(mover: _Mover, frame: Any, given: dict[str, Any], *, all_moves: bool) 
                 answers.add_moves(whose, asked, legal, chosen)
                 answers.add(f"{whose}value", asked, worth[chosen])
             answers.add(f"{whose}cost", asked, abs(worth[best] - worth[chosen]))
-    answer = pd.concat(listed).sort_index(kind="stable") if all_moves else answers.frame()
-    answer.index = frame.index[answer.index] if all_moves else answer.index
+    if all_moves:
+        with_rows = [part for part in listed if len(part)]  # an empty one has other dtypes
+        answer = pd.concat(with_rows or listed).sort_index(kind="stable")
+        answer.index = frame.index[answer.index]
+    else:
+        answer = answers.frame()
     if bot and (seed := bot.seed_used()) is not None:
         answer.attrs["seed"] = seed
     return answer

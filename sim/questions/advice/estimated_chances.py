@@ -49,11 +49,11 @@ _ALLOWANCE = {False: 0.002, True: 0.02}
 """For play that is not quite perfect, by whether there are last turns. It is for an even chance
 with one round to go and up to six players, and is less with more rounds to go."""
 _MIDDLE_SEATS_ALLOWANCE = 0.06
-"""On top and likewise, under `equal_turns`. In a middle seat, `all-rivals` takes every rival to be
+"""Added to `_ALLOWANCE` under `equal_turns`. In a middle seat, `all-rivals` takes every rival to be
 still to come in the round. That shifts the chances of all moves, and hardly their costs."""
 _LAST_OFFERS_ALLOWANCE = 0.1
-"""On top and likewise, where last turns start on offers. Passing the lead is then far from enough,
-but solving each such turn would make an estimate take half a minute."""
+"""Added to `_ALLOWANCE` where last turns start on offers. The stand-in stops once it leads, which
+is then far too soon, but solving each such turn would make an estimate take half a minute."""
 _LASTING_ALLOWANCE = 0.008
 """On top, however long the game, under rules that are `_is_uneven`."""
 _UNEVENNESS = 0.06

@@ -26,11 +26,11 @@ def equilibrium(win_rates: Floats) -> Floats:
     if len(unbeaten):
         shares[unbeaten] = 1 / len(unbeaten)
         return shares
-    # Most bots get no share, so only those are brought in that beat the mixture so far.
-    edges, tried = edges / edges.max(), np.zeros(bots, bool)
-    beats_it = edges.mean(axis=1) - edges.mean(axis=1).min() + 1
+    edges /= edges.max()  # the solver's tolerance is absolute, and close bots have small edges
+    # Most bots get no share. So the strongest come first, then those that beat the mixture so far.
+    tried, beats_it = np.zeros(bots, bool), edges.mean(axis=1)
     with progress("finding the equilibrium", None, "rounds") as advance:
-        while (beats_it[~tried] > _TIE).any():
+        while not tried.any() or (beats_it[~tried] > _TIE).any():
             strongest = np.argsort(np.where(tried, np.inf, -beats_it))[:_BOTS_A_ROUND]
             tried[strongest] = True
             shares[tried] = _unbeaten_mixture(edges[np.ix_(tried, tried)])
@@ -40,7 +40,7 @@ def equilibrium(win_rates: Floats) -> Floats:
 
 
 def _unbeaten_mixture(edges: Floats) -> Floats:
-    """The shares among a few bots. The solver's tolerance is absolute, so edges must be large."""
+    """The shares of a mixture that none of these bots beats, by a linear program."""
     from scipy.optimize import linprog
 
     nothing, everyone = np.zeros(len(edges)), np.ones((1, len(edges)))

@@ -176,3 +176,14 @@ def test_a_repeated_label_is_named_with_its_place():
 def test_a_keyword_cannot_overrule_a_column():
     with pytest.raises(sim.InputError, match="both in the frame and as a keyword"):
         sim.advise(pd.DataFrame({"throwing": [1], "total": [50]}), total=100, rules=SHORT)
+
+
+@pytest.mark.parametrize("options", [{"all_moves": True}, {"bot": "casual~0.5", "seed": 1}])
+def test_a_frame_that_is_answered_in_parts_gets_the_same_answer(monkeypatch, options):
+    positions, rules = (
+        pd.DataFrame({"dice": ["152346", "112346", "223346"]}),
+        sim.Rules(target=1000),
+    )
+    whole = sim.advise(positions, rules=rules, **options)
+    monkeypatch.setattr("sim.questions.advice.command._POSITIONS_AT_ONCE", 2)
+    pd.testing.assert_frame_equal(sim.advise(positions, rules=rules, **options), whole)

@@ -103,3 +103,11 @@ def test_a_large_run_leaves_its_tables_out_of_json():
     )
     assert result.to_dict()["by_table"] is None
     assert len(result.by_table) == 700 * 12 * 12
+
+
+def test_no_bot_of_a_large_and_close_field_beats_its_equilibrium():
+    above = np.triu(np.random.default_rng(1).binomial(100, 0.5, (250, 250)) / 100, 1)
+    win_rates = above + np.tril(1 - above.T, -1)
+    shares = equilibrium(win_rates)
+    assert shares.sum() == pytest.approx(1) and (shares > 0).sum() > 100
+    assert ((win_rates - win_rates.T) @ shares).max() < 1e-7
