@@ -7,7 +7,6 @@ import subprocess
 import sys
 import textwrap
 from threading import Timer
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -121,9 +120,7 @@ def tables_asked_once():
 @pytest.fixture(autouse=True)
 def seeded(request, monkeypatch):
     """Where a test gives no seed, the one that is drawn for it is the same in every run."""
-    drawn = SimpleNamespace(randbelow=random.Random(request.node.nodeid).randrange)
-    for module in "sim.game.dice", "sim.web.practice_page":
-        monkeypatch.setattr(f"{module}.secrets", drawn)
+    monkeypatch.setattr("secrets.randbelow", random.Random(request.node.nodeid).randrange)
 
 
 @pytest.fixture
