@@ -299,7 +299,7 @@ class Reference:
         """
         exact = score is not None
         short = self.rules.target - score if exact else np.inf
-        top = short + self.step if exact else self.out_of_reach(1e-9) + self.top
+        top = short + self.step if exact else self.out_of_reach(1e-12) + self.top
 
         def bank(total, hand):
             allowed = self.bankable(total, hand, short, self.rules.min_bank, exact)
