@@ -23,6 +23,8 @@ from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand
 from sim.rulebook.throws import Keep
 
+DECISIONS_PER_GAME = 50
+"""About how many a bot makes, for telling `prepare` the length of a run."""
 _WIDEST_TABLE = 4096
 
 

@@ -20,7 +20,7 @@ from sim.bot.seating import dice_to_mind, kinds_of, strength
 from sim.kernels import jit
 from sim.model.course import terms_of
 from sim.policy.functions.function_policy import FunctionPolicy
-from sim.policy.policy import Policy
+from sim.policy.policy import DECISIONS_PER_GAME, Policy
 from sim.rulebook.dice import Kinds
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
@@ -34,7 +34,7 @@ from sim.simulator.tally import SpanCounts, bin_shift, block_shift, blocks_of
 from sim.usercode import parcel, watchdog
 from sim.usercode.fingerprint import snapshot
 
-_DECISIONS_PER_GAME, _READERS, _FEW_GAMES = 50, 64, 40
+_READERS, _FEW_GAMES = 64, 40
 
 Span = tuple[Round, range, Ints]
 """Some of a round's games in a row, and the tables that they touch."""
@@ -136,7 +136,7 @@ class Field:
         if key not in self._entrants:
             with self._lock, cache.bypassed(self._no_cache):
                 if key not in self._entrants:
-                    decisions = self._games_by_bot[number] * _DECISIONS_PER_GAME
+                    decisions = self._games_by_bot[number] * DECISIONS_PER_GAME
                     seat = self.rules, self.players, decisions, rival_kinds
                     make = partial(stepwise.entrant, bot, *seat, singly=self._singly)
                     self._entrants[key] = watchdog.watched(make, self.conditions.time_limit)

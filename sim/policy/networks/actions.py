@@ -111,7 +111,7 @@ def _mask_keeps(
         for slot in range(uint64(keeps.shape[2])):
             points, left = keeps[0, row, slot], uint64(keeps[1, row, slot])
             banks = (so_far + points >= least) & hands.bankable[left]
-            if terms.near_goal_differs:
+            if terms.near_goal_differs:  # otherwise `may_bank` says the same, but more slowly
                 banks = may_bank(terms, hands, own, so_far + points, left)
             legal[question, slot + slot] = points > 0
             legal[question, slot + slot + uint64(1)] = (points > 0) & banks

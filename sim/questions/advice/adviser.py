@@ -19,7 +19,8 @@ from sim.policy.points import PointsPolicy
 from sim.policy.value_policy import TurnValues, ValuePolicy
 from sim.questions.advice.asked import Asked
 from sim.questions.advice.choice import BANK, Choice, Destinations, Options
-from sim.questions.advice.result import Goal, RatedMove
+from sim.questions.advice.goal import Goal
+from sim.questions.advice.result import RatedMove
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import scorer
 from sim.solver import exactness

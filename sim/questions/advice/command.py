@@ -21,7 +21,8 @@ from sim.policy.described import Faces
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.asked import Asked, Words, read
 from sim.questions.advice.choice import Choice, Options
-from sim.questions.advice.result import Advice, BotsMove, Goal, Position
+from sim.questions.advice.goal import Goal
+from sim.questions.advice.result import Advice, BotsMove, Position
 from sim.roster import naming
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sim.base import parse, prose
-from sim.base.errors import InputError
-from sim.base.limits import MAX_POINTS
+from sim.base import prose
 from sim.base.prose import percent
 from sim.game.legal import room_to_keep
 from sim.game.record import Move, Offer
 from sim.pages.formatting import ENDINGS, dice_fields, interval
 from sim.pages.page import Block, Finding, Result, Table
+from sim.questions.advice.goal import Goal
 from sim.rulebook.dice import Loadout, places_of, spell
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
@@ -33,29 +32,6 @@ _NOTES = {
     "turns": "Turns are those of perfect play alone, whatever any rival has.",
     "reach": "The turn is played for that alone, with no {ignored} in sight.",
 }
-
-
-class Goal(NamedTuple):
-    """What a turn is played for."""
-
-    name: str
-    points: int | None = None
-    """What `reach` is to reach."""
-
-    @classmethod
-    def read(cls, text: object) -> Goal:
-        name, colon, amount = str(text).partition(":")
-        name = parse.choose(name, ("win", "points", "turns", "reach"), "goal")
-        if name != "reach":
-            if colon:
-                raise InputError(f"the goal {name} takes no number; only reach does: reach:1000")
-            return cls(name)
-        if not amount.strip():
-            raise InputError("the goal reach needs the points to reach, as in reach:1000")
-        return cls(name, parse.whole(amount, "the points to reach", 1, MAX_POINTS))
-
-    def __str__(self) -> str:
-        return self.name if self.points is None else f"{self.name}:{self.points}"
 
 
 class Position(NamedTuple):

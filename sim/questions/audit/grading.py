@@ -9,6 +9,7 @@ from sim.base.limits import DEFAULT_MAX_TURNS
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.pages.statistics import loss_margins
+from sim.policy.policy import DECISIONS_PER_GAME
 from sim.questions.audit import mistakes
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
@@ -17,7 +18,7 @@ from sim.simulator.field import Conditions
 from sim.simulator.throw_log import Logger
 from sim.solver.perfect.optimal import OptimalPolicy, optimal_policy, optimal_three
 
-_DECISIONS_PER_GAME, _COST_OF_PLAIN_GAMES = 50, 20
+_COST_OF_PLAIN_GAMES = 20
 
 
 class Grade(NamedTuple):
@@ -47,8 +48,8 @@ def grade(bot: Bot, rules: Rules, players: int, games: int, seed: int) -> Grade:
         else (perfect, 1 / players)
     )
     minded = rules.rival_kinds * bot._minds_rivals_dice
-    entrant = stepwise.entrant(bot, rules, players, games * _DECISIONS_PER_GAME, minded)
-    rival.prepare(games * _DECISIONS_PER_GAME * (_COST_OF_PLAIN_GAMES if bot.is_player else 1))
+    entrant = stepwise.entrant(bot, rules, players, games * DECISIONS_PER_GAME, minded)
+    rival.prepare(games * DECISIONS_PER_GAME * (_COST_OF_PLAIN_GAMES if bot.is_player else 1))
     conditions = Conditions(rules.with_dice(), players, games, 1, seed, DEFAULT_MAX_TURNS)
     logger = Logger([entrant, *[rival] * (players - 1)], conditions, 0)
     sums, found = np.zeros(4), mistakes.no_mistakes(players)

@@ -10,7 +10,8 @@ from sim.model.hands import throws_of
 from sim.policy.policy import situation_of
 from sim.questions.advice.adviser import Adviser
 from sim.questions.advice.choice import Choice, Option
-from sim.questions.advice.result import Goal, RatedMove
+from sim.questions.advice.goal import Goal
+from sim.questions.advice.result import RatedMove
 from sim.questions.play.game_log import GameLog
 from sim.rulebook.dice import places_of
 from sim.rulebook.playable import never_fails

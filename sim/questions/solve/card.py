@@ -25,13 +25,8 @@ class Card(Result):
     def __init__(
         self, policy: CardPolicy, rules: Rules, win_rate: float, ci_low: float, ci_high: float
     ) -> None:
-        self._policy, self.rules, self.players, figures = (
-            policy,
-            rules,
-            policy.players,
-            policy.figures,
-        )
-        rows, step = self._policy.rows, self._policy.terms.step
+        self._policy, self.rules, self.players = policy, rules, policy.players
+        figures, rows, step = policy.figures, policy.rows, policy.terms.step
         self.bank_at = self._frame(self._policy.bank_rows, figures.bank_at, step)
         """The total to bank from, short of the target; missing for never."""
         self.lead_at = self._frame(rows.finishing, figures.lead_at, step)

@@ -135,7 +135,7 @@ class SolvedDuel(SolvedGame):
 
     def win_chance(self, open_set: Faces | None, *given: Any) -> Any:
         """The chance from positions as a user gives them: numbers, or arrays that broadcast."""
-        rules = self._policy.rules
+        rules = self.seated
         shape, (score, rival, total, dice, farkles, rival_farkles, seat, round) = broadcast(*given)
 
         def hand_of(left: Left, steps: int) -> int:

@@ -84,9 +84,7 @@ class _Alone(AnySolution):
         title += ", by dice to throw" + (
             ", with no farkle counted" if terms.farkle_counts > 1 else ""
         )
-        dice = [
-            n if isinstance(n, str) else count(n, "die", "dice") for n in self._solved.left.hands
-        ]
+        dice = [n if isinstance(n, str) else count(n, "die", "dice") for n in left.hands]
         lines = [["score", heading, *dice], *rows]
         header, *body = zip(*lines, strict=True) if left.are_mixed else lines
         alone = f"alone with {self._sides.own}" if self._sides.own.kinds else "alone"

@@ -15,6 +15,7 @@ from sim.best_turn.cutoffs import top_total
 from sim.model.classes import Detail
 from sim.model.situations import Situations
 from sim.policy.playbook import Playbook
+from sim.policy.policy import DECISIONS_PER_GAME
 from sim.policy.value_policy import GridPolicy, TablePolicy
 from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver import exactness
@@ -25,7 +26,6 @@ from sim.solver.perfect.sweep import Solved, Sweep, kinds_to_win, offers_to_win,
 _LARGEST_ENTRY = 2**30
 _PLAY = "play"
 """The kind of a playbook in the cache."""
-_DECISIONS_OF_A_GAME = 50
 _locks = WeakValueDictionary[tuple[Rules, int], threading.RLock]()
 """A user's bot may ask for a solution that another thread is working on."""
 
@@ -80,7 +80,7 @@ class OptimalPolicy(DuelPolicy):
 
     def _playbook_for(self, decisions: float) -> Playbook | None:
         self._decisions += decisions  # one playbook serves every seat and every run
-        if self._decisions >= _DECISIONS_OF_A_GAME and cache.holds(_PLAY, self.rules, __name__):
+        if self._decisions >= DECISIONS_PER_GAME and cache.holds(_PLAY, self.rules, __name__):
             return self._write_playbook()  # which now only reads it
         return super()._playbook_for(self._decisions)
 
