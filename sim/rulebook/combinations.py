@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations as subsets
 
 from sim.rulebook.dice import JOKER
@@ -84,6 +84,12 @@ def _with_jokers(dice: Dice) -> set[Dice]:
     return {(JOKER,) * (len(dice) - size) + real for size in sizes for real in subsets(dice, size)}
 
 
+@cache
+def _parts(dice: Dice) -> tuple[Dice, ...]:
+    """Every way to take one or more of some sorted dice."""
+    return tuple({part for size in range(len(dice)) for part in subsets(dice, size + 1)})
+
+
 class Combinations:
     """The combinations that a rule set's keys score, before `edit_keeps` or any open set."""
 
@@ -106,8 +112,8 @@ class Combinations:
 
     def keeps(self, dice: Dice) -> dict[Dice, int]:
         """Each keep of a throw, with its points."""
-        parts = {part for size in range(len(dice)) for part in subsets(dice, size + 1)}
-        points = {part: self.best_split[part] for part in parts & self.best_split.keys()}
+        best = self.best_split
+        points = {part: best[part] for part in _parts(dice) if part in best}
         if not points and self._rules.no_score and len(dice) == self._rules.dice:
             return {dice: self._rules.no_score}
         return points

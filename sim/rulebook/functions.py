@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 from typing import Any, ClassVar, Self
 
 from sim.base import parse, prose
@@ -123,11 +124,12 @@ class EditedKeeps(RuleFunction):
             return given
         function = cls.code(given)
 
-        def ask(dice: Dice) -> Hashable:
-            keeps = ranked(scoring.keeps(dice), len(dice), rules.dice)
-            return _checked_keeps(function(face_counts(dice), list(keeps)), dice)
-
         throws = [dice for size in range(rules.dice) for dice in chances(size + 1)]
+        usual = {dice: ranked(scoring.keeps(dice), len(dice), rules.dice) for dice in throws}
+
+        def ask(dice: Dice) -> Hashable:
+            return _checked_keeps(function(face_counts(dice), list(usual[dice])), dice, usual[dice])
+
         answers = cls._answers(function, throws, ask, lambda d: f"for the throw {prose.spell(d)}")
         table = {
             _digits(dice): {
@@ -135,8 +137,7 @@ class EditedKeeps(RuleFunction):
                 for kept, (points, must_roll) in keeps
             }
             for dice, keeps in zip(throws, answers, strict=True)
-            if dict(keeps)
-            != {kept: (points, False) for kept, points in scoring.keeps(dice).items()}
+            if dict(keeps) != {keep.dice: (keep.points, False) for keep in usual[dice]}
         }
         return cls(_name_of(function), basis.hexdigest(), table, function)
 
@@ -184,7 +185,7 @@ class BankRule(RuleFunction):
                 words += " (points per turn have no target in sight, so it must answer there too)"
             return words
 
-        cases = [(dice + 1, total + 1) for dice in range(rules.dice) for total in range(last)]
+        cases = list(product(range(1, rules.dice + 1), range(1, last + 1)))
         flags = "".join("01"[flag] for flag in cls._answers(function, cases, ask, describe))
         rows = [f"0{flags[start : start + last]}" for start in range(0, len(flags), last)]
         table = [row.rstrip(row[-1]) + row[-1] for row in rows]
@@ -229,26 +230,35 @@ def _checked_flag(answer: Any) -> bool:
     return bool(answer)
 
 
-def _checked_keeps(answer: Any, thrown: Dice) -> tuple[tuple[Dice, tuple[int, bool]], ...]:
+def _checked_keeps(
+    answer: Any, thrown: Dice, given: Sequence[Keep]
+) -> tuple[tuple[Dice, tuple[int, bool]], ...]:
     """The dice of each keep, with its points and whether it must be thrown on from."""
     if isinstance(answer, Keep | str) or not isinstance(answer, Iterable):
         raise _Impossible(f"returned {_shown(answer)}, not a list of keeps")
     best: dict[Dice, tuple[int, bool]] = {}
+    ours = set(map(id, given))
     for keep in answer:
-        if not isinstance(keep, Keep):
-            raise _Impossible(f"returned {keep!r} among its keeps; use sim.Keep(dice, points)")
-        try:
-            dice = parse.faces(keep.dice)
-            if not isinstance(keep.points, numbers.Real):
-                raise InputError(f"its points must be a whole number, not {keep.points!r}")
-            points = parse.whole(keep.points, "its points", 1, MAX_POINTS)
-            if not dice or Counter(dice) - Counter(thrown):
-                raise InputError("its dice must be one or more of those thrown")
-        except InputError as error:
-            shown = f"Keep({keep.dice!r}, {keep.points!r})"
-            raise _Impossible(f"returned the impossible {shown}: {error}") from None
+        dice, points = keep[:2] if id(keep) in ours else _checked_keep(keep, thrown)
         best[dice] = max((points, not keep.must_roll), best.get(dice, (0, False)))
     return tuple(sorted((dice, (points, not is_free)) for dice, (points, is_free) in best.items()))
+
+
+def _checked_keep(keep: Any, thrown: Dice) -> tuple[Dice, int]:
+    """The sorted dice and the points of a keep that a user's function has made."""
+    if not isinstance(keep, Keep):
+        raise _Impossible(f"returned {keep!r} among its keeps; use sim.Keep(dice, points)")
+    try:
+        dice = parse.faces(keep.dice)
+        if not isinstance(keep.points, numbers.Real):
+            raise InputError(f"its points must be a whole number, not {keep.points!r}")
+        points = parse.whole(keep.points, "its points", 1, MAX_POINTS)
+        if not dice or Counter(dice) - Counter(thrown):
+            raise InputError("its dice must be one or more of those thrown")
+    except InputError as error:
+        shown = f"Keep({keep.dice!r}, {keep.points!r})"
+        raise _Impossible(f"returned the impossible {shown}: {error}") from None
+    return dice, points
 
 
 def _shown(answer: Any) -> str:

@@ -40,10 +40,10 @@ def require_playable(rules: Keys) -> None:
 @by_own_dice(maxsize=256)
 def _require_playable(rules: Keys) -> None:
     scoring = scorer(rules)
-    if not any(scoring.ways_on(scoring.fresh)):
+    keeps = [keep for throw, _ in scoring.throws(scoring.fresh) for keep in throw.keeps]
+    if not keeps:
         raise InputError(f"nothing can score under these rules with {rules.dice} dice")
-    always_hot = all(left == scoring.fresh for _, left in scoring.ways_on(scoring.fresh))
-    if rules.hot_dice == "forced" and always_hot:
+    if rules.hot_dice == "forced" and all(keep.left == rules.dice for keep in keeps):
         raise InputError("nothing can be banked under these rules: every keep is forced hot dice")
     if has_must_roll(rules):
         _require_a_free_keep(scoring)

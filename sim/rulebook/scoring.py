@@ -143,16 +143,19 @@ class Scorer:
 
     def ways_on(self, hand: Hand) -> Iterable[tuple[int, Hand]]:
         """The points and the next dice of every keep of every throw, as hands that are `free`."""
+        rests: dict[tuple[Dice, int, int], list[Dice]] = {}  # many throws have the same keep
         for throw, _ in self.throws(hand):
             for keep in throw.keeps:
-                left, rest = self.after(hand, keep).free(), _without(throw.dice, keep.dice)
-                if not hand.kinds:
-                    yield keep.points, left
-                    continue
-                for kinds in self._parts(len(rest), hand.kinds):
-                    picked = loaded_chances(_without(hand.kinds, kinds))
-                    if rest in loaded_chances(kinds) and keep.dice in picked:
-                        yield keep.points, self.holding(left, kinds)
+                rests.setdefault(keep[:], []).append(_without(throw.dice, keep.dice))
+        for (kept, points, dice_left), others in rests.items():
+            left = self._after_faces(hand, Keep(kept, points, dice_left))
+            if not hand.kinds:
+                yield points, left
+                continue
+            for kinds in self._parts(hand.dice - len(kept), hand.kinds):
+                can_be_picked = kept in loaded_chances(_without(hand.kinds, kinds))
+                if can_be_picked and not loaded_chances(kinds).keys().isdisjoint(others):
+                    yield points, self.holding(left, kinds)
 
     def _parts(self, size: int, kinds: Kinds = ()) -> Iterable[Kinds]:
         return dict.fromkeys(subsets(kinds or self.fresh.kinds, size))
