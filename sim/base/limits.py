@@ -25,6 +25,8 @@ MAX_SOLVED_STATES = 50 * 10**9
 
 DEFAULT_MAX_TURNS = 10_000
 
+_TOO_LITTLE_TO_CHECK = 2**22
+"""In bytes. Looking the free memory up takes longer than filling so many."""
 _jobs = ContextVar[int | None]("jobs", default=None)
 
 
@@ -58,7 +60,7 @@ def memory_free() -> float:
 
 def require_memory(needed: float, purpose: str) -> None:
     """Refuse work that would not fit in the memory that is free."""
-    if needed > (free := memory_free()):
+    if needed > _TOO_LITTLE_TO_CHECK and needed > (free := memory_free()):
         raise InputError(
             f"{purpose} needs about {needed / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} "
             "GiB is free; lower the target, or use scores with a larger common divisor"

@@ -14,6 +14,7 @@ import numpy as np
 
 from sim.base.arrays import Array, Bools, Floats, Ints, frozen
 from sim.base.errors import NotConverged
+from sim.base.limits import cores, using_cores
 from sim.base.progress import progress
 from sim.base.threads import in_order, stop_if_abandoned
 from sim.kernels.jit import inline, lean_kernel
@@ -92,7 +93,9 @@ class _Chain:
         turns = (len(board.listed) - len(board.order.closing)) * (
             _USUAL_SWEEPS if board.leads_back else 1
         )
-        with progress(f"evaluating {' against '.join(names)}", turns, "turns") as self._advance:
+        task = f"evaluating {' against '.join(names)}"
+        # The cores are counted once, since that takes as long as a step.
+        with using_cores(cores()), progress(task, turns, "turns") as self._advance:
             table = self._swept(np.zeros(shape), self._prizes)
             return self._iterated(table) if board.leads_back else table
 
