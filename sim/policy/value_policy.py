@@ -26,8 +26,6 @@ from sim.rulebook.keys import by_own_dice
 from sim.rulebook.ruleset import Rules
 
 _TOTALS_PER_BATCH, _BATCHES_PER_SHARE = 50_000, 20
-_QUESTIONS_PER_PLAN = 4
-"""Writing a plan costs about as much as answering this many questions."""
 _MOST_CLASSES, _FEW_PLANS = 3000, 64
 """Mixed dice can have so many classes that a playbook of more plans would fill the memory."""
 _MOST_REMEMBERED_BYTES = 2**31
@@ -154,6 +152,9 @@ class GridPolicy(ValuePolicy):
     Where that would be too large, it remembers the values instead.
     """
 
+    questions_per_plan = 4
+    """Writing a plan costs about as much as answering this many questions."""
+
     _remembered: _Remembered | None = None
 
     def worth(self, situations: Situations, total: Ints, hand: Ints) -> tuple[Floats, Floats]:
@@ -194,7 +195,7 @@ class GridPolicy(ValuePolicy):
 
     def _playbook_for(self, decisions: float) -> Playbook | None:
         grid = grid_of(self.rules, self.aspects)
-        if decisions < grid.size * _QUESTIONS_PER_PLAN:
+        if decisions < grid.size * self.questions_per_plan:
             return None
         if len(self.classes.chance) <= _MOST_CLASSES or grid.size <= _FEW_PLANS:
             return self._write_playbook()

@@ -33,7 +33,6 @@ def _made(perfect: OptimalPolicy, players: int, jobs: int | None) -> dict[str, A
     with waiting("making the card"):
         perfect.prepare(np.inf)
         policy = CardPolicy(perfect.rules, players, fitted(perfect, players))
-        policy.prepare(np.inf)
         return policy.figures._asdict() | {"win_rate": np.array(_measured(policy, perfect, jobs))}
 
 
@@ -42,6 +41,7 @@ def _measured(
 ) -> tuple[float, float, float]:
     """The card's win rate, and the ends of its interval."""
     if (players := policy.players) == 2:
+        policy.prepare(np.inf)
         return (float(chain.win_chances([policy, perfect])[0].mean()),) * 3
     rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
     bots = [PolicyBot.of("card", "", policy), *[rival] * (players - 1)]

@@ -77,8 +77,10 @@ def _best_rows(rules: Rules, rows: Rows, stops: Stops) -> tuple[Ints, Ints]:
     fits = fits[:, examples]
 
     def cases_by_row(kept: list[int]) -> list[tuple[int, ...]]:
-        row_of_case = fits[kept].argmax(axis=0)
-        return [tuple(np.flatnonzero(row_of_case == row).tolist()) for row in range(len(kept))]
+        cases: list[list[int]] = [[] for _ in kept]
+        for case, row in enumerate(fits[kept].argmax(axis=0).tolist()):
+            cases[row].append(case)
+        return list(map(tuple, cases))
 
     @cache
     def worth_of_row(cases: tuple[int, ...]) -> float:

@@ -38,6 +38,7 @@ class CardPolicy(GridPolicy):
     """
 
     aspects = frozenset({"score", "rival", "ends_round", "round"})
+    questions_per_plan = 40  # since it solves no turn to answer one
 
     def __init__(self, rules: Rules, players: int, figures: Figures) -> None:
         super().__init__("card", rules, Detail.ALL_KEEPS)

@@ -17,6 +17,8 @@ from sim.solver.turns.forward import Walk
 _THROWS_PER_ROW = 4000
 _RARE = 1e-4
 """A total counts this much more than it comes up, so that rare but costly slips are seen too."""
+_NEVER_MET = 1e-12
+"""Most of a turn's decisions are less likely than this, and are left out."""
 SELDOM = 1e-6
 """Every choice counts this much, so that those which good players never meet get a line too."""
 
@@ -61,11 +63,11 @@ class Sample:
         self.values = perfect.values(played)
         self._offered = turns.offered(drawn) if turns.offered else None
         walk = Walk(perfect, played, perfect.classes, 0, offered=self._offered)
-        # A walk writes each batch over the one before.
-        batches = [
-            [np.copy(part) for part in (each.turn, each.total, each.number, each.move, each.chance)]
-            for each in walk.decisions()
-        ]
+        batches = []
+        for each in walk.decisions():
+            columns = each.turn, each.total, each.number, each.move, each.chance
+            counts = np.flatnonzero(each.chance > _NEVER_MET)
+            batches.append([column.take(counts) for column in columns])
         self._turn, self._total, self._class, self._move, self._chance = (
             np.concatenate(column) for column in zip(*batches, strict=True)
         )
@@ -76,7 +78,8 @@ class Sample:
         total = self._total + points
         met: Floats = np.zeros(self.values.roll.shape)
         counts = (points > 0) & (total < met.shape[1])
-        np.add.at(met, (self._turn[counts], total[counts], hand[counts]), self._chance[counts])
+        cell = (self._turn * met.shape[1] + total) * met.shape[2] + hand
+        np.add.at(met.ravel(), cell[counts], self._chance[counts])  # three indices are far slower
         return met
 
     def stops(self, turn_size: int) -> Stops:
