@@ -12,10 +12,12 @@ from unittest.mock import patch
 import pytest
 from hypothesis import HealthCheck, settings
 
+import sim
 from sim.base.progress import Display
 from sim.cli.main import main
 from sim.policy.functions import asking
 from sim.policy.functions.asking import tabulate
+from sim.simulator.engine import compiling_ahead
 from sim.storage.saved_tournament import Checkpoint
 from sim.usercode.fingerprint import cache_key
 
@@ -45,6 +47,10 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # or pytest would go through all that the tests have left, five times
+
+
 def pytest_terminal_summary(terminalreporter):
     skipped = terminalreporter.stats.get("skipped", [])
     if left_out := sum(NO_BROWSER in str(each.longrepr) for each in skipped):
@@ -54,7 +60,9 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(scope="module")
 def browser():
     """Chromium. It is closed after each module, as Playwright's event loop would upset others."""
-    program = os.environ.get("DICE10000_CHROMIUM") or shutil.which("chromium")
+    # The shell is the same browser without its windows, and takes half the work.
+    installed = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    program = os.environ.get("DICE10000_CHROMIUM") or installed
     if not program:
         pytest.skip(NO_BROWSER)
     from playwright.sync_api import sync_playwright
@@ -87,6 +95,17 @@ def own_cache(tmp_path_factory):
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ["DICE10000_CACHE"] = str(shared / "cache")
     os.environ["DICE10000_GAMES"] = str(base / "games")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once(own_cache):
+    """Have two workers start on different kernels, so that each finds the other's on disk."""
+    worker, rules = os.environ.get("PYTEST_XDIST_WORKER"), sim.Rules(target=200, dice=2)
+    if worker == "gw0":
+        sim.solve(rules, no_cache=True)
+    elif worker == "gw1":
+        compiling_ahead._one_tick()
+        sim.evaluate(["threshold"] * 2, rules=rules, no_cache=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -58,18 +58,22 @@ class Turn:
     def sweep(self):
         game, last = self.game, len(self.throw) - 1
         bank, six_alike, farkle, wipe = self.endings(self.throw)
-        self.throw = np.empty_like(self.throw)
+        self.throw, odds = np.empty_like(self.throw), game.odds
+        by_hand = odds.ends.reshape(3, -1, *[1] * (self.throw.ndim - 2))
+        six_alike_chance, wipe_chance, farkle_chance = by_hand
+        ended = np.zeros_like(self.throw[0]) + farkle_chance * farkle + wipe_chance * wipe
         for row in range(last, -1, -1):
             total = row * game.step
-            for hand, odds in enumerate(game.odds):
-                after = self.kept[np.minimum(row + odds.points // game.step, last), odds.hands]
-                best = after.max(axis=0, initial=ILLEGAL)  # the best keep of each throw
-                best = np.where(best == ILLEGAL, farkle, best)
-                worth = np.einsum("i,i...", odds.chances, best) + odds.farkle * farkle
-                self.throw[row, hand] = worth + odds.wipe * wipe + odds.six_alike * six_alike(total)
-            for hand in range(len(game.hands) if total else 0):
-                choice = np.maximum(self.throw[row, hand], bank(total, hand))
-                self.kept[row, hand] = np.where(total > self.room, ILLEGAL, choice)
+            after = self.kept[np.minimum(row + odds.points // game.step, last), odds.hands]
+            best = after.max(axis=0, initial=ILLEGAL)  # the best keep of each throw
+            best = np.where(best == ILLEGAL, farkle, best)
+            worth = (odds.chances @ best.reshape(len(best), -1)).reshape(ended.shape)
+            self.throw[row] = worth + ended + six_alike_chance * six_alike(total)
+            if total:
+                for hand in range(len(game.hands)):
+                    self.kept[row, hand] = bank(total, hand)
+                choice = np.maximum(self.throw[row], self.kept[row])
+                self.kept[row] = np.where(total > self.room, ILLEGAL, choice)
         self.recent.append(self.throw)
 
     def __getitem__(self, place):
@@ -84,10 +88,10 @@ class Reference:
         self.rules = rules = SimpleNamespace(**keys)
         self.edit_keeps = edit_keeps or (lambda thrown, keeps: keeps)
         self.may_bank = cache(may_bank or (lambda total, dice: True))
-        self.best_split = cache(self.best_split)
+        self.best_split, self.must_throw = cache(self.best_split), cache(self.must_throw)
         self.hands = [(dice, None) for dice in range(rules.dice, 0, -1)]  # hand 0 is all the dice
-        self.odds = [self.throws(*hand[:2]) for hand in self.hands]  # the list grows as sets open
-        points = {int(points) for odds in self.odds for points in odds.points.flat}
+        self.odds = self.all_throws()
+        points = set(self.odds.points.ravel().tolist())
         lowest = rules.lowest_score if rules.farkle_penalty else 0
         self.step = gcd(50, lowest, rules.farkle_penalty, *points)
         counts = range(rules.penalty_after if rules.farkle_penalty else 1)
@@ -150,7 +154,7 @@ class Reference:
         return found
 
     def throws(self, count, open_set):
-        """What a hand can throw, with the throws that offer the same keeps as one."""
+        """The chance of each set of keeps, and those of six alike, a wipe and a farkle."""
         rules, groups, ends = self.rules, Counter(), {"six_alike": 0, "wipe": 0, "farkle": 0}
         for dice in combinations_with_replacement(FACES, count):
             chance = factorial(count) / prod(factorial(dice.count(f)) for f in FACES) / 6**count
@@ -168,11 +172,17 @@ class Reference:
                 groups[frozenset(choices)] += chance
             else:
                 ends["farkle"] += chance
-        most = max(map(len, groups), default=0)  # a throw with fewer keeps lists some again
-        table = [list(islice(cycle(group), most)) for group in groups]
-        points, hands = np.array(table, int).reshape(len(groups), most, 2).T
-        chances = np.array(list(groups.values()))
-        return SimpleNamespace(points=points, hands=hands, chances=chances, **ends)
+        return groups, list(ends.values())
+
+    def all_throws(self):
+        """Every hand's throws: keeps by [keep, throw], and chances by [hand, throw]."""
+        found = [self.throws(*hand[:2]) for hand in self.hands]  # the list grows as sets open
+        throws = list(dict.fromkeys(keeps for groups, _ in found for keeps in groups))
+        most = max(map(len, throws))  # a throw with fewer keeps lists some again
+        points, hands = np.array([list(islice(cycle(keeps), most)) for keeps in throws]).T
+        chances = np.array([[groups[keeps] for keeps in throws] for groups, _ in found])
+        ends = np.array([ends for _, ends in found]).T
+        return SimpleNamespace(points=points, hands=hands, chances=chances, ends=ends)
 
     def farkled(self, score, farkles):
         if self.rules.farkle_penalty and farkles + 1 < self.rules.penalty_after:
@@ -301,6 +311,7 @@ class Reference:
         short = self.rules.target - score if exact else np.inf
         top = short + self.step if exact else self.out_of_reach(1e-12) + self.top
 
+        @cache
         def bank(total, hand):
             allowed = self.bankable(total, hand, short, self.rules.min_bank, exact)
             return total if allowed else ILLEGAL

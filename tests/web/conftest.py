@@ -1,8 +1,18 @@
 import threading
 
+import jinja2
 import pytest
 
 from sim.web import worker
+
+
+@pytest.fixture(autouse=True)
+def templates_compiled_once(tmp_path_factory, monkeypatch):
+    """Each test has a site of its own, which would compile the templates again."""
+    folder = tmp_path_factory.getbasetemp() / "templates"
+    folder.mkdir(exist_ok=True)
+    options = {"bytecode_cache": jinja2.FileSystemBytecodeCache(str(folder))}
+    monkeypatch.setattr("flask.Flask.jinja_options", options)
 
 
 @pytest.fixture(autouse=True)

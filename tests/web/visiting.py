@@ -37,7 +37,7 @@ class Guest:
         """Open a page, and wait until the server has nothing more to add to it."""
         self._show(self.client.get(path or self.path, query_string=fields or None))
         while "data-pending" in self.page:
-            time.sleep(0.02)
+            time.sleep(0.05)  # asking more often would hold the worker up
             self._show(self.client.get(self.path))
         return self
 

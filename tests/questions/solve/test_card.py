@@ -1,6 +1,7 @@
 import io
 import re
-from functools import partial
+from functools import cache, partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -27,21 +28,26 @@ HOUSE_RULES = [
 ]
 
 
-def fits(words, score, rival, total, chasers=1):
-    """Whether a row applies, going only by its words."""
+@cache
+def conditions(words):
+    """What a row asks of the score, the rival's, the total and the chasers, by its words alone."""
     meanings = {
-        r"Your rival has ([\d,]+)\+": lambda n: rival >= n,
-        r"banking gives you ([\d,]+)\+": lambda n: score + total >= n,
-        r"You trail by ([\d,]+)\+": lambda n: rival - score >= n,
-        r"You lead by ([\d,]+)\+": lambda n: score - rival >= n,
-        r"Your total would be under ([\d,]+)": lambda n: total < n,
-        r"You began ([\d,]+)\+ behind": lambda n: rival - score >= n,
-        r"with (\d) chaser": lambda n: chasers == n,
-        r"with (\d)\+ chasers": lambda n: chasers >= n,
+        r"Your rival has ([\d,]+)\+": lambda n, at: at.rival >= n,
+        r"banking gives you ([\d,]+)\+": lambda n, at: at.score + at.total >= n,
+        r"You trail by ([\d,]+)\+": lambda n, at: at.rival - at.score >= n,
+        r"You lead by ([\d,]+)\+": lambda n, at: at.score - at.rival >= n,
+        r"Your total would be under ([\d,]+)": lambda n, at: at.total < n,
+        r"You began ([\d,]+)\+ behind": lambda n, at: at.rival - at.score >= n,
+        r"with (\d) chaser": lambda n, at: at.chasers == n,
+        r"with (\d)\+ chasers": lambda n, at: at.chasers >= n,
     }
     found = [(re.search(pattern, words), holds) for pattern, holds in meanings.items()]
-    holds = all(holds(int(match[1].replace(",", ""))) for match, holds in found if match)
-    return holds and (score > rival or "ahead" not in words)
+    return [partial(holds, int(match[1].replace(",", ""))) for match, holds in found if match]
+
+
+def fits(words, score, rival, total, chasers=1):
+    at = SimpleNamespace(score=score, rival=rival, total=total, chasers=chasers)
+    return all(holds(at) for holds in conditions(words)) and (score > rival or "ahead" not in words)
 
 
 class Reader:
@@ -209,7 +215,7 @@ def test_the_card_for_three_can_be_evaluated_under_a_final_round():
     assert played.set_index("bot")["win_rate"]["card"] == pytest.approx(exact, abs=0.007)
 
 
-@pytest.mark.usefixtures("unrendered")
+@pytest.mark.usefixtures("undrawn")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_card_is_one_page_that_fits_a4_and_letter(preset, tmp_path):
     keys = {"lowest_score": 0, "dice": 3} if PRESETS[preset].keys.get("farkle_penalty") else {}
