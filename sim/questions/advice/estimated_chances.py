@@ -20,21 +20,20 @@ from sim.model.course import GOES_ON, Terms, may_take
 from sim.model.moves import BANK, THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.pages.statistics import Z95, wilson
-from sim.policy.policy import Policy
 from sim.questions.advice.choice import Destinations
 from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
 from sim.solver.perfect.optimal import OptimalPolicy
-from sim.solver.table.all_rivals import AllRivalsPolicy, StandInPolicy, all_rivals_policy
+from sim.solver.table.all_rivals import AllRivalsPolicy, all_rivals_policy, solves_last_turns
 from sim.solver.table.last_turns import bank_holds, behind_in, leads
 from sim.solver.turns.best_endings import throwing_on
 
 _TRIAL_GAMES = 1500
 _MOST_BATCHES = 4
 _MOST_GAMES = 600_000
-_MOST_GAMES_WITH_ROUNDS = 30_000
-"""Each turn of a last round is solved as it comes up, which makes these games slow."""
+_MOST_GAMES_WITH_ROUNDS, _MOST_GAMES_WITH_OFFERS = 30_000, 6_000
+"""Under these rules each last turn is solved as it comes up, which makes games slow."""
 _MOST_TURNS = 50_000_000
 """Some seconds. Where games are very long, the intervals are wider instead."""
 _SHORT_GAME = 40
@@ -51,9 +50,9 @@ with one round to go and up to six players, and is less with more rounds to go."
 _MIDDLE_SEATS_ALLOWANCE = 0.06
 """Added to `_ALLOWANCE` under `equal_turns`. In a middle seat, `all-rivals` takes every rival to be
 still to come in the round. That shifts the chances of all moves, and hardly their costs."""
-_LAST_OFFERS_ALLOWANCE = 0.1
-"""Added to `_ALLOWANCE` where last turns start on offers. The stand-in stops once it leads, which
-is then far too soon, but solving each such turn would make an estimate take half a minute."""
+_LAST_OFFERS_ALLOWANCE = 0.03
+"""Added to `_ALLOWANCE` where last turns start on offers. `all-rivals` then takes those who come
+after it to stop once they lead."""
 _LASTING_ALLOWANCE = 0.008
 """On top, however long the game, under rules that are `_is_uneven`."""
 _UNEVENNESS = 0.06
@@ -74,14 +73,12 @@ class Estimator:
     """For three players or more, before any final round."""
 
     def __init__(self, perfect: OptimalPolicy) -> None:
-        self._perfect = perfect
-        if perfect.terms.rounds:  # in a last round the stand-in would miss by whole points
-            policy: Policy = all_rivals_policy(perfect)
-            policy.prepare(np.inf)
-            self._most_games = _MOST_GAMES_WITH_ROUNDS
-        else:
-            policy, self._most_games = StandInPolicy(perfect), _MOST_GAMES
-        self._rollouts = Rollouts(policy)
+        self._perfect, policy = perfect, all_rivals_policy(perfect)
+        policy.prepare(np.inf)
+        self._rollouts, self._most_games = Rollouts(policy), _MOST_GAMES
+        if solves_last_turns(perfect.rules):
+            has_offers = perfect.terms.has_offers
+            self._most_games = _MOST_GAMES_WITH_OFFERS if has_offers else _MOST_GAMES_WITH_ROUNDS
 
     def estimate(
         self, table: Situations, moves: Destinations, within: float, seed: int = 0

@@ -21,7 +21,7 @@ from sim.model.situations import Situations
 from sim.policy.grid import grid_of
 from sim.policy.playbook import Playbook
 from sim.policy.points import PointsPolicy
-from sim.policy.policy import Policy, Questions
+from sim.policy.policy import Questions
 from sim.policy.value_policy import TablePolicy
 from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.matches.race import Runner
@@ -98,20 +98,6 @@ _in_use = WeakValueDictionary[OptimalPolicy, AllRivalsPolicy]()
 def all_rivals_policy(perfect: OptimalPolicy) -> AllRivalsPolicy:
     """The policy that goes with this perfect play. All seats share it, as its playbook is large."""
     return _in_use.setdefault(perfect, AllRivalsPolicy(perfect))
-
-
-class StandInPolicy(Policy):
-    """Plays as `all-rivals`, but in a last turn only to pass the lead, which needs no solving."""
-
-    def __init__(self, perfect: OptimalPolicy) -> None:
-        super().__init__("all-rivals", perfect.rules, perfect.detail)
-        self._perfect = perfect
-        perfect.prepare(np.inf)
-        self.playbook = perfect.playbook._replace(as_one=_as_one(self.rules))
-
-    def decide(self, questions: Questions) -> Ints:
-        """Play what the playbook lacks, which is rare, as against the leader."""
-        return self._perfect.decide(questions)
 
 
 @lru_cache(maxsize=2)

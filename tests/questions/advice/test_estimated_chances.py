@@ -102,12 +102,17 @@ def test_a_bank_that_is_offered_on_wins_as_often_as_in_the_plain_game():
     assert close_to(wins / games, moves.set_index("action")["value"]["bank"], games)
 
 
-@pytest.mark.parametrize("scores", [[2, 5, 2], [6, 7, 9], [5, 8, 0]])
-def test_intervals_cover_exact_chances_where_last_turns_start_on_offers(scores):
+@pytest.mark.parametrize(
+    ("scores", "within"), [([2, 5, 2], 0.05), ([6, 7, 9], 0.025), ([5, 8, 0], 0.05)]
+)
+def test_intervals_cover_exact_chances_where_last_turns_start_on_offers(scores, within):
+    """In the second, bots that stop once they lead would put a chance out by four points."""
     rules = sim.Rules(target=500, dice=3, piggyback=True, final_round=True)
     hand = hands_of(rules).with_dice(np.array([2, 2, 1, 1]))
     moves = Destinations(np.array([3, 3, 4, 4]), hand, np.array([0, 1, 0, 1]))
     turn = Situations.at(scores)
     bank, roll = optimal_three(rules).worth(turn.take(0 * moves.total), moves.total, moves.hand)
-    interval = Estimator(optimal_policy(rules)).estimate(turn, moves, 0.005).interval
-    assert is_inside(np.where(moves.bank, bank, roll), interval).all()
+    value, interval, _ = Estimator(optimal_policy(rules)).estimate(turn, moves, 0.005)
+    exact = np.where(moves.bank, bank, roll)
+    assert is_inside(exact, interval).all()
+    assert value == pytest.approx(exact, abs=within)
