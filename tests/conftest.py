@@ -103,6 +103,7 @@ def compiled_once(own_cache):
     worker, rules = os.environ.get("PYTEST_XDIST_WORKER"), sim.Rules(target=200, dice=2)
     if worker == "gw0":
         sim.solve(rules, no_cache=True)
+        sim.learn(rules, games=10, seed=1)
     elif worker == "gw1":
         compiling_ahead._one_tick()
         sim.evaluate(["threshold"] * 2, rules=rules, no_cache=True)

@@ -158,7 +158,7 @@ def test_estimated_chances_are_near_the_exact_ones(keys, monkeypatch):
     found = []
     for is_solved in True, False:
         monkeypatch.setattr("sim.web.chances.has_win_chances", lambda *_, known=is_solved: known)
-        guest = Guest(sim.Rules(target=1000, **keys))
+        guest = Guest(sim.Rules(target=1000, dice=4, **keys))
         guest.begin(person2="Cy")
         found.append(chances(guest.enter(300, 600, 0, 750 if "final_round" in keys else 450)))
         assert ("Estimates, within" in guest.text) != is_solved

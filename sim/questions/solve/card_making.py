@@ -15,7 +15,7 @@ from sim.solver.card.fitting import fitted
 from sim.solver.card.policy import CardPolicy, Figures
 from sim.solver.matches import chain
 from sim.solver.perfect.optimal import OptimalPolicy
-from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.all_rivals import all_rivals_policy
 
 _GAMES = 1_000_000
 _GAMES_WITH_LAST_TURNS = 20_000
@@ -43,7 +43,7 @@ def _measured(
     if (players := policy.players) == 2:
         policy.prepare(np.inf)
         return (float(chain.win_chances([policy, perfect])[0].mean()),) * 3
-    rival = PolicyBot.of("all-rivals", "", AllRivalsPolicy(perfect))
+    rival = PolicyBot.of("all-rivals", "", all_rivals_policy(perfect))
     bots = [PolicyBot.of("card", "", policy), *[rival] * (players - 1)]
     table = np.arange(players)[np.newaxis]
     games = _GAMES_WITH_LAST_TURNS if len(policy.figures.lead_at) else _GAMES

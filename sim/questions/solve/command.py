@@ -18,7 +18,7 @@ from sim.rulebook.ruleset import Rules, RulesLike
 from sim.solver import exactness
 from sim.solver.perfect.alone import alone_policy
 from sim.solver.perfect.optimal import in_time_policy, optimal_policy, optimal_three
-from sim.solver.table.all_rivals import AllRivalsPolicy
+from sim.solver.table.all_rivals import all_rivals_policy
 from sim.storage import claiming, layout
 
 
@@ -134,5 +134,5 @@ def _at_table(
         else:
             solved = SolvedGame(three, rules, sides, players, jobs)
             return TableSolution(solved, three.by_seat, three.residual)
-    strongest = AllRivalsPolicy(optimal_policy(rules))
+    strongest = all_rivals_policy(optimal_policy(rules))
     return TableSolution(SolvedGame(strongest, rules, sides, players, jobs))
