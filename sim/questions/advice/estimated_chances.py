@@ -25,14 +25,14 @@ from sim.simulator.engine.lanes import Starts
 from sim.simulator.engine.memory import MOST_STARTS
 from sim.simulator.rollouts import Rollouts
 from sim.solver.perfect.optimal import OptimalPolicy
-from sim.solver.table.all_rivals import AllRivalsPolicy, all_rivals_policy, solves_last_turns
+from sim.solver.table.all_rivals import AllRivalsPolicy, all_rivals_policy
 from sim.solver.table.last_turns import bank_holds, behind_in, leads
 from sim.solver.turns.best_endings import throwing_on
 
 _TRIAL_GAMES = 1500
 _MOST_BATCHES = 4
 _MOST_GAMES = 600_000
-_MOST_GAMES_WITH_ROUNDS, _MOST_GAMES_WITH_OFFERS = 30_000, 6_000
+_MOST_GAMES_WITH_ROUNDS, _MOST_GAMES_WITH_OFFERS = 30_000, 8_000
 """Under these rules each last turn is solved as it comes up, which makes games slow."""
 _MOST_TURNS = 50_000_000
 """Some seconds. Where games are very long, the intervals are wider instead."""
@@ -47,7 +47,7 @@ _BEYOND_DOUBT = 3.5
 _ALLOWANCE = {False: 0.002, True: 0.02}
 """For play that is not quite perfect, by whether there are last turns. It is for an even chance
 with one round to go and up to six players, and is less with more rounds to go."""
-_MIDDLE_SEATS_ALLOWANCE = 0.06
+_MIDDLE_SEATS_ALLOWANCE = 0.055
 """Added to `_ALLOWANCE` under `equal_turns`. In a middle seat, `all-rivals` takes every rival to be
 still to come in the round. That shifts the chances of all moves, and hardly their costs."""
 _LAST_OFFERS_ALLOWANCE = 0.03
@@ -75,30 +75,31 @@ class Estimator:
     def __init__(self, perfect: OptimalPolicy) -> None:
         self._perfect, policy = perfect, all_rivals_policy(perfect)
         policy.prepare(np.inf)
-        self._rollouts, self._most_games = Rollouts(policy), _MOST_GAMES
-        if solves_last_turns(perfect.rules):
-            has_offers = perfect.terms.has_offers
-            self._most_games = _MOST_GAMES_WITH_OFFERS if has_offers else _MOST_GAMES_WITH_ROUNDS
+        self._rollouts = Rollouts(policy)
 
     def estimate(
         self, table: Situations, moves: Destinations, within: float, seed: int = 0
     ) -> Estimates:
         """The chances of these moves in one situation. `within` is the sampling error allowed."""
         turn, players = _Turn(self._perfect, table, moves), table.players
+        terms = self._perfect.terms
+        has_last_offers = terms.has_offers and terms.has_last_turns and players > 2
+        most_games = _MOST_GAMES_WITH_ROUNDS if terms.rounds else _MOST_GAMES
+        if has_last_offers:
+            most_games = _MOST_GAMES_WITH_OFFERS
         games = 20.0 if jit.DISABLED else _TRIAL_GAMES
         length = turn.play(self._rollouts, games, seed, 0)
         if length and not jit.DISABLED:
-            room = min(self._most_games, _MOST_TURNS / length) / turn.shares().sum()
+            room = min(most_games, _MOST_TURNS / length) / turn.shares().sum()
             games = min(turn.games_for(within) * max(1, _SHORT_GAME / length), room)
             # A better curve can change how the turn is played, and so which endings need games.
             for batch in range(1, _MOST_BATCHES):
                 if not turn.play(self._rollouts, games, seed, batch):
                     break
         rounds, crowd = max(1, length / players), max(1, players / 6)
-        terms = self._perfect.terms
         lasting = _LASTING_ALLOWANCE * _is_uneven(terms)
         at_the_end = _ALLOWANCE[terms.knows_last_turns]
-        if terms.has_offers and terms.has_last_turns and players > 2:
+        if has_last_offers:
             at_the_end += _LAST_OFFERS_ALLOWANCE
         allowance = crowd * (at_the_end / rounds + lasting)
         shift = _MIDDLE_SEATS_ALLOWANCE / rounds if terms.equal_turns else 0
