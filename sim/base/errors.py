@@ -52,7 +52,10 @@ class NotConverged(RunError):
     """A solve whose values did not settle."""
 
     def __init__(self, residual: float) -> None:
-        super().__init__(f"the solver did not converge: its residual is still {residual:.1e}")
+        super().__init__(residual)
+
+    def __str__(self) -> str:
+        return f"the solver did not converge: its residual is still {self.args[0]:.1e}"
 
 
 def bot_raised(bot: str, error: BaseException, when: str) -> BotError:

@@ -48,8 +48,9 @@ def read(words: Sequence[str]) -> tuple[str, dict[str, Any]]:
 
     Help is printed here, and raises `SystemExit`.
     """
-    if not words or words[0] in ("-h", "--help", "help", "--version"):
-        if words[1:]:
+    no_command = "-h", "--help", "help", "--version"
+    if not words or words[0] in no_command:
+        if words[1:] and words[1] not in no_command:
             return read([words[1], "--help"])
         print(f"{_PROGRAM} {__version__}" if words and words[0] == "--version" else overview())
         raise SystemExit(0 if words else 2)

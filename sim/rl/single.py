@@ -106,10 +106,10 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
 
     def render(self) -> Any:
         game, seat = self._game, self._seat
-        if self.render_mode != "rgb_array":
-            return self._table.rendered(f"{game and in_words(game)} The learner is player {seat}.")
         if game is None:
             raise IllegalMove("no game is in progress; call reset")
+        if self.render_mode != "rgb_array":
+            return self._table.rendered(f"{in_words(game)} The learner is player {seat}.")
         player = game.player if self._has_move(game) else game.winner
         player = None if player is None else (player - seat) % game.players
         return learners_frame(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -15,14 +16,14 @@ import psutil
 
 from sim.base import cache, parse
 from sim.base.errors import BotError, Failure, InputError, RunError
-from sim.base.files import write_text
+from sim.base.files import PathLike, write_text
 from sim.base.own_code import PACKAGE
 from sim.base.progress import progress
 from sim.bot.kinds import Bot
 from sim.bot.seating import dice_of, seat_rules
 from sim.roster import naming, specs
 from sim.roster.loading import BotEntry
-from sim.rulebook.dice import Die, Loadout
+from sim.rulebook.dice import Loadout
 from sim.rulebook.ruleset import Rules, as_saved, from_saved
 from sim.usercode import watchdog
 
@@ -58,7 +59,7 @@ class Screen:
         self._seconds = seconds(time_limit)
         self._jobs = jobs or joblib.cpu_count()
         self._setting = {"rules": as_saved(rules), "players": players}
-        self._setting |= {"no_cache": cache.is_bypassed(), "saved_dice": saved_dice or {}}
+        self._setting |= {"no_cache": cache.is_bypassed(), "saved_dice": dict(saved_dice or {})}
         self._running: set[subprocess.Popen[bytes]] = set()
         self._is_over = False
         # Compiling the engine is not to count against any bot's time.
@@ -69,7 +70,6 @@ class Screen:
         listed, in_threads = list(names), joblib.Parallel(self._jobs, backend="threading")
         with progress("trying the bots", len(listed), "files") as advance:
             try:
-                self._is_over = False
                 return list(in_threads(joblib.delayed(self._try_all)(n, advance) for n in listed))
             finally:
                 self._is_over = True
@@ -91,9 +91,18 @@ class Screen:
     def _try_one(self, name: str, place: int) -> dict[str, Any]:
         """Run one bot's trial and return its notes, which are in a file to outlast a crash."""
         with tempfile.TemporaryDirectory() as scratch:
-            notes = Path(scratch) / "notes.json"
-            task = json.dumps(self._setting | {"name": name, "place": place, "notes": str(notes)})
-            command = [sys.executable, "-P", "-c", _START, str(PACKAGE.parent), task]
+            # The task is in a file, as rules and dice can be too long for a command line.
+            task, notes = Path(scratch) / "task", Path(scratch) / "notes.json"
+            task.write_bytes(pickle.dumps(self._setting | {"name": name, "place": place}))
+            command: list[PathLike] = [
+                sys.executable,
+                "-P",
+                "-c",
+                _START,
+                PACKAGE.parent,
+                task,
+                notes,
+            ]
             quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
             with subprocess.Popen(command, **quiet) as process:
                 self._running.add(process)
@@ -151,20 +160,16 @@ def _kill(process: "subprocess.Popen[bytes]") -> None:
 
 def trial() -> None:
     """Try one bot, in the process that a `Screen` has started for it, and note how it went."""
-    task, notes, lock = json.loads(sys.argv[2]), {}, threading.Lock()
+    task, notes, lock = pickle.loads(Path(sys.argv[2]).read_bytes()), {}, threading.Lock()
 
     def note(**more: Any) -> None:
         with lock:
             notes.update(more)
-            write_text(Path(task["notes"]), json.dumps(notes))
+            write_text(Path(sys.argv[3]), json.dumps(notes))
 
     watchdog.report_stalls(lambda where: note(where=where))
-    saved_dice = {
-        bot: Loadout(Die(name, tuple(kind)) for name, kind in dice)
-        for bot, dice in task["saved_dice"].items()
-    }
     try:
-        bots = naming.Resolver(saved_dice).bots(task["name"])
+        bots = naming.Resolver(task["saved_dice"]).bots(task["name"])
         # A range is tried by its first setting.
         bots = bots[:1] if specs.parse(task["name"]).name else bots
         bot = bots[task["place"]]

@@ -215,7 +215,11 @@ def solves_quickly(rules: Rules) -> bool:
 
 def is_two_at_hand(rules: Rules) -> bool:
     """Whether the solution for two is quick to find, or is on disk."""
-    return solves_quickly(rules) or cache.holds(SOLUTION, (sides_of(rules, 2)[0], 2), _SOLVER)
+    return solves_quickly(rules) or is_two_on_disk(rules)
+
+
+def is_two_on_disk(rules: Rules) -> bool:
+    return cache.holds(SOLUTION, (sides_of(rules, 2)[0], 2), _SOLVER)
 
 
 def is_three_at_hand(rules: Rules) -> bool:

@@ -1,6 +1,7 @@
 """The games that a tournament keeps, one to a row, and their Parquet files."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,11 +70,11 @@ def drop_games_from(out: Path, start: int) -> None:
 
 def saved_games(parts: list[Path], setup: Setup, tally: Tally) -> Callable[[], pd.DataFrame] | None:
     """A function that reads a run's games from these files; None if it kept no games."""
+    return partial(_read_games, parts, setup, tally) if setup.keep_games and parts else None
 
-    def read() -> pd.DataFrame:
-        extras.require("parquet", "reading the kept games")
-        if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:
-            raise InputError(f"too many games for one DataFrame; read {parts[0].parent} in parts")
-        return joined(map(pd.read_parquet, parts), setup)
 
-    return read if setup.keep_games and parts else None
+def _read_games(parts: list[Path], setup: Setup, tally: Tally) -> pd.DataFrame:
+    extras.require("parquet", "reading the kept games")
+    if tally.lengths.sum() > MAX_GAMES_IN_MEMORY:
+        raise InputError(f"too many games for one DataFrame; read {parts[0].parent} in parts")
+    return joined(map(pd.read_parquet, parts), setup)

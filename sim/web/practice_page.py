@@ -26,7 +26,7 @@ from sim.questions.play.scorekeeping import ScoredGame, needs
 from sim.roster import naming
 from sim.rulebook.ruleset import Rules
 from sim.simulator import stepwise
-from sim.solver.exactness import is_two_at_hand
+from sim.solver.exactness import is_two_at_hand, is_two_on_disk
 from sim.solver.perfect.optimal import optimal_policy
 from sim.web import moves
 from sim.web.menu import beside
@@ -62,7 +62,8 @@ def page() -> ResponseReturnValue:
     if "set" not in fields:
         return flask.redirect(here(set=1 + secrets.randbelow(_SETS)))
     number = parse.whole(fields["set"], "the set", 1, _SETS)
-    found = site().for_practice.ask((rules, number), partial(exercises, rules, number))
+    key = rules, number, is_two_on_disk(rules)  # a refusal is not to outlast a solve
+    found = site().for_practice.ask(key, partial(exercises, rules, number))
     about = {"fields": fields, "rules": rules, "found": found}
     if not found.value:
         return flask.render_template("practice.html", **about)

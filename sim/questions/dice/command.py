@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.pages.dice import DiceLeft
 from sim.questions.dice.result import FACE_COLUMNS, DiceList, LoadoutOdds
@@ -33,6 +34,8 @@ def dice(
         result = _odds_of(read_loadout(loadout), rules)
     if out is not None:
         result.save(out, force=force)
+    elif force:
+        raise InputError("--force needs --out")
     return result
 
 

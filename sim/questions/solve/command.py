@@ -97,7 +97,7 @@ def solve(
         if seats == 1:
             solution = _alone(rules, sides)
         elif seats == 2:
-            solution = Solution(SolvedDuel(optimal_policy(rules), rules, sides))
+            solution = Solution(SolvedDuel(optimal_policy(rules), rules, sides, cores))
         else:
             solution = _at_table(rules, sides, seats, cores, out is not None and sides.are_fair)
         if out is not None:

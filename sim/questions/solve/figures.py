@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.base import options, parse
+from sim.base import cache, options, parse
 from sim.base.arrays import Floats, Ints
 from sim.base.columns import Column, broadcast, each
 from sim.base.errors import InputError
@@ -46,6 +46,7 @@ class SolvedGame:
     ) -> None:
         """`rules` give a report its name, as a cached policy's equal rules may have another."""
         self._policy, self._jobs, self.sides, self.players = policy, jobs, sides, players
+        self._no_cache = cache.is_bypassed()
         self.rules, self.terms, self.seated = rules.with_dice(), policy.terms, policy.rules
         self.left = DiceLeft(policy.rules, sides.own)
         self.scores = np.arange(self.terms.lowest, self.terms.goal)
@@ -63,14 +64,16 @@ class SolvedGame:
     def card(self) -> Card:
         if not self.sides.are_fair:
             raise InputError(NO_CARD)
-        perfect = self._policy
-        if not isinstance(perfect, OptimalPolicy):
-            perfect = optimal_policy(self.rules)
-        return card_for(perfect, self.rules, self.players, self._jobs)
+        with options.working(self._jobs, self._no_cache):
+            perfect = self._policy
+            if not isinstance(perfect, OptimalPolicy):
+                perfect = optimal_policy(self.rules)
+            return card_for(perfect, self.rules, self.players, self._jobs)
 
     @cached_property
     def explorer(self) -> Explorer:
-        return Explorer(self._policy, self.rules, self.sides, self.players)
+        with options.working(self._jobs, self._no_cache):
+            return Explorer(self._policy, self.rules, self.sides, self.players)
 
     def maps(self, others: int | None, seat: Count | None, round: Count | None) -> BankMaps:
         """Where to bank by two scores. The rest have `others`, or as much as the next player."""
@@ -114,12 +117,16 @@ class SolvedDuel(SolvedGame):
 
     _policy: OptimalPolicy
 
-    def __init__(self, perfect: OptimalPolicy, rules: Rules, sides: Sides) -> None:
-        super().__init__(perfect, rules, sides, 2, None)
+    def __init__(
+        self, perfect: OptimalPolicy, rules: Rules, sides: Sides, jobs: int | None
+    ) -> None:
+        super().__init__(perfect, rules, sides, 2, jobs)
         self.by_seat, self.residual = perfect.by_seat, perfect.residual
 
     def rival(self) -> SolvedDuel:
-        return SolvedDuel(self._policy.rival, self.rules, Sides(self.sides.rival, self.sides.own))
+        sides = Sides(self.sides.rival, self.sides.own)
+        with cache.bypassed(self._no_cache):
+            return SolvedDuel(self._policy.rival, self.rules, sides, self._jobs)
 
     @cached_property
     def win_chances(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -208,7 +209,7 @@ def _in_memory(games: _Games, field: Field, jobs: int | None) -> TournamentResul
     if not frames:
         return TournamentResult(games.setup, games.tally)
     rows = kept_games.joined(frames, games.setup)
-    return TournamentResult(games.setup, games.tally, lambda: rows)
+    return TournamentResult(games.setup, games.tally, partial(pd.DataFrame, rows))
 
 
 def _play_and_save(out: Path, games: _Games, field: Field, jobs: int | None) -> None:
