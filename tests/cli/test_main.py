@@ -59,6 +59,7 @@ def test_each_command_prints_a_report_or_one_json_object(cli, words, fields):
         ("tournament --players 13", "from 2 to 12"),
         ("tournament --exact --games 5", "--games has no effect"),
         ("tournament --force", "--force needs --out"),
+        ("dice --force", "--force needs --out"),
         ("tournament --resume", "--resume needs --out"),
         ("tournament --keep-games", "--keep-games needs --out"),
         ("tournament threshold:1..5000..1", "--tables"),
@@ -209,3 +210,33 @@ def test_a_missing_extra_is_named_with_its_install_command(cli, monkeypatch, wor
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     run = cli("tournament", *words)
     assert (run.returncode, f'pip install ".[{extra}]"' in run.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("words", ["help help", "--help --help", "help --version", "-h -h"])
+def test_help_about_help_is_the_overview(cli, words):
+    assert cli(*words.split()).stdout == cli("--help").stdout != ""
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tournament threshold optimal --games 2000",
+        "tournament threshold optimal --exact",
+        "solve",
+        "solve --players 1",
+        "solve --players 3",
+        "solve --players 4",
+        "evaluate threshold optimal",
+        "audit threshold",
+        "audit threshold --games 50 --players 3",
+        "sweep threshold:100..200..100",
+        "tune threshold --trials 2",
+        "compare --vary entry=0,200 --games 200",
+        "advise 1 5 2 --scores 0 100 0 50",
+        "record threshold optimal --games 5",
+    ],
+)
+def test_no_cache_leaves_the_cache_empty(cli, tmp_path, monkeypatch, words):
+    monkeypatch.setenv("DICE10000_CACHE", str(tmp_path))
+    run = cli(*words.split(), "--set", "target=300", "dice=3", "--no-cache")
+    assert (run.returncode, list(tmp_path.iterdir())) == (0, []), run.stderr

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+import sim
 from sim.rl.rendering import Scene, frame
 from tests.agents import HOUSE_RULES
 from tests.examples import SHORT
@@ -73,3 +74,9 @@ def test_human_prints_at_each_reset_and_step(kind, capsys):
         act(shown)
         act(text)
         assert capsys.readouterr().out.splitlines() == np.ravel(text.render()).tolist()
+
+
+@pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
+def test_there_is_nothing_to_render_before_a_reset(mode):
+    with pytest.raises(sim.IllegalMove, match="call reset"):
+        sim.rl.GameEnv("threshold", render_mode=mode).render()

@@ -14,6 +14,7 @@ import pytest
 
 import sim
 from sim.roster.screening import Screen
+from sim.rulebook.loadouts import read_loadout
 from tests.examples import SHORT
 
 GOOD = "import sim\n@sim.strategy\ndef my_bot(turn):\n    return turn.total >= 350\n"
@@ -149,3 +150,10 @@ def test_ctrl_c_leaves_no_trial_running(write):
 def is_a_trial(process):
     with suppress(psutil.Error):
         return "trial()" in " ".join(process.cmdline())
+
+
+def test_a_trial_gets_more_saved_dice_than_a_command_line_holds(write):
+    saved = {f"bot{n}@gone.csv:mine": read_loadout("6xodd") for n in range(1000)}
+    screen = Screen(sim.Rules(target=300), 2, None, 1, saved)
+    [(passed, failures)] = screen([write("mine.py", GOOD)])
+    assert (len(passed), failures) == (1, [])

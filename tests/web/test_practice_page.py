@@ -25,3 +25,12 @@ def test_casual_loses_in_every_position_by_what_advise_says(keys):
 def test_an_answer_that_is_no_move_is_refused():
     guest = Guest().get("/practice", set=1)
     assert guest.client.get(f"{guest.path}&do=bank").json["field"] == "keep"
+
+
+def test_slow_rules_can_be_practised_once_they_are_solved(monkeypatch, tmp_path):
+    monkeypatch.setenv("DICE10000_CACHE", str(tmp_path))
+    monkeypatch.setattr("sim.solver.exactness.solves_quickly", lambda rules: False)
+    guest = Guest()
+    assert "run solve first" in guest.get("/practice", set=1).text
+    sim.solve(SHORT)
+    assert "run solve first" not in guest.get().text

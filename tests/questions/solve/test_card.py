@@ -332,3 +332,9 @@ def test_a_card_is_made_once(monkeypatch):
     assert found.to_dict() == made.to_dict()
     played = sim.evaluate(found.bot, "optimal", rules=rules).results["win_rate"][0]
     assert played == pytest.approx(made.win_rate, abs=1e-12)
+
+
+def test_a_card_that_is_wanted_later_still_minds_no_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("DICE10000_CACHE", str(tmp_path))
+    assert sim.solve(sim.Rules(target=300, dice=3), no_cache=True).card.win_rate > 0.45
+    assert not list(tmp_path.iterdir())

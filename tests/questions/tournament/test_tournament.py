@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,3 +113,11 @@ def test_turns_simulated_and_exact_agree():
 def test_a_tournament_that_would_take_ages_says_so(estimate_of):
     said = estimate_of(sim.tournament, "threshold:1..40..1", games=1e9, rules=SHORT, jobs=1)
     assert "at this rate, playing will take about" in said
+
+
+@pytest.mark.usefixtures("undrawn")
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_result_can_be_pickled_with_its_games(is_saved, tmp_path):
+    options = {"games": 20, "rules": SHORT, "out": tmp_path if is_saved else None}
+    result = sim.tournament(["threshold"] * 2, keep_games=True, **options)
+    assert pickle.loads(pickle.dumps(result)).game_rows.equals(result.game_rows)
