@@ -8,9 +8,10 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from operator import length_hint
 from time import monotonic, sleep
 from typing import Any, TypeVar
 
@@ -40,9 +41,9 @@ def progress(task: str, total: int | None, unit: str) -> Iterator[Callable[[int]
         _display.close(opened)
 
 
-def counted(task: str, items: Collection[T], unit: str) -> Iterator[T]:
-    """Yield the items to a `for` loop, and show how many of them it has dealt with."""
-    with progress(task, len(items), unit) as advance:
+def counted(task: str, items: Iterable[T], unit: str, total: int = 0) -> Iterator[T]:
+    """Yield the items to a loop, and show how many it has dealt with. A generator needs `total`."""
+    with progress(task, length_hint(items, total), unit) as advance:
         for item in items:
             yield item
             advance(1)

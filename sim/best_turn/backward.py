@@ -32,10 +32,9 @@ from sim.kernels.vectors import (
 )
 from sim.model.course import Terms, may_bank, terms_of
 from sim.model.hands import FRESH, Hands, hands_of
-from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.moves import FARKLE_COLUMN, THROWN_ENDINGS
 from sim.rulebook.ruleset import Rules
 
-_FARKLE = THROWN_ENDINGS.index(FARKLE)
 _MOST_DETOURS, _SETTLED = 100_000, 1e-15
 _WORST = -1e300
 """It stands in for -inf where a chance of 0 may multiply it."""
@@ -265,7 +264,7 @@ def _overshoot(
     for lane in range(len(lanes)):
         room = max(0, min(payoffs.top[lanes[lane]] - total, len(stuck) - 1))
         for channel in range(len(space.rows)):
-            farkle = payoffs.endings[lanes[lane], _FARKLE, channel]
+            farkle = payoffs.endings[lanes[lane], FARKLE_COLUMN, channel]
             for hand in range(stuck.shape[1]):
                 more = farkle - space.at_top[channel, hand, lane]
                 space.rows[channel, here + hand, lane] += stuck[room, hand] * more

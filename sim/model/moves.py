@@ -24,6 +24,7 @@ TAKE, DECLINE = 4, 6
 OF_ENDING = {None: ASK, Ending.FARKLE: FARKLE, Ending.WIPE: WIPE, Ending.SIX_ALIKE: SIX_ALIKE}
 THROWN_ENDINGS = FARKLE, WIPE, SIX_ALIKE
 """Arrays with a column for each ending but a bank have them in this order."""
+FARKLE_COLUMN = THROWN_ENDINGS.index(FARKLE)
 
 
 def pack(points: Any, hand: Any, bank: Any) -> Any:

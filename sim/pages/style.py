@@ -56,12 +56,7 @@ def line_styles() -> Iterator[dict[str, Any]]:
 
 
 def legend(ax: Axes, lines: Iterable[Any], names: Iterable[object]) -> None:
-    # Set afterwards, since matplotlib hides a label that starts with an underscore.
-    handles = list(lines)
-    box = ax.legend(handles, ["x"] * len(handles), frameon=False, fontsize=9)
-    without_tex(box)
-    for text, name in zip(box.get_texts(), names, strict=True):
-        text.set_text(label(name))
+    without_tex(ax.legend(list(lines), list(map(label, names)), frameon=False, fontsize=9))
 
 
 def percent() -> PercentFormatter:

@@ -26,7 +26,7 @@ from sim.game.game import Game
 from sim.model.classes import finest_needed
 from sim.model.course import NEVER, Terms, after_turn, room, terms_of
 from sim.model.hands import FRESH, hands_of
-from sim.model.moves import BANK, THROWN_ENDINGS
+from sim.model.moves import THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.policy.value_policy import GridPolicy, TurnValues
 from sim.rulebook.playable import never_fails
@@ -64,7 +64,7 @@ class PointsPolicy(GridPolicy):
         top = np.minimum(
             room(terms, situations.score), max(self._payoffs.top[0], terms.goal - terms.lowest)
         )
-        bank = _gains(terms, top.max()).reshape(1, -1, 1).repeat(len(top), axis=0)
+        bank = np.arange(top.max() + 1.0).reshape(1, -1, 1).repeat(len(top), axis=0)
         payoffs = Payoffs(bank, top, self._payoffs.endings[kind]).barred(
             self.rules, situations.score
         )
@@ -155,7 +155,7 @@ def _solved(
     top = valid + (0 if never_fails(rules) else reach(rules, _NEGLIGIBLE, True))
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
     require_memory(20 * len(hands.dice) * top * max(32, len(level)), "solving the turn")
-    total, gain = np.arange(top + 1), _gains(terms, top)
+    total, gain = np.arange(top + 1), np.arange(top + 1.0)
     bank = np.where(
         total >= np.where(entered, terms.min_bank, terms.entry)[:, np.newaxis], gain, -np.inf
     )[..., None]
@@ -177,10 +177,6 @@ def _solved(
             roll = _roll_values(tree, payoffs, depth)
             return TurnValues.of(hands, bank[:, : valid + 1], roll[:, : valid + 1]), payoffs
     raise NotConverged(change)
-
-
-def _gains(terms: Terms, top: int) -> Floats:
-    return np.asarray(after_turn(terms, _CLEAR, 0, BANK, np.arange(top + 1.0))[0] - _CLEAR)
 
 
 def _furthest_choice(rules: Rules) -> int:

@@ -21,10 +21,8 @@ from sim.rl.table import (
     WIN,
     AgentTable,
     Copyable,
-    copy_game,
     is_waiting,
     scores_from,
-    share,
 )
 from sim.rulebook.ruleset import RulesLike
 
@@ -146,9 +144,8 @@ class _Agents(Seeded, Copyable, AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """Close the environment, which has nothing to release."""
 
-    def _prepare_copy(self, memo: dict[int, Any]) -> None:
-        share([self._table], memo)
-        copy_game(getattr(self, "_game", None), memo)
+    def _shared(self) -> list[object]:
+        return [self._table]
 
     def _inform(self, offender: str | None) -> None:
         self.infos = {

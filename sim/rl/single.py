@@ -22,11 +22,9 @@ from sim.rl.table import (
     WIN,
     AgentTable,
     Copyable,
-    copy_game,
     is_waiting,
     scores_from,
     seated,
-    share,
 )
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
@@ -116,9 +114,8 @@ class GameEnv(Seeded, Copyable, gymnasium.Env[Array, Any]):
             scores_from(game, seat), player, Scene.of(game) if self._has_move(game) else None
         )
 
-    def _prepare_copy(self, memo: dict[int, Any]) -> None:
-        share([self._table, *self._opponents, *self._readers], memo)
-        copy_game(self._game, memo)
+    def _shared(self) -> list[object]:
+        return [self._table, *self._opponents, *self._readers]
 
     def _deal(self, scores: tuple[int, ...]) -> Game:
         seed, number = self._next_game()

@@ -144,13 +144,15 @@ def scores_from(game: Game, seat: int) -> tuple[int, ...]:
 class Copyable:
     """An environment whose copies and pickles go on exactly as the original does."""
 
-    def _prepare_copy(self, memo: dict[int, Any]) -> None:
-        """Put into `memo` the copies of those parts that `copy.deepcopy` would get wrong."""
+    def _shared(self) -> Iterable[object]:
+        """What play never changes, such as an opponent's tables. Deep copies share it."""
         raise NotImplementedError
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = object.__new__(type(self))
-        self._prepare_copy(memo)
+        memo.update({id(thing): thing for thing in self._shared()})
+        if game := vars(self).get("_game"):  # whose own copy would get other dice
+            memo[id(game)] = pickle.loads(pickle.dumps(game))
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
@@ -166,13 +168,3 @@ class Copyable:
 
     def __setstate__(self, packed: bytes) -> None:
         vars(self).update(pickle.loads(packed))
-
-
-def share(things: Iterable[object], memo: dict[int, Any]) -> None:
-    """Have a deep copy share things that play never changes, such as an opponent's tables."""
-    memo.update({id(thing): thing for thing in things})
-
-
-def copy_game(game: Game | None, memo: dict[int, Any]) -> None:
-    """Have a deep copy keep a game's dice to come, where the game's own copy gets others."""
-    memo[id(game)] = pickle.loads(pickle.dumps(game))

@@ -19,7 +19,7 @@ from sim.policy.networks.actions import allowed
 from sim.policy.policy import Policy, Questions
 from sim.rl.rendering import Scene, frame, learners_frame
 from sim.rl.seeding import Seeded
-from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, AgentTable, Copyable, seated, share
+from sim.rl.table import COLLECT, LOSS, RENDER_MODES, WIN, AgentTable, Copyable, seated
 from sim.roster import naming
 from sim.rulebook.ruleset import RulesLike
 from sim.rulebook.scoring import scorer
@@ -141,8 +141,8 @@ class GameVectorEnv(Seeded, Copyable, VectorEnv[Array, Array, Array]):
         lines = [line for block in self._blocks for line in block.in_words()]
         return self._table.rendered("\n".join(lines)) and tuple(lines)
 
-    def _prepare_copy(self, memo: dict[int, Any]) -> None:
-        share([self._table, self._shelf, *self._policies], memo)
+    def _shared(self) -> list[object]:
+        return [self._table, self._shelf, *self._policies]
 
     def _joined(self, name: str) -> Array:
         return np.concatenate([getattr(block, name) for block in self._blocks])

@@ -19,11 +19,10 @@ from sim.kernels.jit import inline, lean_kernel
 from sim.model import course
 from sim.model.course import GOES_ON, NEVER, WON, Terms, terms_of
 from sim.model.hands import hands_of
-from sim.model.moves import BANK, FARKLE, THROWN_ENDINGS
+from sim.model.moves import BANK, FARKLE_COLUMN, THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.rulebook.ruleset import Rules
 
-_FARKLE = THROWN_ENDINGS.index(FARKLE)
 _AT_ONCE = 2**18
 _LARGEST_GROUP = 2**13
 """Larger groups are cut up where no circle joins their turns, so that none takes long."""
@@ -151,12 +150,12 @@ class Board:
         return frozen(exits)
 
     def after_farkle(self, numbers: Ints) -> Ints:
-        return np.asarray(self.exits["thrown"][numbers, _FARKLE], np.int64)
+        return np.asarray(self.exits["thrown"][numbers, FARKLE_COLUMN], np.int64)
 
     def staying(self, numbers: Ints, in_circles: bool) -> Bools:
         """By [turn, each of `THROWN_ENDINGS`]: whether it leads on round a circle of farkles."""
         thrown = self.exits["thrown"][numbers]
-        return np.asarray((thrown == thrown[:, _FARKLE, np.newaxis]) & in_circles)
+        return np.asarray((thrown == thrown[:, FARKLE_COLUMN, np.newaxis]) & in_circles)
 
     @cached_property
     def order(self) -> Order:

@@ -6,23 +6,20 @@ Every command asks here, so that they all decide alike and give the same reasons
 from collections.abc import Sequence
 from enum import Enum
 
-import numpy as np
-
 from sim.base import cache, limits
 from sim.base.errors import InputError, NotExact
-from sim.best_turn.backward import Payoffs, roll_values
-from sim.best_turn.cutoffs import highest_total, top_total
+from sim.best_turn.cutoffs import highest_total
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import Detail, finest_needed
-from sim.model.course import least_bank, terms_of
+from sim.model.course import terms_of
 from sim.model.hands import hands_of
-from sim.model.moves import SIX_ALIKE, THROWN_ENDINGS
 from sim.model.situations import Situations
 from sim.policy.grid import ABOUT_RIVALS
 from sim.policy.policy import Policy
 from sim.rulebook.loadouts import loadout_of
 from sim.rulebook.ruleset import Rules, rivals_rules
 from sim.solver.board import Board, board_of
+from sim.solver.turns.goals import for_reaching
 
 MOST_PLAYERS_SOLVED = 3
 SOLUTION = "solution"
@@ -197,12 +194,7 @@ def require_a_game(*sides: Rules) -> None:
 
 
 def _has_hope(rules: Rules) -> bool:
-    terms, tree, start = terms_of(rules), tree_of(rules, finest_needed(rules)), Situations.alone(0)
-    top = top_total(rules, start)
-    bank = np.where(np.arange(top[0] + 1) >= least_bank(terms, 0), 1.0, -np.inf)
-    wins = np.equal([THROWN_ENDINGS], SIX_ALIKE).astype(float)
-    payoffs = Payoffs(bank.reshape(1, -1, 1), top, wins).barred(rules, start.score)
-    return bool(roll_values(tree, payoffs)[0, 0].max() > _HOPELESS)
+    return bool(for_reaching(rules, Situations.alone(0), 1).roll[0, 0].max() > _HOPELESS)
 
 
 def solves_quickly(rules: Rules) -> bool:

@@ -53,7 +53,7 @@ def page(key: str) -> str:
         about["tappings"] = moves.tappings(game)
     elif dock == "throw":
         loadout = game.loadouts[game.player]
-        places = log.places_in_hand() if loadout.kinds else range(game.dice_left)
+        places = game._in_hand() if loadout.kinds else range(game.dice_left)
         about["slots"] = [moves.name_of(loadout, place) for place in places]
     return flask.render_template(
         "game.html",
@@ -131,9 +131,7 @@ def _throw(log: GameLog, is_real: bool) -> None:
         raise InputError("take the offer or leave it first")
     with beside("dice"):
         typed = request.form.get("dice", "")
-        log.throw(
-            keyboard.read_throw_in_hand(typed, log.game, log.places_in_hand) if is_real else ()
-        )
+        log.throw(keyboard.read_throw_in_hand(typed, log.game) if is_real else ())
 
 
 def _result(action: str) -> TurnResult:

@@ -43,7 +43,7 @@ def move(text):
     for own in None, "weighted+devils-head":
         game = sim.Game(first=0, loadouts=[own, None], dice=lambda dice: "115234")
         with suppress(InputError):
-            keyboard.read_throw_in_hand(text, game, lambda: list(range(6)))
+            keyboard.read_throw_in_hand(text, game)
         with suppress(InputError):
             typed_dice.throw(text, game.rules, own)
         with suppress(InputError):

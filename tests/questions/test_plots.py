@@ -6,6 +6,7 @@ from matplotlib import pyplot, rc_context
 from matplotlib.figure import Figure
 
 import sim
+from strategies import threshold
 from tests.examples import SHORT
 
 GRID = "dice-threshold:200..300..100,200..300..100"
@@ -92,3 +93,9 @@ def test_a_users_own_text_keeps_its_tex_and_a_saved_report_has_none(result, ax, 
     assert own.get_usetex()
     plain, tex = ((tmp_path / name / "report.html").read_bytes() for name in ("plain", "tex"))
     assert plain == tex
+
+
+def test_a_legend_shows_a_name_that_starts_with_an_underscore(ax):
+    bots = [threshold.named("_mine"), "casual"]
+    legend = sim.tournament(bots, games=20, rules=SHORT).plot_turn_scores(ax).get_legend()
+    assert {text.get_text() for text in legend.get_texts()} == {"_mine", "casual"}

@@ -4,9 +4,8 @@ A bot decides with dice showing. So where the dice are already kept, it is asked
 that could have come before, and those count in which it keeps its way to that position.
 """
 
-from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from sim.bot.kinds import Bot, PlayerClass
 from sim.game import dice
 from sim.game.dice import chosen_seed
 from sim.game.game import Game, hand_after
-from sim.game.record import Move, Offer
+from sim.game.record import Offer
 from sim.game.staging import game_at, show
 from sim.kernels.rolling import branch
 from sim.model import moves
@@ -107,10 +106,24 @@ class BotMoves:
     def _luck(self, rows: Ints) -> Ints:
         return np.asarray(branch(np.full(len(rows), self._seed, np.uint64), rows))
 
-    def _mover(self, entrant: stepwise.Entrant, row: int, *more: int) -> stepwise.Mover:
+    def _answer(self, entrant: stepwise.Entrant, game: Game, *key: int) -> Any:
+        """What the bot says to the offer or the throw that a game waits on."""
         if isinstance(entrant, PlayerClass):
-            return stepwise.mover(entrant, self._seed, row, *more)
-        return _WithLuck(entrant.name, entrant, reduce(dice.branch, (row, *more), self._seed))
+            player = stepwise.mover(entrant, self._seed, *key)
+            return player.take(game) if game.offer else player.move(game)
+        luck = reduce(dice.branch, key, self._seed)
+        return entrant.take(game, luck) if game.offer else entrant.move(game, luck)
+
+    def _move(self, entrant: stepwise.Entrant, game: Game, *key: int) -> tuple[Keep, int]:
+        """The keep as the game lists it, and the action."""
+        move = self._answer(entrant, game, *key)
+        try:
+            kept = game._checked(move).dice
+        except IllegalMove as error:
+            problem = f"made an illegal move with {spell(game.showing)} thrown: {error}"
+            raise BotError(self._bot.label, problem) from None
+        keep = next(keep for keep in game.keeps() if same_kinds(keep.dice, kept))
+        return keep, BANK if move.bank else ROLL
 
     def _in_a_game(self, entrant: stepwise.Entrant, asked: Asked, n: int) -> tuple[Dice, int]:
         """The keep and the action. A player's chance depends on the seed and the row."""
@@ -124,10 +137,10 @@ class BotMoves:
         )
         if held.is_offer:
             game.offer = Offer(total, *held.hand[:2])
-            return (), TAKE if self._mover(entrant, row).take(game) else DECLINE
+            return (), TAKE if self._answer(entrant, game, row) else DECLINE
         if held.dice:
             show(game, total, held.hand, held.dice, held.places)
-            keep, action = _move(self._mover(entrant, row), game)
+            keep, action = self._move(entrant, game, row)
             return keep.dice, action
         throws, ways = throws_of(self._rules), self._ways
         possible = (ways.hand == throws.hand_number[held.hand]) & (ways.points <= asked.total[n])
@@ -137,7 +150,7 @@ class BotMoves:
             faces, before = throws.throw(throw, self._own).dice, throws.hand[throw]
             places = faces.places if isinstance(faces, Placed) else range(len(faces))
             show(game, total - points, scorer(self._rules).hands[before], faces, places)
-            keep, action = _move(self._mover(entrant, row, way + 1), game)
+            keep, action = self._move(entrant, game, row, way + 1)
             if (keep.points, hand_after(game, keep)) == (points, held.hand):
                 return (), action
         raise _needs_a_throw(asked.rows[n], self.name, _NEVER_THERE)
@@ -145,21 +158,6 @@ class BotMoves:
     @cached_property
     def _ways(self) -> "_Ways":
         return _Ways.of(classes_of(self._rules, Detail.FACES))
-
-
-@dataclass
-class _WithLuck:
-    """A mover that plays a policy with this luck."""
-
-    name: str
-    policy: Policy
-    luck: int
-
-    def move(self, game: Game) -> Move:
-        return self.policy.move(game, self.luck)
-
-    def take(self, game: Game) -> bool:
-        return self.policy.take(game, self.luck)
 
 
 class _Ways(NamedTuple):
@@ -186,18 +184,6 @@ class _Ways(NamedTuple):
         """For each hand, only as far as the first that no bot can avoid."""
         before: Ints = np.cumsum(self.is_forced) - self.is_forced
         return self.take(before == before[np.searchsorted(self.hand, self.hand)])
-
-
-def _move(mover: stepwise.Mover, game: Game) -> tuple[Keep, int]:
-    """The keep as the game lists it, and the action."""
-    move = mover.move(game)
-    try:
-        kept = game._checked(move).dice
-    except IllegalMove as error:
-        problem = f"made an illegal move with {spell(game.showing)} thrown: {error}"
-        raise BotError(mover.name, problem) from None
-    keep = next(keep for keep in game.keeps() if same_kinds(keep.dice, kept))
-    return keep, BANK if move.bank else ROLL
 
 
 def _is_made(policy: Policy, asked: Asked, legal: Options, waits: Bools, luck: Ints) -> Bools:

@@ -7,7 +7,7 @@ from typing import Any
 from sim.base import options, parse
 from sim.base.errors import InputError
 from sim.base.options import Count
-from sim.base.progress import notice, progress
+from sim.base.progress import counted, notice
 from sim.questions.loadout.result import LoadoutRanking, RankedSet
 from sim.rulebook.dice import Die, Kinds
 from sim.rulebook.loadouts import LoadoutLike, known_dice, loadout_of, read_loadout
@@ -57,10 +57,8 @@ def loadout(
         with options.working(cores, no_cache):
             rank(ranking, owned, exhaustive=exhaustive)
             is_ranked, best = True, ranking.leaders[:leaders]
-            with progress("win chances", len(best), "sets") as advance:
-                for _, each in best:
-                    chances[each] = _win_chances(rules, owned, each, rival.kinds)
-                    advance(1)
+            for _, each in counted("win chances", best, "sets"):
+                chances[each] = _win_chances(rules, owned, each, rival.kinds)
         is_finished = True
     except BaseException as error:
         if not (_is_ctrl_c(error) and ranking.leaders):

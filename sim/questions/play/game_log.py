@@ -66,14 +66,6 @@ class GameLog:
     def can_undo(self) -> bool:
         return bool(self._typed)
 
-    def places_in_hand(self) -> list[int]:
-        """The places in the mover's loadout of the dice that are to be thrown."""
-        if self.game.dice_left == self.game.rules.dice:
-            return list(range(self.game.rules.dice))
-        last = self.game.history[-1]
-        assert isinstance(last.dice, Placed) and isinstance(last.keep, Placed)
-        return sorted({*last.dice.places} - {*last.keep.places})
-
     def answer(self, action: str) -> None:
         """Answer an offer with "take" or "fresh"."""
         is_typed = self.waits_for_person
@@ -241,5 +233,5 @@ class GameLog:
         throws = sum(step.turn > game.turns for step in game.history if step.dice)
         stream = self._cup.bots_stream = DiceStream(self._setup.seed, game.turns, throws)
         if loadout.kinds:
-            return thrown(loadout, self.places_in_hand(), stream)
+            return thrown(loadout, self.game._in_hand(), stream)
         return stream(game.dice_left)

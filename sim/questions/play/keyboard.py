@@ -4,7 +4,6 @@ import re
 import shutil
 import textwrap
 from collections import Counter
-from collections.abc import Callable
 from itertools import zip_longest
 
 from sim.base import parse, prose
@@ -108,8 +107,8 @@ def offering(game: Game, offer: Offer) -> str:
     return "\n".join(lines)
 
 
-def read_throw_in_hand(text: str, game: Game, places: Callable[[], list[int]]) -> Dice:
-    """Read a throw of real dice. With a loadout, `places` gives those that are in hand."""
+def read_throw_in_hand(text: str, game: Game) -> Dice:
+    """Read a throw of real dice."""
     if not re.fullmatch(_MARKS, words := " ".join(text.lower().split())):
         problem = "is not a throw."
         if words.endswith(("b", "bank")):
@@ -118,7 +117,7 @@ def read_throw_in_hand(text: str, game: Game, places: Callable[[], list[int]]) -
     if re.fullmatch(r"[\d,]+0", words) and not game.loadouts[game.player].kinds:
         raise InputError(f"no die shows a 0; for a turn that scored {words}, type +{words}")
     if (loadout := game.loadouts[game.player]).kinds:
-        return typed_dice.real_loaded_throw(words, loadout, places())
+        return typed_dice.real_loaded_throw(words, loadout, game._in_hand())
     return typed_dice.real_throw(words, game.dice_left)
 
 

@@ -102,7 +102,7 @@ class Sitting:
     def _ask_for_throw(self) -> None:
         game = self._log.game
         if (loadout := game.loadouts[game.player]).kinds:
-            names = (loadout[place].name for place in self._log.places_in_hand())
+            names = (loadout[place].name for place in self._log.game._in_hand())
             say(f"  In the order to type: {', '.join(names)}.")
         dice = prose.count(game.dice_left, "die", "dice")
         at_stake = f" on {game.total:,}" if game.total else ""
@@ -178,7 +178,7 @@ class Sitting:
 
     def _throw(self, text: str) -> None:
         log = self._log
-        log.throw(keyboard.read_throw_in_hand(text, log.game, log.places_in_hand))
+        log.throw(keyboard.read_throw_in_hand(text, log.game))
         self._entered()
         if not log.game.showing:
             self._say_outcome()

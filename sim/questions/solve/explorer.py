@@ -16,7 +16,7 @@ import numpy as np
 from sim.base import cache
 from sim.base.arrays import Ints
 from sim.base.files import PathLike, as_path, write_text
-from sim.base.progress import progress
+from sim.base.progress import counted
 from sim.base.threads import in_order
 from sim.best_turn.cutoffs import highest_score
 from sim.model.course import room
@@ -150,11 +150,7 @@ def _tables(policy: ValuePolicy, rounds: list[Situations], hands: list[int], top
         ]
         return np.rint(roll[which, 0, FRESH] * _WHOLE).clip(0, _WHOLE).astype(np.int64), runs
 
-    found = []
-    with progress("making the explorer", len(batches), "batches") as advance:
-        for each in in_order(solved, batches):
-            found.append(each)
-            advance(1)
+    found = list(counted("making the explorer", in_order(solved, batches), "batches", len(batches)))
     chances = np.diff(np.concatenate([chances for chances, _ in found]), prepend=0)
     runs = (runs[hand] for hand in range(len(hands)) for _, runs in found)
     return np.concatenate([chances, *runs]).astype("<i4").tobytes()

@@ -33,7 +33,7 @@ from sim.questions.solve.card import NO_CARD, Card
 from sim.questions.solve.card_making import card_for
 from sim.questions.solve.explorer import Explorer
 from sim.questions.solve.for_points import ForPoints, for_points
-from sim.questions.solve.thresholds import BankMaps, BankTotals, by_scores, in_turn
+from sim.questions.solve.thresholds import BankTotals, bank_maps, by_scores, in_turn
 from sim.rulebook.ruleset import Rules
 from sim.solver.perfect.optimal import OptimalPolicy, optimal_policy
 
@@ -51,7 +51,7 @@ class SolvedGame:
         self.left = DiceLeft(policy.rules, sides.own)
         self.scores = np.arange(self.terms.lowest, self.terms.goal)
         """Every score short of the target, in steps."""
-        self._maps: dict[object, BankMaps] = {}
+        self._maps: dict[object, tuple[Floats, Ints]] = {}
 
     def bot(self, name: str, about: str) -> Bot:
         return PolicyBot.of(name, about, self._policy)
@@ -75,8 +75,11 @@ class SolvedGame:
         with options.working(self._jobs, self._no_cache):
             return Explorer(self._policy, self.rules, self.sides, self.players)
 
-    def maps(self, others: int | None, seat: Count | None, round: Count | None) -> BankMaps:
-        """Where to bank by two scores. The rest have `others`, or as much as the next player."""
+    def maps(
+        self, dice: Left, others: int | None, seat: Count | None, round: Count | None
+    ) -> list[pd.DataFrame]:
+        """Both `BankTotals` by two scores. The rest have `others`, or the next player's score."""
+        hand = self.left.number(self.left.read(dice))
         if self.players == 2:
             options.refuse("on a game of two", others=others)
         if others is not None:
@@ -89,20 +92,17 @@ class SolvedGame:
             return in_turn(self.rules, Situations.at(scores), seat, round)
 
         if (key := (others, seat, round)) not in self._maps:
-            self._maps[key] = BankMaps(self._policy, tables)
-        return self._maps[key]
+            self._maps[key] = bank_maps(self._policy, tables)
+        totals, points = self._maps[key]
+        return [by_scores(each.copy(), points) for each in totals[..., hand].swapaxes(0, 1)]
 
     @cached_property
     def mapped_dice(self) -> Left:
         """The riskiest half of the dice, or fewer where those are hardly ever banked."""
         hands = [self.left.riskiest(dice) for dice in range(max(1, self.rules.dice // 2), 0, -1)]
-        lowest = (self.maps(None, None, None).lowest(self.hand(dice)) for dice in hands)
+        lowest = (self.maps(dice, None, None, None)[0] for dice in hands)
         banked = [totals.notna().to_numpy().mean() for totals in lowest]
         return hands[int(np.argmax(np.minimum(banked, 0.25)))]
-
-    def hand(self, dice: Left) -> int:
-        """The number of the hand that a user means."""
-        return self.left.number(self.left.read(dice))
 
     def bank_totals(self, turns: Situations) -> list[Floats]:
         """Each of the two `BankTotals` of these turns, with a column for each of `left.hands`."""

@@ -73,8 +73,7 @@ class SolutionWithRivals(AnySolution):
         points each, or else as many as the next player. Where the seat and the round matter, they
         are the first unless they are given.
         """
-        hand = self._solved.hand(dice)
-        return self._solved.maps(others, seat, round).lowest(hand)
+        return self._solved.maps(dice, others, seat, round)[0]
 
     def throw_on(
         self,
@@ -85,8 +84,7 @@ class SolutionWithRivals(AnySolution):
         round: Count | None = None,
     ) -> pd.DataFrame:
         """The highest total that is thrown on although it is above `thresholds`; NaN if none is."""
-        hand = self._solved.hand(dice)
-        return self._solved.maps(others, seat, round).thrown_on(hand)
+        return self._solved.maps(dice, others, seat, round)[1]
 
     def plot_thresholds(
         self,

@@ -46,27 +46,22 @@ class BankTotals(NamedTuple):
         )
 
 
-class BankMaps:
-    """A policy's `BankTotals` for every hand, by its own score and a rival's."""
+def bank_maps(
+    policy: ValuePolicy, turns: Callable[[Ints, Ints], Situations]
+) -> tuple[Floats, Ints]:
+    """A policy's `BankTotals` by [own score, which total, rival's score, hand], and those scores.
 
-    def __init__(self, policy: ValuePolicy, turns: Callable[[Ints, Ints], Situations]) -> None:
-        """Map the situations that `turns` makes of own and rival scores, in steps."""
-        terms = policy.terms
-        stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
-        scores = np.arange(terms.lowest, terms.goal, stride)
+    `turns` makes the situations of own and rival scores, in steps.
+    """
+    terms = policy.terms
+    stride = -((terms.goal - terms.lowest) // -_MOST_SCORES_MAPPED)
+    scores = np.arange(terms.lowest, terms.goal, stride)
 
-        def on_score(score: int) -> BankTotals:
-            return BankTotals.of(policy, turns(np.full_like(scores, score), scores))
+    def on_score(score: int) -> BankTotals:
+        return BankTotals.of(policy, turns(np.full_like(scores, score), scores))
 
-        begun = counted("mapping the totals to bank", scores.tolist(), "scores")
-        found = np.array(list(in_order(on_score, begun)))
-        self._totals, self._points = BankTotals(found[:, 0], found[:, 1]), scores * terms.step
-
-    def lowest(self, hand: int) -> pd.DataFrame:
-        return by_scores(self._totals.lowest[..., hand].copy(), self._points)
-
-    def thrown_on(self, hand: int) -> pd.DataFrame:
-        return by_scores(self._totals.thrown_on[..., hand].copy(), self._points)
+    begun = counted("mapping the totals to bank", scores.tolist(), "scores")
+    return np.array(list(in_order(on_score, begun))), scores * terms.step
 
 
 def in_turn(rules: Rules, turns: Situations, seat: Count | None, round: Count | None) -> Situations:

@@ -222,11 +222,8 @@ def _rings(tables: Sequence[Swept], colour: str) -> dict[str, Line2D]:
 
 
 def _legend(ax: Axes, entries: dict[str, Line2D], **place: Any) -> None:
-    # Set afterwards, since matplotlib hides a label that starts with an underscore.
-    box = ax.legend(entries.values(), ["x"] * len(entries), fontsize=9, edgecolor="none", **place)
+    box = ax.legend(entries.values(), entries.keys(), fontsize=9, edgecolor="none", **place)
     style.without_tex(box)
-    for text, words in zip(box.get_texts(), entries, strict=True):
-        text.set_text(words)
 
 
 def maps(tables: Sequence[Swept], ax: Axes | None) -> Axes:

@@ -53,10 +53,6 @@ class _OutOfTrials(Exception):
     """Ends a part of the search once it has used its trials."""
 
 
-class _Failed(Exception):
-    """An error that stops SciPy, which would take a ValueError or TypeError for its own misuse."""
-
-
 def tune(
     bot: naming.BotLike,
     *,
@@ -227,7 +223,6 @@ def _search(
     from scipy.optimize import differential_evolution
 
     tried: dict[Point, float] = {}
-    failures: list[Exception] = []
 
     def try_out(points: Iterable[Point], limit: float) -> None:
         new = [point for point in dict.fromkeys(points) if point not in tried]
@@ -239,11 +234,7 @@ def _search(
             raise _OutOfTrials
 
     def loss(point: Point) -> float:
-        try:
-            try_out([point], _EVOLVING_SHARE * budget)
-        except (TypeError, ValueError) as error:
-            failures.append(error)
-            raise _Failed from None
+        try_out([point], _EVOLVING_SHARE * budget)
         return -tried[point]
 
     def evolve(loss: Callable[[Point], float], generations: int) -> None:
@@ -259,15 +250,14 @@ def _search(
         )
 
     # The first generation depends on the seed alone, so a run with no results tells what it is.
+    # Trying it first also keeps its errors from SciPy, which would take them for its own misuse.
     founders: dict[Point, float] = {}
     evolve(lambda point: founders.setdefault(point, 0.0), 0)
     with progress("tuning", budget, "trials") as advance, suppress(_OutOfTrials):
         try_out([first], budget)
-        with suppress(_OutOfTrials, _Failed):
+        with suppress(_OutOfTrials):
             try_out(founders, _EVOLVING_SHARE * budget)
             evolve(loss, budget)
-        if failures:
-            raise failures[0]
         for share in (8, 32, 128, math.inf):
             best = None
             while best != (best := max(tried, key=tried.__getitem__)):

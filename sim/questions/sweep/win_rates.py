@@ -12,7 +12,7 @@ from sim.base.arrays import Array, Floats
 from sim.base.errors import InputError, NotExact
 from sim.base.limits import cores, memory_free, using_cores
 from sim.base.options import Count
-from sim.base.progress import notice, progress
+from sim.base.progress import counted, notice
 from sim.base.prose import count
 from sim.base.threads import in_order
 from sim.bot.kinds import Bot
@@ -94,12 +94,8 @@ class Judge:
 
     def all_exact_rates(self, tables: Sequence[Sequence[Bot]]) -> Floats:
         """The rows of `exact_rates` as one array, with their progress shown."""
-        rates = []
-        with progress(f"evaluating tables of {self.players}", len(tables), "tables") as advance:
-            for rate in self.exact_rates(tables):
-                rates.append(rate)
-                advance(1)
-        return np.array(rates)
+        task = f"evaluating tables of {self.players}"
+        return np.array(list(counted(task, self.exact_rates(tables), "tables", len(tables))))
 
     def exact_rates(self, tables: Sequence[Sequence[Bot]]) -> Iterator[Floats]:
         """The first bot's exact win rates at each table, as far as there are any.

@@ -22,7 +22,7 @@ from sim.best_turn.cutoffs import highest_total
 from sim.best_turn.throw_tree import default_first_tree, tree_of
 from sim.kernels.jit import inline, lean_kernel
 from sim.model.hands import FRESH
-from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.moves import FARKLE_COLUMN, THROWN_ENDINGS
 from sim.policy.grid import grid_of
 from sim.policy.policy import Policy
 from sim.policy.value_policy import TablePolicy, ValuePolicy
@@ -32,7 +32,6 @@ from sim.solver.turns import following
 from sim.solver.turns.branches import KnownBranches
 from sim.solver.turns.results import TurnResults, played_alike, results_in
 
-_FARKLE = THROWN_ENDINGS.index(FARKLE)
 _TURNS_PER_BATCH, _MOVES_PER_BATCH = 512, 2**24
 _REMEMBERED_BYTES = 2**28
 _BRANCHES_BY_CHANCE = 16
@@ -306,7 +305,7 @@ def write_line(
             )
         for column in range(len(THROWN_ENDINGS)):
             chance, reached = results.endings[kind, column], exits.thrown[column]
-            if not in_circles or reached != exits.thrown[_FARKLE]:
+            if not in_circles or reached != exits.thrown[FARKLE_COLUMN]:
                 prize += chance * worth_of(reached, after, prizes, channel)
                 leaves += chance
         line[channel], line[len(line) - 1] = prize, leaves if in_circles else 1.0

@@ -12,7 +12,7 @@ from sim.base.progress import counted, progress
 from sim.base.threads import in_order
 from sim.kernels.jit import inline, lean_kernel
 from sim.model.hands import FRESH
-from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.moves import FARKLE_COLUMN, THROWN_ENDINGS
 from sim.policy.policy import Policy
 from sim.solver.board import Board, Digits, after_bank
 from sim.solver.exactness import board_between
@@ -21,7 +21,6 @@ from sim.solver.outlook import NONE, Offers, Outlook, row_of
 from sim.solver.turns import following
 from sim.solver.turns.results import TurnResults
 
-_FARKLE = THROWN_ENDINGS.index(FARKLE)
 _TOLERANCE = 1e-13
 _MOST_SWEEPS = 10_000
 
@@ -71,7 +70,7 @@ def _flow(
 ) -> None:
     """Pass on all that arrives at each side's turns, and add the first side's to `seen`."""
     for number in turns:
-        partner = exits[number].thrown[_FARKLE] if in_circles else number
+        partner = exits[number].thrown[FARKLE_COLUMN] if in_circles else number
         ours, theirs = arriving[0, number], arriving[1, partner]
         if ours or theirs:
             arriving[0, number] = arriving[1, partner] = 0.0
@@ -91,7 +90,7 @@ def _chance_of_staying(exits: Any, results: TurnResults, number: Any) -> float:
     for place in range(results.first[kind], results.first[kind + 1]):
         leaves += results.banked[place]
     for column in range(len(THROWN_ENDINGS)):
-        if exits.thrown[column] != exits.thrown[_FARKLE]:
+        if exits.thrown[column] != exits.thrown[FARKLE_COLUMN]:
             leaves += results.endings[kind, column]
     return 1 - leaves
 
@@ -115,7 +114,7 @@ def _pass_on(
             arriving[reached] += often * results.banked[place]
     for column in range(len(THROWN_ENDINGS)):
         reached = exits.thrown[column]
-        if reached >= 0 and not (in_circles and reached == exits.thrown[_FARKLE]):
+        if reached >= 0 and not (in_circles and reached == exits.thrown[FARKLE_COLUMN]):
             arriving[reached] += often * results.endings[kind, column]
 
 

@@ -23,13 +23,12 @@ from sim.kernels.jit import inline, lean_kernel, part
 from sim.kernels.share_queue import finish, open_up_to, take
 from sim.kernels.vectors import WIDTH
 from sim.model.hands import FRESH, Hands
-from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.moves import FARKLE_COLUMN, THROWN_ENDINGS
 from sim.solver.board import Digits
 from sim.solver.outlook import NONE, Offers, Outlook, fill_turn, row_of
 from sim.solver.perfect.stages import Stage
 
 MOST_PLAYERS = 3
-_FARKLE = THROWN_ENDINGS.index(FARKLE)
 _USUAL_SLOPE = 0.3
 
 SEARCH = record(
@@ -174,7 +173,7 @@ def _set_up(job: Job, hands: Hands, payoffs: Payoffs, side: int, start: int, tur
         fill_turn(digits, after, exits, exits.least, job.prizes, bank, endings)
         if len(job.stand_ins) and job.stand_ins[turn] != NONE:
             at = (side + 1) % len(job.after), job.stand_ins[turn], 0
-            endings[_FARKLE, 0] += job.after[at] - job.before[at]
+            endings[FARKLE_COLUMN, 0] += job.after[at] - job.before[at]
         for total in range(len(bank) if terms.near_goal_differs else 0):
             for hand in range(bank.shape[1]):
                 if not keeps_its_worth(terms, hands, exits.score, total, hand):
@@ -185,7 +184,7 @@ def _set_up(job: Job, hands: Hands, payoffs: Payoffs, side: int, start: int, tur
         staying, search.slope = _guess(digits, job.exits, after.fresh, job.slopes[side], turn)
         search.staying = _within(staying, circles.lowest, circles.highest)
         for kind in range(len(THROWN_ENDINGS)):
-            search.stays[kind] = exits.thrown[kind] == exits.thrown[_FARKLE]
+            search.stays[kind] = exits.thrown[kind] == exits.thrown[FARKLE_COLUMN]
             for channel in range(1, endings.shape[1]):  # the last one carries the slope
                 if channel == endings.shape[1] - 1:
                     endings[kind, channel] = search.stays[kind]
@@ -210,9 +209,10 @@ def _guess(digits: Digits, exits: Array, after: Floats, slopes: Floats, turn: in
     if digits.players > 2 and not (own and theirs):
         own = theirs = 0
     near, beside, both = turn + (own or theirs), turn + theirs, turn + own + theirs
-    staying, slope = after[exits[near].thrown[_FARKLE], 0], slopes[near]
+    staying, slope = after[exits[near].thrown[FARKLE_COLUMN], 0], slopes[near]
     if own and theirs:
-        staying += after[exits[beside].thrown[_FARKLE], 0] - after[exits[both].thrown[_FARKLE], 0]
+        from_beside = after[exits[beside].thrown[FARKLE_COLUMN], 0]
+        staying += from_beside - after[exits[both].thrown[FARKLE_COLUMN], 0]
     if own:
         slope += slopes[beside] - slopes[both]
     return staying, _USUAL_SLOPE if np.isnan(slope) else _within(slope, 0.0, 0.99)
@@ -324,7 +324,7 @@ def _write_group(
         turn, search = stage.turns[place], circles.searches[place]
         for channel in range(after.shape[2]):
             if len(circles.onward):
-                at = (search.side + 1) % len(after), exits[turn].thrown[_FARKLE]
+                at = (search.side + 1) % len(after), exits[turn].thrown[FARKLE_COLUMN]
                 after[at[0], at[1], channel] = _after_staying(circles, place, channel)
                 slopes[search.side, turn] = search.slope
             else:

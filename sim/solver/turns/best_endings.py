@@ -6,11 +6,10 @@ from sim.base.arrays import Floats, Ints
 from sim.best_turn.backward import Payoffs, roll_values
 from sim.best_turn.throw_tree import tree_of
 from sim.model.classes import first_highest, keeps_in
-from sim.model.moves import FARKLE, THROWN_ENDINGS
+from sim.model.moves import FARKLE_COLUMN, THROWN_ENDINGS
 from sim.policy.policy import Policy
 
 _NEGLIGIBLE = 1e-7
-_FARKLE = THROWN_ENDINGS.index(FARKLE)
 
 
 def throwing_on(
@@ -45,7 +44,7 @@ def throwing_on(
         arriving = (now @ step).reshape(going.shape)
         banked += arriving * banks
         ended += now @ tree.endings
-        ended[:, _FARKLE] += now @ np.bincount(thrown, chance * ~fits[best], count)
+        ended[:, FARKLE_COLUMN] += now @ np.bincount(thrown, chance * ~fits[best], count)
         going += arriving * ~banks
         total = min(total + 1, top)
     return roll[totals, hands], banked, ended

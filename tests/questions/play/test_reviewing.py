@@ -86,7 +86,7 @@ def test_the_luck_of_a_throw_is_0_on_average(measure, rules, loadout, before):
 
 def throws_in(log):
     dice, chances = log.game.loadouts[log.game.player], {}
-    places = log.places_in_hand() if dice.kinds else range(log.game.dice_left)
+    places = log.game._in_hand() if dice.kinds else range(log.game.dice_left)
     for faces in itertools.product(*(faces_of(dice[place].kind) for place in places)):
         shown = dict(zip(places, faces, strict=True))
         marks = (
