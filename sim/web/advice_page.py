@@ -13,6 +13,11 @@ from sim.base.limits import MAX_PLAYERS, MAX_POINTS
 from sim.base.progress import waiting
 from sim.model import moves as packed
 from sim.model.course import after_turn, terms_of
+from sim.model.hands import throws_of
+from sim.model.situations import Situations
+from sim.policy.described import with_clock
+from sim.questions.advice.adviser import Adviser
+from sim.questions.advice.choice import Choice, Option
 from sim.questions.advice.command import advise
 from sim.questions.advice.result import Position, RatedMove
 from sim.rulebook.dice import Loadout, places_of
@@ -126,16 +131,26 @@ def _advised(
     with waiting("working out the advice"):
         can_win = not why_no_estimate(seated, len(asked["scores"]))
         to_win = can_win and (may_wait or is_two_at_hand(seated))
+        how: dict[str, Any] = {"goal": "points", "seat": None, "round": None}
         if to_win:
-            asked = asked | {"rival_loadout": rivals if rivals.kinds else None}
-        else:
-            asked = asked | {"goal": "points", "seat": None, "round": None}
-        advice = advise(**asked, rules=rules, loadout=own if own.kinds else None)
+            how = {"rival_loadout": rivals if rivals.kinds else None}
+        advice = advise(**asked | how, rules=rules, loadout=own if own.kinds else None)
     position, measure = advice._position, "win chance" if to_win else "points"
     if not advice._rated:
         return Advised(position, None, advice._ending_text(), False)
-    counsel = moves.Counsel.of(advice._rated, measure, position.rules, position.score)
+    rated = advice._rated
+    if not to_win:
+        rated = Adviser(seated, 0).by_deciding_points(_choice(seated, asked, rated)) or rated
+    counsel = moves.Counsel.of(rated, measure, position.rules, position.score)
     return Advised(position, counsel, "", can_win and not to_win)
+
+
+def _choice(rules: Rules, asked: dict[str, Any], rated: list[RatedMove]) -> Choice:
+    """The choice among these moves at the whole table, which advice in points leaves out."""
+    step, numbers = terms_of(rules).step, throws_of(rules).hand_number
+    table = Situations.at([score // step for score in asked["scores"]], asked.get("farkles", 0))
+    options = [Option(m.keep, m.action, m.total // step, numbers[m.hand]) for m in rated]
+    return Choice(with_clock(rules, table, asked["seat"], asked["round"]), options)
 
 
 def _in_the_pages_words(problem: str) -> BadField:

@@ -1,5 +1,7 @@
 """Advice on any position."""
 
+import re
+
 import pytest
 
 import sim
@@ -68,3 +70,13 @@ def test_a_bad_position_is_explained_beside_its_field(fields, field, message):
 def test_rules_that_are_slow_to_solve_count_points_and_say_so():
     guest = Guest().get("/advice", preset="facebook", dice="111233")
     assert "counts points" in guest.text and "Solve for win chances" in guest.text
+
+
+@pytest.mark.parametrize(
+    ("preset", "scores", "dice", "first"),
+    [("facebook", [9700, 0], "333246", "Bank"), ("zilch", [8000, 10500], "111234", "Throw")],
+)
+def test_advice_in_points_minds_the_end_of_the_game(preset, scores, dice, first):
+    guest = Guest().get("/advice", preset=preset, scores=scores, dice=dice)
+    moves = guest.text.partition("Keep the green dice")[2]
+    assert re.search("Bank|Throw", moves)[0] == first and "counts points" in guest.text

@@ -12,7 +12,7 @@ from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.base.columns import BadRow
 from sim.base.progress import progress, waiting
 from sim.model.classes import first_highest
-from sim.model.course import terms_of
+from sim.model.course import least_bank, terms_of
 from sim.model.situations import Situations
 from sim.policy.described import hopeless_lead
 from sim.policy.points import PointsPolicy
@@ -68,10 +68,31 @@ class Adviser:
 
     def by_points(self, choice: Choice) -> list[RatedMove]:
         """In the long run: unlike the goal of points, this weighs what a farkle may cost later."""
+        if rated := self.by_deciding_points(choice):
+            return rated
         moves = choice.moves()
         turns = choice.situation.take(0 * moves.total)
         worth = _worth(PointsPolicy(self._rules), turns, moves)
         return self._best_first(choice, worth * self._terms.step)
+
+    def by_deciding_points(self, choice: Choice) -> list[RatedMove]:
+        """The moves in points where one total decides the game, and otherwise none.
+
+        That is so where a bank would win, and in a last turn in which every bank would lose. A move
+        is then worth that total times its chance of making it.
+        """
+        terms, table, moves = self._terms, self._told_apart(choice.situation), choice.moves()
+        best_bank = int(moves.total[moves.bank.astype(bool)].max(initial=0))
+        winning, useful = int(table.winning_bank(terms)[0]), int(table.useful_bank(terms)[0])
+        if best_bank >= winning:
+            aim = winning
+        elif useful > max(best_bank, least_bank(terms, table.score[0])):
+            aim = useful
+        else:
+            return []
+        goal, rows = Goal("reach", aim * terms.step), 0 * moves.total
+        chance = self._by_turn(goal, table.take(rows), moves, rows)
+        return self._best_first(choice, chance * max(aim, best_bank) * terms.step)
 
     def in_bulk(self, goal: Goal, asked: Asked, legal: Options) -> tuple[Floats, Ints]:
         """Each legal move's exact worth, and each position's best move, or -1 if it has none."""

@@ -48,9 +48,11 @@ class Coach:
             self.measure = "turns" if _hardly_fails(rules) else "points"
 
     def caveat(self) -> str | None:
-        """Why loaded dice are not judged by win chance, if they are not."""
-        if self.measure == "win chance" or not self._is_loaded:
+        """Why moves are not judged by win chance, if they are not."""
+        if self.measure == "win chance":
             return None
+        if not self._is_loaded:
+            return "hints and costs count expected points, as these rules are slow to solve"
         why = "are slow to solve" if self._is_duel else "are solved only for two players"
         counted = "expected points"
         if self.measure == "turns":
