@@ -237,7 +237,8 @@ def _checked_keeps(
     if isinstance(answer, Keep | str) or not isinstance(answer, Iterable):
         raise _Impossible(f"returned {_shown(answer)}, not a list of keeps")
     best: dict[Dice, tuple[int, bool]] = {}
-    ours = set(map(id, given))
+    # Keeps that are handed back as they were given need no reading, which is most of the work.
+    ours = {id(keep) for keep in given if keep.points <= MAX_POINTS}
     for keep in answer:
         dice, points = keep[:2] if id(keep) in ours else _checked_keep(keep, thrown)
         best[dice] = max((points, not keep.must_roll), best.get(dice, (0, False)))

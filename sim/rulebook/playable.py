@@ -134,6 +134,11 @@ def totals_by_hand(scoring: Scorer, step: int, most: int) -> dict[Hand, int]:
     return {hand: _raised(since_hot_dice[hand.free()], rounds, most) for hand in scoring.hands}
 
 
+def lowest_total(totals: int) -> int:
+    """The least of a set of totals, in steps."""
+    return (totals & -totals).bit_length() - 1
+
+
 @lru_cache(maxsize=16)
 def _since_hot_dice(scoring: Scorer, step: int) -> dict[Hand, int]:
     since_hot_dice = {hand.free(): 0 for hand in scoring.hands}
@@ -196,7 +201,7 @@ def _raised(amounts: int, gains: int, most: int) -> int:
     """All that one of the amounts can become by adding any of the gains, up to `most`."""
     in_range, sums = (2 << most) - 1, 1
     while missing := gains & in_range & ~sums:
-        gain = (missing & -missing).bit_length() - 1
+        gain = lowest_total(missing)
         while gain <= most:
             sums, amounts = ((each | each << gain) & in_range for each in (sums, amounts))
             gain *= 2

@@ -146,7 +146,8 @@ class Scorer:
         rests: dict[tuple[Dice, int, int], list[Dice]] = {}  # many throws have the same keep
         for throw, _ in self.throws(hand):
             for keep in throw.keeps:
-                rests.setdefault(keep[:], []).append(_without(throw.dice, keep.dice))
+                alike = keep.dice, keep.points, keep.left
+                rests.setdefault(alike, []).append(_without(throw.dice, keep.dice))
         for (kept, points, dice_left), others in rests.items():
             left = self._after_faces(hand, Keep(kept, points, dice_left))
             if not hand.kinds:

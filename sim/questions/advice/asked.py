@@ -27,7 +27,7 @@ from sim.policy.described import (
 )
 from sim.rulebook import typed_dice
 from sim.rulebook.dice import Loadout, Placed
-from sim.rulebook.playable import totals_by_hand
+from sim.rulebook.playable import lowest_total, totals_by_hand
 from sim.rulebook.ruleset import Rules
 from sim.rulebook.scoring import Hand, scorer
 from sim.rulebook.throws import Dice
@@ -212,7 +212,7 @@ def _check_totals(rules: Rules, total: Column, in_hand: Column) -> None:
         left = prose.count(hand.dice, "die", "dice")
         if not totals:
             raise InputError(f"under these rules no keeps leave a turn with the {left} given")
-        if steps < (least := (totals & -totals).bit_length() - 1):
+        if steps < (least := lowest_total(totals)):
             raise InputError(
                 f"a turn that has come to {left} has at least {least * step:,} so far, not "
                 f"{steps * step:,}; give what the dice set aside have scored as --total"

@@ -160,6 +160,8 @@ def _people(people: Count | Sequence[str]) -> list[str]:
         return ["Player"] if count == 1 else [f"Player {n}" for n in range(1, count + 1)]
     if not names or len(set(names)) < len(names):
         raise InputError("people must be a number, or names that differ")
+    for name in filter(naming.is_built_in, map(str, names)):
+        notice(f"{name} is seated as a person; to play the bot, name it before --people")
     return list(map(str, names))
 
 

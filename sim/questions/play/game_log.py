@@ -91,27 +91,42 @@ class GameLog:
         self.game.enter(result)
         self._note(str(result), is_typed=True)
 
-    def fix(self, turn: int, result: TurnResult) -> None:
+    def fix(self, turn: int, result: TurnResult) -> bool:
         """Put a result in the place of a finished turn. It is refused if a later one would not fit.
 
-        A bank that stays a bank leaves the same dice on offer, unless it names others.
+        A bank that stays a bank leaves the same dice on offer, unless it names others. What was
+        undone stays as far as it fits, and this returns whether all of it does.
         """
         if not 1 <= turn <= self.game.turns:
             raise InputError(f"there is no finished turn {turn}")
         self._require_real_dice({s.turn: s.player for s in self.game.history}[turn])
-        fixed = GameLog(self._setup)
+        fixed, left = GameLog(self._setup), None
         for then, entry in self.retraced():
             if then.game.turns + 1 == turn:
+                left = then._dice_offered_by(entry)
                 continue
             if (then.game.turns, fixed.game.turns) == (turn, turn - 1):
-                if then.offer and not (result.ending or result.left):
-                    result = result._replace(left=then.offer.dice)
+                if not (result.ending or result.left):
+                    result = result._replace(left=left)
                 kept = len(fixed.entries)
                 fixed.enter(result)
             fixed._follow(then, entry)
         self._play(fixed.entries)
-        self._undone = []
         self.estimates = {n: each for n, each in self.estimates.items() if n < kept}
+        undone, self._undone = self._undone, []
+        with suppress(InputError):
+            for entry in undone:
+                fixed._repeat(entry)
+                self._undone.append(entry)
+        return self._undone == undone
+
+    def _dice_offered_by(self, entry: str) -> int | None:
+        """The dice that this entry would leave to the next player, if the game went on."""
+        if result := TurnResult.read(entry):
+            return result.left
+        if not (self.game.rules.piggyback and entry.startswith("bank")):
+            return None
+        return len(self.game.showing) - len(self.dice_in(entry)) or self.game.rules.dice
 
     def bots_step(self) -> None:
         game, offer = self.game, self.offer

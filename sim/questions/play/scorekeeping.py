@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from sim.base import parse
+from sim.base import parse, prose
 from sim.base.errors import IllegalMove, InputError
 from sim.base.limits import MAX_POINTS
 from sim.game.game import Game
@@ -11,7 +11,9 @@ from sim.game.legal import bar_to_banking, room_to_keep
 from sim.game.record import Move
 from sim.model.course import least_bank, terms_of
 from sim.policy.policy import situation_of
+from sim.rulebook.playable import lowest_total, totals_by_hand
 from sim.rulebook.ruleset import Rules
+from sim.rulebook.scoring import scorer
 from sim.rulebook.throws import Ending, Keep
 from sim.rulebook.words import why_idle
 
@@ -89,9 +91,20 @@ class ScoredGame(Game):
             return f"this turn had {self.total:,} before its last throw; give its whole total"
         if total > room_to_keep(rules, score, 0):
             return f"{total:,} goes past {rules.target:,}, which must be hit exactly"
+        if result.left and total < (least := _least_total(rules, result.left)):
+            left = prose.count(result.left, "die", "dice")
+            return f"a turn that leaves {left} has at least {least:,}, not {total:,}"
         counts = [result.left] if result.left else range(1, rules.dice + 1)
         bars = [bar_to_banking(rules, score, total, dice) for dice in counts]
         return bars[0] if all(bars) else None
+
+
+def _least_total(rules: Rules, dice_left: int) -> int:
+    """The fewest points with which a turn comes to so many dice; 0 if it never does."""
+    step = terms_of(rules).step
+    by_hand = totals_by_hand(scorer(rules), step, MAX_POINTS // step)
+    made = [totals for hand, totals in by_hand.items() if totals and hand.dice == dice_left]
+    return step * min(map(lowest_total, made), default=0)
 
 
 def needs(game: Game) -> list[str]:
@@ -105,7 +118,8 @@ def needs(game: Game) -> list[str]:
         exactly = "exactly " if rules.exact_target else ""
         aim = f"reach {rules.target:,}" if terms.has_last_turns else "win"
         lines = [f"Needs {exactly}{rules.target - score:,} to {aim}."]
-        if rules.min_bank:
+        # A bank that lands on an exact target is allowed, however small.
+        if rules.min_bank and room_to_keep(rules, score, 0) > rules.min_bank:
             lines.append(f"The least bank is {rules.min_bank:,}.")
     fine = min(rules.farkle_penalty, score - rules.lowest_score)
     if fine and game.farkles[game.player] + 1 == rules.penalty_after:
@@ -118,6 +132,12 @@ def _in_a_last_turn(game: Game) -> str:
     if score > lead:
         return f"Last turn: leads by {score - lead:,}."
     turn = situation_of(game)
-    passing = max(least_bank(terms, turn.score[0]) * terms.step, lead - score + terms.step)
+    # Short of the target, a tie goes to the earlier seat.
+    have_moved = turn.scores[0, 1 + game.players - game.seat :] * terms.step
+    wins_tie = lead < game.rules.target and lead not in have_moved
+    if score == lead and wins_tie:
+        return "Last turn: level with the leader, and wins a tie."
+    gap = lead - score if wins_tie else lead - score + terms.step
+    passing = max(least_bank(terms, turn.score[0]) * terms.step, gap)
     aim = "win" if turn.closes_game(terms)[0] else "take the lead"
     return f"Last turn: needs {passing:,} to {aim}."

@@ -193,10 +193,12 @@ class Sitting:
         if not (result := TurnResult.read(rest)):
             raise InputError("give a turn's number and its result: fix 3 +450, or fix 3 farkle")
         turn = parse.whole(number, "a turn's number", 1, MAX_GAMES)
-        self._log.fix(turn, result)
+        can_redo_all = self._log.fix(turn, result)
         self._keep()
         step = next(step for step in self._log.game.history if step.turn == turn)
         say(f"  Turn {turn} is corrected. {self._names[step.player]}: {result}")
+        if not can_redo_all:
+            say("  Some of what you undid no longer fits, so redo stops before it.")
         self._score("")
         self._headed = None
 

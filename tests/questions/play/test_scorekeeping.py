@@ -1,5 +1,7 @@
 """Turns entered by their result, corrections and starting scores."""
 
+import re
+
 import pytest
 
 import sim
@@ -95,6 +97,9 @@ def test_a_result_that_cannot_be_is_refused(keys, result, message):
         ({"target": 500, "final_round": True}, "+600", "Last turn: needs 650 to win."),
         ({"rounds": 1, "players": 3}, "+600", "Last turn: needs 650 to take the lead."),
         ({"rounds": 2}, "+600 +50", "Last turn: leads by 550."),
+        ({"rounds": 2}, "farkle +500", "Last turn: needs 500 to take the lead."),
+        ({"rounds": 2}, "+500 +500", "Last turn: level with the leader, and wins a tie."),
+        ({"rounds": 2}, "+500 +500 farkle", "Last turn: needs 50 to win."),
         ({"farkle_penalty": 500, "penalty_after": 1}, "+300 +50", "A farkle now costs 300."),
     ],
 )
@@ -162,3 +167,61 @@ def test_a_game_goes_on_from_paper(play, cli):
     assert play("", resume=True).to_dict()["starts"] == [900, 1200]
     assert "one starting score for each player" in cli("play", "--scores", "100").stderr
     assert "--scores has no effect" in cli("play", "--resume", "--scores", "0", "0").stderr
+
+
+def test_no_least_bank_is_named_where_a_smaller_one_lands_on_the_target():
+    game = scored("+1400 +1000", target=1500, exact_target=True, min_bank=300)
+    assert needs(game) == ["Needs exactly 100 to win."]
+    game.enter(TurnResult.read("farkle"))
+    assert needs(game) == ["Needs exactly 500 to win.", "The least bank is 300."]
+
+
+def test_a_correction_keeps_what_was_undone(play):
+    assert play("+100; +200; +300; +400; undo 3; fix 1 +150; redo 3").game.scores == (450, 600)
+
+
+def test_a_correction_says_so_if_what_was_undone_no_longer_fits(play, capsys):
+    review = play("+100; +200; +300; +400; undo 3; fix 1 +1300; redo 3")
+    assert review.game.scores == (1600, 200)
+    assert "redo stops before it" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("winning", ["+6000/3", "111234; b"])
+def test_a_win_that_is_corrected_leaves_its_dice_on_offer(play, winning):
+    review = play(f"{winning}; fix 1 +600", rules=sim.Rules(target=1000, piggyback=True))
+    assert review.game.offer[:2] == (600, 3)
+
+
+def test_a_result_cannot_be_too_small_for_the_dice_that_it_leaves():
+    with pytest.raises(sim.IllegalMove, match="leaves 1 die has at least 250, not 200"):
+        scored("+200/1", piggyback=True)
+    assert scored("+250/1", piggyback=True).offer[:2] == (250, 1)
+
+
+def test_a_person_with_a_bots_name_gets_a_note(play, caplog):
+    play("quit", people=["Ann", "optimal"])
+    assert "optimal is seated as a person" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"people": ["Ann", "Bo"]}, {"people": ["Ann", "Bo", "Cy"], "loadout": "odd"}],
+    ids=["slow rules", "loaded dice"],
+)
+@pytest.mark.parametrize(
+    ("ending", "own", "before", "best"),
+    [
+        ({}, 1200, "333246", "and bank: points 300"),
+        ({"final_round": True}, 0, "farkle; +1600; farkle; 111234", "and roll"),
+    ],
+    ids=["a bank wins", "a bank loses"],
+)
+def test_hints_in_points_mind_the_end(play, capsys, monkeypatch, table, ending, own, before, best):
+    monkeypatch.setattr("sim.questions.play.coach.is_two_at_hand", lambda rules: False)
+    players = len(table["people"])
+    typed = before if players == 3 else before.replace("+1600; farkle", "+1600")
+    rules, scores = sim.Rules.load(SHORT, **ending), [own] + [0] * (players - 1)
+    play(f"{typed}; hint", rules=rules, scores=scores, **table)
+    shown = capsys.readouterr().out
+    assert "hints and costs count expected points" in shown
+    assert best in re.search(r".*: points .*", shown)[0]
