@@ -131,6 +131,16 @@ def test_an_audit_is_the_same_if_a_walk_keeps_forgetting_its_branches(monkeypatc
     assert audit() == usual
 
 
+def test_offers_are_followed_alike_if_their_branches_need_more_room(monkeypatch):
+    def rates():
+        rules = sim.Rules(target=400, dice=3, piggyback=True, rounds=2)
+        return sim.evaluate("casual~0.2", "threshold", rules=rules).to_dict()
+
+    usual = rates()
+    monkeypatch.setattr("sim.solver.turns.branches._BRANCHES", 4)
+    assert rates() == usual
+
+
 def test_not_converging_is_an_error(monkeypatch):
     monkeypatch.setattr("sim.solver.perfect.sweep._MOST_SWEEPS", 2)
     with pytest.raises(sim.RunError, match="did not converge"):

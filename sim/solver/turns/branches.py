@@ -88,7 +88,8 @@ class Branches(NamedTuple):
     choices: Array
     """By branch: the two plays' moves, its likeliest class, and that class's chance."""
     used: Ints
-    """How many slots and branches are taken. Branch 0 is never used."""
+    """How many slots and branches are taken, and how often it has forgotten them all. Branch 0 is
+    never used."""
     places: Ints
     """By the hash of its moves: the latest branch."""
     options: Ints
@@ -104,7 +105,7 @@ class Branches(NamedTuple):
             np.empty((slots, len(classes.hands.dice)), _SPAN),
             np.empty(branches + 1, _LEAD),
             np.empty(branches + 1, _CHOICE),
-            np.array([0, 1]),
+            np.array([0, 1, 0]),
             np.zeros(_PLACES, np.uint32),
             np.empty(options, np.int64),
             np.empty(options),
@@ -122,10 +123,14 @@ class KnownBranches(threading.local):
             self._sources, self._branches = sources, _blank(classes, plays)
         return self._branches
 
-    def lasting(self, classes: Classes, play: Play, keys: int) -> Branches:
-        """A cache with room for so many more keys, so that it forgets none of them."""
-        known, more = self.of(classes, (play, play)), (keys + 1) * play.most_branches
-        slots, branches = known.used.tolist()
+    def lasting(self, classes: Classes, play: Play, keys: int, attempt: int) -> Branches:
+        """A cache with room for so many more keys, and at each attempt for more of their branches.
+
+        Room for all that they might have would take gigabytes, and few keys differ.
+        """
+        most = (_BRANCHES << 2 * attempt) + play.most_branches
+        known, more = self.of(classes, (play, play)), min((keys + 1) * play.most_branches, most)
+        slots, branches, _ = known.used.tolist()
         is_full = 2 * (slots + keys) > len(known.keys) or branches + more > len(known.leads)
         if is_full or branches > _BRANCHES:  # what stays empty costs nothing
             self._branches = Branches.blank(classes, 4 << keys.bit_length(), _BRANCHES + more)
@@ -188,7 +193,7 @@ def key_of(play: Play, limits: Bounds, turn: Any, total: int, longest: int) -> A
 def slot_for(known: Branches, key: Any, most_branches: int) -> Any:
     """Where this key's spans are. There is then room for the branches of all its hands."""
     if 2 * known.used[0] > len(known.keys) or known.used[1] + most_branches > len(known.leads):
-        known.used[0], known.used[1] = 0, 1
+        known.used[0], known.used[1], known.used[2] = 0, 1, known.used[2] + 1
         for slot in range(len(known.keys)):
             known.keys[slot, 0] = -1
     digest = 0

@@ -5,6 +5,7 @@ that may start on any offer does not. So its moves are written out, and passed o
 """
 
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,10 +88,14 @@ def _moves_up_to(
     totals = int(max(top.max(), largest_offer.max())) + 1
     occurs = _occurring(policy.rules, 1 << totals.bit_length())[:totals]
     play, limits = play_of(policy, situations, classes), bounds(policy, situations)
-    known = so_far.lasting(classes, play, int((top + 1).sum()))
     spans = np.zeros((len(top), *occurs.shape, 2), np.uint32)
     asks, ring = np.zeros(spans.shape[:3], bool), int(classes.keeps.points.max()) + 1
-    goes_past = _look_up(classes, play, limits, top, frozen(occurs), ring, known, spans, asks)
+    for attempt in count():
+        known = so_far.lasting(classes, play, int((top + 1).sum()), attempt)
+        forgotten = known.used[2]
+        goes_past = _look_up(classes, play, limits, top, frozen(occurs), ring, known, spans, asks)
+        if known.used[2] == forgotten:  # so that all the spans still hold
+            break
     choices, chance = known.choices[: known.used[1]], known.leads["chance"][: known.used[1]]
     takes, total = np.zeros(asks.shape), np.arange(totals)[:, np.newaxis]
     offers = np.nonzero(occurs & (total > 0) & (total <= largest_offer.reshape(-1, 1, 1)))
