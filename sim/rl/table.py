@@ -142,7 +142,10 @@ def scores_from(game: Game, seat: int) -> tuple[int, ...]:
 
 
 class Copyable:
-    """An environment whose copies and pickles go on exactly as the original does."""
+    """An environment whose copies and pickles go on exactly as the original does.
+
+    One that plays a plain `Game` has to keep it as `_game`.
+    """
 
     def _shared(self) -> Iterable[object]:
         """What play never changes, such as an opponent's tables. Deep copies share it."""

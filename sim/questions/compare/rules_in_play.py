@@ -21,7 +21,7 @@ from sim.game.legal import starting_scores
 from sim.model import course
 from sim.model.moves import FARKLE, SIX_ALIKE, THROWN_ENDINGS, WIPE
 from sim.model.situations import Situations
-from sim.policy.grid import ABOUT_RIVALS
+from sim.policy.grid import ABOUT_RIVALS, BEYOND_THE_GRID
 from sim.policy.policy import Policy
 from sim.questions.compare.figures import (
     UNKNOWN,
@@ -227,17 +227,20 @@ def wait_to_bank(bot: Bot, rules: Rules, players: int, turns: int, seed: int) ->
 
 
 def _exact_wait(policy: Policy) -> Amount | None:
-    """The wait from a chain of turns, or None if it depends on the others.
+    """The wait from a chain of turns, or None if it depends on the others or on the clock.
 
     Off the board, a turn leads only to another farkle count, or to a penalty.
     """
     terms, counts = policy.terms, policy.terms.farkle_counts
-    if course.may_take(terms, 0) or policy.aspects & ABOUT_RIVALS:
+    unseen = ABOUT_RIVALS | BEYOND_THE_GRID | {"ends_round", "round"}
+    if terms.rounds:
+        unseen |= {"last_turn"}
+    if course.may_take(terms, 0) or policy.aspects & unseen:
         return None
     scores = np.unique([*range(0, terms.lowest, -terms.penalty or -1), terms.lowest])
     score, farkles = np.repeat(scores, counts), np.tile(np.arange(counts), len(scores))
     ends = results_in(policy, Situations.of_two(score, 0, farkles), 1)
-    if policy.aspects & ABOUT_RIVALS:  # following its turns brought that to light
+    if policy.aspects & unseen:  # following its turns brought that to light
         return None
     chance = dict(zip(THROWN_ENDINGS, ends.endings[ends.kind].T, strict=True))
     if (1 - chance[FARKLE] - chance[WIPE]).min() < _LEAST_CHANCE:

@@ -12,7 +12,7 @@ from sim.base.arrays import Floats
 from sim.base.errors import InputError
 from sim.base.files import PathLike
 from sim.base.options import Count
-from sim.base.progress import progress
+from sim.base.progress import notice, progress
 from sim.bot.kinds import Bot
 from sim.game.dice import chosen_seed
 from sim.pages.report import command_line
@@ -71,14 +71,16 @@ def sweep(
     opponent is drawn evenly from it. `players` may list several sizes of table, and each gives
     what it would alone. `by_seat` tells the seats apart.
     """
-    rules, seed, is_pool = Rules.load(rules), chosen_seed(seed), pool is not None
+    rules, drawn, is_pool = Rules.load(rules), chosen_seed(seed), pool is not None
     if is_pool and against is not _OPTIMAL:
         options.refuse("with --pool, from which the opponents are drawn", against=True)
     judges = [Judge(rules, size, games, simulate, jobs, by_seat) for size in _sizes(players)]
     rivals = naming.as_list(pool if is_pool else against)
     with claiming.reserved(out, layout.SWEEP, force=force):
         with options.working(judges[0].jobs, no_cache):
-            result = _swept(judges, naming.as_list(bot), rivals, is_pool, seed, simulate)
+            result = _swept(judges, naming.as_list(bot), rivals, is_pool, drawn, simulate)
+        if seed is not None and all(judge.exact for judge in judges):
+            notice("the answer is exact, so --seed was not needed")
         if out is not None:
             result.save(out, force=force)
     return result

@@ -233,6 +233,17 @@ class TournamentFigures:
             games[np.arange(len(games))[:, np.newaxis], places, seats] += 1
         return games
 
+    def _groups(self) -> int:
+        """How many groups the tables split the bots into, where none meets a bot of another."""
+        if self._setup.tables is None:
+            return 1
+        from scipy.sparse import coo_array, csgraph
+
+        tables, bots = self._tally.tables, len(self._order)
+        neighbours = tables[:, :-1].ravel(), tables[:, 1:].ravel()
+        meetings = coo_array((np.ones(len(neighbours[0])), neighbours), (bots, bots))
+        return int(csgraph.connected_components(meetings, directed=False)[0])
+
     def _pairs(self, best: int) -> pd.DataFrame:
         """The rows of `pairs` among the best so many bots."""
         from scipy.sparse import csr_array

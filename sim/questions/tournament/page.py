@@ -37,6 +37,11 @@ def _finding(result: TournamentFigures) -> str:
     rates = f"{percent(rate)} and {percent(next_rate)} of their games"
     if not result.standings["win_rate"].any():
         return "No game was finished."
+    if (groups := result._groups()) > 1:
+        return (
+            f"These tables split the bots into {groups:,} groups that never meet, so they cannot "
+            "tell which bot is the strongest. Use more --tables."
+        )
     if tuple(result._names[:2]) in result.too_close:
         return f"{first} and {second} are too close to call at the top: they win {rates}."
     if result.exact and abs(rate - next_rate) < 1e-9:

@@ -209,7 +209,8 @@ def _in_memory(games: _Games, field: Field, jobs: int | None) -> TournamentResul
     if not frames:
         return TournamentResult(games.setup, games.tally)
     rows = kept_games.joined(frames, games.setup)
-    return TournamentResult(games.setup, games.tally, partial(pd.DataFrame, rows))
+    read = partial(pd.DataFrame, rows)  # a lambda could not be pickled
+    return TournamentResult(games.setup, games.tally, read)
 
 
 def _play_and_save(out: Path, games: _Games, field: Field, jobs: int | None) -> None:

@@ -128,6 +128,13 @@ def test_the_wait_is_played_where_the_others_make_a_difference(bot, keys, is_exa
     assert row["wait_exact"] == is_exact == (row["wait_low"] == row["wait_high"])
 
 
+def test_the_wait_of_a_bot_that_reads_the_round_is_the_same_with_a_distant_limit():
+    late = sim.strategy(lambda turn: turn.total >= (900 if turn.round == 1 else 300))
+    rows = sim.compare(SHORT, vary={"rounds": [0, 20]}, bot=late, **QUICKLY).rows
+    assert not rows["wait_exact"].any()
+    assert rows["wait_low"].max() < rows["wait_high"].min()
+
+
 def test_a_player_class_gives_the_figures_of_the_bot_that_it_copies():
     rules, how = sim.Rules(target=500), QUICKLY | {"games": 200}
     player, bot = (

@@ -175,3 +175,8 @@ def test_the_parameters_of_a_player_class_can_be_swept():
     sweep = sim.sweep(settings, against="casual", rules=SHORT, games=200, seed=1)
     assert list(sweep.rows["at"]) == [300, 5000]
     assert (sweep.best["at"], sweep.rows["too_close"].any()) == (300, False)
+
+
+def test_an_exact_sweep_says_that_it_needed_no_seed(caplog):
+    sim.sweep("threshold:200..300..100", rules=SHORT, seed=5)
+    assert "--seed was not needed" in caplog.text

@@ -121,3 +121,11 @@ def test_a_result_can_be_pickled_with_its_games(is_saved, tmp_path):
     options = {"games": 20, "rules": SHORT, "out": tmp_path if is_saved else None}
     result = sim.tournament(["threshold"] * 2, keep_games=True, **options)
     assert pickle.loads(pickle.dumps(result)).game_rows.equals(result.game_rows)
+
+
+@pytest.mark.parametrize(("tables", "is_split"), [(4, True), (12, False)])
+def test_nobody_is_called_strongest_where_groups_never_meet(tables, is_split):
+    bots = ["threshold:300", "optimal", "threshold:50", "threshold:2000"]
+    page = str(sim.tournament(bots, tables=tables, seed=2, rules=SHORT, exact=True))
+    assert ("2 groups that never meet" in " ".join(page.split())) == is_split
+    assert page.startswith("optimal is the strongest") != is_split
