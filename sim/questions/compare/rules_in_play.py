@@ -232,10 +232,9 @@ def _exact_wait(policy: Policy) -> Amount | None:
     Off the board, a turn leads only to another farkle count, or to a penalty.
     """
     terms, counts = policy.terms, policy.terms.farkle_counts
-    unseen = ABOUT_RIVALS | BEYOND_THE_GRID | {"ends_round", "round"}
-    if terms.rounds:
-        unseen |= {"last_turn"}
-    if course.may_take(terms, 0) or policy.aspects & unseen:
+    unseen = ABOUT_RIVALS | BEYOND_THE_GRID
+    # Under a clock, the engine's help depends on the seat and the round, whatever the bot reads.
+    if course.may_take(terms, 0) or terms.has_clock or policy.aspects & unseen:
         return None
     scores = np.unique([*range(0, terms.lowest, -terms.penalty or -1), terms.lowest])
     score, farkles = np.repeat(scores, counts), np.tile(np.arange(counts), len(scores))

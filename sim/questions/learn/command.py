@@ -69,7 +69,7 @@ class TrainingData:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        """The decisions in the words of `advise`, which answers them all in one call."""
+        """The decisions in the words of `advise`, which answers all that a game can come to."""
         (rules, throw), (score, rival, total, count, *farkles) = self._asked, self.positions.T[:6]
         throws, hands = throws_of(rules), scorer(rules).hands
         is_offer = throw >= throws.first_offer

@@ -121,6 +121,8 @@ def test_the_exact_wait_follows_the_farkle_count_as_real_games_do():
         (threshold, {"piggyback": True}, False),
         (threshold, {"piggyback": True, "entry": 350}, True),
         (threshold, {"final_round": True}, True),
+        (threshold, {"rounds": 2}, False),
+        (threshold, {"equal_turns": True}, False),
     ],
 )
 def test_the_wait_is_played_where_the_others_make_a_difference(bot, keys, is_exact):
