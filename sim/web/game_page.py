@@ -16,7 +16,7 @@ from sim.base.limits import MAX_TURNS
 from sim.game.record import Step
 from sim.pages.page import as_html
 from sim.questions.play import keyboard
-from sim.questions.play.game_log import GameLog
+from sim.questions.play.game_log import REDO_CUT_SHORT, GameLog
 from sim.questions.play.scorekeeping import TurnResult, endings_under, needs
 from sim.storage.saved_game import SavedGame
 from sim.web import moves
@@ -60,6 +60,7 @@ def page(key: str) -> str:
         **about,
         chart=_chart(analyst, saved, starts, _GLANCE),
         needs=[] if game.over else needs(game),
+        warning=REDO_CUT_SHORT if "redo" in request.args else "",
         endings=[ending.value for ending in endings_under(game.rules)],
     )
 
@@ -72,6 +73,8 @@ def step(key: str) -> ResponseReturnValue:
     else:
         games.change(key, version, partial(_after, action))
     goes_on = {"pad": "throw"} if action == "fresh" else {}
+    if flask.g.get("is_redo_cut"):
+        goes_on["redo"] = "cut"
     return flask.redirect(flask.url_for(".page", key=key, **goes_on), 303)  # type: ignore[arg-type]
 
 
@@ -101,7 +104,8 @@ def _after(action: str, saved: SavedGame) -> SavedGame:
         return log.saved()
     if "turn" in form:
         with beside("points"):
-            log.fix(parse.whole(form["turn"], "the turn", 1, MAX_TURNS), _result(action))
+            turn = parse.whole(form["turn"], "the turn", 1, MAX_TURNS)
+            flask.g.is_redo_cut = not log.fix(turn, _result(action))
         return log.saved()
     if log.is_bots_turn:
         raise InputError("it is a bot's turn")

@@ -111,6 +111,15 @@ def test_a_turn_is_corrected_or_else_the_reason_is_given(guest):
     assert refused["field"] == "points" and "would have been over" in refused["message"]
 
 
+@pytest.mark.parametrize(("points", "is_cut"), [(450, False), (1300, True)])
+def test_a_correction_says_so_if_undone_turns_no_longer_fit(guest, points, is_cut):
+    guest.enter(100, 200, 300, 400)
+    for _ in range(3):
+        guest.tap("undo")
+    guest.tap("score", points=points, turn=1)
+    assert ("redo stops before it" in guest.text) == is_cut
+
+
 @pytest.mark.parametrize(
     ("action", "fields", "field"),
     [

@@ -12,7 +12,7 @@ from sim.base.arrays import Bools, Floats, Ints, distinct_rows
 from sim.base.columns import BadRow
 from sim.base.progress import progress, waiting
 from sim.model.classes import first_highest
-from sim.model.course import least_bank, terms_of
+from sim.model.course import terms_of
 from sim.model.situations import Situations
 from sim.policy.described import hopeless_lead
 from sim.policy.points import PointsPolicy
@@ -84,9 +84,10 @@ class Adviser:
         terms, table, moves = self._terms, self._told_apart(choice.situation), choice.moves()
         best_bank = int(moves.total[moves.bank.astype(bool)].max(initial=0))
         winning, useful = int(table.winning_bank(terms)[0]), int(table.useful_bank(terms)[0])
+        is_beaten = table.stakes(terms)[1][0] > table.score[0]
         if best_bank >= winning:
             aim = winning
-        elif useful > max(best_bank, least_bank(terms, table.score[0])):
+        elif is_beaten and best_bank < useful:
             aim = useful
         else:
             return []

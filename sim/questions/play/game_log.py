@@ -15,6 +15,8 @@ from sim.rulebook.throws import Dice
 from sim.simulator import stepwise
 from sim.storage.saved_game import SavedGame
 
+REDO_CUT_SHORT = "Some of what you undid no longer fits, so redo stops before it."
+
 
 class _Cup(DiceStream):
     """A stream that gives the real dice that were put in it, and that a bot can still fork."""
@@ -94,8 +96,8 @@ class GameLog:
     def fix(self, turn: int, result: TurnResult) -> bool:
         """Put a result in the place of a finished turn. It is refused if a later one would not fit.
 
-        A bank that stays a bank leaves the same dice on offer, unless it names others. What was
-        undone stays as far as it fits, and this returns whether all of it does.
+        A bank that stays a bank leaves the same dice on offer if it can, unless it names others.
+        What was undone stays as far as it fits, and this returns whether all of it does.
         """
         if not 1 <= turn <= self.game.turns:
             raise InputError(f"there is no finished turn {turn}")
@@ -106,8 +108,9 @@ class GameLog:
                 left = then._dice_offered_by(entry)
                 continue
             if (then.game.turns, fixed.game.turns) == (turn, turn - 1):
-                if not (result.ending or result.left):
-                    result = result._replace(left=left)
+                as_before = result._replace(left=left)
+                if not (result.ending or result.left or fixed.game.why_not(as_before)):
+                    result = as_before
                 kept = len(fixed.entries)
                 fixed.enter(result)
             fixed._follow(then, entry)
@@ -116,7 +119,10 @@ class GameLog:
         undone, self._undone = self._undone, []
         with suppress(InputError):
             for entry in undone:
+                if fixed.game.turns != then.game.turns:  # the entry would be another player's
+                    break
                 fixed._repeat(entry)
+                then._repeat(entry)
                 self._undone.append(entry)
         return self._undone == undone
 

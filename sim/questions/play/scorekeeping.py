@@ -59,7 +59,7 @@ class ScoredGame(Game):
 
     def enter(self, result: TurnResult) -> None:
         """End the turn so. A result that cannot be raises `IllegalMove` and changes nothing."""
-        if problem := self._why_not(result):
+        if problem := self.why_not(result):
             raise IllegalMove(problem)
         self.showing, self.offer = (), None
         if result.ending:
@@ -74,7 +74,8 @@ class ScoredGame(Game):
         """The keep that a move would make. An illegal one raises `IllegalMove`."""
         return self._checked(move)
 
-    def _why_not(self, result: TurnResult) -> str | None:
+    def why_not(self, result: TurnResult) -> str | None:
+        """Why the turn cannot end so, if it cannot."""
         rules, score, total = self.rules, self.scores[self.player], result.total
         if self.over:
             return "the game is over"
@@ -139,5 +140,5 @@ def _in_a_last_turn(game: Game) -> str:
         return "Last turn: level with the leader, and wins a tie."
     gap = lead - score if wins_tie else lead - score + terms.step
     passing = max(least_bank(terms, turn.score[0]) * terms.step, gap)
-    aim = "win" if turn.closes_game(terms)[0] else "take the lead"
+    aim = "win" if passing >= turn.winning_bank(terms)[0] * terms.step else "take the lead"
     return f"Last turn: needs {passing:,} to {aim}."

@@ -15,7 +15,7 @@ from sim.pages.page import show
 from sim.questions.advice.result import RatedMove
 from sim.questions.play import keyboard
 from sim.questions.play.coach import Coach, choice_in
-from sim.questions.play.game_log import GameLog
+from sim.questions.play.game_log import REDO_CUT_SHORT, GameLog
 from sim.questions.play.keyboard import say
 from sim.questions.play.result import worth_text
 from sim.questions.play.scorekeeping import TurnResult, endings_under, needs
@@ -198,7 +198,7 @@ class Sitting:
         step = next(step for step in self._log.game.history if step.turn == turn)
         say(f"  Turn {turn} is corrected. {self._names[step.player]}: {result}")
         if not can_redo_all:
-            say("  Some of what you undid no longer fits, so redo stops before it.")
+            say(f"  {REDO_CUT_SHORT}")
         self._score("")
         self._headed = None
 

@@ -100,6 +100,11 @@ def test_a_result_that_cannot_be_is_refused(keys, result, message):
         ({"rounds": 2}, "farkle +500", "Last turn: needs 500 to take the lead."),
         ({"rounds": 2}, "+500 +500", "Last turn: level with the leader, and wins a tie."),
         ({"rounds": 2}, "+500 +500 farkle", "Last turn: needs 50 to win."),
+        (
+            {"rounds": 2, "target": 1500, "min_bank": 300},
+            "+1300 +1450",
+            "Last turn: needs 300 to win.",
+        ),
         ({"farkle_penalty": 500, "penalty_after": 1}, "+300 +50", "A farkle now costs 300."),
     ],
 )
@@ -225,3 +230,21 @@ def test_hints_in_points_mind_the_end(play, capsys, monkeypatch, table, ending, 
     shown = capsys.readouterr().out
     assert "hints and costs count expected points" in shown
     assert best in re.search(r".*: points .*", shown)[0]
+
+
+def test_redo_after_a_correction_gives_nobody_anothers_points(play):
+    rules = sim.Rules(target=1500, exact_target=True)
+    review = play("+100; +100; 222346; +200; undo 2; fix 1 +1400; redo 2", rules=rules)
+    assert review.game.scores == (1400, 100)
+
+
+def test_a_correction_drops_an_offer_that_its_total_cannot_make(play):
+    game = play("+600/1; fix 1 +100", rules=sim.Rules(target=1000, piggyback=True)).game
+    assert (game.scores, game.offer) == ((100, 0), None)
+
+
+def test_a_hint_in_points_declines_a_risky_offer_where_little_is_needed(play, capsys, monkeypatch):
+    monkeypatch.setattr("sim.questions.play.coach.is_two_at_hand", lambda rules: False)
+    rules = sim.Rules(target=2000, piggyback=True, final_round=True, min_bank=300)
+    play("+1500/1; hint", rules=rules, scores=[500, 1900])
+    assert re.search(r"(\w+): points", capsys.readouterr().out)[1] == "fresh"
