@@ -18,8 +18,14 @@ from sim.storage import corrections, saved_dice
 from sim.storage.layout import home_of
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-_IN_OLDER_RUNS = {"python": None, "uncorrected": True}
-"""What a field stands at in a run that was saved before there was one, if not at its default."""
+_IN_OLDER_RUNS = {
+    "python": None,
+    "scores": None,
+    "precision": None,
+    "earlier_games": 0,
+    "uncorrected": True,
+}
+"""What a field stands at in a run that was saved before there was such a field."""
 
 
 class Entry(NamedTuple):
@@ -108,7 +114,7 @@ class Setup:
     @classmethod
     def from_dict(cls, saved: dict[str, Any], out: Path) -> "Setup":
         saved = _IN_OLDER_RUNS | saved
-        fields = {f.name: saved[f.name] for f in dataclasses.fields(cls) if f.name in saved}
+        fields = {field.name: saved[field.name] for field in dataclasses.fields(cls)}
         file = RulesFile(**saved["rules_file"]) if "rules_file" in saved else None
         fields["rules"] = with_file(from_saved(saved["rules"]), file)
         fields["left_out"] = [Failure(**failure) for failure in saved["left_out"]]

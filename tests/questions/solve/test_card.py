@@ -215,7 +215,7 @@ def test_the_card_for_three_can_be_evaluated_under_a_final_round():
     assert played.set_index("bot")["win_rate"]["card"] == pytest.approx(exact, abs=0.007)
 
 
-@pytest.mark.usefixtures("undrawn")
+@pytest.mark.usefixtures("unrendered")
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_card_is_one_page_that_fits_a4_and_letter(preset, tmp_path):
     keys = {"lowest_score": 0, "dice": 3} if PRESETS[preset].keys.get("farkle_penalty") else {}
