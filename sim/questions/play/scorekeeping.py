@@ -1,6 +1,7 @@
 """Keeping score: turns that are entered by their result alone, and what the mover needs."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from sim.base import parse, prose
@@ -100,6 +101,7 @@ class ScoredGame(Game):
         return bars[0] if all(bars) else None
 
 
+@lru_cache(maxsize=64)  # a page plays all of a game's results again for each tap
 def _least_total(rules: Rules, dice_left: int) -> int:
     """The fewest points with which a turn comes to so many dice; 0 if it never does."""
     step = terms_of(rules).step
