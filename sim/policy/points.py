@@ -155,9 +155,9 @@ def _solved(
     top = valid + (0 if never_fails(rules) else reach(rules, _NEGLIGIBLE, True))
     level, farkles, entered = (axis.ravel() for axis in np.indices(shape))
     require_memory(20 * len(hands.dice) * top * max(32, len(level)), "solving the turn")
-    total, gain = np.arange(top + 1), np.arange(top + 1.0)
+    total = np.arange(top + 1)
     bank = np.where(
-        total >= np.where(entered, terms.min_bank, terms.entry)[:, np.newaxis], gain, -np.inf
+        total >= np.where(entered, terms.min_bank, terms.entry)[:, np.newaxis], total, -np.inf
     )[..., None]
     if terms.near_goal_differs and is_short:
         allowed = hands.allows.take(total, axis=0, mode="clip") | (total == top)[:, np.newaxis]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from sim.base.errors import InputError
 from sim.base.files import PathLike, as_path
 from sim.pages.dice import DiceLeft
 from sim.questions.dice.result import FACE_COLUMNS, DiceList, LoadoutOdds
@@ -14,6 +13,7 @@ from sim.rulebook.dice_file import Listed, read_dice_file
 from sim.rulebook.loadouts import LoadoutLike, is_dice_file, known_dice, read_loadout
 from sim.rulebook.ruleset import Rules, RulesLike
 from sim.rulebook.scoring import odds, scorer
+from sim.storage import claiming
 
 
 def dice(
@@ -32,10 +32,10 @@ def dice(
         result = _listed(read_dice_file(as_path(str(loadout))), rules, str(loadout))
     else:
         result = _odds_of(read_loadout(loadout), rules)
-    if out is not None:
+    if out is None:
+        claiming.check_free(out, result._layout(), force=force)
+    else:
         result.save(out, force=force)
-    elif force:
-        raise InputError("--force needs --out")
     return result
 
 

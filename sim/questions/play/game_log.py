@@ -116,15 +116,21 @@ class GameLog:
             fixed._follow(then, entry)
         self._play(fixed.entries)
         self.estimates = {n: each for n, each in self.estimates.items() if n < kept}
-        undone, self._undone = self._undone, []
-        with suppress(InputError):
-            for entry in undone:
-                if fixed.game.turns != then.game.turns:  # the entry would be another player's
-                    break
-                fixed._repeat(entry)
-                then._repeat(entry)
-                self._undone.append(entry)
+        undone = self._undone
+        self._undone = fixed._still_fitting(undone, then)
         return self._undone == undone
+
+    def _still_fitting(self, entries: Sequence[str], other: "GameLog") -> list[str]:
+        """As many of the entries that follow another log as follow this one too. Both go on."""
+        fitting = []
+        with suppress(InputError):
+            for entry in entries:
+                if self.game.turns != other.game.turns:  # the entry would be another player's
+                    break
+                self._repeat(entry)
+                other._repeat(entry)
+                fitting.append(entry)
+        return fitting
 
     def _dice_offered_by(self, entry: str) -> int | None:
         """The dice that this entry would leave to the next player, if the game went on."""

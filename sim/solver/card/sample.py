@@ -66,8 +66,9 @@ class Sample:
         batches = []
         for each in walk.decisions():
             columns = each.turn, each.total, each.number, each.move, each.chance
-            counts = np.flatnonzero(each.chance > _NEVER_MET)
-            batches.append([column.take(counts) for column in columns])
+            met = np.flatnonzero(each.chance > _NEVER_MET)
+            # These are copies, as a walk writes each batch over the one before.
+            batches.append([column.take(met) for column in columns])
         self._turn, self._total, self._class, self._move, self._chance = (
             np.concatenate(column) for column in zip(*batches, strict=True)
         )
